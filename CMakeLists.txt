@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.25)
+project(infer VERSION 0.1.0 DESCRIPTION "An embeddable inference runtime for CPUs" LANGUAGES C CXX)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+  endif()
+  option(BUILD_SHARED_LIBS "Build libinfer as a shared library" ON)
+  option(BUILD_TESTING "Build the tests" ON)
+endif()
+option(INFER_WERROR "Treat compiler warnings as errors" OFF)
+
+include(cmake/compile_options.cmake)
+include(cmake/dependencies.cmake)
+
+# The library's code, which the tests link directly to reach what the library hides.
+add_library(infer_objects OBJECT)
+infer_set_compile_options(infer_objects)
+set_target_properties(infer_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
+                      CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_include_directories(infer_objects PUBLIC include src .)
+target_link_libraries(infer_objects PUBLIC ${INFER_PUBLIC_LIBRARIES} ${INFER_PRIVATE_LIBRARIES}
+                      Eigen3::Eigen)
+add_subdirectory(src)
+add_subdirectory(kernels)
+
+add_library(infer $<TARGET_OBJECTS:infer_objects>)
+add_library(infer::infer ALIAS infer)
+target_compile_features(infer PUBLIC cxx_std_20)
+target_include_directories(infer PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(infer PUBLIC ${INFER_PUBLIC_LIBRARIES} PRIVATE ${INFER_PRIVATE_LIBRARIES})
+set_target_properties(infer PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

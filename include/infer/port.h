@@ -1,0 +1,67 @@
+#ifndef INFER_PORT_H_
+#define INFER_PORT_H_
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "infer/element_type.h"
+#include "infer/shape.h"
+
+namespace infer {
+
+// One of a model's inputs or outputs, by name or by position. It borrows the name, as a
+// std::string_view does, and is meant for parameters.
+class Port {
+ public:
+  constexpr Port(std::string_view name) : name_(name) {}
+  constexpr Port(const char* name) : name_(name) {}
+  Port(const std::string& name) : name_(name) {}
+  template <std::integral T>
+  constexpr Port(T index) : index_(static_cast<int64_t>(index)), by_index_(true) {}
+
+  constexpr bool by_index() const { return by_index_; }
+  constexpr int64_t index() const { return index_; }
+  constexpr std::string_view name() const { return name_; }
+
+ private:
+  std::string_view name_;
+  int64_t index_ = 0;
+  bool by_index_ = false;
+};
+
+// A Port that owns its name, for option structs.
+class PortName {
+ public:
+  PortName(const char* name) : PortName(Port(name)) {}
+  PortName(const std::string& name) : PortName(Port(name)) {}
+  PortName(std::string_view name) : PortName(Port(name)) {}
+  template <std::integral T>
+  PortName(T index) : PortName(Port(index)) {}
+  PortName(Port port) : name_(port.name()), index_(port.index()), by_index_(port.by_index()) {}
+
+  operator Port() const { return by_index_ ? Port(index_) : Port(name_); }
+
+ private:
+  std::string name_;
+  int64_t index_;
+  bool by_index_;
+};
+
+// What a model declares about an input or output.
+struct PortInfo {
+  std::string name;
+  ElementType type = ElementType::kF32;
+  // Absent where even the rank is unknown. A dimension may be kUnknownDim.
+  std::optional<Shape> shape;
+  // The model's names for its unknown dimensions ("batch"): empty, or one for each dimension, ""
+  // where it has none. Inputs that share a name must agree on that dimension.
+  std::vector<std::string> dim_names;
+};
+
+}  // namespace infer
+
+#endif  // INFER_PORT_H_

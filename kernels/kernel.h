@@ -1,0 +1,99 @@
+#ifndef INFER_KERNELS_KERNEL_H_
+#define INFER_KERNELS_KERNEL_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "base/sizes.h"
+#include "infer/session_options.h"
+#include "ops/op.h"
+#include "platform/isa.h"
+
+namespace infer {
+
+class WeightForms;
+
+// One node with static shapes, for which a back end is asked to make a kernel. The operands passed
+// the op's rule and some result has elements. Nothing here outlives the request but `forms`.
+struct KernelRequest {
+  const Op& op;
+  Facts in;
+  Facts out;
+  WeightForms& forms;
+  Isa isa = Isa::kScalar;
+  bool reorder_arithmetic = true;
+  bool realtime = false;
+  int threads = 1;  // Call::seat is below this. How the work is cut must not depend on it.
+};
+
+// The buffers of one call. An operand that is left out is null.
+struct Call {
+  const void* const* inputs = nullptr;
+  void* const* outputs = nullptr;
+  std::byte* workspace = nullptr;  // Shared by all chunks and phases of the call; aligned.
+  std::byte* scratch = nullptr;    // This thread's own; aligned.
+  int seat = 0;                    // Which of the session's threads this is.
+  // This thread's previous chunk was the one before, so `scratch` is as that chunk left it.
+  bool continues = false;
+
+  template <typename T = float>
+  const T* in(int index) const {
+    return static_cast<const T*>(inputs[index]);
+  }
+  template <typename T = float>
+  T* out(int index = 0) const {
+    return static_cast<T*>(outputs[index]);
+  }
+};
+
+// Call::inputs has at least this many entries, so an optional operand can be tested for null.
+inline constexpr int kMinCallInputs = 8;
+
+// A kernel belongs to one session and one set of shapes. Its constructor does all the arithmetic on
+// shapes; Run neither allocates nor locks, and touches nothing outside its operands.
+class Kernel {
+ public:
+  struct Traits {
+    std::string name;
+    Backend backend = Backend::kNative;
+    // The chunks in each phase. Those of one phase may run at once, in any order, and a phase
+    // starts when the one before is done. A phase of one chunk never wakes a worker.
+    Ints chunks = {1};
+    size_t workspace_bytes = 0;
+    size_t scratch_bytes = 0;
+    double flops = 0;
+    // Bit i: the kernel took constant operand i when it was made, and gets null for it. Any other
+    // constant is passed in its plain form.
+    uint32_t absorbed = 0;
+    // Bit i: the first result may take the place of operand i, if they have the same size.
+    uint32_t in_place = 0;
+    bool allocates = false;  // Run may allocate or block after all, so `realtime` refuses it.
+  };
+
+  Kernel() = default;
+  Kernel(const Kernel&) = delete;
+  Kernel& operator=(const Kernel&) = delete;
+  virtual ~Kernel() = default;
+
+  const Traits& traits() const { return traits_; }
+
+  // Fails only for what the data holds, such as an index out of range.
+  virtual absl::Status Run(const Call& call, int phase, int64_t chunk) = 0;
+
+  // Asks the kernel to leave `pitch` elements from one row of its first result's last axis to the
+  // next, so that it writes into a slice of a Concat. Returns whether it will.
+  virtual bool SetOutputPitch(int64_t /*pitch*/) { return false; }
+
+ protected:
+  Traits traits_;
+};
+
+// Null if the back end has no kernel for the request.
+using MadeKernel = absl::StatusOr<std::unique_ptr<Kernel>>;
+
+}  // namespace infer
+
+#endif  // INFER_KERNELS_KERNEL_H_

@@ -1,0 +1,2 @@
+target_sources(infer_objects PRIVATE
+)

@@ -1,0 +1,8 @@
+add_subdirectory(base)
+add_subdirectory(platform)
+add_subdirectory(ops)
+add_subdirectory(graph)
+add_subdirectory(import)
+add_subdirectory(passes)
+add_subdirectory(plan)
+add_subdirectory(runtime)

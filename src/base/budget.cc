@@ -1,0 +1,48 @@
+#include "base/budget.h"
+
+#include <utility>
+
+#include "base/errors.h"
+#include "base/sizes.h"
+
+namespace infer {
+
+absl::Status Budget::CheckBytes(uint64_t bytes) const {
+  if (std::cmp_less_equal(bytes, limits_.max_memory_bytes - bytes_)) return absl::OkStatus();
+  return Exhausted("the model asks for ", bytes, " bytes on top of ", bytes_,
+                   ", and Limits::max_memory_bytes is ", limits_.max_memory_bytes);
+}
+
+absl::Status Budget::ChargeBytes(uint64_t bytes) {
+  INFER_RETURN_IF_ERROR(CheckBytes(bytes));
+  bytes_ += static_cast<int64_t>(bytes);
+  return absl::OkStatus();
+}
+
+absl::Status Budget::ChargeNodes(int64_t nodes) {
+  if (nodes < 0 || nodes > limits_.max_nodes - nodes_) {
+    return Exhausted("the model has more nodes than Limits::max_nodes, ", limits_.max_nodes);
+  }
+  nodes_ += nodes;
+  return absl::OkStatus();
+}
+
+absl::Status Budget::CheckRank(int64_t rank) const {
+  if (rank <= limits_.max_rank) return absl::OkStatus();
+  return Exhausted("a tensor has rank ", rank, ", and Limits::max_rank is ", limits_.max_rank);
+}
+
+absl::Status Budget::CheckNesting(int64_t depth) const {
+  if (depth <= limits_.max_nesting) return absl::OkStatus();
+  return Exhausted("subgraphs or functions nest deeper than Limits::max_nesting, ",
+                   limits_.max_nesting);
+}
+
+absl::StatusOr<Tensor> Budget::Allocate(ElementType type, const Shape& shape) {
+  INFER_RETURN_IF_ERROR(CheckRank(shape.rank()));
+  INFER_ASSIGN_OR_RETURN(const int64_t count, CheckedCount(shape));
+  INFER_RETURN_IF_ERROR(ChargeBytes(count * SizeOf(type)));
+  return Tensor::Allocate(type, shape);
+}
+
+}  // namespace infer

@@ -1,0 +1,112 @@
+#include "base/panel_matrix.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/buffer.h"
+#include "base/errors.h"
+
+namespace infer {
+namespace {
+
+constexpr int64_t kNarrow = PanelMatrix::kNarrow;
+
+// `count` is a multiple of kNarrow; the fixed inner loop is one that compilers vectorise.
+bool AllFinite(const float* values, int64_t count) {
+  uint32_t carries[kNarrow] = {};
+  for (int64_t i = 0; i < count; i += kNarrow) {
+    for (int64_t j = 0; j < kNarrow; ++j) {
+      carries[j] |= (std::bit_cast<uint32_t>(values[i + j]) & 0x7f800000U) + 0x00800000U;
+    }
+  }
+  return std::ranges::all_of(carries, [](uint32_t carry) { return carry >> 31 == 0; });
+}
+
+// Calls visit(offset in the panel, offset in plain memory, columns) for runs of a panel's rows. A
+// few columns of a few channels at a time, so that both sides stay in the first-level cache.
+template <typename Visit>
+void ForEachRun(const PlainLayout& layout, int64_t group, int64_t index, int64_t width,
+                Visit visit) {
+  const int64_t columns = std::min(width, layout.columns - index * width);
+  const int64_t base = group * layout.group_stride + index * width * layout.column_stride;
+  for (int64_t first = 0; first < layout.channels; first += kNarrow) {
+    for (int64_t column = 0; column < columns; column += kNarrow) {
+      for (int64_t channel = first; channel < std::min(first + kNarrow, layout.channels);
+           ++channel) {
+        for (int64_t tap = 0; tap < layout.taps; ++tap) {
+          visit((tap * layout.channels + channel) * width + column,
+                base + column * layout.column_stride + channel * layout.channel_stride + tap,
+                std::min(kNarrow, columns - column));
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+
+PlainLayout PlainLayout::OfMatrix(const Shape& shape, bool transposed) {
+  if (transposed) return OfFilter(shape, 1);
+  return {
+      .columns = shape[1], .channels = shape[0], .column_stride = 1, .channel_stride = shape[1]};
+}
+
+PlainLayout PlainLayout::OfFilter(const Shape& shape, int64_t groups) {
+  const int64_t taps = Count(shape, 2, shape.rank());
+  return {.groups = groups,
+          .columns = shape[0] / groups,
+          .taps = taps,
+          .channels = shape[1],
+          .group_stride = Count(shape) / groups,
+          .column_stride = taps * shape[1],
+          .channel_stride = taps};
+}
+
+absl::StatusOr<PanelMatrix> PanelMatrix::Allocate(const PlainLayout& layout, int64_t width) {
+  PanelMatrix matrix;
+  matrix.layout_ = layout;
+  matrix.width_ = width;
+  INFER_ASSIGN_OR_RETURN(matrix.data_, AllocateBytes(matrix.bytes()));
+  return matrix;
+}
+
+absl::StatusOr<PanelMatrix> PanelMatrix::Pack(const PlainLayout& layout, const float* plain,
+                                              int64_t width) {
+  INFER_ASSIGN_OR_RETURN(PanelMatrix matrix, Allocate(layout, width));
+  matrix.finite_ = true;
+  for (int64_t group = 0; group < layout.groups; ++group) {
+    for (int64_t index = 0; index < matrix.panels(); ++index) {
+      PackPanel(layout, plain, group, index, width, matrix.panel(group, index));
+      matrix.finite_ &= AllFinite(matrix.panel(group, index), matrix.panel_size());
+    }
+  }
+  return matrix;
+}
+
+void PanelMatrix::PackPanel(const PlainLayout& layout, const float* plain, int64_t group,
+                            int64_t index, int64_t width, float* panel) {
+  if ((index + 1) * width > layout.columns) std::fill_n(panel, layout.rows() * width, 0.0F);
+  const int64_t stride = layout.column_stride;
+  ForEachRun(layout, group, index, width, [=](int64_t to, int64_t from, int64_t count) {
+    if (stride == 1 && count == kNarrow) {
+      std::copy_n(plain + from, kNarrow, panel + to);
+      return;
+    }
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count; ++i) panel[to + i] = plain[from + i * stride];
+  });
+}
+
+void PanelMatrix::Unpack(float* plain) const {
+  for (int64_t group = 0; group < layout_.groups; ++group) {
+    for (int64_t index = 0; index < panels(); ++index) {
+      const float* source = panel(group, index);
+      ForEachRun(layout_, group, index, width_, [&](int64_t from, int64_t to, int64_t count) {
+        for (int64_t i = 0; i < count; ++i)
+          plain[to + i * layout_.column_stride] = source[from + i];
+      });
+    }
+  }
+}
+
+}  // namespace infer

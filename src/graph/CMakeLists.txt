@@ -1,0 +1,6 @@
+target_sources(infer_objects PRIVATE
+  builder.cc
+  control_flow.cc
+  expr.cc
+  graph.cc
+)

@@ -1,0 +1,4 @@
+target_sources(infer_objects PRIVATE
+  fact.cc
+  op.cc
+)

@@ -1,0 +1,49 @@
+#ifndef INFER_SRC_OPS_RESIZE_H_
+#define INFER_SRC_OPS_RESIZE_H_
+
+#include <cstdint>
+#include <string_view>
+
+#include "ops/op.h"
+
+namespace infer::op {
+
+enum class Interpolation : uint8_t { kNearest, kLinear, kCubic };
+
+// Where an output's centre lies in the input: ONNX's coordinate_transformation_mode.
+enum class Coordinates : uint8_t {
+  kHalfPixel,
+  kHalfPixelSymmetric,
+  kPytorchHalfPixel,
+  kAlignCorners,
+  kAsymmetric,
+  kTfHalfPixelForNearest,  // (i + 0.5) / scale
+  kTfCropAndResize,
+};
+
+enum class NearestRounding : uint8_t { kHalfDown, kHalfUp, kFloor, kCeil };
+enum class AspectPolicy : uint8_t { kStretch, kNotLarger, kNotSmaller };
+
+// (x, roi?, scales?, sizes?), as ONNX's Resize, with exactly one of scales and sizes. It knows no
+// layout: the operands describe `axes`, or every axis if that is empty.
+struct Resize {
+  static constexpr std::string_view kName = "Resize";
+  static constexpr Arity kArity = {1, 4};
+  static constexpr uint32_t kShapeOperands = 0b1110;
+
+  Ints axes;
+  Interpolation interpolation = Interpolation::kNearest;
+  Coordinates coordinates = Coordinates::kHalfPixel;
+  NearestRounding rounding = NearestRounding::kHalfDown;
+  AspectPolicy aspect = AspectPolicy::kStretch;
+  bool antialias = false;
+  bool exclude_outside = false;
+  float cubic_a = -0.75F;
+  float extrapolation_value = 0;
+
+  Inferred Infer(Facts in) const;
+};
+
+}  // namespace infer::op
+
+#endif  // INFER_SRC_OPS_RESIZE_H_

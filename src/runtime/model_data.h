@@ -1,0 +1,31 @@
+#ifndef INFER_SRC_RUNTIME_MODEL_DATA_H_
+#define INFER_SRC_RUNTIME_MODEL_DATA_H_
+
+#include <memory>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "import/import.h"
+#include "infer/model.h"
+#include "kernels/weight_forms.h"
+#include "plan/program.h"
+
+namespace infer {
+
+// What a Model points to.
+struct ModelData {
+  std::vector<PortInfo> inputs;
+  std::vector<PortInfo> outputs;
+  Limits limits;
+  Program program;
+  size_t weight_bytes = 0;
+  mutable WeightForms forms;
+
+  // Runs the passes that hold for every shape, packs the weights and cuts the graph into stages.
+  static absl::StatusOr<Model> Make(ImportedModel imported, BuildContext& context);
+  static const ModelData& Of(const Model& model) { return *model.data_; }
+};
+
+}  // namespace infer
+
+#endif  // INFER_SRC_RUNTIME_MODEL_DATA_H_

@@ -1,0 +1,30 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# An archive, so that each test program links only what it uses.
+add_library(infer_internal STATIC $<TARGET_OBJECTS:infer_objects>)
+target_link_libraries(infer_internal PUBLIC infer_objects)
+
+# Tests spend their time in the library, so their own code is built for a quick compile.
+function(infer_set_test_options target)
+  infer_set_compile_options(${target})
+  target_compile_options(${target} PRIVATE -O0)
+endfunction()
+
+add_subdirectory(support)
+
+# infer_add_test(name source...): one GoogleTest program, which may use the library's internals.
+function(infer_add_test name)
+  add_executable(${name} ${ARGN})
+  infer_set_test_options(${name})
+  target_link_libraries(${name} PRIVATE infer_test_support GTest::gtest_main)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
+endfunction()
+
+# tests/ mirrors the source tree; each folder lists its own programs.
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+list(TRANSFORM folders REPLACE "/CMakeLists.txt$" "")
+list(REMOVE_ITEM folders support)
+foreach(folder IN LISTS folders)
+  add_subdirectory(${folder})
+endforeach()
