@@ -1,6 +1,8 @@
 #ifndef INFER_SRC_PLATFORM_CPU_BUDGET_H_
 #define INFER_SRC_PLATFORM_CPU_BUDGET_H_
 
+#include <sched.h>
+
 #include <string>
 
 namespace infer {
@@ -13,6 +15,15 @@ struct CpuBudget {
 // INFER_THREADS if it is set; otherwise the smaller of the affinity mask and the tightest cgroup
 // quota. Every call looks again, so it reads files and allocates.
 CpuBudget DetectCpuBudget();
+
+// What the budget is worked out from. Tests supply their own.
+struct CpuFacts {
+  std::string root;                    // Goes before /proc and the cgroup mounts.
+  const char* threads_text = nullptr;  // INFER_THREADS, or null.
+  int online_cpus = 1;
+  int (*get_affinity)(pid_t, size_t, cpu_set_t*) = sched_getaffinity;
+};
+CpuBudget CpuBudgetFrom(const CpuFacts& facts);
 
 }  // namespace infer
 

@@ -1,5 +1,6 @@
 add_library(infer_test_support STATIC
   guarded_buffer.cc
+  temp_folder.cc
   tensors.cc
 )
 infer_set_compile_options(infer_test_support)

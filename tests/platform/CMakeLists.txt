@@ -1,0 +1,1 @@
+infer_add_test(cpu_budget_test cpu_budget_test.cc)
