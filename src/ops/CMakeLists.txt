@@ -1,4 +1,21 @@
 target_sources(infer_objects PRIVATE
+  checks.cc
+  convolution.cc
+  custom.cc
+  elementwise.cc
   fact.cc
+  indexing.cc
+  matmul.cc
+  movement.cc
+  normalization.cc
   op.cc
+  pooling.cc
+  random.cc
+  recurrent.cc
+  reduction.cc
+  reshape.cc
+  resize.cc
+  sampling.cc
+  selection.cc
+  window.cc
 )

@@ -32,6 +32,7 @@ struct Recurrent {
   bool input_forget = false;
 
   Inferred Infer(Facts in) const;
+  int64_t gates() const { return cell == CellKind::kLstm ? 4 : cell == CellKind::kGru ? 3 : 1; }
 };
 
 }  // namespace infer::op

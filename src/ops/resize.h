@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "ops/op.h"
 
@@ -24,6 +25,20 @@ enum class Coordinates : uint8_t {
 enum class NearestRounding : uint8_t { kHalfDown, kHalfUp, kFloor, kCeil };
 enum class AspectPolicy : uint8_t { kStretch, kNotLarger, kNotSmaller };
 
+// One axis of a Resize. The scale is kept as a fraction, so that a coordinate that should be whole
+// is.
+struct ResizeAxis {
+  int axis = 0;
+  int64_t in = 0;
+  int64_t out = 0;
+  double scale_numerator = 1;
+  double scale_denominator = 1;
+  double roi_start = 0;
+  double roi_end = 1;
+
+  double scale() const { return scale_numerator / scale_denominator; }
+};
+
 // (x, roi?, scales?, sizes?), as ONNX's Resize, with exactly one of scales and sizes. It knows no
 // layout: the operands describe `axes`, or every axis if that is empty.
 struct Resize {
@@ -42,6 +57,8 @@ struct Resize {
   float extrapolation_value = 0;
 
   Inferred Infer(Facts in) const;
+  // The axes that the operands describe, for a ranked x and constant scales or sizes.
+  absl::StatusOr<std::vector<ResizeAxis>> Resolve(Facts in) const;
 };
 
 }  // namespace infer::op
