@@ -1,6 +1,7 @@
 target_sources(infer_objects PRIVATE
   cgroup.cc
   cpu_budget.cc
+  files.cc
   isa.cc
   pages.cc
 )

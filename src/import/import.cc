@@ -1,0 +1,117 @@
+#include "import/import.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/errors.h"
+#include "import/foreign.h"
+#include "import/format.h"
+#include "import/onnx/importer.h"
+
+namespace infer {
+namespace {
+
+// The first line that matches wins. Protobuf has no magic number, so its formats come last.
+constexpr Format kFormats[] = {
+    {"ONNX", ".onnx", onnx::Matches, onnx::Import, onnx::Summarize},
+};
+
+constexpr uint64_t kHeadBytes = 4096;
+
+std::string Expected() {
+  std::vector<std::string_view> names;
+  std::string list;
+  for (const Format& format : kFormats) {
+    if (std::ranges::count(names, format.name) > 0) continue;
+    list += Cat(names.empty() ? "" : ", ", format.name);
+    names.push_back(format.name);
+  }
+  return Cat("Expected a model in one of these formats: ", list);
+}
+
+std::string ListOf(const std::vector<std::string>& names) {
+  constexpr size_t kShown = 12;
+  std::string list = names.empty() ? "nothing" : "";
+  for (size_t i = 0; i < std::min(names.size(), kShown); ++i) list += Cat(i ? ", " : "", names[i]);
+  return names.size() > kShown ? Cat(list, " and ", names.size() - kShown, " more") : list;
+}
+
+absl::StatusOr<const Format*> Identify(ModelFile& source) {
+  if (source.file.size() == 0) return Invalid("the file is empty. ", Expected());
+  INFER_ASSIGN_OR_RETURN(source.head,
+                         source.file.ReadString(0, std::min(source.file.size(), kHeadBytes)));
+  for (const Format& format : kFormats) {
+    if (format.matches(source)) return &format;
+  }
+  const std::string_view kind = DescribeForeignFile(source.head);
+  if (!kind.empty()) return Invalid("the file is ", kind, ". ", Expected());
+  std::string start;
+  for (const unsigned char byte : source.head.substr(0, 8)) {
+    start += {' ', "0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]};
+  }
+  return Invalid("the file is of an unknown format: its ", source.file.size(), " bytes begin with",
+                 start, ". ", Expected());
+}
+
+absl::StatusOr<ModelFile> OpenFile(const std::string& path) {
+  INFER_ASSIGN_OR_RETURN(File file, File::Open(path));
+  return ModelFile{.file = std::move(file), .path = path, .folder = FolderOf(path)};
+}
+
+// A file with a name that a format looks for may still belong to something else, as a config.json
+// beside an ONNX model does, so the search goes on past it.
+absl::StatusOr<ModelFile> OpenFolder(const std::string& path) {
+  INFER_ASSIGN_OR_RETURN(const std::vector<std::string> names, ListFolder(path));
+  absl::Status refusal =
+      Invalid("the folder '", path, "' holds no model, only ", ListOf(names), ". ", Expected());
+  for (const Format& format : kFormats) {
+    const std::string_view wanted = format.file_in_folder;
+    std::vector<std::string> found;
+    for (const std::string& name : names) {
+      if (wanted.starts_with('.') ? name.ends_with(wanted) : name == wanted) found.push_back(name);
+    }
+    if (found.size() > 1) {
+      return Invalid("the folder '", path, "' holds several models; name one of ", ListOf(found));
+    }
+    if (found.empty()) continue;
+    INFER_ASSIGN_OR_RETURN(ModelFile source, OpenFile(Cat(path, "/", found[0])));
+    const absl::Status identified = Identify(source).status();
+    if (identified.ok()) return source;
+    if (!wanted.ends_with(".json")) refusal = Annotate(identified, source.path);
+  }
+  return refusal;
+}
+
+// Opens `path` and calls use(format, source), naming the file in any error.
+template <typename Result, typename Use>
+absl::StatusOr<Result> WithPath(const std::string& path, Use use) {
+  INFER_ASSIGN_OR_RETURN(ModelFile source, IsFolder(path) ? OpenFolder(path) : OpenFile(path));
+  const absl::StatusOr<const Format*> format = Identify(source);
+  absl::StatusOr<Result> result = format.ok() ? use(**format, source) : format.status();
+  if (!result.ok()) return Annotate(result.status(), source.path);
+  return result;
+}
+
+}  // namespace
+
+absl::StatusOr<ImportedModel> ImportPath(const std::string& path, const LoadOptions& options,
+                                         BuildContext& context) {
+  return WithPath<ImportedModel>(path, [&](const Format& format, const ModelFile& source) {
+    return format.import(source, options, context);
+  });
+}
+
+absl::StatusOr<ImportedModel> ImportBytes(std::span<const std::byte> bytes,
+                                          const LoadOptions& options, BuildContext& context) {
+  ModelFile source{.file = File::Borrow(bytes)};
+  INFER_ASSIGN_OR_RETURN(const Format* format, Identify(source));
+  return format->import(source, options, context);
+}
+
+absl::StatusOr<ModelSummary> SummarizePath(const std::string& path, const LoadOptions& options) {
+  return WithPath<ModelSummary>(path, [&](const Format& format, const ModelFile& source) {
+    return format.summarize(source, options);
+  });
+}
+
+}  // namespace infer

@@ -1,0 +1,3 @@
+target_sources(infer_objects PRIVATE
+  importer.cc
+)
