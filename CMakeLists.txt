@@ -16,6 +16,7 @@ include(cmake/dependencies.cmake)
 # The library's code, which the tests link directly to reach what the library hides.
 add_library(infer_objects OBJECT)
 infer_set_compile_options(infer_objects)
+infer_precompile_headers(infer_objects)
 set_target_properties(infer_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
                       CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(infer_objects PUBLIC include src .)

@@ -27,6 +27,7 @@ struct PlainLayout {
   static PlainLayout OfFilter(const Shape& shape, int64_t groups);
 
   int64_t rows() const { return taps * channels; }
+  bool operator==(const PlainLayout&) const = default;
 };
 
 // The right side of an f32 matrix product, cut into panels of `width` columns, each stored row
