@@ -86,14 +86,17 @@ class Op {
     return static_cast<const T*>(attributes)->Infer(in);
   }
   template <typename T>
-  static constexpr Kind kKind = {T::kName, T::kArity, ShapeOperandsOf<T>(), requires {T::kImpure;
-}, &InferOf<T>
-};  // namespace infer
+  static constexpr bool IsImpure() {
+    if constexpr (requires { T::kImpure; }) return T::kImpure;
+    return false;
+  }
+  template <typename T>
+  static constexpr Kind kKind = {T::kName, T::kArity, ShapeOperandsOf<T>(), IsImpure<T>(),
+                                 &InferOf<T>};
 
-const Kind* kind_;
-std::shared_ptr<const void> attributes_;
-}
-;
+  const Kind* kind_;
+  std::shared_ptr<const void> attributes_;
+};
 
 }  // namespace infer
 
