@@ -1,4 +1,5 @@
 target_sources(infer_objects PRIVATE
+  copy.cc
   run_once.cc
   weight_forms.cc
 )

@@ -1,2 +1,3 @@
 target_sources(infer_objects PRIVATE
+  native.cc
 )

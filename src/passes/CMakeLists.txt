@@ -1,3 +1,14 @@
 target_sources(infer_objects PRIVATE
   fold.cc
+  fold_scale.cc
+  fuse_epilogue.cc
+  fuse_functions.cc
+  fuse_pad.cc
+  linear_node.cc
+  pack_weights.cc
+  pattern.cc
+  pipeline.cc
+  rewriter.cc
+  simplify.cc
+  sink_transpose.cc
 )

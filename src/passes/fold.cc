@@ -17,6 +17,7 @@ constexpr int64_t kFreeElements = 1 << 18;
 // The reference kernels do this much in about a tenth of a second.
 constexpr double kMostFlops = 1e8;
 
+template <bool kCheapOnly>
 absl::StatusOr<std::vector<Tensor>> Fold(const Op& op, Facts in, Facts out, Budget& budget) {
   std::vector<Tensor> results;
   const auto* transpose = op.As<op::Transpose>();
@@ -33,13 +34,14 @@ absl::StatusOr<std::vector<Tensor>> Fold(const Op& op, Facts in, Facts out, Budg
   }
   double elements_out = 0;
   for (int i = 0; i < out.size(); ++i) elements_out += static_cast<double>(out[i].count());
-  if (elements_out > kGrowth * elements_in + kFreeElements) return results;
+  if (kCheapOnly && elements_out > kGrowth * elements_in + kFreeElements) return results;
 
   WeightForms forms;
   std::unique_ptr<Kernel> kernel;
   if (elements_out > 0) {
     INFER_ASSIGN_OR_RETURN(kernel, MakeReferenceKernel({op, in, out, forms}));
-    if (kernel == nullptr || kernel->traits().flops > kMostFlops + elements_in) return results;
+    if (kernel == nullptr) return results;
+    if (kCheapOnly && kernel->traits().flops > kMostFlops + elements_in) return results;
     INFER_RETURN_IF_ERROR(budget.CheckBytes(kernel->traits().workspace_bytes));
     INFER_RETURN_IF_ERROR(budget.CheckBytes(kernel->traits().scratch_bytes));
   }
@@ -54,6 +56,8 @@ absl::StatusOr<std::vector<Tensor>> Fold(const Op& op, Facts in, Facts out, Budg
 
 }  // namespace
 
-BuildContext FoldingContext(const Limits& limits) { return {Budget(limits), Fold}; }
+BuildContext FoldingContext(const Limits& limits, Folding folding) {
+  return {Budget(limits), folding == Folding::kCheap ? Fold<true> : Fold<false>};
+}
 
 }  // namespace infer

@@ -5,9 +5,13 @@
 
 namespace infer {
 
-// A context whose builders fold constants with the reference kernels. A result much larger than its
-// operands, or slow to compute, is left to the plan.
-BuildContext FoldingContext(const Limits& limits = {});
+enum class Folding : bool {
+  kCheap,  // A result much larger than its operands, or slow to compute, is left to the plan.
+  kEverything,
+};
+
+// A context whose builders fold constants with the reference kernels.
+BuildContext FoldingContext(const Limits& limits = {}, Folding folding = Folding::kCheap);
 
 }  // namespace infer
 

@@ -4,4 +4,6 @@ target_sources(infer_objects PRIVATE
   files.cc
   isa.cc
   pages.cc
+  team.cc
+  thread_pool.cc
 )

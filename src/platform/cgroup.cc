@@ -1,13 +1,16 @@
 #include "platform/cgroup.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
+#include <cstdlib>
 #include <fstream>
 #include <vector>
 
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 
 namespace infer {
@@ -93,29 +96,28 @@ std::optional<std::string> Below(std::string top, std::string path) {
   return path;
 }
 
-std::optional<double> QuotaOf(const std::string& directory, int version) {
-  std::string quota_text;
-  std::string period_text;
-  if (version == 2) {
-    std::ifstream(directory + "/cpu.max") >> quota_text >> period_text;
-  } else {
-    std::ifstream(directory + "/cpu.cfs_quota_us") >> quota_text;
-    std::ifstream(directory + "/cpu.cfs_period_us") >> period_text;
-  }
-  int64_t quota = 0;
-  int64_t period = 0;
-  if (!absl::SimpleAtoi(quota_text, &quota) || !absl::SimpleAtoi(period_text, &period) ||
-      quota <= 0 || period <= 0) {
-    return std::nullopt;
-  }
-  return static_cast<double>(quota) / static_cast<double>(period);
+// The first two numbers in a small file, with 0 for what is not a number, such as "max".
+std::array<int64_t, 2> NumbersIn(const std::string& path) {
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return {};
+  char text[64] = {};
+  const bool read_some = read(file, text, sizeof(text) - 1) > 0;
+  close(file);
+  if (!read_some) return {};
+  char* rest = nullptr;
+  const int64_t first = std::strtoll(text, &rest, 10);
+  return {first, std::strtoll(rest, nullptr, 10)};
 }
 
 std::optional<CgroupQuota> Tightest(const std::string& root, const Mount& mount, std::string below,
-                                    CgroupQuota found) {
+                                    CgroupQuota found, std::vector<QuotaFiles>& groups) {
   while (true) {
     const std::string directory = mount.point + below;
-    const std::optional<double> cpus = QuotaOf(root + directory, found.version);
+    const std::string prefix = root + directory + "/cpu.";
+    groups.push_back(found.version == 2
+                         ? QuotaFiles{prefix + "max"}
+                         : QuotaFiles{prefix + "cfs_quota_us", prefix + "cfs_period_us"});
+    const std::optional<double> cpus = ReadQuota(groups.back());
     if (cpus && (found.cpus == 0 || *cpus < found.cpus)) {
       found.cpus = *cpus;
       found.directory = directory;
@@ -127,7 +129,15 @@ std::optional<CgroupQuota> Tightest(const std::string& root, const Mount& mount,
 
 }  // namespace
 
-std::optional<CgroupQuota> FindCgroupQuota(const std::string& root) {
+std::optional<double> ReadQuota(const QuotaFiles& files) {
+  auto [quota, period] = NumbersIn(files.quota);
+  if (quota > 0 && !files.period.empty()) period = NumbersIn(files.period)[0];
+  if (quota <= 0 || period <= 0) return std::nullopt;
+  return static_cast<double>(quota) / static_cast<double>(period);
+}
+
+std::optional<CgroupQuota> FindCgroupQuota(const std::string& root,
+                                           std::vector<QuotaFiles>& groups) {
   const std::optional<Membership> group = ReadMembership(root);
   if (!group) return std::nullopt;
   const std::vector<Mount> mounts = ReadMounts(root, group->version);
@@ -135,11 +145,11 @@ std::optional<CgroupQuota> FindCgroupQuota(const std::string& root) {
     const std::optional<std::string> below = Below(mount.root, group->path);
     struct stat info{};
     if (below && stat((root + mount.point + *below).c_str(), &info) == 0) {
-      return Tightest(root, mount, *below, {.version = group->version});
+      return Tightest(root, mount, *below, {.version = group->version}, groups);
     }
   }
   if (mounts.empty()) return std::nullopt;
-  return Tightest(root, mounts.front(), "", {.version = group->version, .guessed = true});
+  return Tightest(root, mounts.front(), "", {.version = group->version, .guessed = true}, groups);
 }
 
 }  // namespace infer

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace infer {
 
@@ -14,9 +15,20 @@ struct CgroupQuota {
   bool guessed = false;
 };
 
+// Where one group keeps its quota. In version 2 both figures are in the first file.
+struct QuotaFiles {
+  std::string quota;
+  std::string period;
+};
+
+// The group's quota in CPUs, if it has one. It does not allocate.
+std::optional<double> ReadQuota(const QuotaFiles& files);
+
 // The tightest CPU quota of this process's cgroup and its visible ancestors. What cannot be read
 // counts as no limit. `root` goes before every path, so that tests can supply /proc and /sys.
-std::optional<CgroupQuota> FindCgroupQuota(const std::string& root = "");
+// `groups` gets every group that could set a quota, whether or not it does now.
+std::optional<CgroupQuota> FindCgroupQuota(const std::string& root,
+                                           std::vector<QuotaFiles>& groups);
 
 }  // namespace infer
 

@@ -36,24 +36,34 @@ CpuBudget FromSystem(const CpuFacts& facts) {
   const int allowed = CountAllowedCpus(facts);
   CpuBudget budget{static_cast<double>(allowed > 0 ? allowed : std::max(facts.online_cpus, 1)),
                    allowed > 0 ? "the affinity mask" : "the online CPUs"};
-  const std::optional<CgroupQuota> quota = FindCgroupQuota(facts.root);
+  budget.allowed_cpus = static_cast<int>(budget.cpus);
+  const std::optional<CgroupQuota> quota = FindCgroupQuota(facts.root, budget.groups);
   if (quota && quota->cpus < budget.cpus) {
-    budget = {quota->cpus,
-              Cat("the cgroup v", quota->version, " quota at ", quota->directory,
-                  quota->guessed ? " (a guess: this process's own group is not visible)" : "")};
+    budget.cpus = quota->cpus;
+    budget.source =
+        Cat("the cgroup v", quota->version, " quota at ", quota->directory,
+            quota->guessed ? " (a guess: this process's own group is not visible)" : "");
   }
   return budget;
 }
 
 }  // namespace
 
+double CpuBudget::Current() const {
+  if (groups.empty()) return cpus;
+  double tightest = allowed_cpus;
+  for (const QuotaFiles& group : groups)
+    tightest = std::min(tightest, ReadQuota(group).value_or(tightest));
+  return tightest;
+}
+
 CpuBudget CpuBudgetFrom(const CpuFacts& facts) {
-  if (facts.threads_text == nullptr || *facts.threads_text == '\0') return FromSystem(facts);
+  CpuBudget budget = FromSystem(facts);
+  if (facts.threads_text == nullptr || *facts.threads_text == '\0') return budget;
   int threads = 0;
   if (absl::SimpleAtoi(facts.threads_text, &threads) && threads >= 1 && threads <= kMostThreads) {
-    return {static_cast<double>(threads), "INFER_THREADS"};
+    return {static_cast<double>(threads), "INFER_THREADS", budget.allowed_cpus};
   }
-  CpuBudget budget = FromSystem(facts);
   budget.source += Cat("; INFER_THREADS='", facts.threads_text,
                        "' is ignored: expected a whole number from 1 to ", kMostThreads);
   return budget;

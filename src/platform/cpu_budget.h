@@ -4,12 +4,20 @@
 #include <sched.h>
 
 #include <string>
+#include <vector>
+
+#include "platform/cgroup.h"
 
 namespace infer {
 
 struct CpuBudget {
-  double cpus = 1;     // Above zero. A quota may make it a fraction.
-  std::string source;  // Where the figure came from, in words.
+  double cpus = 1;                 // Above zero. A quota may make it a fraction.
+  std::string source;              // Where the figure came from, in words.
+  int allowed_cpus = 1;            // In the affinity mask.
+  std::vector<QuotaFiles> groups;  // Those whose quota could change the figure.
+
+  // The figure with today's quotas. It reads files, but does not allocate.
+  double Current() const;
 };
 
 // INFER_THREADS if it is set; otherwise the smaller of the affinity mask and the tightest cgroup

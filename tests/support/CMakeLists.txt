@@ -1,4 +1,5 @@
 add_library(infer_test_support STATIC
+  allocation_counter.cc
   guarded_buffer.cc
   temp_folder.cc
   tensors.cc

@@ -1,0 +1,14 @@
+#ifndef INFER_KERNELS_NATIVE_NATIVE_H_
+#define INFER_KERNELS_NATIVE_NATIVE_H_
+
+#include "kernels/kernel.h"
+
+namespace infer {
+
+// Our own SIMD kernels, for `request.isa`. They keep NaN and infinity as NumPy would, apart from
+// those that `reorder_arithmetic` allows.
+MadeKernel MakeNativeKernel(const KernelRequest& request);
+
+}  // namespace infer
+
+#endif  // INFER_KERNELS_NATIVE_NATIVE_H_

@@ -1,0 +1,31 @@
+#ifndef INFER_SRC_PASSES_RULES_H_
+#define INFER_SRC_PASSES_RULES_H_
+
+#include "passes/rewriter.h"
+
+// The Rewriter's rules, one file each. None changes a result beyond rounding.
+
+namespace infer {
+
+// Drops nodes that do nothing, and merges runs of views and of Concats.
+Expr Simplify(Rewriter& rewriter, const Node& node, const Fact& result);
+
+// Moves each Transpose past the ops that follow it until it meets its inverse. Importers wrap every
+// channels-first Conv in two, so this is what keeps a whole network channels-last.
+Expr SinkTranspose(Rewriter& rewriter, const Node& node, const Fact& result);
+
+// Folds a constant factor for each channel, such as a batch norm's, into the weights before it.
+Expr FoldScale(Rewriter& rewriter, const Node& node, const Fact& result);
+
+// Makes a Pad with zeros the padding of the Conv that reads it.
+Expr FusePad(Rewriter& rewriter, const Node& node, const Fact& result);
+
+// Finds GELU, SiLU, hard swish and LayerNorm where exporters have spelled them out.
+Expr FuseFunctions(Rewriter& rewriter, const Node& node, const Fact& result);
+
+// Gives a MatMul or Conv the bias, the residual and the activation that follow it.
+Expr FuseEpilogue(Rewriter& rewriter, const Node& node, const Fact& result);
+
+}  // namespace infer
+
+#endif  // INFER_SRC_PASSES_RULES_H_

@@ -1,0 +1,32 @@
+#ifndef INFER_SRC_PLAN_LOWERING_H_
+#define INFER_SRC_PLAN_LOWERING_H_
+
+#include <memory>
+
+#include "graph/graph.h"
+#include "infer/limits.h"
+#include "plan/kernel_chooser.h"
+#include "plan/plan.h"
+
+namespace infer {
+
+// What one session's plans are made for.
+struct Target {
+  KernelChooser chooser;
+  WeightForms* forms = nullptr;
+  Limits limits;
+  Isa isa = Isa::kScalar;
+  bool reorder_arithmetic = true;
+  bool realtime = false;
+  int threads = 1;
+  uint64_t steps_made = 0;
+};
+
+// Picks a kernel for each node of a graph with static shapes, and places the buffers. Views and
+// contiguous slices cost no step, element-wise ops run in place, and producers write straight into
+// outputs and into the slices of a Concat. Inputs are never written.
+absl::StatusOr<std::unique_ptr<Plan>> Lower(const Graph& graph, Target& target);
+
+}  // namespace infer
+
+#endif  // INFER_SRC_PLAN_LOWERING_H_

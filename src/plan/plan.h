@@ -1,0 +1,94 @@
+#ifndef INFER_SRC_PLAN_PLAN_H_
+#define INFER_SRC_PLAN_PLAN_H_
+
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "graph/graph.h"
+#include "kernels/kernel.h"
+
+namespace infer {
+
+class Team;
+
+// One kernel's call.
+struct Step {
+  std::unique_ptr<Kernel> kernel;
+  // Where its operands start in the plan's table of pointers.
+  int inputs = 0;
+  int outputs = 0;
+  int workspace = 0;
+  bool single = false;  // One phase of one chunk.
+  uint64_t id = 0;      // Unlike its address, no later step has it.
+  Sources sources;
+  Shape output_shape;
+};
+
+// Is told how long each step took.
+class StepObserver {
+ public:
+  using Time = std::chrono::steady_clock::time_point;
+  virtual ~StepObserver() = default;
+  virtual void OnStep(const Step& step, Time start, Time end) = 0;
+};
+
+// What may stop or watch a Run.
+struct RunControl {
+  std::atomic<bool> cancelled = false;  // It guards no data, so it needs no ordering.
+  std::optional<std::chrono::steady_clock::time_point> deadline;
+  StepObserver* observer = nullptr;
+
+  absl::Status Check() const;
+};
+
+// A graph with static shapes, as a flat array of steps over one arena.
+class Plan {
+ public:
+  // The pointers that a run is given: the arena, then the inputs, then the outputs.
+  static constexpr int kArenaSlot = 0;
+  static constexpr int kFirstInputSlot = 1;
+
+  // Each has a value if it folded to a constant.
+  const std::vector<Fact>& outputs() const { return outputs_; }
+  const std::vector<Step>& steps() const { return steps_; }
+  size_t arena_bytes(int seats) const { return scratch_offset_ + seats * scratch_bytes_; }
+  // Whether any step can use more than one thread.
+  bool parallel() const { return parallel_; }
+
+  // No look-up, no arithmetic on shapes and no allocation.
+  absl::Status Run(void* const* slots, Team& team, const RunControl& control);
+
+ private:
+  friend class Lowering;
+
+  // Entry `index` of the table is `offset` bytes into a slot.
+  struct Patch {
+    int index;
+    int slot;
+    int64_t offset;
+  };
+
+  void Apply(const std::vector<Patch>& patches, void* const* slots);
+  absl::Status RunStep(const Step& step, Team& team);
+  absl::Status RunChunked(const Step& step, const Call& call, Team& team) const;
+  absl::Status RunWatched(Team& team, const RunControl& control);
+
+  std::vector<Step> steps_;
+  std::vector<void*> pointers_;
+  std::vector<Patch> arena_patches_;  // Applied when the arena moves.
+  std::vector<Patch> port_patches_;   // Applied on every run.
+  std::byte* arena_ = nullptr;
+  size_t scratch_offset_ = 0;
+  size_t scratch_bytes_ = 0;  // For each seat.
+  bool parallel_ = false;
+  std::vector<Fact> outputs_;
+  std::vector<std::shared_ptr<const Tensor>> constants_;
+};
+
+}  // namespace infer
+
+#endif  // INFER_SRC_PLAN_PLAN_H_

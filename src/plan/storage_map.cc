@@ -1,0 +1,85 @@
+#include "plan/storage_map.h"
+
+#include <algorithm>
+
+#include "plan/plan.h"
+
+namespace infer {
+
+StorageMap::StorageMap(const Graph& graph) : graph_(graph), blocks_(graph.values.size()) {
+  static_assert(kArena == Plan::kArenaSlot);
+  for (ValueId id = 0; id < std::ssize(graph.values); ++id) {
+    positions_.push_back({id});
+    if (graph.values[id].is_constant()) blocks_[id].slot = kConstant;
+  }
+  int slot = Plan::kFirstInputSlot;
+  for (const ValueId id : graph.inputs) blocks_[id].slot = slot++;
+}
+
+void StorageMap::Alias(ValueId view, ValueId source, int64_t offset) {
+  positions_[view] = {positions_[source].block, positions_[source].offset + offset};
+}
+
+bool StorageMap::IsFree(ValueId id) const {
+  const ValueId block = positions_[id].block;
+  return blocks_[block].slot == kArena && blocks_[block].parent.block == kNoValue &&
+         graph_.values[id].bytes() == graph_.values[block].bytes();
+}
+
+void StorageMap::PlaceInSlot(ValueId id, int slot) { blocks_[positions_[id].block].slot = slot; }
+
+void StorageMap::PlaceInside(ValueId part, ValueId whole, int64_t offset) {
+  blocks_[positions_[part].block].parent = {whole, offset};
+}
+
+StorageMap::Position StorageMap::Root(ValueId id) const {
+  const Position start = positions_[id];
+  Position root = {start.block};
+  while (blocks_[root.block].parent.block != kNoValue) {
+    root = {blocks_[root.block].parent.block, root.offset + blocks_[root.block].parent.offset};
+  }
+  for (Position at = {start.block, root.offset}; at.block != root.block;) {
+    const Position parent = std::exchange(blocks_[at.block].parent, {root.block, at.offset});
+    at = {parent.block, at.offset - parent.offset};
+  }
+  return {root.block, root.offset + start.offset};
+}
+
+void StorageMap::Touch(ValueId id, int step) {
+  Block& block = blocks_[Root(id).block];
+  if (block.first < 0) block.first = step;
+  block.last = step;
+}
+
+bool StorageMap::TryInPlace(ValueId result, ValueId operand, int step) {
+  const ValueId old_block = Root(operand).block;
+  const size_t bytes = graph_.values[result].bytes();
+  if (!IsFree(result) || blocks_[result].first != step || blocks_[old_block].slot != kArena ||
+      blocks_[old_block].last != step || graph_.values[operand].bytes() != bytes ||
+      graph_.values[old_block].bytes() != bytes) {
+    return false;
+  }
+  blocks_[result].parent = {old_block};
+  blocks_[old_block].last = blocks_[result].last;
+  return true;
+}
+
+std::vector<Lifetime> StorageMap::Lifetimes() {
+  std::vector<Lifetime> buffers;
+  for (size_t id = 0; id < blocks_.size(); ++id) {
+    Block& block = blocks_[id];
+    if (block.slot != kArena || block.parent.block != kNoValue || block.first < 0) continue;
+    block.buffer = static_cast<int>(buffers.size());
+    buffers.push_back({static_cast<int64_t>(graph_.values[id].bytes()), block.first, block.last});
+  }
+  return buffers;
+}
+
+StorageMap::Address StorageMap::AddressOf(ValueId id, const ArenaLayout& layout) const {
+  const Position root = Root(id);
+  const Block& block = blocks_[root.block];
+  return {block.slot, root.block,
+          root.offset + (block.buffer < 0 ? 0 : layout.offsets[block.buffer])};
+}
+
+}  // namespace infer

@@ -1,0 +1,173 @@
+#include "platform/thread_pool.h"
+
+#include <algorithm>
+#include <cmath>
+#include <csignal>
+#include <new>
+#include <system_error>
+
+#include "base/errors.h"
+#include "platform/cpu_budget.h"
+#include "platform/float_mode.h"
+#include "platform/team.h"
+
+namespace infer {
+
+ThreadPool& ThreadPool::Get() {
+  // The pool is stopped at exit or unload but never destroyed, so that a session with static
+  // storage can outlive its workers.
+  struct Holder {
+    alignas(ThreadPool) std::byte storage[sizeof(ThreadPool)];
+    ThreadPool* pool = new (storage) ThreadPool;
+    ~Holder() { pool->Stop(); }
+  };
+  static Holder holder;
+  return *holder.pool;
+}
+
+ThreadPool::ThreadPool() {
+  const auto before = [] { std::lock(Get().budget_mutex_, Get().mutex_); };
+  const auto in_parent = [] { Get().Unlock(); };
+  pthread_atfork(before, in_parent, [] { Get().ResetInChild(); });
+}
+
+void ThreadPool::Unlock() {
+  mutex_.unlock();
+  budget_mutex_.unlock();
+}
+
+void ThreadPool::DetectBudget() {
+  CpuBudget budget = DetectCpuBudget();
+  const std::scoped_lock lock(budget_mutex_);
+  budget_ = std::move(budget);
+  SetBudget(budget_.cpus);
+}
+
+void ThreadPool::FollowBudget() {
+  if (std::chrono::steady_clock::now() < next_look_.load(std::memory_order_relaxed)) return;
+  // Whoever holds the lock is looking already.
+  const std::unique_lock lock(budget_mutex_, std::try_to_lock);
+  if (lock) SetBudget(budget_.Current());
+}
+
+void ThreadPool::SetBudget(double cpus) {
+  budget_threads_ = static_cast<int>(std::ceil(cpus));
+  cpus_ = budget_.allowed_cpus;
+  next_look_ = std::chrono::steady_clock::now() + std::chrono::seconds(1);
+}
+
+absl::Status ThreadPool::Add(Team& team) {
+  const std::scoped_lock lock(mutex_);
+  INFER_RETURN_IF_ERROR(Grow(team.seats() - 1));
+  teams_.push_back(&team);
+  return absl::OkStatus();
+}
+
+void ThreadPool::Remove(Team& team) {
+  std::unique_lock lock(mutex_);
+  std::erase(teams_, &team);
+  idle_ += team.invitations_;
+  CountAwake(-team.invitations_);
+  team.helpers_ -= team.invitations_;
+  team.invitations_ = 0;
+  left_.wait(lock, [&] { return team.helpers_ == 0; });
+  if (teams_.empty()) teams_.shrink_to_fit();
+}
+
+absl::Status ThreadPool::Grow(int workers) {
+  if (std::ssize(workers_) >= workers || stopping()) return absl::OkStatus();
+  workers_.reserve(workers);
+  // A new thread inherits the mask. The host's signals must never land on a worker.
+  sigset_t all;
+  sigset_t saved;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &saved);
+  int error = 0;
+  while (error == 0 && std::ssize(workers_) < workers) {
+    pthread_t thread{};
+    const auto work = [](void* pool) -> void* {
+      static_cast<ThreadPool*>(pool)->Work();
+      return nullptr;
+    };
+    error = pthread_create(&thread, nullptr, work, this);
+    if (error != 0) break;
+    pthread_setname_np(thread, "infer-worker");
+    workers_.push_back(thread);
+    ++idle_;
+  }
+  pthread_sigmask(SIG_SETMASK, &saved, nullptr);
+  if (error == 0) return absl::OkStatus();
+  return Exhausted("could not start ", workers,
+                   " worker threads: ", std::generic_category().message(error));
+}
+
+void ThreadPool::Invite(Team& team, int helpers, int most_awake) {
+  int invited = 0;
+  {
+    const std::scoped_lock lock(mutex_);
+    // Only a forked child has too few. If it cannot start them, the caller does the work.
+    Grow(team.seats() - 1).IgnoreError();
+    invited = std::max(0, std::min({helpers - team.helpers_, idle_, most_awake - awake()}));
+    idle_ -= invited;
+    team.invitations_ += invited;
+    team.helpers_ += invited;
+    CountAwake(invited);
+  }
+  for (int i = 0; i < invited; ++i) invited_.notify_one();
+}
+
+void ThreadPool::Work() {
+  const ScopedFloatMode float_mode;
+  std::unique_lock lock(mutex_);
+  while (!stopping()) {
+    const auto inviting =
+        std::ranges::find_if(teams_, [](const Team* team) { return team->invitations_ > 0; });
+    if (inviting == teams_.end()) {
+      invited_.wait(lock);
+      continue;
+    }
+    Team& team = **inviting;
+    --team.invitations_;
+    int seat = 1;
+    while (team.seats_[seat].taken) ++seat;
+    team.seats_[seat].taken = true;
+
+    lock.unlock();
+    team.Serve(seat);
+    lock.lock();
+
+    team.seats_[seat].taken = false;
+    --team.helpers_;
+    ++idle_;
+    CountAwake(-1);
+    left_.notify_all();
+  }
+}
+
+void ThreadPool::Stop() {
+  std::vector<pthread_t> workers;
+  {
+    const std::scoped_lock lock(mutex_);
+    stopping_ = true;
+    workers.swap(workers_);
+  }
+  invited_.notify_all();
+  for (const pthread_t thread : workers) pthread_join(thread, nullptr);
+}
+
+void ThreadPool::ResetInChild() {
+  // The parent's workers are gone, but the condition variables still count them as waiting.
+  new (&invited_) std::condition_variable;
+  new (&left_) std::condition_variable;
+  workers_.clear();
+  idle_ = 0;
+  awake_ = 0;
+  for (Team* team : teams_) {
+    team->invitations_ = 0;
+    team->helpers_ = 0;
+    for (Team::Seat& seat : team->seats_) seat.taken = false;
+  }
+  Unlock();
+}
+
+}  // namespace infer

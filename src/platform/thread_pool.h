@@ -1,0 +1,75 @@
+#ifndef INFER_SRC_PLATFORM_THREAD_POOL_H_
+#define INFER_SRC_PLATFORM_THREAD_POOL_H_
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <vector>
+
+#include <pthread.h>
+
+#include "absl/status/status.h"
+#include "platform/cpu_budget.h"
+
+namespace infer {
+
+class Team;
+
+// The process's one set of worker threads. They sleep until a Team invites them, serve it until its
+// Run ends or it has nothing for them, and sleep again. They end when the library is unloaded, and
+// a forked child starts new ones when it needs them.
+class ThreadPool {
+ public:
+  static ThreadPool& Get();
+
+  // Looks up the CPU budget afresh.
+  void DetectBudget();
+  // Reads the quota again if a second has passed. It does not allocate.
+  void FollowBudget();
+  // The budget, rounded up.
+  int budget_threads() const { return budget_threads_.load(std::memory_order_relaxed); }
+  // The CPUs that the process may run on. More threads than that are never awake at once.
+  int cpus() const { return cpus_.load(std::memory_order_relaxed); }
+
+  // Grows the pool to serve `team` in full. Remove waits until no worker is in the team.
+  absl::Status Add(Team& team);
+  void Remove(Team& team);
+
+  // Wakes workers until `team` has `helpers`, or `most_awake` threads are at work in the process.
+  void Invite(Team& team, int helpers, int most_awake);
+
+  // Counts the threads at work, callers of Run included. It is only a hint, so it orders nothing.
+  int awake() const { return awake_.load(std::memory_order_relaxed); }
+  void CountAwake(int change) { awake_.fetch_add(change, std::memory_order_relaxed); }
+  bool stopping() const { return stopping_.load(std::memory_order_relaxed); }
+
+ private:
+  ThreadPool();
+  absl::Status Grow(int workers);
+  void Work();
+  void Stop();
+  void ResetInChild();
+  void Unlock();
+  void SetBudget(double cpus);
+
+  std::mutex budget_mutex_;  // Apart from `mutex_`, so that reading files holds up no worker.
+  CpuBudget budget_;
+
+  std::mutex mutex_;
+  std::condition_variable invited_;
+  std::condition_variable left_;
+  std::vector<pthread_t> workers_;
+  std::vector<Team*> teams_;
+  int idle_ = 0;  // Workers that neither serve a team nor are invited to one.
+
+  std::atomic<int> awake_ = 0;
+  std::atomic<bool> stopping_ = false;
+  std::atomic<int> budget_threads_ = 1;
+  std::atomic<int> cpus_ = 1;
+  std::atomic<std::chrono::steady_clock::time_point> next_look_;
+};
+
+}  // namespace infer
+
+#endif  // INFER_SRC_PLATFORM_THREAD_POOL_H_

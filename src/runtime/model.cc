@@ -1,0 +1,109 @@
+#include "infer/model.h"
+
+#include <algorithm>
+#include <unordered_set>
+#include <utility>
+
+#include "base/errors.h"
+#include "base/panel_matrix.h"
+#include "graph/control_flow.h"
+#include "passes/fold.h"
+#include "passes/pipeline.h"
+#include "runtime/model_data.h"
+#include "runtime/ports.h"
+
+namespace infer {
+namespace {
+
+size_t WeightBytes(const Graph& graph, std::unordered_set<const void*>& seen) {
+  size_t bytes = 0;
+  for (const Fact& fact : graph.values) {
+    if (fact.value && seen.insert(fact.value.data()).second) bytes += fact.bytes();
+    if (fact.panels && seen.insert(fact.panels.get()).second) bytes += fact.panels->bytes();
+  }
+  for (const Node& node : graph.nodes) {
+    if (const auto* loop = node.op.As<op::Loop>()) bytes += WeightBytes(*loop->body, seen);
+    if (const auto* choice = node.op.As<op::If>()) {
+      for (const op::Branch& branch : choice->branches)
+        bytes += branch.graph ? WeightBytes(*branch.graph, seen) : 0;
+    }
+  }
+  return bytes;
+}
+
+// What the rules infer comes first. What the file declares fills the gaps.
+void Refine(PortInfo& port, const Fact& fact) {
+  port.type = fact.type;
+  if (!fact.ranked) return;
+  if (!port.shape || port.shape->rank() != fact.rank()) {
+    port.shape = fact.shape;
+    port.dim_names.clear();
+  }
+  for (int axis = 0; axis < fact.rank(); ++axis) {
+    if (fact.shape[axis] == kUnknownDim) continue;
+    (*port.shape)[axis] = fact.shape[axis];
+    if (axis < std::ssize(port.dim_names)) port.dim_names[axis].clear();
+  }
+}
+
+template <typename Import>
+absl::StatusOr<Model> LoadWith(const LoadOptions& options, Import import) {
+  BuildContext context = FoldingContext(options.limits);
+  INFER_ASSIGN_OR_RETURN(ImportedModel imported, import(context));
+  return ModelData::Make(std::move(imported), context);
+}
+
+absl::StatusOr<int> IndexOf(std::span<const PortInfo> ports, Port port, std::string_view kind) {
+  const int index = FindPort(ports, port);
+  if (index >= 0) return index;
+  return Guarded([&] { return NoSuchPort(ports, port, kind); });
+}
+
+}  // namespace
+
+absl::StatusOr<Model> ModelData::Make(ImportedModel imported, BuildContext& context) {
+  INFER_ASSIGN_OR_RETURN(const Graph graph, OptimizeAtLoad(std::move(imported.graph), context));
+  auto data = std::make_shared<ModelData>();
+  data->inputs = std::move(imported.inputs);
+  data->outputs = std::move(imported.outputs);
+  for (size_t i = 0; i < graph.inputs.size(); ++i)
+    Refine(data->inputs[i], graph.values[graph.inputs[i]]);
+  for (size_t i = 0; i < graph.outputs.size(); ++i)
+    Refine(data->outputs[i], graph.values[graph.outputs[i]]);
+  data->limits = context.budget.limits();
+  std::unordered_set<const void*> seen;
+  data->weight_bytes = WeightBytes(graph, seen);
+  data->program = Partition(graph);
+  return Model(std::move(data));
+}
+
+absl::StatusOr<Model> Model::Load(const std::string& path, const LoadOptions& options) {
+  return Guarded([&] {
+    return LoadWith(options,
+                    [&](BuildContext& context) { return ImportPath(path, options, context); });
+  });
+}
+
+absl::StatusOr<Model> Model::FromBytes(std::span<const std::byte> bytes,
+                                       const LoadOptions& options) {
+  return Guarded([&] {
+    return LoadWith(options,
+                    [&](BuildContext& context) { return ImportBytes(bytes, options, context); });
+  });
+}
+
+absl::StatusOr<ModelSummary> Model::Summarize(const std::string& path, const LoadOptions& options) {
+  return Guarded([&] { return SummarizePath(path, options); });
+}
+
+std::span<const PortInfo> Model::inputs() const { return data_->inputs; }
+std::span<const PortInfo> Model::outputs() const { return data_->outputs; }
+size_t Model::weight_bytes() const { return data_->weight_bytes; }
+absl::StatusOr<int> Model::InputIndex(Port input) const {
+  return IndexOf(inputs(), input, "input");
+}
+absl::StatusOr<int> Model::OutputIndex(Port output) const {
+  return IndexOf(outputs(), output, "output");
+}
+
+}  // namespace infer

@@ -1,0 +1,52 @@
+#include "runtime/ports.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/errors.h"
+#include "base/sizes.h"
+
+namespace infer {
+
+absl::Status NoSuchPort(std::span<const PortInfo> ports, Port port, std::string_view kind) {
+  std::string names;
+  for (const PortInfo& info : ports) names += Cat(names.empty() ? "'" : ", '", info.name, "'");
+  return NotFound("the model has no ", kind, " ",
+                  port.by_index() ? Cat(port.index()) : Cat("'", port.name(), "'"), "; it has ",
+                  names.empty() ? "none" : names);
+}
+
+absl::StatusOr<int64_t> CheckShape(const PortInfo& input, const Shape& shape) {
+  const auto fits = [](int64_t declared, int64_t dim) {
+    return declared == kUnknownDim || declared == dim;
+  };
+  if (input.shape && !std::ranges::equal(*input.shape, shape, fits)) {
+    return Invalid("input '", input.name, "' takes the shape ", *input.shape, ", not ", shape);
+  }
+  absl::StatusOr<int64_t> count = CheckedCount(shape);
+  if (!count.ok()) return Annotate(count.status(), Cat("input '", input.name, "'"));
+  return count;
+}
+
+absl::StatusOr<Shape> ShapeFromSize(const PortInfo& input, size_t size, const Shape* present) {
+  if (present != nullptr && std::cmp_equal(Count(*present), size)) return *present;
+  if (!input.shape)
+    return Invalid("input '", input.name, "' has no declared rank, so give a shape");
+  Shape shape = *input.shape;
+  const int64_t unknown = std::ranges::count(shape, kUnknownDim);
+  if (unknown > 1) {
+    return Invalid("input '", input.name, "' is ", shape,
+                   ", with several unknown dimensions, so give a shape");
+  }
+  auto* const open = std::ranges::find(shape, kUnknownDim);
+  if (unknown == 1) *open = 1;
+  const auto known = static_cast<size_t>(Count(shape));
+  if (unknown == 0 || known == 0 ? size != known : size % known != 0) {
+    return Invalid("input '", input.name, "' is ", *input.shape, " and takes ",
+                   unknown == 1 ? "a multiple of " : "", known, " elements, not ", size);
+  }
+  if (unknown == 1 && known > 0) *open = static_cast<int64_t>(size / known);
+  return shape;
+}
+
+}  // namespace infer

@@ -1,0 +1,273 @@
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "base/errors.h"
+#include "runtime/ports.h"
+#include "runtime/session_impl.h"
+
+namespace infer {
+namespace {
+
+bool Overlap(std::span<const std::byte> a, std::span<const std::byte> b) {
+  const std::less<> before;
+  return !a.empty() && !b.empty() && before(a.data(), b.data() + b.size()) &&
+         before(b.data(), a.data() + a.size());
+}
+
+std::span<const std::byte> BytesOf(const Buffer& buffer) {
+  return {buffer.data(), buffer.capacity()};
+}
+
+absl::Status WrongType(std::string_view kind, const PortInfo& port, ElementType type) {
+  return Invalid(kind, " '", port.name, "' is ", port.type, ", not ", type);
+}
+
+absl::Status CheckMemory(std::string_view kind, const PortInfo& port,
+                         const Session::Memory& memory) {
+  if (memory.type != port.type) return WrongType(kind, port, memory.type);
+  if ((memory.data == nullptr && memory.size > 0) || memory.size > kMaxElements ||
+      reinterpret_cast<uintptr_t>(memory.data) % SizeOf(port.type) != 0) {
+    return Invalid("the memory for ", kind, " '", port.name, "' is null, misaligned or too large");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+inline absl::Status Session::Impl::FindInput(Port port, ElementType type, Input*& input) {
+  const int index = FindPort(input_infos_, port);
+  if (index < 0) [[unlikely]]
+    return NoSuchPort(input_infos_, port, "input");
+  input = &inputs_[index];
+  if (type != input->info->type) [[unlikely]]
+    return WrongType("input", *input->info, type);
+  return absl::OkStatus();
+}
+
+absl::Status Session::Impl::ResolveShape(const Input& input, size_t size, const Shape* given,
+                                         Shape& shape) const {
+  const PortInfo& info = *input.info;
+  if (given != nullptr) {
+    shape = *given;
+  } else {
+    INFER_ASSIGN_OR_RETURN(shape,
+                           ShapeFromSize(info, size, input.has_shape ? &input.shape : nullptr));
+  }
+  INFER_ASSIGN_OR_RETURN(const int64_t count, CheckShape(info, shape));
+  if (std::cmp_not_equal(count, size)) {
+    return Invalid("input '", info.name, "' as ", shape, " takes ", count, " elements, not ", size);
+  }
+  if (machine_.target.realtime &&
+      std::ranges::find(input.prepared, shape) == input.prepared.end()) {
+    return NotReady("input '", info.name, "' cannot be ", shape,
+                    ": a realtime session takes only the shapes in SessionOptions::shapes");
+  }
+  return absl::OkStatus();
+}
+
+// Puts the input in a buffer of its own that no output shows.
+absl::Status Session::Impl::Own(Input& input, const Shape& shape, bool keep_values) {
+  const size_t bytes = Count(shape) * SizeOf(input.info->type);
+  if (input.shown) {
+    Buffer& spare = outputs_[input.carried_from].sink.buffer;
+    INFER_RETURN_IF_ERROR(machine_.account.Reserve(spare, bytes));
+    if (keep_values) std::memcpy(spare.data(), input.buffer.data(), std::min(bytes, input.bytes()));
+    std::swap(spare, input.buffer);
+    input.shown = false;
+  }
+  INFER_RETURN_IF_ERROR(machine_.account.Reserve(input.buffer, bytes));
+  input.shape = shape;
+  input.size = Count(shape);
+  input.has_shape = true;
+  input.state = Input::State::kOwned;
+  inputs_changed_ = true;
+  return absl::OkStatus();
+}
+
+inline absl::Status Session::Impl::Feed(Input& input, const void* data, size_t size,
+                                        const Shape* shape) {
+  if (data == nullptr && size > 0) [[unlikely]]
+    return Invalid("the data for input '", input.info->name, "' is null");
+  if (input.state == Input::State::kOwned && !input.shown && size == input.size &&
+      (shape == nullptr || *shape == input.shape)) [[likely]] {
+    if (size > 0) std::memmove(input.buffer.data(), data, input.bytes());
+    return absl::OkStatus();
+  }
+  Shape resolved;
+  INFER_RETURN_IF_ERROR(ResolveShape(input, size, shape, resolved));
+  INFER_RETURN_IF_ERROR(Own(input, resolved, false));
+  if (size > 0) std::memmove(input.buffer.data(), data, input.bytes());
+  return absl::OkStatus();
+}
+
+absl::Status Session::FeedRaw(Port input, ElementType type, const void* data, size_t size,
+                              const Shape* shape) {
+  return Guarded([&] {
+    Impl::Input* found = nullptr;
+    INFER_RETURN_IF_ERROR(impl_->FindInput(input, type, found));
+    return impl_->Feed(*found, data, size, shape);
+  });
+}
+
+absl::StatusOr<std::span<std::byte>> Session::InputRaw(Port input, ElementType type,
+                                                       const Shape* shape) {
+  return Guarded([&]() -> absl::StatusOr<std::span<std::byte>> {
+    Impl::Input* found = nullptr;
+    INFER_RETURN_IF_ERROR(impl_->FindInput(input, type, found));
+    if (shape == nullptr && !found->has_shape) {
+      return Invalid("input '", found->info->name, "' has unknown dimensions, so give a shape");
+    }
+    if (found->state != Impl::Input::State::kOwned || found->shown ||
+        (shape != nullptr && *shape != found->shape)) {
+      if (shape == nullptr) shape = &found->shape;
+      INFER_ASSIGN_OR_RETURN(const int64_t count, CheckShape(*found->info, *shape));
+      Shape resolved;
+      INFER_RETURN_IF_ERROR(impl_->ResolveShape(*found, count, shape, resolved));
+      INFER_RETURN_IF_ERROR(impl_->Own(*found, resolved, true));
+    }
+    return std::span(found->buffer.data(), found->bytes());
+  });
+}
+
+// `port` is the Input or Output that is being bound, whose old binding is about to go.
+absl::Status Session::Impl::CheckOverlap(std::span<const std::byte> memory, const void* port,
+                                         bool is_output) const {
+  const auto owned = [] {
+    return Invalid(
+        "cannot bind memory that the session owns, since a Run may move or overwrite it; use Feed");
+  };
+  for (const Input& input : inputs_) {
+    if (Overlap(memory, BytesOf(input.buffer))) return owned();
+    if (is_output && input.state == Input::State::kBound &&
+        Overlap(memory, {input.bound, input.bytes()})) {
+      return Invalid("an output cannot share memory with input '", input.info->name, "'");
+    }
+  }
+  for (const Output& output : outputs_) {
+    if (Overlap(memory, BytesOf(output.sink.buffer))) return owned();
+    if (&output != port && output.sink.bound && Overlap(memory, output.sink.memory)) {
+      return Invalid("the memory overlaps that of output '", output.sink.name, "'");
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Session::Impl::BindInput(Input& input, const Memory& memory, const Shape* shape) {
+  INFER_RETURN_IF_ERROR(CheckMemory("input", *input.info, memory));
+  if (input.carried_from >= 0)
+    return Invalid("input '", input.info->name, "' is carried, so it cannot be bound");
+  Shape resolved;
+  INFER_RETURN_IF_ERROR(ResolveShape(input, memory.size, shape, resolved));
+  const std::span bytes(static_cast<const std::byte*>(memory.data),
+                        memory.size * SizeOf(memory.type));
+  INFER_RETURN_IF_ERROR(CheckOverlap(bytes, &input, false));
+  // Kernels tell an empty operand from one that is left out by its address.
+  input.bound = bytes.empty() ? reinterpret_cast<const std::byte*>(this) : bytes.data();
+  input.shape = resolved;
+  input.size = memory.size;
+  input.has_shape = true;
+  input.state = Input::State::kBound;
+  inputs_changed_ = true;
+  return absl::OkStatus();
+}
+
+absl::Status Session::Impl::BindOutput(int index, const Memory& memory) {
+  const PortInfo& info = output_infos_[index];
+  Output& output = outputs_[index];
+  INFER_RETURN_IF_ERROR(CheckMemory("output", info, memory));
+  if (!memory.writable) return Invalid("output '", info.name, "' cannot be bound to const memory");
+  if (output.carried_to >= 0)
+    return Invalid("output '", info.name, "' is carried, so it cannot be bound");
+  const std::span bytes(static_cast<std::byte*>(const_cast<void*>(memory.data)),
+                        memory.size * SizeOf(memory.type));
+  INFER_RETURN_IF_ERROR(CheckOverlap(bytes, &output, true));
+  output.sink.bound = true;
+  output.sink.memory = bytes;
+  return absl::OkStatus();
+}
+
+// Inputs first, then outputs.
+absl::StatusOr<int> Session::Impl::FindEither(Port port) const {
+  const int inputs = static_cast<int>(inputs_.size());
+  if (const int input = FindPort(input_infos_, port); input >= 0) return input;
+  const bool shifted = port.by_index() && port.index() >= inputs;
+  if (const int output = FindPort(output_infos_, shifted ? Port(port.index() - inputs) : port);
+      output >= 0) {
+    return inputs + output;
+  }
+  std::vector<PortInfo> all(input_infos_.begin(), input_infos_.end());
+  all.insert(all.end(), output_infos_.begin(), output_infos_.end());
+  return NoSuchPort(all, port, "input or output");
+}
+
+absl::Status Session::BindRaw(Port port, const Memory& memory, const Shape* shape) {
+  return Guarded([&] {
+    INFER_ASSIGN_OR_RETURN(const int index, impl_->FindEither(port));
+    const int inputs = static_cast<int>(impl_->inputs_.size());
+    return index < inputs ? impl_->BindInput(impl_->inputs_[index], memory, shape)
+                          : impl_->BindOutput(index - inputs, memory);
+  });
+}
+
+absl::Status Session::Unbind(Port port) {
+  return Guarded([&] {
+    INFER_ASSIGN_OR_RETURN(const int index, impl_->FindEither(port));
+    if (const int output = index - static_cast<int>(impl_->inputs_.size()); output >= 0) {
+      impl_->outputs_[output].sink.bound = false;
+    } else if (Impl::Input& input = impl_->inputs_[index];
+               input.state == Impl::Input::State::kBound) {
+      input.state = Impl::Input::State::kEmpty;
+      impl_->inputs_changed_ = true;
+    }
+    return absl::OkStatus();
+  });
+}
+
+void Session::ResetState() {
+  for (Impl::Input& input : impl_->inputs_) {
+    if (input.carried_from < 0 || input.state == Impl::Input::State::kEmpty) continue;
+    // If there is no room to keep the last output as it was, it is zeroed with the state.
+    Guarded([&] { return impl_->Own(input, Shape(input.shape), false); }).IgnoreError();
+    std::memset(input.buffer.data(), 0, input.bytes());
+  }
+}
+
+inline absl::Status Session::Impl::FindResult(Port port, const Output*& output) const {
+  const int index = FindPort(output_infos_, port);
+  if (index < 0) [[unlikely]]
+    return NoSuchPort(output_infos_, port, "output");
+  output = &outputs_[index];
+  if (succeeded_) [[likely]]
+    return absl::OkStatus();
+  return NotReady("output '", output->sink.name,
+                  "' has no value, since there was no Run or the last one failed");
+}
+
+absl::StatusOr<std::span<const std::byte>> Session::OutputRaw(Port output, ElementType type) const {
+  return Guarded([&]() -> absl::StatusOr<std::span<const std::byte>> {
+    const Impl::Output* found = nullptr;
+    INFER_RETURN_IF_ERROR(impl_->FindResult(output, found));
+    if (type != found->result.type) [[unlikely]] {
+      return WrongType("output", impl_->output_infos_[found - impl_->outputs_.data()], type);
+    }
+    return std::span(static_cast<const std::byte*>(found->result.data), found->result.bytes());
+  });
+}
+
+absl::StatusOr<TensorView> Session::OutputView(Port output) const {
+  return Guarded([&]() -> absl::StatusOr<TensorView> {
+    const Impl::Output* found = nullptr;
+    INFER_RETURN_IF_ERROR(impl_->FindResult(output, found));
+    const TensorRef& result = found->result;
+    return TensorView{result.type, *result.shape, result.data,
+                      static_cast<size_t>(Count(*result.shape))};
+  });
+}
+
+absl::StatusOr<std::span<const int64_t>> Session::OutputShape(Port output) const {
+  INFER_ASSIGN_OR_RETURN(const TensorView view, OutputView(output));
+  return view.shape;
+}
+
+}  // namespace infer

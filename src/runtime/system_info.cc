@@ -1,0 +1,38 @@
+#include "infer/system_info.h"
+
+#include <cmath>
+
+#include "plan/kernel_chooser.h"
+#include "platform/cpu_budget.h"
+#include "platform/isa.h"
+
+namespace infer {
+
+std::string_view NameOf(Backend backend) {
+  constexpr std::string_view kNames[] = {"auto", "native", "onednn", "xnnpack", "reference"};
+  const auto index = static_cast<size_t>(backend);
+  return index < std::size(kNames) ? kNames[index] : "unknown";
+}
+
+std::string_view NameOf(Precision precision) {
+  return precision == Precision::kBf16 ? "bf16" : "f32";
+}
+
+SystemInfo GetSystemInfo() {
+  const CpuBudget budget = DetectCpuBudget();
+  const absl::StatusOr<Isa> isa = BestIsa();
+  return {
+      .version = INFER_VERSION,
+      .cpu_budget = budget.cpus,
+      .cpu_budget_source = budget.source,
+      .threads = static_cast<int>(std::ceil(budget.cpus)),
+      .instruction_set = isa.ok() ? std::string(NameOf(*isa)) : std::string(isa.status().message()),
+      .backends = BuiltInBackends(),
+      .build_type = INFER_BUILD_TYPE,
+#ifdef __OPTIMIZE__
+      .optimized = true,
+#endif
+  };
+}
+
+}  // namespace infer

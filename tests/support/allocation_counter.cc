@@ -1,0 +1,53 @@
+#include "tests/support/allocation_counter.h"
+
+#include <atomic>
+#include <cerrno>
+#include <cstddef>
+
+namespace {
+std::atomic<int64_t> allocations = 0;
+void CountAllocation() { allocations.fetch_add(1, std::memory_order_relaxed); }
+}  // namespace
+
+// NOLINTBEGIN: the C library and the sanitizers choose these names.
+extern "C" {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || defined(INFER_SANITIZED)
+// A sanitizer has its own malloc, which calls this.
+void __sanitizer_malloc_hook(const volatile void*, size_t) { CountAllocation(); }
+#else
+void* __libc_malloc(size_t);
+void* __libc_calloc(size_t, size_t);
+void* __libc_realloc(void*, size_t);
+void* __libc_memalign(size_t, size_t);
+
+void* malloc(size_t bytes) noexcept {
+  CountAllocation();
+  return __libc_malloc(bytes);
+}
+void* calloc(size_t count, size_t bytes) noexcept {
+  CountAllocation();
+  return __libc_calloc(count, bytes);
+}
+void* realloc(void* block, size_t bytes) noexcept {
+  CountAllocation();
+  return __libc_realloc(block, bytes);
+}
+void* memalign(size_t alignment, size_t bytes) noexcept {
+  CountAllocation();
+  return __libc_memalign(alignment, bytes);
+}
+void* aligned_alloc(size_t alignment, size_t bytes) noexcept { return memalign(alignment, bytes); }
+int posix_memalign(void** block, size_t alignment, size_t bytes) noexcept {
+  *block = memalign(alignment, bytes);
+  return *block != nullptr ? 0 : ENOMEM;
+}
+#endif
+}
+// NOLINTEND
+
+namespace infer::test {
+
+AllocationCounter::AllocationCounter() : start_(allocations.load()) {}
+int64_t AllocationCounter::count() const { return allocations.load() - start_; }
+
+}  // namespace infer::test

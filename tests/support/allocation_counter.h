@@ -1,0 +1,21 @@
+#ifndef INFER_TESTS_SUPPORT_ALLOCATION_COUNTER_H_
+#define INFER_TESTS_SUPPORT_ALLOCATION_COUNTER_H_
+
+#include <cstdint>
+
+namespace infer::test {
+
+// Counts the calls of malloc and its relatives, on every thread, since it was made. Linking this
+// replaces the C library's functions with ones that count and then call them.
+class AllocationCounter {
+ public:
+  AllocationCounter();
+  int64_t count() const;
+
+ private:
+  int64_t start_;
+};
+
+}  // namespace infer::test
+
+#endif  // INFER_TESTS_SUPPORT_ALLOCATION_COUNTER_H_
