@@ -1,6 +1,10 @@
 target_sources(infer_objects PRIVATE
   copy.cc
+  range_kernel.cc
+  resize_taps.cc
   run_once.cc
+  strided_view.cc
+  transposition.cc
   weight_forms.cc
 )
 add_subdirectory(reference)

@@ -1,2 +1,21 @@
 target_sources(infer_objects PRIVATE
+  convolution.cc
+  custom.cc
+  elementwise.cc
+  functions.cc
+  indexing.cc
+  matmul.cc
+  movement.cc
+  normalization.cc
+  operand.cc
+  pooling.cc
+  product.cc
+  random.cc
+  recurrent.cc
+  reduction.cc
+  reference.cc
+  resize.cc
+  sampling.cc
+  selection.cc
+  wide.cc
 )

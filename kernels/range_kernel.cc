@@ -1,0 +1,32 @@
+#include "kernels/range_kernel.h"
+
+#include <algorithm>
+
+namespace infer {
+
+std::unique_ptr<RangeKernel> RangeKernel::Create(std::string_view name, Backend backend) {
+  auto kernel = std::make_unique<RangeKernel>();
+  kernel->traits_.name = name;
+  kernel->traits_.backend = backend;
+  kernel->traits_.chunks.clear();
+  return kernel;
+}
+
+void RangeKernel::Append(int64_t items, double cost, Function body) {
+  // Several microseconds, which is more than it takes to hand a chunk to another thread.
+  constexpr double kChunkCost = 96 << 10;
+  constexpr double kMostChunks = 1 << 12;
+  const int64_t some = std::max<int64_t>(items, 1);
+  const double wanted = std::clamp(CostOf(items, cost) / kChunkCost, 1.0, kMostChunks);
+  const int64_t chunk_items = CeilDiv(some, static_cast<int64_t>(wanted));
+  traits_.chunks.push_back(CeilDiv(some, chunk_items));
+  phases_.push_back({items, chunk_items, std::move(body)});
+}
+
+absl::Status RangeKernel::Run(const Call& call, int phase, int64_t chunk) {
+  const Phase& current = phases_[phase];
+  const int64_t begin = chunk * current.chunk_items;
+  return current.body(call, begin, std::min(begin + current.chunk_items, current.items));
+}
+
+}  // namespace infer

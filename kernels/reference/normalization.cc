@@ -1,0 +1,105 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <optional>
+#include <span>
+
+#include "kernels/range_kernel.h"
+#include "kernels/reference/functions.h"
+#include "kernels/reference/makers.h"
+#include "kernels/reference/operand.h"
+#include "kernels/reference/wide.h"
+#include "ops/checks.h"
+#include "ops/normalization.h"
+
+namespace infer::reference {
+namespace {
+
+// Calls `body(call, line, spare)` to change each line in place. `spare` is as long as the line.
+template <typename Body>
+MadeKernel LineKernel(std::string_view name, const Fact& x, const Lines& lines, int64_t flops_each,
+                      Body body) {
+  auto kernel = RangeKernel::Create(name);
+  kernel->mutable_traits().in_place = 1;
+  kernel->mutable_traits().flops = CostOf(x.count(), flops_each);
+  const Region<double> scratch = kernel->AddScratch<double>(2 * lines.length);
+  kernel->AddPhase(
+      lines.count, CostOf(kWideCost, lines.length, flops_each),
+      [=, type = x.type](const Call& call, int64_t begin, int64_t end) {
+        double* values = scratch.In(call.scratch);
+        for (int64_t line = begin; line < end; ++line) {
+          Widen(type, call.inputs[0], lines.Start(line), lines.length, values, lines.step);
+          body(call, std::span(values, lines.length), values + lines.length);
+          Narrow(type, call.outputs[0], lines.Start(line), lines.length, values, lines.step);
+        }
+      });
+  return kernel;
+}
+
+double SumOfSquares(std::span<const double> values) {
+  return std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
+}
+
+}  // namespace
+
+MadeKernel Make(const op::Softmax& op, const KernelRequest& request) {
+  const Fact& x = request.in[0];
+  return LineKernel("softmax", x, Lines::Along(x.shape, op.axis), 4,
+                    [op](const Call& /*call*/, std::span<double> line, double* powers) {
+                      const double most = std::ranges::max(line);
+                      double sum = 0;
+                      for (size_t i = 0; i < line.size(); ++i)
+                        sum += powers[i] = std::exp(line[i] - most);
+                      const double log_sum = std::log(sum);
+                      for (size_t i = 0; i < line.size(); ++i) {
+                        line[i] = op.log ? line[i] - most - log_sum : powers[i] / sum;
+                      }
+                    });
+}
+
+MadeKernel Make(const op::LayerNorm& op, const KernelRequest& request) {
+  const Fact& x = request.in[0];
+  Shape normalized;
+  op::AppendDims(normalized, x.shape, op::WrapAxis(op.axis, x.rank()), x.rank());
+  const int64_t length = Count(normalized);
+  const auto optional = [&](int index) -> std::optional<Operand> {
+    if (!request.in.has(index)) return std::nullopt;
+    return Operand::Broadcast(request.in[index], normalized);
+  };
+  return LineKernel("layer_norm", x, {x.count() / length, length, 1}, 4,
+                    [=, scale = optional(1), bias = optional(2)](
+                        const Call& call, std::span<double> line, double* spare) {
+                      const auto size = static_cast<double>(length);
+                      const double mean =
+                          op.subtract_mean ? std::accumulate(line.begin(), line.end(), 0.0) / size
+                                           : 0;
+                      for (double& value : line) value -= mean;
+                      const double deviation = std::sqrt(SumOfSquares(line) / size + op.epsilon);
+                      for (double& value : line) value /= deviation;
+                      if (scale) {
+                        scale->Read(call.inputs[1], 0, length, spare);
+                        Combine(op::BinaryKind::kMul, line.data(), spare, length);
+                      }
+                      if (bias) {
+                        bias->Read(call.inputs[2], 0, length, spare);
+                        Combine(op::BinaryKind::kAdd, line.data(), spare, length);
+                      }
+                    });
+}
+
+MadeKernel Make(const op::Lrn& op, const KernelRequest& request) {
+  const Fact& x = request.in[0];
+  const int64_t length = x.dim(-1);
+  return LineKernel("lrn", x, Lines::Along(x.shape, -1), 4 + std::min(op.before + op.after, length),
+                    [=](const Call& /*call*/, std::span<double> line, double* divisors) {
+                      for (int64_t i = 0; i < length; ++i) {
+                        const int64_t begin = std::max<int64_t>(i - op.before, 0);
+                        const int64_t end = std::min(i + op.after + 1, length);
+                        const double sum = SumOfSquares(line.subspan(begin, end - begin));
+                        divisors[i] = std::pow(op.bias + op.alpha * sum, op.beta);
+                      }
+                      Combine(op::BinaryKind::kDiv, line.data(), divisors, length);
+                    });
+}
+
+}  // namespace infer::reference

@@ -1,0 +1,51 @@
+#ifndef INFER_KERNELS_RESIZE_TAPS_H_
+#define INFER_KERNELS_RESIZE_TAPS_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "ops/resize.h"
+
+namespace infer {
+
+// Keys' cubic convolution weight for a sample at this distance.
+double CubicWeight(double distance, double a);
+
+// Which inputs along one axis make each output of a Resize.
+class ResizeTaps {
+ public:
+  // An output outside the region of interest has this for its first index.
+  static constexpr int64_t kOutside = -1;
+
+  struct Tap {
+    int64_t index;
+    double weight;
+  };
+
+  // The axes that change, those that shrink most first: resized in that order, no tensor on the way
+  // is larger than both ends.
+  static absl::StatusOr<std::vector<ResizeTaps>> Of(const op::Resize& op, Facts in);
+
+  const op::ResizeAxis& axis() const { return axis_; }
+  int64_t count() const { return count_; }  // For each output.
+
+  // Writes the count() taps of an output. A tap whose weight is 0 is to be skipped.
+  void Fill(int64_t output, Tap* taps) const;
+
+ private:
+  ResizeTaps(op::Resize op, const op::ResizeAxis& axis);
+
+  double Centre(int64_t output) const;
+  double Nearest(double centre) const;
+
+  op::Resize op_;
+  op::ResizeAxis axis_;
+  double stretch_;  // Of the filter; above 1 only to antialias.
+  double radius_;
+  int64_t count_;
+};
+
+}  // namespace infer
+
+#endif  // INFER_KERNELS_RESIZE_TAPS_H_
