@@ -5,6 +5,7 @@
 
 #include "infer/custom_op.h"
 #include "infer/element_type.h"
+#include "infer/graph_builder.h"
 #include "infer/load_options.h"
 #include "infer/model.h"
 #include "infer/port.h"

@@ -1,5 +1,6 @@
 target_sources(infer_objects PRIVATE
   executor.cc
+  graph_builder.cc
   if_runner.cc
   loop_runner.cc
   model.cc

@@ -1,0 +1,1 @@
+infer_add_test(graph_builder_test eigen_test.cc graph_builder_test.cc)
