@@ -1,0 +1,26 @@
+# Reads and writes .npy files, for a program that links libinfer. The library exports none of its
+# helpers, so the three that this needs are compiled here too.
+add_library(infer_npy OBJECT convert.cc npy.cc whole_file.cc
+            ../base/elements.cc ../base/errors.cc ../base/sizes.cc)
+infer_set_compile_options(infer_npy)
+target_include_directories(infer_npy PUBLIC .. ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(infer_npy PUBLIC ${INFER_PUBLIC_LIBRARIES} absl::strings absl::str_format)
+
+find_package(nlohmann_json 3.11 REQUIRED)
+add_executable(infer_cli
+  arguments.cc
+  bench_command.cc
+  display.cc
+  info_command.cc
+  job.cc
+  main.cc
+  profile_command.cc
+  progress.cc
+  run_command.cc
+)
+infer_set_compile_options(infer_cli)
+infer_precompile_headers(infer_cli <absl/strings/str_format.h> <nlohmann/json.hpp>)
+# Its time is spent in the library, so it is built for a quick compile.
+target_compile_options(infer_cli PRIVATE -O0)
+target_link_libraries(infer_cli PRIVATE infer infer_npy nlohmann_json::nlohmann_json Threads::Threads)
+set_target_properties(infer_cli PROPERTIES OUTPUT_NAME infer RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,131 @@
+#include "absl/strings/str_join.h"
+#include "base/errors.h"
+#include "cli/commands.h"
+#include "cli/display.h"
+#include "cli/job.h"
+#include "cli/progress.h"
+#include "infer/system_info.h"
+#include "nlohmann/json.hpp"
+
+namespace infer::cli {
+namespace {
+
+// Gathers each fact in both of its forms, and prints the one asked for.
+struct InfoReport {
+  Json json = Json::object();
+  std::vector<std::pair<std::string, std::string>> rows;
+
+  void Add(const char* key, Json value, const char* label, const std::string& text) {
+    json[key] = std::move(value);
+    rows.emplace_back(label, text);
+  }
+  void Print(bool as_json) const {
+    if (as_json) return PrintJson(json);
+    for (const auto& [label, text] : rows) PrintRow(label, text);
+  }
+};
+
+void DescribeSystem(InfoReport& report) {
+  const SystemInfo info = GetSystemInfo();
+  std::vector<std::string> backends;
+  backends.reserve(info.backends.size());
+  for (const Backend backend : info.backends) backends.emplace_back(NameOf(backend));
+  report.Add("version", info.version, "version", info.version);
+  report.Add("cpu_budget", info.cpu_budget, "CPU budget",
+             Cat(info.cpu_budget, " (", info.cpu_budget_source, ")"));
+  report.json["cpu_budget_source"] = info.cpu_budget_source;
+  report.Add("threads", info.threads, "threads", Cat(info.threads));
+  report.Add("instruction_set", info.instruction_set, "instruction set", info.instruction_set);
+  report.Add("backends", backends, "back ends", absl::StrJoin(backends, ", "));
+  report.Add("build_type", info.build_type, "build",
+             Cat(info.build_type, info.optimized ? "" : " (not optimised)"));
+  report.json["optimized"] = info.optimized;
+}
+
+void DescribeFile(const ModelSummary& summary, InfoReport& report) {
+  report.Add("format", summary.format, "format", summary.format);
+  Json& signatures = report.json["signatures"] = Json::array();
+  for (const ModelSummary::Signature& signature : summary.signatures) {
+    signatures.push_back(
+        {{"name", signature.name}, {"inputs", signature.inputs}, {"outputs", signature.outputs}});
+    report.rows.emplace_back("signature", signature.name);
+    for (const std::string& line : signature.inputs) report.rows.emplace_back("  takes", line);
+    for (const std::string& line : signature.outputs) report.rows.emplace_back("  gives", line);
+  }
+  Json ops = Json::array();
+  std::vector<std::string> supported;
+  std::vector<std::string> lacking;
+  for (const ModelSummary::OpCount& op : summary.ops) {
+    ops.push_back({{"name", op.name}, {"count", op.count}, {"supported", op.supported}});
+    (op.supported ? supported : lacking).push_back(Cat(op.name, " ", op.count));
+  }
+  report.Add("ops", ops, "ops", absl::StrJoin(supported, ", "));
+  if (!lacking.empty()) report.rows.emplace_back("unsupported ops", absl::StrJoin(lacking, ", "));
+}
+
+void DescribePorts(std::span<const PortInfo> ports, const std::string& kind, InfoReport& report) {
+  Json& list = report.json[kind + "s"] = Json::array();
+  for (const PortInfo& port : ports) {
+    list.push_back({{"name", port.name},
+                    {"type", NameOf(port.type)},
+                    {"shape", port.shape ? Json(*port.shape) : Json()},
+                    {"dim_names", port.dim_names}});
+    report.rows.emplace_back(kind, ShowPort(port));
+  }
+}
+
+absl::Status DescribeSession(const Arguments& arguments, const Model& model, InfoReport& report) {
+  const Progress progress("preparing");
+  INFER_ASSIGN_OR_RETURN(const std::vector<Tensor> inputs, GatherInputs(arguments, model));
+  SessionOptions options = OptionsFor(arguments, inputs);
+  INFER_ASSIGN_OR_RETURN(const Session session, Session::Create(model, options));
+  std::string shapes;
+  for (const Tensor& input : inputs) shapes += Cat(shapes.empty() ? " for " : ", ", input.shape());
+  report.Add("arena_bytes", session.arena_bytes(), "arena",
+             ShowBytes(session.arena_bytes()) + shapes);
+  options.realtime = true;
+  const absl::Status realtime = Session::Create(model, options).status();
+  const std::string reason(realtime.message());
+  report.Add("realtime", realtime.ok(), "realtime", realtime.ok() ? "yes" : "no: " + reason);
+  if (!realtime.ok()) report.json["realtime_error"] = reason;
+  return absl::OkStatus();
+}
+
+absl::Status DescribeModel(const Arguments& arguments, InfoReport& report) {
+  INFER_ASSIGN_OR_RETURN(const ModelSummary summary,
+                         Model::Summarize(arguments.model, {.signature = arguments.signature}));
+  DescribeFile(summary, report);
+  const absl::StatusOr<LoadedModel> loaded = LoadModel(arguments);
+  if (absl::IsUnimplemented(loaded.status())) {
+    const std::string reason(loaded.status().message());
+    report.Add("error", reason, "cannot run", reason);
+    return absl::OkStatus();
+  }
+  INFER_RETURN_IF_ERROR(loaded.status());
+  const Model& model = loaded->model;
+  DescribePorts(model.inputs(), "input", report);
+  DescribePorts(model.outputs(), "output", report);
+  report.Add("weight_bytes", model.weight_bytes(), "weights", ShowBytes(model.weight_bytes()));
+  absl::Status prepared = DescribeSession(arguments, model, report);
+  // Made-up shapes need not suit the model, and that is no failure of the caller's.
+  if (!absl::IsInvalidArgument(prepared) || !arguments.shapes.empty()) return prepared;
+  const std::string reason(prepared.message());
+  report.Add("prepare_error", reason, "arena", "needs --shape: " + reason);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status InfoCommand(const Arguments& arguments) {
+  InfoReport report;
+  absl::Status status;
+  if (arguments.model.empty()) {
+    DescribeSystem(report);
+  } else {
+    status = DescribeModel(arguments, report);
+  }
+  if (!report.rows.empty()) report.Print(arguments.json);
+  return status;
+}
+
+}  // namespace infer::cli

@@ -1,0 +1,19 @@
+#ifndef INFER_CLI_STOPWATCH_H_
+#define INFER_CLI_STOPWATCH_H_
+
+#include <chrono>
+
+namespace infer::cli {
+
+class Stopwatch {
+ public:
+  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+};
+
+}  // namespace infer::cli
+
+#endif  // INFER_CLI_STOPWATCH_H_

@@ -1,0 +1,17 @@
+#ifndef INFER_SRC_CLI_WHOLE_FILE_H_
+#define INFER_SRC_CLI_WHOLE_FILE_H_
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+
+namespace infer::cli {
+
+// Both work on pipes too, and their errors name the path.
+absl::StatusOr<std::string> ReadWholeFile(const std::string& path);
+absl::Status WriteWholeFile(const std::string& path, std::string_view bytes);
+
+}  // namespace infer::cli
+
+#endif  // INFER_SRC_CLI_WHOLE_FILE_H_
