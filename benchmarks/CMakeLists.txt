@@ -1,0 +1,4 @@
+# libinfer's side of compare.py, which builds the peers' side as a project of its own.
+add_executable(libinfer_worker comparison/workers/libinfer_engine.cc comparison/workers/worker.cc)
+infer_set_compile_options(libinfer_worker)
+target_link_libraries(libinfer_worker PRIVATE infer)

@@ -1,0 +1,1 @@
+"""Compares libinfer with ONNX Runtime and OpenVINO. benchmarks/compare.py is the way in."""

@@ -1,0 +1,111 @@
+"""The workloads that start from published weights, fetched from Hugging Face."""
+
+import shutil
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import torch
+from huggingface_hub import hf_hub_download
+from PIL import Image
+from safetensors.torch import load_file
+from torch import nn
+from torchvision import models, transforms
+
+from comparison.export import export, export_batched, save_inputs
+from comparison.workloads import SILERO, Workload
+
+IMAGENET_MEAN = [0.485, 0.456, 0.406]
+IMAGENET_STD = [0.229, 0.224, 0.225]
+TEXT = (
+    "The ferry left the harbour an hour late because fog had settled over the strait. "
+    "Most passengers stayed below, where a small kitchen sold soup and bread, while a few stood "
+    "at the rail and listened for the bell on the outer buoy. "
+)
+
+
+def photograph() -> Image.Image:
+    from sklearn.datasets import load_sample_image  # Slow to import, like transformers below.
+
+    return Image.fromarray(load_sample_image("china.jpg"))
+
+
+def classifier_input(mean: list[float], std: list[float]) -> torch.Tensor:
+    crop = transforms.CenterCrop(224)(transforms.Resize(256)(photograph()))
+    return transforms.Normalize(mean, std)(transforms.ToTensor()(crop))[None]
+
+
+def resnet50_weights() -> dict[str, torch.Tensor]:
+    """timm names this network's tensors as torchvision does."""
+    return dict(load_file(hf_hub_download("timm/resnet50.a1_in1k", "model.safetensors")))
+
+
+def make_resnet50(workload: Workload) -> None:
+    network = models.resnet50()
+    network.load_state_dict(resnet50_weights())
+    export_batched(workload, network, classifier_input(IMAGENET_MEAN, IMAGENET_STD))
+
+
+def make_minilm(tokens: int, workload: Workload) -> None:
+    from tokenizers import Tokenizer
+
+    source = "Xenova/all-MiniLM-L6-v2"
+    tokenizer = Tokenizer.from_file(hf_hub_download(source, "tokenizer.json"))
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(tokens)
+    ids = np.array([tokenizer.encode(TEXT * 4).ids], dtype=np.int64)
+    save_inputs(workload, [ids, np.ones_like(ids), np.zeros_like(ids)])
+    shutil.copyfile(hf_hub_download(source, "onnx/model.onnx"), workload.model)
+
+
+def make_vit(dynamo: bool, workload: Workload) -> None:
+    from transformers import ViTForImageClassification
+
+    network = ViTForImageClassification.from_pretrained("google/vit-base-patch16-224")
+    network.register_forward_hook(lambda _module, _inputs, result: result.logits)
+    x = classifier_input([0.5] * 3, [0.5] * 3)
+    if dynamo:
+        export(workload, network, x, dynamo=True, opset_version=None, external_data=False)
+    else:
+        export_batched(workload, network, x)
+
+
+def make_silero(workload: Workload) -> None:
+    save_inputs(workload, [np.load(path) for path in sorted(SILERO.glob("input_*.npy"))])
+    shutil.copyfile(SILERO / "model.onnx", workload.model)
+
+
+def make_faster_rcnn(workload: Workload) -> None:
+    """A pretrained backbone under seeded heads.
+
+    Its threshold lies above every score of a blank image and below many of the photograph's.
+    """
+    busy = transforms.ToTensor()(photograph())[None]
+    blank = torch.tensor(IMAGENET_MEAN).view(1, 3, 1, 1).expand_as(busy).contiguous()
+    network = models.detection.fasterrcnn_resnet50_fpn(
+        weights_backbone=None, min_size=480, max_size=640, box_score_thresh=0.0
+    ).eval()
+    network.backbone.body.load_state_dict(resnet50_weights(), strict=False)
+    # Scores far apart, so that rounding cannot change their order.
+    nn.init.normal_(network.roi_heads.box_predictor.cls_score.weight, std=0.1)
+    with torch.no_grad():
+        floor = float(network(blank)[0]["scores"].max())
+        scores = network(busy)[0]["scores"]
+    network.roi_heads.score_thresh = floor * 1.01
+    if int((scores > network.roi_heads.score_thresh).sum()) < 20:
+        raise RuntimeError("the photograph gives too few boxes above the blank image's scores")
+    names = ["boxes", "labels", "scores"]
+    axes = {name: {0: "detections"} for name in names}
+    export(workload, network, busy, output_names=names, dynamic_axes=axes)
+    np.save(workload.blank_input, blank.numpy())
+
+
+MAKERS: dict[str, Callable[[Workload], None]] = {
+    "resnet50_pretrained": make_resnet50,
+    "minilm_16": partial(make_minilm, 16),
+    "minilm_128": partial(make_minilm, 128),
+    "vit_torchscript": partial(make_vit, False),
+    "vit_dynamo": partial(make_vit, True),
+    "silero": make_silero,
+    "faster_rcnn": make_faster_rcnn,
+}

@@ -1,0 +1,87 @@
+"""Times engines in alternating rounds, and checks what they compute."""
+
+import math
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from statistics import median
+
+import numpy as np
+
+from comparison.inputs import Array, Inputs
+from comparison.worker import Engine, Worker, WorkerError
+
+TOLERANCE = 1e-4
+
+
+def error_of(actual: Sequence[Array], expected: Sequence[Array]) -> float:
+    """The worst difference beyond 1e-6, as a share of that output's largest expected magnitude."""
+    if [(a.dtype, a.shape) for a in actual] != [(e.dtype, e.shape) for e in expected]:
+        return math.inf
+    worst = 0.0
+    for got, wanted in zip(actual, expected, strict=True):
+        finite = np.isfinite(wanted)
+        if not np.array_equal(got[~finite], wanted[~finite], equal_nan=True):
+            return math.inf
+        exact = wanted[finite].astype(np.float64)
+        off = float(np.abs(got[finite] - exact).max(initial=0))
+        if not off <= 1e-6:
+            largest = float(np.abs(exact).max())
+            comparable = math.isfinite(off) and largest > 0 and wanted.dtype.kind == "f"
+            worst = max(worst, (off - 1e-6) / largest if comparable else math.inf)
+    return worst
+
+
+@dataclass(frozen=True)
+class Entrant:
+    engine: Engine
+    inputs: Inputs
+    expected: Sequence[Array]
+    count_flops: bool = False
+
+
+@dataclass
+class Lap:
+    """What one entrant did."""
+
+    rounds: list[float] = field(default_factory=list)  # The median run of each, in seconds.
+    error: float = 0
+    failure: str = ""
+    flops: float = 0
+
+    @property
+    def seconds(self) -> float:
+        return median(self.rounds) if self.rounds and not self.failure else math.nan
+
+    @property
+    def problem(self) -> str:
+        wrong = f"its output is off by {self.error:.2g} of the largest value"
+        return self.failure or (wrong if self.error > TOLERANCE else "")
+
+
+def race(entrants: dict[str, Entrant], threads: int, rounds: int, seconds: float) -> dict[str, Lap]:
+    """Each round starts with the next entrant. Outputs are those of the last timed run."""
+    laps = {label: Lap() for label in entrants}
+    with ExitStack() as stack:
+        workers = {label: stack.enter_context(Worker(e.engine)) for label, e in entrants.items()}
+
+        def take_turn(label: str, turn: int) -> None:
+            entrant, worker, lap = entrants[label], workers[label], laps[label]
+            if turn < 0:
+                worker.start(entrant.inputs, threads)
+            elif turn < rounds:
+                lap.rounds.append(worker.ask("time", seconds)["seconds"])
+            else:
+                lap.error = error_of(worker.outputs(), entrant.expected)
+                lap.flops = worker.ask("flops")["flops"] if entrant.count_flops else 0
+
+        labels = list(entrants)
+        for turn in range(-1, rounds + 1):
+            first = turn % len(labels)
+            for label in labels[first:] + labels[:first]:
+                try:
+                    if not laps[label].failure:
+                        take_turn(label, turn)
+                except WorkerError as error:
+                    laps[label].failure = str(error)
+    return laps

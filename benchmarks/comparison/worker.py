@@ -1,0 +1,93 @@
+"""One engine in a process of its own. workers/worker.cc is the other end."""
+
+import json
+import os
+import signal
+import subprocess
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from comparison.inputs import Array, Inputs
+
+TYPE_NAMES = {np.dtype(bool): "bool"} | {
+    np.dtype(f"{kind}{size}"): f"{kind}{size * 8}"
+    for kind, sizes in [("i", [1, 2, 4, 8]), ("u", [1, 2, 4, 8]), ("f", [2, 4, 8])]
+    for size in sizes
+}
+TYPES = {name: dtype for dtype, name in TYPE_NAMES.items()}
+
+
+class WorkerError(Exception):
+    """The engine refused the job, or died."""
+
+
+@dataclass(frozen=True)
+class Engine:
+    program: Path
+    backend: str = "auto"
+    environment: dict[str, str] = field(default_factory=dict)
+
+
+def quoted(word: object) -> str:
+    return '"' + str(word).replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+class Worker:
+    """Between commands the process is stopped, or its spinning threads would slow the others."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.backend = engine.backend
+        self.folder = tempfile.TemporaryDirectory()
+        self.log = Path(self.folder.name, "log")
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                [engine.program],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+                env=os.environ | engine.environment,
+            )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self.folder, self.process:
+            self.process.kill()
+
+    def ask(self, *words: object) -> dict[str, Any]:
+        assert self.process.stdin is not None and self.process.stdout is not None
+        self.process.send_signal(signal.SIGCONT)
+        line = " ".join(str(w) if isinstance(w, int) else quoted(w) for w in words)
+        print(line, file=self.process.stdin, flush=True)
+        reply = self.process.stdout.readline()
+        if not reply:
+            status = self.process.wait()
+            raise WorkerError(" ".join(self.log.read_text().split()) or f"exit status {status}")
+        self.process.send_signal(signal.SIGSTOP)
+        return dict(json.loads(reply))
+
+    def send(self, inputs: Inputs) -> None:
+        path = Path(self.folder.name, "input")
+        for name, array in inputs.arrays.items():
+            array.tofile(path)
+            self.ask("input", name, TYPE_NAMES[array.dtype], path, *array.shape)
+
+    def start(self, inputs: Inputs, threads: int) -> dict[str, Any]:
+        """Gives the seconds from the file to the first result, and the peak memory so far."""
+        self.send(inputs)
+        for name, size in inputs.named_dims().items():
+            self.ask("dim", name, size)
+        return self.ask("start", inputs.model, threads, self.backend)
+
+    def outputs(self) -> list[Array]:
+        prefix = Path(self.folder.name, "output")
+        return [
+            np.fromfile(f"{prefix}{index}", TYPES[output["type"]]).reshape(output["shape"])
+            for index, output in enumerate(self.ask("outputs", prefix)["outputs"])
+        ]

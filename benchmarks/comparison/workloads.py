@@ -1,0 +1,83 @@
+"""The workloads' names, and where their files lie."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+SILERO = REPOSITORY.parent / "shared/models/onnx-silero-vad"
+
+NETWORKS = ["mobilenet_v2", "resnet50", "inception_v3", "alexnet"]
+SETS = {
+    "core": ["one_op", "mlp_elu", "mlp_batch", "conv7_sum", *NETWORKS],
+    "networks": NETWORKS,
+    # No kernel or cost rule was tuned on these.
+    "untuned": [
+        "resnet18_160x192",
+        "vgg11",
+        "squeezenet1_1",
+        "efficientnet_b0",
+        "densenet121",
+        "shufflenet_v2",
+        "odd_channels",
+    ],
+    "real": [
+        "resnet50_pretrained",
+        "minilm_16",
+        "minilm_128",
+        "vit_torchscript",
+        "vit_dynamo",
+        "silero",
+        "faster_rcnn",
+    ],
+}
+SETS["all"] = SETS["core"] + SETS["untuned"] + SETS["real"]
+# What fits in a few minutes.
+SETS["default"] = [
+    *SETS["core"],
+    *["resnet18_160x192", "squeezenet1_1", "efficientnet_b0", "odd_channels"],
+    *["minilm_16", "minilm_128", "vit_torchscript", "silero", "faster_rcnn"],
+]
+
+
+@dataclass(frozen=True)
+class Workload:
+    """NAME.onnx, with NAME.input_0.npy and so on beside it, in the order of the model's inputs.
+
+    NAME.output_0.npy and so on, where they exist, are answers more exact than a peer's.
+    """
+
+    model: Path
+
+    @property
+    def name(self) -> str:
+        return self.model.stem
+
+    def belongs_to(self, name_of_set: str) -> bool:
+        return self.name in SETS[name_of_set]
+
+    def input(self, index: int) -> Path:
+        return self.model.with_suffix(f".input_{index}.npy")
+
+    @property
+    def blank_input(self) -> Path:
+        """For a detector: an image in which it finds nothing."""
+        return self.model.with_suffix(".blank.npy")
+
+    def output(self, index: int) -> Path:
+        return self.model.with_suffix(f".output_{index}.npy")
+
+
+def select(words: list[str], folder: Path) -> list[Workload]:
+    """Each word is a set, a workload or the path of an ONNX file."""
+    models: list[Path] = []
+    for word in words:
+        if word.endswith(".onnx"):
+            if not Path(word).is_file():
+                raise SystemExit(f"{word}: no such file")
+            models.append(Path(word).absolute())
+        elif word in SETS or word in SETS["all"]:
+            models += [folder / f"{name}.onnx" for name in SETS.get(word, [word])]
+        else:
+            known = ", ".join([*SETS, *SETS["all"]])
+            raise SystemExit(f"unknown workload '{word}'; expected an .onnx file or one of {known}")
+    return [Workload(model) for model in dict.fromkeys(models)]
