@@ -1,3 +1,24 @@
 target_sources(infer_objects PRIVATE
+  constant_sweeper.cc
+  control_flow_ops.cc
+  elementwise_ops.cc
+  idioms.cc
+  image_ops.cc
   importer.cc
+  indexing_ops.cc
+  loops.cc
+  matmul_ops.cc
+  normalization_ops.cc
+  op_table.cc
+  proto.cc
+  random_ops.cc
+  recurrent_ops.cc
+  reduction_ops.cc
+  schedule.cc
+  scope.cc
+  shape_ops.cc
+  site.cc
+  tensor_reader.cc
+  window_ops.cc
+  wire.cc
 )

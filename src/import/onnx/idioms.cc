@@ -1,0 +1,124 @@
+#include "import/onnx/idioms.h"
+
+#include <algorithm>
+
+#include "base/permutation.h"
+#include "ops/movement.h"
+#include "ops/reshape.h"
+#include "ops/selection.h"
+
+namespace infer::onnx {
+namespace {
+
+Expr IntRange(Expr start, Expr limit) {
+  Builder& builder = limit.builder();
+  return Emit(builder, op::Range{}, {start, limit, IntConstant(builder, 1)});
+}
+
+}  // namespace
+
+Expr JoinDims(Builder& builder, std::initializer_list<DimsPart> parts) {
+  Exprs vectors;
+  for (const DimsPart& part : parts) {
+    vectors.push_back(part.is_number ? IntsConstant(builder, {part.number}) : part.dims);
+  }
+  if (vectors.empty()) return IntsConstant(builder, {});
+  return vectors.size() == 1 ? vectors[0] : Concat(vectors, 0);
+}
+
+Expr ReshapeTo(Expr x, std::initializer_list<DimsPart> parts) {
+  return Reshape(x, JoinDims(x.builder(), parts));
+}
+
+Expr DimsOf(Expr x, int64_t begin, int64_t end) {
+  const Fact fact = x.fact();
+  const auto place = [rank = int64_t{fact.rank()}](int64_t axis) {
+    return std::clamp<int64_t>(axis < 0 ? axis + rank : axis, 0, rank);
+  };
+  Ints dims;
+  for (int64_t axis = place(begin); axis < place(end); ++axis) dims.push_back(fact.shape[axis]);
+  if (fact.ranked && std::ranges::count(dims, kUnknownDim) == 0) {
+    return IntsConstant(x.builder(), dims);
+  }
+  return begin == 0 && end == kToTheEnd ? ShapeOf(x) : Slice(ShapeOf(x), 0, begin, end);
+}
+
+Expr CountOf(Expr x, int64_t begin, int64_t end) {
+  return Reduce(op::ReduceKind::kProduct, DimsOf(x, begin, end), {0}, true);
+}
+
+Expr AxesFrom(Expr x, int64_t first) {
+  Builder& builder = x.builder();
+  return IntRange(IntConstant(builder, first),
+                  first < 0 ? IntConstant(builder, 0) : DimOf(ShapeOf(x), 0));
+}
+
+Expr FlattenAt(Expr x, int64_t axis) {
+  const Expr columns = CountOf(x, axis);
+  const Tensor known = columns.fact().value;
+  // A constant shape lets the passes see through the Reshape when the batch is unknown.
+  if (known && known.values<int64_t>()[0] > 0) return ReshapeTo(x, {-1, columns});
+  if (axis != 1) return ReshapeTo(x, {CountOf(x, 0, axis), columns});
+  return Emit(x.builder(), op::Reshape{.zero_keeps_dim = true},
+              {x, IntsConstant(x.builder(), {0, -1})});
+}
+
+Expr AsScalar(Expr x) { return x.fact().ranked && x.fact().rank() == 0 ? x : Reshape(x, Shape{}); }
+
+Expr AsSize(Expr x) { return Reshape(Cast(x, ElementType::kI64), Shape{1}); }
+
+Expr Iota(Expr count) { return IntRange(IntConstant(count.builder(), 0), count); }
+
+Expr AlongAxis(Expr vector, Expr x, int64_t axis) {
+  const Expr from_one = AxesFrom(x, axis) - static_cast<double>(axis);
+  return Emit(x.builder(), op::Unsqueeze{}, {vector, Slice(from_one, 0, 1, kToTheEnd)});
+}
+
+Expr Fill(Expr scalar, std::initializer_list<DimsPart> shape) {
+  return Expand(scalar, JoinDims(scalar.builder(), shape));
+}
+
+Expr Reverse(Expr x, int64_t axis) { return Slice(x, axis, -1, -kToTheEnd, -1); }
+
+Expr Pick(Expr x, int64_t axis, int64_t index) {
+  return Squeeze(Slice(x, axis, index, index == -1 ? kToTheEnd : index + 1), {axis});
+}
+
+Expr PadAxis(Expr x, int64_t axis, DimsPart before, DimsPart after) {
+  Builder& builder = x.builder();
+  return Emit(builder, op::Pad{},
+              {x, JoinDims(builder, {before, after}), {}, IntsConstant(builder, {axis})});
+}
+
+Expr FindNonZero(Expr x) {
+  const Exprs padded = EmitAll(x.builder(), op::NonZero{}, {x}, 2);
+  return Slice(padded[0], 0, IntsConstant(x.builder(), {0}), padded[1]);
+}
+
+Expr ChannelsLast(Expr x, int rank) {
+  return Transpose(x, ChannelsLastPermutation(std::max(rank, 2)));
+}
+
+Expr ChannelsFirst(Expr x, int rank) {
+  return Transpose(x, ChannelsFirstPermutation(std::max(rank, 2)));
+}
+
+Expr Widen(Expr x) {
+  const ElementType type = x.type();
+  return type == ElementType::kF16 || type == ElementType::kBf16 ? Cast(x, ElementType::kF32) : x;
+}
+
+Expr ReduceOver(op::ReduceKind kind, Expr x, Expr axes, bool keep_dims) {
+  return Emit(x.builder(), op::Reduce{kind, keep_dims}, {x, axes});
+}
+
+Expr Min(Expr a, Expr b) { return Binary(op::BinaryKind::kMin, a, b); }
+Expr Max(Expr a, Expr b) { return Binary(op::BinaryKind::kMax, a, b); }
+Expr Equal(Expr a, Expr b) { return Binary(op::BinaryKind::kEqual, a, b); }
+Expr Less(Expr a, Expr b) { return Binary(op::BinaryKind::kLess, a, b); }
+Expr LessOrEqual(Expr a, Expr b) { return Binary(op::BinaryKind::kLessOrEqual, a, b); }
+Expr And(Expr a, Expr b) { return Binary(op::BinaryKind::kAnd, a, b); }
+Expr Not(Expr x) { return Unary(op::UnaryKind::kNot, x); }
+Expr Mod(Expr a, Expr b) { return Binary(op::BinaryKind::kMod, a, b); }
+
+}  // namespace infer::onnx
