@@ -1,0 +1,9 @@
+infer_add_test(reference_test
+  elementwise_test.cc
+  evaluate.cc
+  movement_test.cc
+  product_test.cc
+  reduction_test.cc
+  sampling_test.cc
+  stateful_test.cc
+)

@@ -1,0 +1,1 @@
+infer_add_test(rules_test rules_test.cc)
