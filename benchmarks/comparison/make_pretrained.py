@@ -43,6 +43,8 @@ def resnet50_weights() -> dict[str, torch.Tensor]:
 def make_resnet50(workload: Workload) -> None:
     network = models.resnet50()
     network.load_state_dict(resnet50_weights())
+    labels = models.ResNet50_Weights.DEFAULT.meta["categories"]  # For examples/classify.
+    workload.model.with_suffix(".labels.txt").write_text("\n".join(labels))
     export_batched(workload, network, classifier_input(IMAGENET_MEAN, IMAGENET_STD))
 
 
@@ -75,29 +77,44 @@ def make_silero(workload: Workload) -> None:
     shutil.copyfile(SILERO / "model.onnx", workload.model)
 
 
-def make_faster_rcnn(workload: Workload) -> None:
-    """A pretrained backbone under seeded heads.
+def fit_background(network: nn.Module, busy: torch.Tensor, blank: torch.Tensor) -> None:
+    """Makes every region of the blank image background, and the busy one's anything else."""
+    scorer = network.roi_heads.box_predictor.cls_score
+    seen: list[torch.Tensor] = []
+    with scorer.register_forward_pre_hook(lambda _module, inputs: seen.append(inputs[0])):
+        network(busy)
+        network(blank)
+    # Scores far apart, so that rounding cannot change their order.
+    nn.init.normal_(scorer.weight)
+    scorer.weight *= 1.5 / (seen[0] @ scorer.weight.T).std(dim=0).mean()
+    scorer.bias.copy_(-scorer.weight @ seen[0].mean(dim=0))
+    x = torch.cat(seen).double()
+    wanted = torch.cat([torch.zeros(len(seen[0])), torch.full([len(seen[1])], 40)]).double()
+    centred = x - x.mean(dim=0)
+    gram = centred.T @ centred
+    ridge = torch.eye(len(gram)) * gram.diag().mean() * 0.01
+    weights = torch.linalg.solve(gram + ridge, centred.T @ wanted)
+    scorer.weight[0] = weights
+    scorer.bias[0] = wanted.mean() - x.mean(dim=0) @ weights
 
-    Its threshold lies above every score of a blank image and below many of the photograph's.
-    """
+
+def make_faster_rcnn(workload: Workload) -> None:
+    """A pretrained backbone under seeded heads."""
     busy = transforms.ToTensor()(photograph())[None]
     blank = torch.tensor(IMAGENET_MEAN).view(1, 3, 1, 1).expand_as(busy).contiguous()
     network = models.detection.fasterrcnn_resnet50_fpn(
-        weights_backbone=None, min_size=480, max_size=640, box_score_thresh=0.0
+        weights_backbone=None, min_size=480, max_size=640
     ).eval()
     network.backbone.body.load_state_dict(resnet50_weights(), strict=False)
-    # Scores far apart, so that rounding cannot change their order.
-    nn.init.normal_(network.roi_heads.box_predictor.cls_score.weight, std=0.1)
     with torch.no_grad():
-        floor = float(network(blank)[0]["scores"].max())
-        scores = network(busy)[0]["scores"]
-    network.roi_heads.score_thresh = floor * 1.01
-    if int((scores > network.roi_heads.score_thresh).sum()) < 20:
-        raise RuntimeError("the photograph gives too few boxes above the blank image's scores")
+        fit_background(network, busy, blank)
+        many, none = (len(network(image)[0]["scores"]) for image in (busy, blank))
+    if many < 20 or none > 0:
+        raise RuntimeError(f"the photograph gives {many} boxes, and the blank image {none}")
     names = ["boxes", "labels", "scores"]
     axes = {name: {0: "detections"} for name in names}
-    export(workload, network, busy, output_names=names, dynamic_axes=axes)
     np.save(workload.blank_input, blank.numpy())
+    export(workload, network, busy, output_names=names, dynamic_axes=axes)
 
 
 MAKERS: dict[str, Callable[[Workload], None]] = {

@@ -48,7 +48,8 @@ void DescribeFile(const ModelSummary& summary, InfoReport& report) {
   for (const ModelSummary::Signature& signature : summary.signatures) {
     signatures.push_back(
         {{"name", signature.name}, {"inputs", signature.inputs}, {"outputs", signature.outputs}});
-    report.rows.emplace_back("signature", signature.name);
+    report.rows.emplace_back("signature",
+                             signature.name.empty() ? "as in the file" : signature.name);
     for (const std::string& line : signature.inputs) report.rows.emplace_back("  takes", line);
     for (const std::string& line : signature.outputs) report.rows.emplace_back("  gives", line);
   }

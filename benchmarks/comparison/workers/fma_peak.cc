@@ -1,4 +1,4 @@
-// fma_peak THREADS [avx2]: prints the f32 FLOP/s of multiply-adds that touch no memory, on the
+// fma_peak THREADS: prints the f32 FLOP/s of multiply-adds that touch no memory, on the
 // widest vectors of the CPU that it was compiled on.
 
 #include <algorithm>
@@ -12,11 +12,11 @@
 namespace {
 
 #if defined(__AVX512F__)
-constexpr int kWidestBytes = 64;
+constexpr int kBytes = 64;
 #elif defined(__AVX__)
-constexpr int kWidestBytes = 32;
+constexpr int kBytes = 32;
 #else
-constexpr int kWidestBytes = 16;
+constexpr int kBytes = 16;
 #endif
 
 #if defined(__x86_64__)
@@ -26,7 +26,6 @@ constexpr int kChains = 24;
 #endif
 constexpr int64_t kRounds = 10'000'000;
 
-template <int kBytes>
 void MultiplyAdd() {
   using Vector [[gnu::vector_size(kBytes)]] = float;
   volatile float opaque = 0.5F;
@@ -42,13 +41,12 @@ void MultiplyAdd() {
   }
 }
 
-template <int kBytes>
 double BestRate(int threads) {
   double best = 0;
   for (int attempt = 0; attempt < 8; ++attempt) {
     const auto start = std::chrono::steady_clock::now();
     std::vector<std::jthread> workers(threads);
-    for (std::jthread& worker : workers) worker = std::jthread(MultiplyAdd<kBytes>);
+    for (std::jthread& worker : workers) worker = std::jthread(MultiplyAdd);
     workers.clear();
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
     best =
@@ -61,6 +59,5 @@ double BestRate(int threads) {
 
 int main(int argc, char** argv) {
   const int threads = argc > 1 ? std::stoi(argv[1]) : 1;
-  std::printf("%.6g\n", argc > 2 ? BestRate<std::min(kWidestBytes, 32)>(threads)
-                                 : BestRate<kWidestBytes>(threads));
+  std::printf("%.6g\n", BestRate(threads));
 }

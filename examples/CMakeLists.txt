@@ -1,0 +1,32 @@
+add_custom_target(examples)
+
+# infer_add_example(source library...): a program named after its source.
+function(infer_add_example source)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  infer_set_compile_options(${name})
+  target_include_directories(${name} PRIVATE .)
+  target_link_libraries(${name} PRIVATE infer::infer ${ARGN})
+  add_dependencies(examples ${name})
+endfunction()
+
+add_library(example_allocation_counter OBJECT ../tests/support/allocation_counter.cc)
+infer_set_compile_options(example_allocation_counter)
+target_include_directories(example_allocation_counter PUBLIC ..)
+target_link_libraries(example_allocation_counter PUBLIC ${CMAKE_DL_LIBS})
+
+infer_add_example(control_loop.cc)
+infer_add_example(digits/digits.cc)
+infer_add_example(online_sgd.cc example_allocation_counter absl::strings)
+
+find_package(PkgConfig QUIET)
+if(PkgConfig_FOUND)
+  pkg_check_modules(stb IMPORTED_TARGET stb)
+  pkg_check_modules(sndfile IMPORTED_TARGET sndfile)
+endif()
+if(stb_FOUND)
+  infer_add_example(classify/classify.cc PkgConfig::stb)
+endif()
+if(sndfile_FOUND)
+  infer_add_example(voice_activity.cc example_allocation_counter PkgConfig::sndfile)
+endif()

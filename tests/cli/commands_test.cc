@@ -1,0 +1,156 @@
+#include <sys/wait.h>
+
+#include <cstdlib>
+
+#include "cli/npy.h"
+#include "infer/infer.h"
+#include "nlohmann/json.hpp"
+#include "tests/support/status.h"
+#include "tests/support/temp_folder.h"
+#include "tests/support/tensors.h"
+
+namespace infer::cli {
+namespace {
+
+// Runs the program in a folder that holds the digits model as m.onnx, and an input as x.npy.
+class CommandsTest : public testing::Test {
+ protected:
+  void SetUp() override {
+    ASSERT_EQ(symlink(CLI_MODEL, (folder_ / "m.onnx").c_str()), 0);
+    ASSERT_OK(WriteNpy(folder_ / "x.npy", x_.view()));
+  }
+
+  int Infer(const std::string& arguments, const std::string& environment = "") {
+    const std::string line = Cat("cd '", folder_.path(), "' && ", environment,
+                                 " " CLI_COMMAND " >out 2>err ", arguments);
+    const int status = std::system(line.c_str());
+    out_ = folder_.Read("out");
+    err_ = folder_.Read("err");
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+  }
+
+  nlohmann::json InferJson(const std::string& arguments, const std::string& environment = "") {
+    EXPECT_EQ(Infer(arguments + " --json", environment), 0) << err_;
+    return nlohmann::json::parse(out_);
+  }
+
+  void ExpectTheLibrarysAnswer(const std::string& file) {
+    ASSERT_OK_AND_ASSIGN(const Model model, Model::Load(CLI_MODEL));
+    ASSERT_OK_AND_ASSIGN(Session session, Session::Create(model));
+    ASSERT_OK(session.Feed(0, x_));
+    ASSERT_OK(session.Run());
+    ASSERT_OK_AND_ASSIGN(const Tensor y, ReadNpy(folder_ / file));
+    EXPECT_TRUE(test::Close(y.view(), *session.OutputView(0)));
+  }
+
+  bool Printed(const char* text) const { return out_.find(text) != std::string::npos; }
+
+  test::TempFolder folder_;
+  Tensor x_ = test::Random().Uniform({3, 64}, 0, 1);
+  std::string out_;
+  std::string err_;
+};
+
+TEST_F(CommandsTest, RunTakesFilesByPositionOrNameAndInAWiderType) {
+  folder_.Write("day=1/keep", "");
+  ASSERT_OK(
+      WriteNpy(folder_ / "day=1/wide.npy",
+               test::MakeTensor(ElementType::kF64, x_.shape(), test::ValuesOf(x_.view())).view()));
+  ASSERT_EQ(Infer("run m.onnx --input x.npy --output a.npy"), 0) << err_;
+  ASSERT_EQ(Infer("run --input=pixels=x.npy --output probabilities=./b.npy m.onnx --exact"), 0)
+      << err_;
+  ASSERT_EQ(Infer("run m.onnx --input day=1/wide.npy --output day=1/c.npy --backend reference"), 0)
+      << err_;
+  EXPECT_EQ(out_, "");
+  for (const char* file : {"a.npy", "b.npy", "day=1/c.npy"}) ExpectTheLibrarysAnswer(file);
+}
+
+TEST_F(CommandsTest, RunCutsTheModelAtInnerTensors) {
+  ASSERT_EQ(Infer("run m.onnx --input x.npy --output features=f.npy"), 0) << err_;
+  ASSERT_EQ(Infer("run m.onnx --input features=f.npy --output fed.npy"), 0) << err_;
+  ASSERT_EQ(Infer("run m.onnx --constant features=f.npy --output fixed.npy"), 0) << err_;
+  ExpectTheLibrarysAnswer("fed.npy");
+  ExpectTheLibrarysAnswer("fixed.npy");
+}
+
+TEST_F(CommandsTest, RunSummarisesWhatItDoesNotWrite) {
+  ASSERT_EQ(Infer("run m.onnx --input x.npy"), 0) << err_;
+  EXPECT_TRUE(Printed("probabilities f32[3,10]") && Printed("mean 0.1\n")) << out_;
+}
+
+TEST_F(CommandsTest, BenchMakesUpInputsAndReportsEachPhase) {
+  EXPECT_EQ(InferJson("bench m.onnx --seconds 0")["shapes"]["pixels"].dump(), "[1,64]");
+  nlohmann::json report =
+      InferJson("bench m.onnx --shape pixels=5x64 --seconds 0.02 --threads 2 --tune");
+  EXPECT_EQ(report["shapes"]["pixels"].dump(), "[5,64]");
+  EXPECT_EQ(report["threads"], 2);
+  for (const char* key : {"load_ms", "prepare_ms", "first_run_ms", "p50_ms", "mean_ms"})
+    EXPECT_GT(report[key].get<double>(), 0) << key;
+  EXPECT_GE(report["p99_ms"], report["p50_ms"]);
+  ASSERT_EQ(Infer("bench m.onnx --input x.npy --seconds 0"), 0) << err_;
+  EXPECT_TRUE(Printed("f32[3,64]") && Printed("p99")) << out_;
+}
+
+TEST_F(CommandsTest, ProfileAccountsForAllTheTimeAndWritesATrace) {
+  const nlohmann::json report =
+      InferJson("profile m.onnx --seconds 0 --backend reference --trace t.json");
+  double shares = 0;
+  for (const nlohmann::json& step : report["steps"]) shares += step["share"].get<double>();
+  EXPECT_NEAR(shares, 1, 1e-6);
+  EXPECT_EQ(report["steps"][0]["backend"], "reference");
+  EXPECT_GE(nlohmann::json::parse(folder_.Read("t.json"))["traceEvents"].size(),
+            report["steps"].size());
+  ASSERT_EQ(Infer("profile m.onnx --seconds 0"), 0) << err_;
+  EXPECT_TRUE(Printed("GFLOP/s") && Printed("'hidden'")) << out_;
+}
+
+TEST_F(CommandsTest, InfoDescribesTheMachineOrAModel) {
+  EXPECT_EQ(InferJson("info", "INFER_THREADS=3")["threads"], 3);
+  nlohmann::json report = InferJson("info m.onnx");
+  EXPECT_EQ(report["inputs"][0]["shape"].dump(), "[-1,64]");
+  EXPECT_GE(report["weight_bytes"], (64 * 48 + 48 * 10) * sizeof(float));
+  EXPECT_EQ(report["realtime"], true);
+  ASSERT_EQ(Infer("info m.onnx"), 0) << err_;
+  EXPECT_TRUE(Printed("pixels f32[batch,64]") && Printed("Gemm 2") && Printed("arena")) << out_;
+}
+
+TEST_F(CommandsTest, HelpAndVersionSucceed) {
+  EXPECT_EQ(Infer("run --help"), 0);
+  EXPECT_TRUE(Printed("examples:"));
+  EXPECT_EQ(Infer("--version"), 0);
+  EXPECT_EQ(out_, "infer " + GetSystemInfo().version + "\n");
+}
+
+TEST_F(CommandsTest, TheExitStatusTellsAFailureFromAWrongCall) {
+  const std::tuple<const char*, int, const char*> cases[] = {
+      {"", 2, "no command"},
+      {"walk", 2, "'walk'"},
+      {"run", 2, "MODEL"},
+      {"run m.onnx x.npy", 2, "'x.npy'"},
+      {"run m.onnx --fast", 2, "--fast"},
+      {"run m.onnx --input", 2, "needs a value"},
+      {"run m.onnx --trace t", 2, "takes no --trace"},
+      {"bench m.onnx --output y.npy", 2, "writes no output"},
+      {"bench m.onnx --threads -1", 2, "--threads"},
+      {"bench m.onnx --seconds nan", 2, "--seconds"},
+      {"bench m.onnx --shape pixels=1xx64", 2, "1x3x224x224"},
+      {"bench m.onnx --backend gpu", 2, "xnnpack or reference"},
+      {"run none.onnx", 1, "none.onnx"},
+      {"info x.npy", 1, "x.npy"},
+      {"run m.onnx", 1, "--input pixels="},
+      {"run m.onnx --input none.npy", 1, "none.npy"},
+      {"run m.onnx --input pixel=x.npy", 1, "pixels"},
+      {"run m.onnx --input x.npy --input x.npy", 1, "2 inputs"},
+      {"run m.onnx --input pixels=x.npy --input pixels=x.npy", 1, "twice"},
+      {"run m.onnx --input x.npy --output none/y.npy", 1, "none/y.npy"},
+      {"run m.onnx --input x.npy >/dev/full", 1, "cannot write"},
+      {"bench m.onnx --shape 1x63", 1, "64"}};
+  for (const auto& [arguments, status, message] : cases) {
+    EXPECT_EQ(Infer(arguments), status) << arguments;
+    EXPECT_NE(err_.find(message), std::string::npos) << arguments << ": " << err_;
+    EXPECT_EQ(out_, "") << arguments;
+  }
+}
+
+}  // namespace
+}  // namespace infer::cli
