@@ -9,7 +9,7 @@ if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests" ON)
 endif()
 option(INFER_BUILD_CLI "Build the infer command" ${PROJECT_IS_TOP_LEVEL})
-option(INFER_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(INFER_INSTALL "Add libinfer's install rules" ${PROJECT_IS_TOP_LEVEL})
 option(INFER_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/compile_options.cmake)
@@ -26,18 +26,27 @@ target_link_libraries(infer_objects PUBLIC ${INFER_PUBLIC_LIBRARIES} ${INFER_PRI
                       Eigen3::Eigen)
 add_subdirectory(src)
 add_subdirectory(kernels)
+infer_group_by_folder(infer_objects)
 
 add_library(infer $<TARGET_OBJECTS:infer_objects>)
 add_library(infer::infer ALIAS infer)
 target_compile_features(infer PUBLIC cxx_std_20)
 target_include_directories(infer PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(infer PUBLIC ${INFER_PUBLIC_LIBRARIES} PRIVATE ${INFER_PRIVATE_LIBRARIES})
-set_target_properties(infer PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(infer PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+                      LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+target_link_options(infer PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map
+                    LINKER:--as-needed LINKER:--gc-sections)
 
 if(INFER_BUILD_CLI)
   add_subdirectory(src/cli)
 endif()
-if(INFER_BUILD_BENCHMARKS)
+if(INFER_INSTALL)
+  include(cmake/install.cmake)
+endif()
+if(PROJECT_IS_TOP_LEVEL)
+  # Built by name, or for the tests.
+  add_subdirectory(examples EXCLUDE_FROM_ALL)
   add_subdirectory(benchmarks EXCLUDE_FROM_ALL)
 endif()
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
