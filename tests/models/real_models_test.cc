@@ -1,0 +1,62 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/errors.h"
+#include "infer/infer.h"
+#include "platform/files.h"
+#include "tests/models/model_case.h"
+#include "tests/support/status.h"
+#include "tests/support/tensors.h"
+
+namespace infer::test {
+namespace {
+
+// A case's name starts with its format.
+constexpr std::string_view kFormatsRead[] = {"onnx-"};
+
+// Without any case there is one that says so.
+std::vector<std::string> CaseNames() {
+  std::vector<std::string> names =
+      ListFolder(INFER_TEST_MODELS).value_or(std::vector<std::string>());
+  std::erase_if(names, [](const std::string& name) {
+    return std::ranges::none_of(kFormatsRead,
+                                [&](auto format) { return name.starts_with(format); });
+  });
+  if (names.empty()) names.emplace_back("none");
+  return names;
+}
+
+using RealModel = testing::TestWithParam<std::string>;
+
+TEST_P(RealModel, GivesTheKnownAnswers) {
+  if (GetParam() == "none") GTEST_SKIP() << "there are no models in " << INFER_TEST_MODELS;
+  ASSERT_OK_AND_ASSIGN(const ModelCase given,
+                       ReadModelCase(Cat(INFER_TEST_MODELS, "/", GetParam())));
+  ASSERT_OK_AND_ASSIGN(const Model model, Model::Load(given.model_path));
+  for (const Backend backend : {Backend::kAuto, Backend::kReference}) {
+    SCOPED_TRACE(NameOf(backend));
+    ASSERT_OK_AND_ASSIGN(Session session, Session::Create(model, {.backend = backend}));
+    for (const auto& [port, tensor] : given.inputs) ASSERT_OK(session.Feed(port, tensor));
+    // The second run meets an arena that was used.
+    for (int run = 0; run < (backend == Backend::kAuto ? 2 : 1); ++run) {
+      ASSERT_OK(session.Run());
+      for (const auto& [port, tensor] : given.outputs) {
+        ASSERT_OK_AND_ASSIGN(const TensorView output, session.OutputView(port));
+        EXPECT_TRUE(Close(output, tensor.view(), 1e-4));
+      }
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Cases, RealModel, testing::ValuesIn(CaseNames()), [](const auto& test) {
+  std::string name = test.param;
+  std::ranges::replace(name, '-', '_');
+  return name;
+});
+
+}  // namespace
+}  // namespace infer::test
