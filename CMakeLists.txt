@@ -14,6 +14,7 @@ option(INFER_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/compile_options.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/vendor_libraries.cmake)
 
 # The library's code, which the tests link directly to reach what the library hides.
 add_library(infer_objects OBJECT)

@@ -1,32 +1,100 @@
 #include "plan/kernel_chooser.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/errors.h"
 #include "kernels/native/native.h"
 #include "kernels/reference/reference.h"
+#include "kernels/vendor/layer.h"
+#include "kernels/vendor/vendors.h"
+#include "plan/kernel_race.h"
+#include "platform/cpu_model.h"
 
 namespace infer {
+namespace {
 
-std::vector<Backend> BuiltInBackends() { return {Backend::kNative, Backend::kReference}; }
+// How much faster a vendor's kernel must be. It may allocate and lose NaN, its weights are a second
+// copy, and it cannot join its neighbours in a chain.
+constexpr double kVendorMargin = 1.1;
+
+// The back end's kernel, or where it has none, the next best.
+MadeKernel MakeKernelOn(Backend backend, const KernelRequest& request) {
+  MadeKernel kernel = nullptr;
+  const auto missing = [&] { return kernel.ok() && *kernel == nullptr; };
+  if (const Vendor* vendor = FindVendor(backend)) kernel = vendor->make(request);
+  if (missing() && backend != Backend::kReference) kernel = MakeNativeKernel(request);
+  if (missing()) kernel = MakeReferenceKernel(request);
+  return kernel;
+}
+
+}  // namespace
+
+std::vector<Backend> BuiltInBackends() {
+  std::vector<Backend> backends = {Backend::kNative};
+  for (const Vendor& vendor : Vendors()) backends.push_back(vendor.backend);
+  backends.push_back(Backend::kReference);
+  return backends;
+}
 
 absl::StatusOr<KernelChooser> KernelChooser::Create(const SessionOptions& options) {
+  const std::string name = Cat("the back end '", NameOf(options.backend), "'");
   if (options.backend != Backend::kAuto &&
       std::ranges::count(BuiltInBackends(), options.backend) == 0) {
-    return Unsupported("the back end '", NameOf(options.backend),
-                       "' is not in this build of libinfer");
+    return Unsupported(name, " is not in this build of libinfer");
+  }
+  if (const Vendor* vendor = FindVendor(options.backend)) {
+    const absl::Status status = vendor->load().status();
+    if (!status.ok()) return Annotate(status, Cat(name, " cannot be loaded"));
   }
   KernelChooser chooser;
   chooser.backend_ = options.backend;
+  if (options.tune && options.backend == Backend::kAuto) {
+    INFER_RETURN_IF_ERROR(chooser.StartTuning(options));
+  }
   return chooser;
 }
 
-MadeKernel KernelChooser::Choose(const KernelRequest& request) {
-  if (backend_ != Backend::kReference) {
-    MadeKernel native = MakeNativeKernel(request);
-    if (!native.ok() || *native != nullptr) return native;
+absl::Status KernelChooser::StartTuning(const SessionOptions& options) {
+  std::string machine = Cat(CpuModel(), "; libinfer ", INFER_VERSION);
+  for (const Vendor& vendor : Vendors()) {
+    const absl::StatusOr<std::string> version = vendor.load();
+    if (!version.ok()) continue;
+    machine += Cat("; ", NameOf(vendor.backend), " ", *version);
+    if (vendor.realtime || !options.realtime) rivals_.push_back(vendor.backend);
   }
-  return MakeReferenceKernel(request);
+  INFER_ASSIGN_OR_RETURN(tuned_, TuningCache::Open(options.tuning_cache, machine));
+  return absl::OkStatus();
+}
+
+MadeKernel KernelChooser::Choose(const KernelRequest& request) {
+  const std::optional<vendor::Layer> layer = tuned_ ? vendor::LayerOf(request) : std::nullopt;
+  if (!tuned_ || !layer) return MakeKernelOn(backend_, request);
+
+  const std::string key =
+      Cat(ToString(*layer), " ", NameOf(request.isa), request.reorder_arithmetic ? "" : " ordered",
+          request.realtime ? " realtime" : "");
+  const std::optional<Backend> known = tuned_->Find(key);
+  if (!known && !tuned_->full()) return Tune(request, key);
+  const bool usable = known && std::ranges::count(rivals_, *known) > 0;
+  return MakeKernelOn(usable ? *known : Backend::kNative, request);
+}
+
+MadeKernel KernelChooser::Tune(const KernelRequest& request, const std::string& key) {
+  std::vector<std::unique_ptr<Kernel>> kernels(1);
+  INFER_ASSIGN_OR_RETURN(kernels[0], MakeKernelOn(Backend::kNative, request));
+  for (const Backend rival : rivals_) {
+    INFER_ASSIGN_OR_RETURN(std::unique_ptr<Kernel> kernel, FindVendor(rival)->make(request));
+    if (kernel != nullptr) kernels.push_back(std::move(kernel));
+  }
+  int64_t best = 0;
+  if (kernels.size() > 1) {
+    INFER_ASSIGN_OR_RETURN(std::vector<double> seconds, RaceKernels(request, kernels));
+    seconds[0] /= kVendorMargin;
+    best = std::ranges::min_element(seconds) - seconds.begin();
+  }
+  tuned_->Add(key, best == 0 ? Backend::kNative : kernels[best]->traits().backend);
+  return std::move(kernels[best]);
 }
 
 }  // namespace infer

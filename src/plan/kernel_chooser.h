@@ -1,10 +1,13 @@
-#ifndef INFER_SRC_PLAN_KERNEL_CHOOSER_H_
-#define INFER_SRC_PLAN_KERNEL_CHOOSER_H_
+#ifndef INFER_PLAN_KERNEL_CHOOSER_H_
+#define INFER_PLAN_KERNEL_CHOOSER_H_
 
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "infer/session_options.h"
 #include "kernels/kernel.h"
+#include "plan/tuning_cache.h"
 
 namespace infer {
 
@@ -14,7 +17,7 @@ std::vector<Backend> BuiltInBackends();
 // Picks each node's kernel for one session.
 class KernelChooser {
  public:
-  // Fails for a back end that is not built in.
+  // Fails for a back end that is not built in, or whose library cannot be loaded.
   static absl::StatusOr<KernelChooser> Create(const SessionOptions& options);
 
   Backend backend() const { return backend_; }
@@ -23,9 +26,14 @@ class KernelChooser {
   MadeKernel Choose(const KernelRequest& request);
 
  private:
+  absl::Status StartTuning(const SessionOptions& options);
+  MadeKernel Tune(const KernelRequest& request, const std::string& key);
+
   Backend backend_ = Backend::kAuto;
+  std::optional<TuningCache> tuned_;
+  std::vector<Backend> rivals_;  // The vendors that tuning tries.
 };
 
 }  // namespace infer
 
-#endif  // INFER_SRC_PLAN_KERNEL_CHOOSER_H_
+#endif  // INFER_PLAN_KERNEL_CHOOSER_H_

@@ -1,9 +1,12 @@
 target_sources(infer_objects PRIVATE
   cgroup.cc
   cpu_budget.cc
+  cpu_model.cc
   files.cc
+  imports.cc
   isa.cc
   pages.cc
+  replace_file.cc
   team.cc
   thread_pool.cc
 )

@@ -7,6 +7,7 @@
 
 #include "base/errors.h"
 #include "infer/infer.h"
+#include "kernels/vendor/vendors.h"
 #include "platform/files.h"
 #include "tests/models/model_case.h"
 #include "tests/support/status.h"
@@ -37,18 +38,25 @@ TEST_P(RealModel, GivesTheKnownAnswers) {
   ASSERT_OK_AND_ASSIGN(const ModelCase given,
                        ReadModelCase(Cat(INFER_TEST_MODELS, "/", GetParam())));
   ASSERT_OK_AND_ASSIGN(const Model model, Model::Load(given.model_path));
-  for (const Backend backend : {Backend::kAuto, Backend::kReference}) {
+  std::vector<Backend> backends = GetSystemInfo().backends;
+  backends.push_back(Backend::kAuto);
+  for (const Backend backend : backends) {
     SCOPED_TRACE(NameOf(backend));
     ASSERT_OK_AND_ASSIGN(Session session, Session::Create(model, {.backend = backend}));
     for (const auto& [port, tensor] : given.inputs) ASSERT_OK(session.Feed(port, tensor));
     // The second run meets an arena that was used.
-    for (int run = 0; run < (backend == Backend::kAuto ? 2 : 1); ++run) {
+    for (int run = 0; run < (backend == Backend::kReference ? 1 : 2); ++run) {
       ASSERT_OK(session.Run());
       for (const auto& [port, tensor] : given.outputs) {
         ASSERT_OK_AND_ASSIGN(const TensorView output, session.OutputView(port));
         EXPECT_TRUE(Close(output, tensor.view(), 1e-4));
       }
     }
+    if (FindVendor(backend) == nullptr) continue;
+    // Every model with weights has some layer that the vendor takes.
+    ASSERT_OK_AND_ASSIGN(const Profile profile, session.Profile());
+    const bool has_layers = !GetParam().starts_with("savedmodel-half-plus-two");
+    EXPECT_EQ(std::ranges::count(profile.steps, backend, &StepProfile::backend) > 0, has_layers);
   }
 }
 

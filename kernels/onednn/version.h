@@ -1,0 +1,49 @@
+#ifndef INFER_KERNELS_ONEDNN_VERSION_H_
+#define INFER_KERNELS_ONEDNN_VERSION_H_
+
+#include <memory>
+
+#include "base/sizes.h"
+#include "kernels/onednn/library.h"
+
+// The calls that differ between oneDNN 2 and 3.
+namespace infer::onednn {
+
+absl::Status ImportVersioned(const Imports& imports);
+
+using OwnedLayout = std::shared_ptr<Layout>;
+
+// Of f32 values. With no strides, a primitive chooses the layout.
+absl::StatusOr<OwnedLayout> MakeLayout(const Ints& dims, const Ints& strides);
+
+struct Function {
+  dnnl_alg_kind_t algorithm = dnnl_alg_kind_undef;
+  float alpha = 0;
+  float beta = 0;
+};
+
+absl::Status AppendSum(dnnl_post_ops_t steps);
+absl::Status AppendFunction(dnnl_post_ops_t steps, const Function& function);
+
+// Everything that describes a primitive; each kind reads what it has.
+struct Problem {
+  const_dnnl_primitive_attr_t attributes = nullptr;
+  OwnedLayout in;
+  OwnedLayout out;
+  OwnedLayout weights;
+  OwnedLayout bias;
+  dnnl_dims_t window = {};
+  dnnl_dims_t strides = {};
+  dnnl_dims_t gaps = {};  // The dilation, less one.
+  dnnl_dims_t pads_begin = {};
+  dnnl_dims_t pads_end = {};
+};
+
+absl::StatusOr<Description> DescribeDense(const Problem& p);
+absl::StatusOr<Description> DescribeConv(const Problem& p);
+absl::StatusOr<Description> DescribePool(const Problem& p, dnnl_alg_kind_t algorithm);
+absl::StatusOr<Description> DescribeFunction(const Problem& p, const Function& function);
+
+}  // namespace infer::onednn
+
+#endif  // INFER_KERNELS_ONEDNN_VERSION_H_

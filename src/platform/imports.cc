@@ -1,0 +1,45 @@
+#include "platform/imports.h"
+
+#include <dlfcn.h>
+#include <sched.h>
+
+#include <array>
+
+#include "base/errors.h"
+#include "platform/files.h"
+
+namespace infer {
+
+absl::StatusOr<Imports> Imports::From(const char* file) {
+  using Mask = std::array<cpu_set_t, 8>;  // Linux runs on up to 8192 CPUs.
+  Mask before = {};
+  Mask after = {};
+  const bool known = sched_getaffinity(0, sizeof(Mask), before.data()) == 0;
+  void* library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) return Unsupported(dlerror());
+  if (known && sched_getaffinity(0, sizeof(Mask), after.data()) == 0 &&
+      !CPU_EQUAL_S(sizeof(Mask), before.data(), after.data())) {
+    sched_setaffinity(0, sizeof(Mask), before.data());
+  }
+  return Imports(file, library);
+}
+
+void* Imports::Find(const char* symbol) {
+  void* address = dlsym(library_, symbol);
+  if (address == nullptr) status_.Update(Unsupported(file_, " has no function ", symbol));
+  return address;
+}
+
+void* Imports::FindAsLinked(const char* symbol) {
+  void* address = dlsym(RTLD_DEFAULT, symbol);
+  return address != nullptr ? address : Find(symbol);
+}
+
+std::string Imports::FileOf(const char* symbol) {
+  Dl_info place = {};
+  if (dladdr(Find(symbol), &place) == 0) return file_;
+  const absl::StatusOr<File> file = File::Open(place.dli_fname);
+  return Cat(place.dli_fname, " of ", file.ok() ? file->size() : 0, " bytes");
+}
+
+}  // namespace infer

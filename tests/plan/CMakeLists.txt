@@ -1,0 +1,1 @@
+infer_add_test(tuning_test tuning_test.cc)
