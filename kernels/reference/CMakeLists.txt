@@ -1,7 +1,10 @@
 target_sources(infer_objects PRIVATE
+  algebra.cc
+  bit_cast.cc
   convolution.cc
   custom.cc
   elementwise.cc
+  fourier.cc
   functions.cc
   indexing.cc
   matmul.cc

@@ -39,6 +39,10 @@ struct NonMaxSuppression;
 struct Recurrent;
 struct Random;
 struct Custom;
+struct BitCast;
+struct Determinant;
+struct Accumulate;
+struct Fourier;
 }  // namespace infer::op
 
 // Each is defined in the file that is named as its op's header is.
@@ -79,6 +83,10 @@ MadeKernel Make(const op::NonMaxSuppression& op, const KernelRequest& request);
 MadeKernel Make(const op::Recurrent& op, const KernelRequest& request);
 MadeKernel Make(const op::Random& op, const KernelRequest& request);
 MadeKernel Make(const op::Custom& op, const KernelRequest& request);
+MadeKernel Make(const op::BitCast& op, const KernelRequest& request);
+MadeKernel Make(const op::Determinant& op, const KernelRequest& request);
+MadeKernel Make(const op::Accumulate& op, const KernelRequest& request);
+MadeKernel Make(const op::Fourier& op, const KernelRequest& request);
 
 }  // namespace infer::reference
 

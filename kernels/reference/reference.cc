@@ -1,9 +1,12 @@
 #include "kernels/reference/reference.h"
 
 #include "kernels/reference/makers.h"
+#include "ops/algebra.h"
+#include "ops/bit_cast.h"
 #include "ops/convolution.h"
 #include "ops/custom.h"
 #include "ops/elementwise.h"
+#include "ops/fourier.h"
 #include "ops/indexing.h"
 #include "ops/matmul.h"
 #include "ops/movement.h"
@@ -35,7 +38,7 @@ MadeKernel MakeReferenceKernel(const KernelRequest& request) {
                    op::Conv, op::ConvTranspose, op::Pool, op::Reduce, op::ArgReduce, op::CumSum,
                    op::Softmax, op::LayerNorm, op::Lrn, op::Resize, op::RoiAlign, op::GridSample,
                    op::TopK, op::NonZero, op::NonMaxSuppression, op::Recurrent, op::Random,
-                   op::Custom>(request);
+                   op::Custom, op::BitCast, op::Determinant, op::Accumulate, op::Fourier>(request);
 }
 
 }  // namespace infer

@@ -1,9 +1,12 @@
 target_sources(infer_objects PRIVATE
+  algebra.cc
+  bit_cast.cc
   checks.cc
   convolution.cc
   custom.cc
   elementwise.cc
   fact.cc
+  fourier.cc
   indexing.cc
   matmul.cc
   movement.cc

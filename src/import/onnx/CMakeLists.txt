@@ -1,22 +1,29 @@
 target_sources(infer_objects PRIVATE
+  attention_ops.cc
   constant_sweeper.cc
   control_flow_ops.cc
+  einsum.cc
   elementwise_ops.cc
   idioms.cc
   image_ops.cc
   importer.cc
   indexing_ops.cc
   loops.cc
+  loss_ops.cc
   matmul_ops.cc
   normalization_ops.cc
   op_table.cc
+  patch_ops.cc
   proto.cc
+  quantized_ops.cc
   random_ops.cc
   recurrent_ops.cc
   reduction_ops.cc
   schedule.cc
   scope.cc
+  sequence_ops.cc
   shape_ops.cc
+  signal_ops.cc
   site.cc
   tensor_reader.cc
   window_ops.cc

@@ -7,6 +7,7 @@
 #include "import/onnx/idioms.h"
 #include "import/onnx/op_table.h"
 #include "import/onnx/site.h"
+#include "ops/bit_cast.h"
 
 namespace infer::onnx {
 namespace {
@@ -144,6 +145,7 @@ constexpr OpEntry kElementwiseOps[] = {
     {"Asinh", ImportUnary<UnaryKind::kAsinh>},
     {"Atan", ImportUnary<UnaryKind::kAtan>},
     {"Atanh", ImportUnary<UnaryKind::kAtanh>},
+    {"BitCast", [](Site& site) { return site.Emit(op::BitCast{site.Type("to")}, {site.In(0)}); }},
     {"BitShift", ImportBitShift},
     {"BitwiseAnd", ImportBinary<BinaryKind::kAnd>},
     {"BitwiseNot", ImportUnary<UnaryKind::kNot>},

@@ -43,6 +43,8 @@ Expr DimsOf(Expr x, int64_t begin, int64_t end) {
   return begin == 0 && end == kToTheEnd ? ShapeOf(x) : Slice(ShapeOf(x), 0, begin, end);
 }
 
+Expr DimsAfter(Expr x, int64_t axis) { return DimsOf(x, axis == -1 ? kToTheEnd : axis + 1); }
+
 Expr CountOf(Expr x, int64_t begin, int64_t end) {
   return Reduce(op::ReduceKind::kProduct, DimsOf(x, begin, end), {0}, true);
 }
@@ -61,6 +63,11 @@ Expr FlattenAt(Expr x, int64_t axis) {
   if (axis != 1) return ReshapeTo(x, {CountOf(x, 0, axis), columns});
   return Emit(x.builder(), op::Reshape{.zero_keeps_dim = true},
               {x, IntsConstant(x.builder(), {0, -1})});
+}
+
+Expr AroundAxis(Expr x, int64_t axis) {
+  const Expr inner = Reduce(op::ReduceKind::kProduct, DimsAfter(x, axis), {0}, true);
+  return ReshapeTo(x, {CountOf(x, 0, axis), DimOf(x, axis), inner});
 }
 
 Expr AsScalar(Expr x) { return x.fact().ranked && x.fact().rank() == 0 ? x : Reshape(x, Shape{}); }

@@ -29,12 +29,15 @@ Expr JoinDims(Builder& builder, std::initializer_list<DimsPart> parts);
 Expr ReshapeTo(Expr x, std::initializer_list<DimsPart> parts);
 // shape[begin:end], as in Python.
 Expr DimsOf(Expr x, int64_t begin, int64_t end = kToTheEnd);
+Expr DimsAfter(Expr x, int64_t axis);
 // The product of those dimensions.
 Expr CountOf(Expr x, int64_t begin = 0, int64_t end = kToTheEnd);
 // The axes from `first` on, counted as `first` is.
 Expr AxesFrom(Expr x, int64_t first);
 // A matrix whose columns are the axes from `axis` on.
 Expr FlattenAt(Expr x, int64_t axis);
+// As [the axes before, the axis, the axes after].
+Expr AroundAxis(Expr x, int64_t axis);
 // A tensor of one element, as a scalar or as a size.
 Expr AsScalar(Expr x);
 Expr AsSize(Expr x);

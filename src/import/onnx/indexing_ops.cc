@@ -3,6 +3,7 @@
 #include "base/elements.h"
 #include "base/errors.h"
 #include "import/onnx/idioms.h"
+#include "import/onnx/loops.h"
 #include "import/onnx/op_table.h"
 #include "import/onnx/site.h"
 #include "ops/indexing.h"
@@ -112,6 +113,50 @@ Expr ImportNonMaxSuppression(Site& site) {
   return Slice(padded[0], 0, IntsConstant(site.builder(), {0}), padded[1]);
 }
 
+// The positions that sort a vector, equal elements in their given order.
+Expr SortedOrder(Expr x) {
+  return EmitAll(x.builder(), op::TopK{.largest = false}, {x, DimOf(x, 0)}, 2)[1];
+}
+
+// Sorts a matrix's rows by one column after another, the last first.
+Expr SortedRowOrder(Expr rows) {
+  if (rows.fact().dim(1) == 1) return SortedOrder(Squeeze(rows, {1}));
+  const auto step = [&](const Trip& trip) {
+    const Expr column = Gather(trip.Outer(rows), trip.index * -1 - 1, 1);
+    const Expr order = trip.carried[0];
+    return Exprs{trip.condition, Gather(order, SortedOrder(Gather(column, order)))};
+  };
+  return BuildLoop(rows.builder(), AsScalar(DimOf(rows, 1)), {}, {Iota(DimOf(rows, 0))}, 1,
+                   step)[0];
+}
+
+Expr ImportUnique(Site& site) {
+  const Expr x = site.Has("axis") ? site.In(0) : ReshapeTo(site.In(0), {CountOf(site.In(0))});
+  const int64_t axis = site.Axis("axis", 0);
+  const Expr rows = site.Has("axis") ? FlattenAt(Transpose(AroundAxis(x, axis), {1, 0, 2}), 1)
+                                     : Unsqueeze(x, {1});
+  const Expr count = DimOf(rows, 0);
+  const Expr order = SortedRowOrder(rows);
+  const Expr sorted = Gather(rows, order);
+
+  // Each run of equal rows starts with the first of them in x.
+  const Expr differs = Not(Equal(Slice(sorted, 0, 1, kToTheEnd), Slice(sorted, 0, 0, -1)));
+  const Expr changes = Cast(Reduce(op::ReduceKind::kMax, differs, {1}, false), ElementType::kI64);
+  const Expr is_start = Slice(JoinDims(site.builder(), {1, changes}), 0, count * 0, count);
+  const Expr starts = Squeeze(FindNonZero(is_start), {1});
+  const Expr runs = site.Emit(op::CumSum{}, {is_start, IntConstant(site.builder(), 0)}) - 1;
+  Expr firsts = Gather(order, starts);
+  Expr inverse = site.Emit(op::ScatterElements{}, {runs, order, runs});
+  Expr counts = Slice(Concat({starts, count}, 0), 0, 1, kToTheEnd) - starts;
+  if (!site.Flag("sorted", true)) {
+    const Expr as_met = SortedOrder(firsts);
+    firsts = Gather(firsts, as_met);
+    counts = Gather(counts, as_met);
+    inverse = Gather(SortedOrder(as_met), inverse);
+  }
+  return site.SetAll(Exprs{Gather(x, firsts, axis), firsts, inverse, counts});
+}
+
 constexpr OpEntry kIndexingOps[] = {
     {"Compress", ImportCompress},
     {"EyeLike", ImportEyeLike},
@@ -130,6 +175,7 @@ constexpr OpEntry kIndexingOps[] = {
     {"TensorScatter", ImportTensorScatter},
     {"TopK", ImportTopK},
     {"Trilu", ImportTrilu},
+    {"Unique", ImportUnique},
 };
 
 }  // namespace

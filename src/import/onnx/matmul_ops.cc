@@ -5,7 +5,9 @@
 #include "import/onnx/idioms.h"
 #include "import/onnx/op_table.h"
 #include "import/onnx/site.h"
+#include "ops/algebra.h"
 #include "ops/checks.h"
+#include "ops/indexing.h"
 #include "ops/matmul.h"
 
 namespace infer::onnx {
@@ -33,8 +35,20 @@ Expr ImportGemm(Site& site) {
   return Cast(c ? y + scaled(Widen(c), beta) : y, a.type());
 }
 
+// Every row goes through every group's matrix: gathering a matrix for each row would take far more
+// memory.
+Expr ImportGroupedMatMul(Site& site) {
+  const Expr groups = site.In(2);
+  Expr all = Transpose(MatMul(Widen(site.In(0)), Widen(site.In(1)), false, site.Flag("transB")),
+                       {1, 0, 2});
+  if (site.Optional(3)) all = all + Widen(site.In(3));
+  return Cast(site.Emit(op::GatherNd{1}, {all, Unsqueeze(groups, {2})}), site.In(0).type());
+}
+
 constexpr OpEntry kMatMulOps[] = {
+    {"Det", [](Site& site) { return site.Emit(op::Determinant{}, {site.In(0)}); }},
     {"Gemm", ImportGemm},
+    {"GroupedMatMul", ImportGroupedMatMul},
     {"MatMul", [](Site& site) { return MatMul(site.In(0), site.In(1)); }},
 };
 

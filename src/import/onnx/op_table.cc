@@ -8,9 +8,11 @@ namespace {
 const OpEntry* LookUpOp(const NodeProto& node) {
   static const ByName<const OpEntry*> kTable = [] {
     ByName<const OpEntry*> table;
-    for (const OpEntries family : {ControlFlowOps(), ElementwiseOps(), ImageOps(), IndexingOps(),
-                                   MatMulOps(), NormalizationOps(), RandomOps(), RecurrentOps(),
-                                   ReductionOps(), ShapeOps(), WindowOps()}) {
+    for (const OpEntries family :
+         {AttentionOps(), ControlFlowOps(), EinsumOps(), ElementwiseOps(), ImageOps(),
+          IndexingOps(), LossOps(), MatMulOps(), NormalizationOps(), PatchOps(), QuantizedOps(),
+          RandomOps(), RecurrentOps(), ReductionOps(), SequenceOps(), ShapeOps(), SignalOps(),
+          WindowOps()}) {
       for (const OpEntry& entry : family) table[entry.name] = &entry;
     }
     return table;

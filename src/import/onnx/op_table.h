@@ -32,16 +32,23 @@ absl::StatusOr<const OpEntry*> FindOp(const NodeProto& node, int64_t opset);
 bool IsBuiltIn(const NodeProto& node);
 
 // One for each file of translations.
+OpEntries AttentionOps();
 OpEntries ControlFlowOps();
+OpEntries EinsumOps();
 OpEntries ElementwiseOps();
 OpEntries ImageOps();
 OpEntries IndexingOps();
+OpEntries LossOps();
 OpEntries MatMulOps();
 OpEntries NormalizationOps();
+OpEntries PatchOps();
+OpEntries QuantizedOps();
 OpEntries RandomOps();
 OpEntries RecurrentOps();
 OpEntries ReductionOps();
+OpEntries SequenceOps();
 OpEntries ShapeOps();
+OpEntries SignalOps();
 OpEntries WindowOps();
 
 }  // namespace infer::onnx

@@ -5,6 +5,7 @@
 #include "import/onnx/idioms.h"
 #include "import/onnx/op_table.h"
 #include "import/onnx/site.h"
+#include "ops/algebra.h"
 #include "ops/reduction.h"
 
 namespace infer::onnx {
@@ -64,10 +65,23 @@ Expr ImportCumSum(Site& site) {
   return site.Emit(op::CumSum{site.Flag("exclusive"), site.Flag("reverse")}, site.AllIn());
 }
 
+Expr ImportCumProd(Site& site) {
+  return site.Emit(
+      op::Accumulate{op::Accumulation::kProduct, site.Flag("exclusive"), site.Flag("reverse")},
+      site.AllIn());
+}
+
+Expr ImportLogCumSumExp(Site& site) {
+  return site.Emit(op::Accumulate{op::Accumulation::kLogSumExp},
+                   {site.In(0), IntConstant(site.builder(), site.Int("axis", 0))});
+}
+
 constexpr OpEntry kReductionOps[] = {
     {"ArgMax", ImportArgReduce<true>},
     {"ArgMin", ImportArgReduce<false>},
+    {"CumProd", ImportCumProd},
     {"CumSum", ImportCumSum},
+    {"LogCumSumExp", ImportLogCumSumExp},
     {"ReduceL1", ImportReduceL1},
     {"ReduceL2", ImportReduceL2},
     {"ReduceLogSum", ImportReduceLogSum},

@@ -1,0 +1,93 @@
+// Runs models for driver.py, so that thousands of them cost one process start. Every number on
+// standard input and output is a native int64, and every list or string follows its length.
+//
+//   kLoadBytes or kLoadPath, backend, string   gives a status
+//   kRun, tensors                              gives a status and, if it is OK, tensors
+//
+// A status is a code and a message. A tensor is a type, dimensions and bytes.
+
+#include <cstdint>
+#include <iostream>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "infer/infer.h"
+
+namespace {
+
+enum Request : uint8_t { kLoadBytes, kLoadPath, kRun };
+
+int64_t ReadNumber() {
+  int64_t number = 0;
+  std::cin.read(reinterpret_cast<char*>(&number), sizeof number);
+  return number;
+}
+
+std::string ReadString() {
+  std::string text(ReadNumber(), '\0');
+  std::cin.read(text.data(), std::ssize(text));
+  return text;
+}
+
+void WriteNumber(int64_t number) {
+  std::cout.write(reinterpret_cast<const char*>(&number), sizeof number);
+}
+
+void WriteString(std::string_view text) {
+  WriteNumber(std::ssize(text));
+  std::cout << text;
+}
+
+void WriteStatus(const absl::Status& status) {
+  WriteNumber(status.raw_code());
+  WriteString(std::string(status.message()));
+}
+
+absl::StatusOr<infer::Session> Load(bool is_path) {
+  const auto backend = static_cast<infer::Backend>(ReadNumber());
+  const std::string text = ReadString();
+  const absl::StatusOr<infer::Model> model =
+      is_path ? infer::Model::Load(text) : infer::Model::FromBytes(text);
+  if (!model.ok()) return model.status();
+  return infer::Session::Create(*model, {.backend = backend});
+}
+
+void Run(infer::Session& session) {
+  absl::Status status;
+  for (int64_t i = 0, count = ReadNumber(); i < count; ++i) {
+    const auto type = static_cast<infer::ElementType>(ReadNumber());
+    infer::Shape shape = infer::Shape::Filled(ReadNumber(), 0);
+    for (int64_t& dim : shape) dim = ReadNumber();
+    const std::string bytes = ReadString();
+    status.Update(session.FeedRaw(i, type, bytes.data(), bytes.size() / SizeOf(type), &shape));
+  }
+  if (status.ok()) status = session.Run();
+  WriteStatus(status);
+  if (!status.ok()) return;
+  WriteNumber(std::ssize(session.model().outputs()));
+  for (size_t i = 0; i < session.model().outputs().size(); ++i) {
+    const infer::TensorView output = session.OutputView(i).value();
+    WriteNumber(static_cast<int64_t>(output.type));
+    WriteNumber(std::ssize(output.shape));
+    for (const int64_t dim : output.shape) WriteNumber(dim);
+    WriteString({static_cast<const char*>(output.data), output.size * SizeOf(output.type)});
+  }
+}
+
+}  // namespace
+
+int main() {
+  std::ios::sync_with_stdio(false);
+  absl::StatusOr<infer::Session> session;
+  for (int64_t request = ReadNumber(); std::cin; request = ReadNumber()) {
+    if (request == kRun) {
+      Run(session.value());
+    } else {
+      session = Load(request == kLoadPath);
+      WriteStatus(session.status());
+    }
+    std::cout.flush();
+  }
+}

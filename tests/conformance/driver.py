@@ -1,0 +1,112 @@
+"""Loads and runs models in a conformance_driver process; driver.cc describes the protocol."""
+
+import contextlib
+import struct
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+# In the order of infer::ElementType and infer::Backend.
+DTYPES = [
+    np.dtype(name)
+    for name in [
+        "?",
+        "i1",
+        "u1",
+        "i2",
+        "u2",
+        "i4",
+        "u4",
+        "i8",
+        "u8",
+        "f2",
+        ml_dtypes.bfloat16,
+        "f4",
+        "f8",
+    ]
+]
+BACKENDS = ["auto", "native", "onednn", "xnnpack", "reference"]
+
+_LOAD_BYTES, _LOAD_PATH, _RUN = range(3)
+_UNIMPLEMENTED = 12
+
+
+class LibraryError(Exception):
+    """The library gave an error, or crashed."""
+
+
+class RefusedError(LibraryError):
+    """The library said that it lacks something."""
+
+
+def _numbers(*values: int) -> bytes:
+    return struct.pack(f"{len(values)}q", *values)
+
+
+def _string(data: bytes) -> bytes:
+    return _numbers(len(data)) + data
+
+
+class Driver:
+    """Holds one session at a time. A process that crashes is replaced."""
+
+    def __init__(self, build: Path) -> None:
+        self._program = build / "tests" / "conformance" / "conformance_driver"
+        self._process = self._start()
+
+    def close(self) -> None:
+        self._process.communicate()
+
+    def load(self, model: bytes | Path, backend: str = "auto") -> None:
+        request = _LOAD_PATH if isinstance(model, Path) else _LOAD_BYTES
+        self._ask(_numbers(request, BACKENDS.index(backend)) + _string(bytes(model)))
+
+    def run(self, inputs: Sequence[Array]) -> list[Array]:
+        parts = [_numbers(_RUN, len(inputs))]
+        for array in inputs:
+            parts.append(_numbers(DTYPES.index(array.dtype), array.ndim, *array.shape))
+            parts.append(_string(array.tobytes()))
+        self._ask(b"".join(parts))
+        return [self._tensor() for _ in range(self._number())]
+
+    def resident_bytes(self) -> int:
+        status = Path(f"/proc/{self._process.pid}/status").read_text()
+        return int(status.split("VmRSS:")[1].split()[0]) * 1024
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        return subprocess.Popen([self._program], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+    def _ask(self, request: bytes) -> None:
+        assert self._process.stdin
+        # A crash shows when the answer is read.
+        with contextlib.suppress(BrokenPipeError):
+            self._process.stdin.write(request)
+            self._process.stdin.flush()
+        code = self._number()
+        message = self._read(self._number()).decode(errors="replace")
+        if code != 0:
+            raise (RefusedError if code == _UNIMPLEMENTED else LibraryError)(message)
+
+    def _read(self, size: int) -> bytes:
+        assert self._process.stdout
+        data = self._process.stdout.read(size)
+        if len(data) < size:
+            status = self._process.wait()
+            self._process = self._start()
+            raise LibraryError(f"crashed with status {status}")
+        return data
+
+    def _number(self) -> int:
+        return int(struct.unpack("q", self._read(8))[0])
+
+    def _tensor(self) -> Array:
+        dtype = DTYPES[self._number()]
+        shape = [self._number() for _ in range(self._number())]
+        return np.frombuffer(self._read(self._number()), dtype).reshape(shape)
