@@ -2,3 +2,11 @@
 add_executable(libinfer_worker comparison/workers/libinfer_engine.cc comparison/workers/worker.cc)
 infer_set_compile_options(libinfer_worker)
 target_link_libraries(libinfer_worker PRIVATE infer)
+
+find_package(benchmark QUIET)
+if(benchmark_FOUND)
+  add_executable(microbenchmarks micro/calls.cc micro/kernels.cc micro/pool.cc)
+  infer_set_compile_options(microbenchmarks)
+  # The objects, since the library hides its pool.
+  target_link_libraries(microbenchmarks PRIVATE infer_objects benchmark::benchmark_main)
+endif()

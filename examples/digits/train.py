@@ -1,6 +1,7 @@
 """Trains model.onnx on the 8x8 handwritten digits that come with scikit-learn.
 
-The data is "Optical Recognition of Handwritten Digits" by E. Alpaydin and C. Kaynak (UCI, CC BY 4.0).
+The data is "Optical Recognition of Handwritten Digits", by E. Alpaydin and C. Kaynak, from
+the UCI Machine Learning Repository.
 """
 
 from pathlib import Path

@@ -18,7 +18,7 @@ Builder Builder::Nested() {
 }
 
 void Builder::SetSource(std::string name) {
-  sources_ = std::make_shared<const std::vector<std::string>>(1, std::move(name));
+  sources_ = std::make_shared<const std::vector<std::string>>(std::vector{std::move(name)});
 }
 
 ValueId Builder::AddValue(Fact fact) {

@@ -1,0 +1,45 @@
+// What it costs to bring a second thread into a step.
+
+#include <benchmark/benchmark.h>
+
+#include <atomic>
+#include <chrono>
+#include <thread>
+
+#include "examples/check.h"
+#include "infer/system_info.h"
+#include "platform/team.h"
+
+namespace infer {
+namespace {
+
+// Neither chunk ends before both have begun, so the caller cannot do the worker's share.
+double SecondsToMeet(Team& team) {
+  std::atomic<int> arrived = 0;
+  const auto start = std::chrono::steady_clock::now();
+  team.ParallelFor(2, [&](int, int64_t, bool) {
+    ++arrived;
+    while (arrived < 2 && std::chrono::steady_clock::now() - start < std::chrono::milliseconds(100))
+      continue;
+  });
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+void PoolWakeUp(benchmark::State& state, bool asleep) {
+  const std::unique_ptr<Team> team = Check(Team::Create(2, /*follows_budget=*/false));
+  if (GetSystemInfo().threads < 2) return state.SkipWithError("the CPU budget is one thread");
+  for ([[maybe_unused]] auto turn : state) {
+    if (asleep) {
+      team->Dismiss();
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    state.SetIterationTime(SecondsToMeet(*team));
+  }
+  team->Dismiss();
+}
+
+BENCHMARK_CAPTURE(PoolWakeUp, asleep, true)->UseManualTime()->Iterations(500);
+BENCHMARK_CAPTURE(PoolWakeUp, spinning, false)->UseManualTime();
+
+}  // namespace
+}  // namespace infer

@@ -1,0 +1,8 @@
+# The benchmarks are built with the tests, and the smallest are run once, so that none goes stale.
+if(TARGET microbenchmarks)
+  add_custom_target(benchmarks_for_tests ALL DEPENDS microbenchmarks libinfer_worker)
+  add_test(NAME Microbenchmarks.SmallOnesRun COMMAND microbenchmarks --benchmark_min_time=0.001
+           "--benchmark_filter=/300$|EmptyRun|dense/1x300|elu/200")
+  set_tests_properties(Microbenchmarks.SmallOnesRun PROPERTIES PASS_REGULAR_EXPRESSION "GFLOP=.*elu/200"
+                       FAIL_REGULAR_EXPRESSION "Sanitizer|runtime error")
+endif()
