@@ -10,6 +10,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 option(INFER_BUILD_CLI "Build the infer command" ${PROJECT_IS_TOP_LEVEL})
 option(INFER_INSTALL "Add libinfer's install rules" ${PROJECT_IS_TOP_LEVEL})
+option(INFER_WITH_TENSORFLOW "Read SavedModel, GraphDef, Keras and TensorFlow.js files" ON)
 option(INFER_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/compile_options.cmake)

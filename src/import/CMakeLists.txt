@@ -3,5 +3,14 @@ target_sources(infer_objects PRIVATE
   foreign.cc
   import.cc
   op_census.cc
+  tensorflow_formats.cc
 )
 add_subdirectory(onnx)
+
+if(INFER_WITH_TENSORFLOW)
+  add_subdirectory(keras)
+  add_subdirectory(tensorflow)
+  add_subdirectory(tfjs)
+endif()
+set_property(SOURCE tensorflow_formats.cc TARGET_DIRECTORY infer_objects PROPERTY
+             COMPILE_DEFINITIONS INFER_WITH_TENSORFLOW=$<BOOL:${INFER_WITH_TENSORFLOW}>)

@@ -38,7 +38,6 @@ constexpr Signature kSignatures[] = {
     {4, "ORTM", "a model in ONNX Runtime's own .ort format; use the .onnx file it was made from"},
     {0, "GGUF", "a GGUF file for llama.cpp, which holds weights but no graph"},
     {0, "\x93NUMPY", "a NumPy array, which may be an input but is no model"},
-    {0, "\x89HDF", "an HDF5 file"},
     {0, "\x1f\x8b", "compressed with gzip; unpack it"},
     {257, "ustar", "a tar archive; unpack it"},
     {0, "\x89PNG", "a PNG image"},

@@ -3,17 +3,25 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/numbers.h"
 #include "base/errors.h"
 #include "import/foreign.h"
 #include "import/format.h"
 #include "import/onnx/importer.h"
+#include "import/tensorflow_formats.h"
 
 namespace infer {
 namespace {
 
-// The first line that matches wins. Protobuf has no magic number, so its formats come last.
+// The first line that matches wins.
 constexpr Format kFormats[] = {
     {"ONNX", ".onnx", onnx::Matches, onnx::Import, onnx::Summarize},
+    {"SavedModel", "saved_model.pb", tf::IsSavedModel, tf::Import, tf::Summarize},
+    {"Keras", ".keras", tf::IsKerasArchive, tf::Import, tf::Summarize},
+    {"TensorFlow.js", "model.json", tf::IsTfjs, tf::Import, tf::Summarize},
+    {"Keras", "config.json", tf::IsKerasConfig, tf::Import, tf::Summarize},
+    {"Keras", ".h5", tf::IsHdf5, tf::Import, tf::Summarize},
+    {"frozen GraphDef", ".pb", tf::IsGraphDef, tf::Import, tf::Summarize},
 };
 
 constexpr uint64_t kHeadBytes = 4096;
@@ -58,6 +66,20 @@ absl::StatusOr<ModelFile> OpenFile(const std::string& path) {
   return ModelFile{.file = std::move(file), .path = path, .folder = FolderOf(path)};
 }
 
+// TensorFlow Serving keeps a model's versions in numbered folders, and serves the highest.
+std::string NewestVersion(const std::string& path, const std::vector<std::string>& names) {
+  std::string newest;
+  int64_t highest = -1;
+  for (const std::string& name : names) {
+    const std::string file = Cat(path, "/", name, "/saved_model.pb");
+    int64_t version = 0;
+    if (!absl::SimpleAtoi(name, &version) || version <= highest || !File::Open(file).ok()) continue;
+    highest = version;
+    newest = file;
+  }
+  return newest;
+}
+
 // A file with a name that a format looks for may still belong to something else, as a config.json
 // beside an ONNX model does, so the search goes on past it.
 absl::StatusOr<ModelFile> OpenFolder(const std::string& path) {
@@ -79,7 +101,8 @@ absl::StatusOr<ModelFile> OpenFolder(const std::string& path) {
     if (identified.ok()) return source;
     if (!wanted.ends_with(".json")) refusal = Annotate(identified, source.path);
   }
-  return refusal;
+  const std::string newest = NewestVersion(path, names);
+  return newest.empty() ? refusal : OpenFile(newest);
 }
 
 // Opens `path` and calls use(format, source), naming the file in any error.

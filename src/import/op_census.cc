@@ -12,13 +12,18 @@ void OpCensus::Add(std::string_view op, std::string_view node, bool supported) {
   if (entry.supported && !supported) entry = {entry.count, false, std::string(node)};
 }
 
-absl::Status OpCensus::Check() const {
+std::string OpCensus::UnsupportedList() const {
   std::string list;
   for (const auto& [name, entry] : entries_) {
     if (entry.supported) continue;
     list += Cat(list.empty() ? "" : ", ", name, " (node '", entry.node, "'");
     list += entry.count > 1 ? Cat(" and ", entry.count - 1, " more)") : ")";
   }
+  return list;
+}
+
+absl::Status OpCensus::Check() const {
+  const std::string list = UnsupportedList();
   if (list.empty()) return absl::OkStatus();
   return Unsupported(
       "unsupported ops: ", list,

@@ -19,7 +19,9 @@ class OpCensus {
  public:
   void Add(std::string_view op, std::string_view node, bool supported);
 
-  // kUnimplemented, naming each unsupported op and its first node, if there is any.
+  // Each unsupported op and its first node.
+  std::string UnsupportedList() const;
+  // kUnimplemented, with that list, unless it is empty.
   absl::Status Check() const;
   // Sorted by name.
   std::vector<ModelSummary::OpCount> Counts() const;

@@ -15,13 +15,14 @@ absl::StatusOr<Imports> Imports::From(const char* file) {
   Mask before = {};
   Mask after = {};
   const bool known = sched_getaffinity(0, sizeof(Mask), before.data()) == 0;
+  const bool was_loaded = dlopen(file, RTLD_LAZY | RTLD_NOLOAD) != nullptr;
   void* library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) return Unsupported(dlerror());
   if (known && sched_getaffinity(0, sizeof(Mask), after.data()) == 0 &&
       !CPU_EQUAL_S(sizeof(Mask), before.data(), after.data())) {
     sched_setaffinity(0, sizeof(Mask), before.data());
   }
-  return Imports(file, library);
+  return Imports(file, library, was_loaded);
 }
 
 void* Imports::Find(const char* symbol) {

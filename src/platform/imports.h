@@ -23,15 +23,19 @@ class Imports {
   void* FindAsLinked(const char* symbol);
 
   const absl::Status& status() const { return status_; }
+  // Whether the program had the library already, and so may use it too.
+  bool was_loaded() const { return was_loaded_; }
 
   // The path and size of the file that defines `symbol`, to tell apart builds with no version.
   std::string FileOf(const char* symbol);
 
  private:
-  Imports(const char* file, void* library) : file_(file), library_(library) {}
+  Imports(const char* file, void* library, bool was_loaded)
+      : file_(file), library_(library), was_loaded_(was_loaded) {}
 
   const char* file_;
   void* library_;
+  bool was_loaded_;
   absl::Status status_;
 };
 

@@ -7,4 +7,5 @@ infer_add_test(real_models_test model_case.cc real_models_test.cc
                ${PROJECT_SOURCE_DIR}/src/cli/convert.cc ${PROJECT_SOURCE_DIR}/src/cli/npy.cc
                ${PROJECT_SOURCE_DIR}/src/cli/whole_file.cc)
 target_link_libraries(real_models_test PRIVATE nlohmann_json::nlohmann_json)
-target_compile_definitions(real_models_test PRIVATE INFER_TEST_MODELS="${INFER_TEST_MODELS}")
+target_compile_definitions(real_models_test PRIVATE INFER_TEST_MODELS="${INFER_TEST_MODELS}"
+                           INFER_WITH_TENSORFLOW=$<BOOL:${INFER_WITH_TENSORFLOW}>)

@@ -16,16 +16,14 @@
 namespace infer::test {
 namespace {
 
-// A case's name starts with its format.
-constexpr std::string_view kFormatsRead[] = {"onnx-"};
-
 // Without any case there is one that says so.
 std::vector<std::string> CaseNames() {
   std::vector<std::string> names =
       ListFolder(INFER_TEST_MODELS).value_or(std::vector<std::string>());
   std::erase_if(names, [](const std::string& name) {
-    return std::ranges::none_of(kFormatsRead,
-                                [&](auto format) { return name.starts_with(format); });
+    // A case's name starts with its format.
+    return !IsFolder(Cat(INFER_TEST_MODELS, "/", name)) ||
+           (!INFER_WITH_TENSORFLOW && !name.starts_with("onnx-"));
   });
   if (names.empty()) names.emplace_back("none");
   return names;

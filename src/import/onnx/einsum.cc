@@ -1,5 +1,7 @@
 // Einsum, as transposes, sums and batched matrix products.
 
+#include "import/onnx/einsum.h"
+
 #include <algorithm>
 #include <string>
 #include <vector>
@@ -43,12 +45,13 @@ Expr Arranged(const Term& term, const std::string& order) {
   return Transpose(term.value, PositionsOf(order, term.labels));
 }
 
-std::string ParseLabels(const Site& site, std::string text, int64_t ellipsis) {
+std::string ParseLabels(Builder& builder, const std::string& equation, std::string text,
+                        int64_t ellipsis) {
   const size_t dots = text.find("...");
   if (dots != std::string::npos) text.erase(dots, 3);
   const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
   if (!std::ranges::all_of(text, is_letter) || ellipsis < 0 || ellipsis > kLongestEllipsis) {
-    site.Fail(Invalid("the equation '", site.String("equation"), "' does not fit the operands"));
+    builder.Fail(Invalid("the equation '", equation, "' does not fit the operands"));
     return {};
   }
   for (char label = 1; dots != std::string::npos && label <= ellipsis; ++label) {
@@ -113,23 +116,35 @@ Term Contract(Term a, Term b, const std::string& kept) {
 }
 
 Expr ImportEinsum(Site& site) {
-  std::string equation(site.String("equation"));
+  Exprs operands = {site.In(0)};
+  for (int i = 1; i < site.input_count(); ++i) operands.push_back(site.In(i));
+  return Einsum(std::string(site.String("equation")), operands);
+}
+
+constexpr OpEntry kEinsumOps[] = {{"Einsum", ImportEinsum}};
+
+}  // namespace
+
+Expr Einsum(std::string equation, const Exprs& operands) {
+  Builder& b = operands.front().builder();
   std::erase(equation, ' ');
   const size_t arrow = equation.find("->");
   const std::vector<std::string> parts = absl::StrSplit(equation.substr(0, arrow), ',');
-  if (std::ssize(parts) != site.input_count()) {
-    return site.Fail(
-        Invalid("the equation '", equation, "' is not for ", site.input_count(), " inputs"));
+  if (parts.size() != operands.size()) {
+    return {b, b.Fail(Invalid("the equation '", equation, "' is not for ", operands.size(),
+                              " inputs"))};
   }
   std::vector<Term> terms;
   std::string all;
   int64_t ellipsis = 0;
-  for (int i = 0; i < site.input_count(); ++i) {
-    const Expr x = site.In(i);
+  for (size_t i = 0; i < operands.size(); ++i) {
+    const Expr x = operands[i];
     const bool has_dots = parts[i].find("...") != std::string::npos;
-    const int64_t extra = has_dots ? site.RankOf(x) + 3 - std::ssize(parts[i]) : 0;
-    terms.push_back({ParseLabels(site, parts[i], extra), Widen(x)});
-    site.Fail(op::CheckRank(x.fact(), static_cast<int>(terms[i].labels.size()), Cat("input ", i)));
+    if (has_dots && !x.fact().ranked)
+      b.Fail(Unsupported("the rank of its input must be known at load"));
+    const int64_t extra = has_dots ? x.fact().rank() + 3 - std::ssize(parts[i]) : 0;
+    terms.push_back({ParseLabels(b, equation, parts[i], extra), Widen(x)});
+    b.Fail(op::CheckRank(x.fact(), static_cast<int>(terms[i].labels.size()), Cat("input ", i)));
     all += terms[i].labels;
     ellipsis = std::max(ellipsis, extra);
   }
@@ -139,13 +154,13 @@ Expr ImportEinsum(Site& site) {
   for (char letter = 'A'; arrow == std::string::npos && letter <= 'z'; ++letter) {
     if (std::ranges::count(all, letter) == 1) text += letter;
   }
-  const std::string result = ParseLabels(site, text, ellipsis);
+  const std::string result = ParseLabels(b, equation, text, ellipsis);
   for (const char label : result) {
     if (!HasLabel(all, label) || std::ranges::count(result, label) > 1) {
-      return site.Fail(Invalid("the result of '", equation, "' has a new or repeated label"));
+      return {b, b.Fail(Invalid("the result of '", equation, "' has a new or repeated label"))};
     }
   }
-  if (!site.ok()) return {};
+  if (!b.ok()) return {b, kNoValue};
 
   // What is still needed after each term: the result's labels and those of the later terms.
   std::vector<std::string> needed(terms.size(), result);
@@ -156,12 +171,8 @@ Expr ImportEinsum(Site& site) {
   Term product = terms[0];
   for (size_t i = 1; i < terms.size(); ++i) product = Contract(product, terms[i], needed[i]);
   SumAllBut(result, product);
-  return Cast(Arranged(product, result), site.In(0).type());
+  return Cast(Arranged(product, result), operands[0].type());
 }
-
-constexpr OpEntry kEinsumOps[] = {{"Einsum", ImportEinsum}};
-
-}  // namespace
 
 OpEntries EinsumOps() { return kEinsumOps; }
 

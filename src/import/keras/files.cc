@@ -1,0 +1,101 @@
+#include "import/keras/files.h"
+
+#include <memory>
+#include <utility>
+
+#include "base/errors.h"
+#include "import/keras/hdf5_file.h"
+#include "import/keras/model_reader.h"
+#include "import/keras/weight_keys.h"
+#include "import/keras/zip_archive.h"
+
+namespace infer::keras {
+namespace {
+
+constexpr char kWeightsName[] = "model.weights.h5";
+
+struct WeightFile {
+  std::string bytes;
+  std::unique_ptr<Hdf5File> file;
+};
+
+absl::StatusOr<std::shared_ptr<const WeightFile>> OpenWeights(std::string bytes, Budget& budget) {
+  auto weights = std::make_shared<WeightFile>();
+  weights->bytes = std::move(bytes);
+  INFER_ASSIGN_OR_RETURN(weights->file, Hdf5File::Open(weights->bytes, budget));
+  return weights;
+}
+
+absl::StatusOr<StoredModel> ModelFrom(std::string_view config,
+                                      std::shared_ptr<const WeightFile> weights, Budget& budget) {
+  INFER_ASSIGN_OR_RETURN(Json json, Json::Parse(config, budget));
+  StoredModel model = {.json = std::make_unique<const Json>(std::move(json))};
+  INFER_ASSIGN_OR_RETURN(model.root, ParseModel(*model.json, budget));
+  model.read_weight = [weights = std::move(weights)](const std::string& key) {
+    return weights->file->Dataset(key);
+  };
+  return model;
+}
+
+// `read` gives a member of the archive, or a file of the folder that it was unpacked to.
+tf::OpenedReader OpenMembers(absl::FunctionRef<absl::StatusOr<std::string>(const char*)> read,
+                             Budget& budget) {
+  INFER_ASSIGN_OR_RETURN(const std::string config, read("config.json"));
+  INFER_ASSIGN_OR_RETURN(const std::string metadata_text, read("metadata.json"));
+  INFER_ASSIGN_OR_RETURN(const Json metadata, Json::Parse(metadata_text, budget));
+  INFER_ASSIGN_OR_RETURN(std::string bytes, read(kWeightsName));
+  INFER_ASSIGN_OR_RETURN(const auto weights, OpenWeights(std::move(bytes), budget));
+  INFER_ASSIGN_OR_RETURN(StoredModel model, ModelFrom(config, weights, budget));
+  model.format = "Keras";
+  model.version = metadata["keras_version"].text();
+  LocateArchiveWeights(model.root, *weights->file);
+  return MakeModelReader(std::move(model));
+}
+
+}  // namespace
+
+tf::OpenedReader OpenArchive(const ModelFile& source, Budget& budget) {
+  INFER_ASSIGN_OR_RETURN(const std::string bytes, tf::ReadWhole(source.file, budget));
+  INFER_ASSIGN_OR_RETURN(const ZipArchive archive, ZipArchive::Open(bytes));
+  if (!archive.Has(kWeightsName) && archive.Has("model.weights.npz")) {
+    return Unsupported(
+        "the weights are in NumPy's format; save the model again with h5py installed");
+  }
+  return OpenMembers([&](const char* name) { return archive.Read(name, budget); }, budget);
+}
+
+tf::OpenedReader OpenConfig(const ModelFile& source, Budget& budget) {
+  const auto read = [&](const char* name) -> absl::StatusOr<std::string> {
+    if (name == std::string_view("config.json")) return tf::ReadWhole(source.file, budget);
+    const absl::StatusOr<File> file = File::OpenInside(source.folder, name);
+    if (!absl::IsNotFound(file.status())) {
+      return file.ok() ? tf::ReadWhole(*file, budget) : file.status();
+    }
+    return NotFound("the file is only a Keras configuration, with no ", name, " beside it; save ",
+                    "the whole model with model.save(\"model.keras\")");
+  };
+  return OpenMembers(read, budget);
+}
+
+tf::OpenedReader OpenHdf5(const ModelFile& source, Budget& budget) {
+  INFER_ASSIGN_OR_RETURN(std::string bytes, tf::ReadWhole(source.file, budget));
+  INFER_ASSIGN_OR_RETURN(const auto weights, OpenWeights(std::move(bytes), budget));
+  const Hdf5File& file = *weights->file;
+  const absl::StatusOr<std::vector<std::string>> config = file.Strings("/", "model_config");
+  if (absl::IsNotFound(config.status()) || (config.ok() && config->empty())) {
+    return Invalid("the HDF5 file has no model_config: it holds only weights, as save_weights() ",
+                   "writes, or no Keras model at all. Save the whole model with model.save()");
+  }
+  INFER_RETURN_IF_ERROR(config.status());
+  INFER_ASSIGN_OR_RETURN(StoredModel model, ModelFrom(config->front(), weights, budget));
+  model.format = "Keras HDF5";
+  const absl::StatusOr<std::vector<std::string>> version = file.Strings("/", "keras_version");
+  if (version.ok() && !version->empty()) model.version = version->front();
+  if (model.version.starts_with("1.")) {
+    return Unsupported("the file is from Keras ", model.version, "; save it again with Keras 2");
+  }
+  INFER_RETURN_IF_ERROR(LocateLegacyWeights(model.root, file));
+  return MakeModelReader(std::move(model));
+}
+
+}  // namespace infer::keras

@@ -1,0 +1,54 @@
+#ifndef INFER_SRC_IMPORT_KERAS_LAYER_H_
+#define INFER_SRC_IMPORT_KERAS_LAYER_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "base/budget.h"
+#include "import/tensorflow/json.h"
+
+namespace infer::keras {
+
+using tf::Json;
+
+struct Weight {
+  std::string part;  // The sub-layer that owns it, such as "cell" or "query", if any.
+  std::string name;  // "kernel".
+  bool trainable = true;
+  std::string key;  // Where the file keeps it; empty until it is located.
+};
+
+// A layer, a model or an inline op, as a Keras configuration describes it. It points into the JSON.
+struct Layer {
+  enum class Kind : uint8_t { kLayer, kOp, kSequential, kFunctional, kCustom };
+
+  Kind kind = Kind::kLayer;
+  // The class, such as "Dense". Inline ops are "ops.Add" from Keras 3 and "tf.math.add" from 2.
+  std::string type;
+  std::string name;
+  const Json* entry = nullptr;
+  // A model's layers, the layer inside a wrapper, or a Bidirectional's two directions.
+  std::vector<Layer> children;
+  // Those that the configuration implies, in Keras's order.
+  std::vector<Weight> weights;
+
+  bool is_model() const { return kind == Kind::kSequential || kind == Kind::kFunctional; }
+  const Json& config() const { return (*entry)["config"]; }
+  // An option that is true unless the configuration says otherwise.
+  bool Enabled(std::string_view option) const {
+    return !config().has(option) || config()[option].integer() != 0;
+  }
+};
+
+absl::StatusOr<Layer> ParseLayer(const Json& entry, Budget& budget);
+// Refuses any layer but a Sequential or Functional model.
+absl::StatusOr<Layer> ParseModel(const Json& entry, Budget& budget);
+
+// The list or number inside Keras's wrappers for tuples and arrays; any other value as it is.
+const Json& Unwrapped(const Json& value);
+
+}  // namespace infer::keras
+
+#endif  // INFER_SRC_IMPORT_KERAS_LAYER_H_

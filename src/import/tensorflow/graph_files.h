@@ -1,0 +1,14 @@
+#ifndef INFER_IMPORT_TENSORFLOW_GRAPH_FILES_H_
+#define INFER_IMPORT_TENSORFLOW_GRAPH_FILES_H_
+
+#include "import/format.h"
+#include "import/tensorflow/reader.h"
+
+namespace infer::tf {
+
+OpenedReader OpenSavedModel(const ModelFile& source, Budget& budget);
+OpenedReader OpenFrozenGraph(const ModelFile& source, Budget& budget);
+
+}  // namespace infer::tf
+
+#endif  // INFER_IMPORT_TENSORFLOW_GRAPH_FILES_H_

@@ -1,0 +1,35 @@
+#ifndef INFER_IMPORT_TENSORFLOW_GRAPH_PROTO_H_
+#define INFER_IMPORT_TENSORFLOW_GRAPH_PROTO_H_
+
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "import/tensorflow/graph_def.h"
+#include "import/tensorflow/message.h"
+
+// TensorFlow's protobuf messages. A parsed graph's tensors still point into the bytes.
+
+namespace infer::tf {
+
+absl::StatusOr<GraphDef> ParseGraphDef(std::string_view bytes, Budget& budget);
+
+struct MetaGraph {
+  GraphDef graph;
+  std::vector<Signature> signatures;  // Sorted by name.
+};
+// The graph that is tagged for serving on a CPU.
+absl::StatusOr<MetaGraph> ParseSavedModel(std::string_view bytes, Budget& budget);
+
+absl::StatusOr<Tensor> ParseTensor(std::string_view bytes, Budget& budget);
+absl::StatusOr<std::vector<std::string_view>> ParseStringTensor(std::string_view bytes);
+
+// Only inside Decode.
+PartialShape ParseShape(Message shape);
+
+// Makes every bool 0 or 1, which kernels rely on, after its bytes were copied from a file.
+void NormalizeBools(Tensor& tensor);
+
+}  // namespace infer::tf
+
+#endif  // INFER_IMPORT_TENSORFLOW_GRAPH_PROTO_H_

@@ -1,0 +1,27 @@
+#ifndef INFER_IMPORT_TENSORFLOW_GRAPH_READER_H_
+#define INFER_IMPORT_TENSORFLOW_GRAPH_READER_H_
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "import/tensorflow/graph_def.h"
+#include "import/tensorflow/reader.h"
+
+namespace infer::tf {
+
+struct GraphModel {
+  std::string format;
+  GraphDef graph;
+  std::vector<Signature> signatures;
+  // Only a SavedModel has variables, in its folder.
+  bool has_variables = false;
+  std::string folder;
+  std::unique_ptr<const std::string> bytes;  // What the graph's tensors point into.
+};
+
+OpenedReader MakeGraphReader(GraphModel model, Budget& budget);
+
+}  // namespace infer::tf
+
+#endif  // INFER_IMPORT_TENSORFLOW_GRAPH_READER_H_

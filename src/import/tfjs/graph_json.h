@@ -1,0 +1,18 @@
+#ifndef INFER_IMPORT_TFJS_GRAPH_JSON_H_
+#define INFER_IMPORT_TFJS_GRAPH_JSON_H_
+
+#include "import/tensorflow/graph_def.h"
+#include "import/tensorflow/json.h"
+#include "import/tfjs/manifest.h"
+
+// TensorFlow's messages in protobuf's JSON form.
+
+namespace infer::tfjs {
+
+// Each Const takes the weight of its name.
+tf::GraphDef GraphFromJson(const tf::Json& graph, const Weights& weights);
+tf::Signature SignatureFromJson(const tf::Json& signature);
+
+}  // namespace infer::tfjs
+
+#endif  // INFER_IMPORT_TFJS_GRAPH_JSON_H_

@@ -1,0 +1,1 @@
+"""Makes models with TensorFlow, and checks that libinfer gives TensorFlow's answers."""
