@@ -1,7 +1,9 @@
 target_sources(infer_objects PRIVATE
+  chain.cc
   copy.cc
   range_kernel.cc
   resize_taps.cc
+  row_kernel.cc
   run_once.cc
   strided_view.cc
   transposition.cc

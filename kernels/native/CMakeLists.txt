@@ -1,3 +1,19 @@
 target_sources(infer_objects PRIVATE
+  cut.cc
+  direct_conv.cc
+  elementwise.cc
+  linear.cc
+  matmul.cc
+  matvec.cc
+  multiplier.cc
   native.cc
+  normalization.cc
+  patches.cc
+  reduction.cc
+  sliding.cc
+  strided_product.cc
+  transpose.cc
+  winograd.cc
+  winograd_plan.cc
 )
+add_subdirectory(simd)

@@ -1,7 +1,27 @@
 #include "kernels/native/native.h"
 
+#include "kernels/native/factories.h"
+#include "kernels/native/linear.h"
+
 namespace infer {
 
-MadeKernel MakeNativeKernel(const KernelRequest& /*request*/) { return nullptr; }
+MadeKernel MakeNativeKernel(const KernelRequest& request) {
+  if (request.in.size() == 0 || request.in[0].type != ElementType::kF32 ||
+      request.in[0].count() == 0)
+    return nullptr;
+  if (const std::optional<Linear> shape = Linear::Of(request)) {
+    for (const auto make :
+         {MakeNarrowDense, MakeMatVec, MakeDepthwise, MakeBestWinograd, MakeDirectConv}) {
+      if (MadeKernel kernel = make(request, *shape); !kernel.ok() || *kernel != nullptr)
+        return kernel;
+    }
+  }
+  for (const auto make :
+       {MakeNativeUnary, MakeNativeBinary, MakeNativeMatMul, MakeNativePool, MakeNativeReduce,
+        MakeNativeSoftmax, MakeNativeLayerNorm, MakeNativeTranspose}) {
+    if (MadeKernel kernel = make(request); !kernel.ok() || *kernel != nullptr) return kernel;
+  }
+  return nullptr;
+}
 
 }  // namespace infer

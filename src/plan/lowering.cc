@@ -7,6 +7,7 @@
 #include "base/buffer.h"
 #include "base/errors.h"
 #include "base/permutation.h"
+#include "kernels/chain.h"
 #include "kernels/copy.h"
 #include "kernels/weight_forms.h"
 #include "ops/movement.h"
@@ -15,6 +16,11 @@
 
 namespace infer {
 namespace {
+
+// A sleeping worker takes some 50 microseconds to arrive, and waking it costs the caller too, so a
+// plan with less work than this stays on one thread. Moving an element counts as several flops.
+constexpr double kWorthWaking = 1.2e7;
+constexpr double kFlopsPerElement = 8;
 
 // If the node's result is a run of its first operand's bytes, where that run starts.
 std::optional<int64_t> ViewOffset(const Node& node, Facts in) {
@@ -52,6 +58,7 @@ class Lowering {
         return Annotate(status, Describe(node));
     }
     AddOutputs();
+    ChainSteps();
     ShareBuffers();
     INFER_RETURN_IF_ERROR(Assemble());
     return std::move(plan_);
@@ -96,7 +103,9 @@ class Lowering {
     }
     ValueIds inputs = node.inputs;
     for (size_t i = 0; i < std::min<size_t>(inputs.size(), 32); ++i) {
-      if ((kernel->traits().absorbed >> i & 1U) != 0) inputs[i] = kNoValue;
+      if ((kernel->traits().absorbed >> i & 1U) == 0 || inputs[i] == kNoValue) continue;
+      weights_work_ += kFlopsPerElement * static_cast<double>(fact(inputs[i]).count());
+      inputs[i] = kNoValue;
     }
     writers_[node.outputs[0]] = kernel.get();
     drafts_.push_back({std::move(kernel), std::move(inputs), node.outputs, node.sources});
@@ -145,6 +154,50 @@ class Lowering {
       }
       ++slot;
     }
+  }
+
+  static const RowKernel* RowsOf(const Draft& draft) {
+    return dynamic_cast<const RowKernel*>(draft.kernel.get());
+  }
+
+  // Joins runs of steps that can hand each other a few rows at a time. A run takes the place of its
+  // last step, where all its operands exist.
+  void ChainSteps() {
+    std::vector<std::vector<int>> runs(drafts_.size());  // By last step.
+    std::vector<int> writer(graph_.values.size(), -1);
+    for (int step = 0; step < std::ssize(drafts_); ++step) {
+      const Draft& draft = drafts_[step];
+      if (RowsOf(draft) == nullptr) continue;
+      const int before = writer[draft.inputs[0]];
+      runs[step] = {step};
+      if (uses_[draft.outputs[0]] == 1) writer[draft.outputs[0]] = step;
+      if (before < 0) continue;
+      std::vector<const RowKernel*> stages;
+      for (const int index : runs[before]) stages.push_back(RowsOf(drafts_[index]));
+      stages.push_back(RowsOf(draft));
+      if (!IsWorthChaining(stages, target_.threads)) continue;
+      runs[step] = std::exchange(runs[before], {});
+      runs[step].push_back(step);
+    }
+    for (const std::vector<int>& run : runs) {
+      if (run.size() > 1) drafts_[run.back()] = Chain(run);
+    }
+    std::erase_if(drafts_, [](const Draft& draft) { return draft.kernel == nullptr; });
+  }
+
+  Draft Chain(const std::vector<int>& run) {
+    Draft chain = {.outputs = drafts_[run.back()].outputs};
+    std::vector<std::unique_ptr<RowKernel>> stages;
+    for (const int index : run) {
+      Draft& draft = drafts_[index];
+      draft.inputs.resize(kMinCallInputs, kNoValue);
+      if (!stages.empty()) draft.inputs[0] = kNoValue;
+      chain.inputs.insert(chain.inputs.end(), draft.inputs.begin(), draft.inputs.end());
+      chain.sources = MergeSources(chain.sources, draft.sources);
+      stages.emplace_back(static_cast<RowKernel*>(draft.kernel.release()));
+    }
+    chain.kernel = MakeChain(std::move(stages), target_.threads);
+    return chain;
   }
 
   void ShareBuffers() {
@@ -219,6 +272,8 @@ class Lowering {
     plan_->scratch_bytes_ = RoundUp(static_cast<int64_t>(scratch_bytes), kBufferAlignment);
 
     const auto next = [&] { return static_cast<int>(plan_->pointers_.size()); };
+    bool chunked = false;
+    double work = 0;
     for (Draft& draft : drafts_) {
       const Kernel::Traits& traits = draft.kernel->traits();
       Step step = {.inputs = next(), .single = traits.chunks == Ints{1}, .sources = draft.sources};
@@ -232,11 +287,14 @@ class Lowering {
         INFER_RETURN_IF_ERROR(AddPointer(id, draft.output_offset, layout));
       step.workspace = next();
       AddPatch(Plan::kArenaSlot, traits.workspace_bytes > 0 ? layout.offsets[workspace++] : 0);
-      plan_->parallel_ |=
-          std::ranges::any_of(traits.chunks, [](int64_t count) { return count > 1; });
+      chunked |= std::ranges::any_of(traits.chunks, [](int64_t count) { return count > 1; });
+      work += traits.flops + kFlopsPerElement * static_cast<double>(Count(step.output_shape));
+      for (const ValueId id : draft.inputs)
+        work += id != kNoValue ? kFlopsPerElement * static_cast<double>(fact(id).count()) : 0;
       step.kernel = std::move(draft.kernel);
       plan_->steps_.push_back(std::move(step));
     }
+    plan_->parallel_ = chunked && work + weights_work_ >= kWorthWaking;
     return absl::OkStatus();
   }
 
@@ -246,6 +304,7 @@ class Lowering {
   std::vector<int> uses_;
   std::vector<Kernel*> writers_;  // By value: the kernel whose first result it is.
   std::vector<Draft> drafts_;
+  double weights_work_ = 0;
   std::unique_ptr<Plan> plan_ = std::make_unique<Plan>();
 };
 

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "base/errors.h"
+#include "kernels/run_once.h"
 #include "platform/team.h"
 
 namespace infer {
@@ -71,6 +72,7 @@ absl::Status Plan::RunWatched(Team& team, const RunControl& control) {
 }
 
 absl::Status Plan::RunChunked(const Step& step, const Call& call, Team& team) const {
+  if (!parallel_) return RunChunks(*step.kernel, call);
   const Ints& chunks = step.kernel->traits().chunks;
   for (int phase = 0; phase < chunks.rank(); ++phase) {
     if (chunks[phase] == 1) {
@@ -81,7 +83,7 @@ absl::Status Plan::RunChunked(const Step& step, const Call& call, Team& team) co
     std::mutex mutex;
     absl::Status error;
     int64_t failed_chunk = std::numeric_limits<int64_t>::max();
-    team.ParallelFor(chunks[phase], [&](int seat, int64_t chunk, bool continues) {
+    const auto job = [&](int seat, int64_t chunk, bool continues) {
       Call own = call;
       own.scratch += seat * scratch_bytes_;
       own.seat = seat;
@@ -93,7 +95,8 @@ absl::Status Plan::RunChunked(const Step& step, const Call& call, Team& team) co
         failed_chunk = chunk;
         error = status;
       }
-    });
+    };
+    team.ParallelFor(chunks[phase], job);
     INFER_RETURN_IF_ERROR(error);
   }
   return absl::OkStatus();

@@ -56,7 +56,7 @@ class Plan {
   const std::vector<Fact>& outputs() const { return outputs_; }
   const std::vector<Step>& steps() const { return steps_; }
   size_t arena_bytes(int seats) const { return scratch_offset_ + seats * scratch_bytes_; }
-  // Whether any step can use more than one thread.
+  // Whether it is worth sharing between threads.
   bool parallel() const { return parallel_; }
 
   // No look-up, no arithmetic on shapes and no allocation.

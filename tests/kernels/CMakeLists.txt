@@ -1,2 +1,9 @@
 add_subdirectory(reference)
 add_subdirectory(vendor)
+
+infer_add_test(kernel_test
+  kernel_check.cc
+  native/linear_test.cc
+  native/map_test.cc
+  native/rows_test.cc
+)

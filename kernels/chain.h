@@ -1,0 +1,22 @@
+#ifndef INFER_KERNELS_CHAIN_H_
+#define INFER_KERNELS_CHAIN_H_
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "kernels/row_kernel.h"
+
+namespace infer {
+
+// Whether `stages`, each of which takes the result of the one before as its first operand, would
+// gain by running as one kernel, a band of rows at a time.
+bool IsWorthChaining(std::span<const RowKernel* const> stages, int threads);
+
+// That kernel. It takes kMinCallInputs operands for each stage, and gives the same bits as the
+// stages would apart.
+std::unique_ptr<Kernel> MakeChain(std::vector<std::unique_ptr<RowKernel>> stages, int threads);
+
+}  // namespace infer
+
+#endif  // INFER_KERNELS_CHAIN_H_

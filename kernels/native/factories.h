@@ -1,0 +1,29 @@
+#ifndef INFER_KERNELS_NATIVE_FACTORIES_H_
+#define INFER_KERNELS_NATIVE_FACTORIES_H_
+
+#include "kernels/kernel.h"
+
+// Each gives null for a request that it does not serve. MakeNativeKernel tries them in turn.
+
+namespace infer {
+
+struct Linear;
+
+MadeKernel MakeMatVec(const KernelRequest& request, const Linear& shape);
+MadeKernel MakeNarrowDense(const KernelRequest& request, const Linear& shape);
+MadeKernel MakeDepthwise(const KernelRequest& request, const Linear& shape);
+MadeKernel MakeBestWinograd(const KernelRequest& request, const Linear& shape);
+MadeKernel MakeDirectConv(const KernelRequest& request, const Linear& shape);
+
+MadeKernel MakeNativeMatMul(const KernelRequest& request);
+MadeKernel MakeNativePool(const KernelRequest& request);
+MadeKernel MakeNativeUnary(const KernelRequest& request);
+MadeKernel MakeNativeBinary(const KernelRequest& request);
+MadeKernel MakeNativeReduce(const KernelRequest& request);
+MadeKernel MakeNativeSoftmax(const KernelRequest& request);
+MadeKernel MakeNativeLayerNorm(const KernelRequest& request);
+MadeKernel MakeNativeTranspose(const KernelRequest& request);
+
+}  // namespace infer
+
+#endif  // INFER_KERNELS_NATIVE_FACTORIES_H_

@@ -1,0 +1,105 @@
+#include "kernels/native/multiplier.h"
+
+#include <algorithm>
+
+#include "kernels/native/cut.h"
+
+namespace infer {
+namespace {
+
+using simd::kGroup;
+using simd::Prefetch;
+
+class PrefetchList {
+ public:
+  void Add(const float* data, int64_t count) {
+    if (data == nullptr || count <= 0) return;
+    const auto* begin = reinterpret_cast<const char*>(data);
+    prefetch_.runs[size_++] = {begin, begin + count * sizeof(float)};
+    elements_ += count;
+  }
+
+  // Spreads the list over `steps`. Null if there is nothing to do.
+  const Prefetch* Over(int64_t steps) {
+    // More lines at once would only wait for each other.
+    constexpr int64_t kMostLines = 16;
+    if (size_ == 0 || steps == 0) return nullptr;
+    prefetch_.runs[size_] = {};
+    const auto lines = static_cast<int64_t>(
+        static_cast<float>(elements_) / static_cast<float>(16 * steps) + 0.95F);
+    prefetch_.bytes_per_step = 64 * std::clamp<int64_t>(lines, 1, kMostLines);
+    return &prefetch_;
+  }
+
+ private:
+  Prefetch prefetch_;
+  int size_ = 0;
+  int64_t elements_ = 0;
+};
+
+}  // namespace
+
+double Multiplier::cycles_per_multiply() const { return CyclesPerMultiply(routines_->lanes); }
+
+int64_t Multiplier::MostDepth() { return std::clamp<int64_t>(GetCacheSizes().l2 / 2048, 256, 512); }
+
+int64_t Multiplier::MostRows(int64_t depth) {
+  return std::max<int64_t>(
+      GetCacheSizes().l2 * 2 / 5 / (std::max<int64_t>(depth, 1) * int64_t{sizeof(float)}), 24);
+}
+
+void Multiplier::Run(const simd::Product& product, const Lookahead& ahead,
+                     const Epilogue* epilogue) const {
+  const bool fetches = ahead.streams || ahead.others[0].count > 0;
+  if (product.rows == 1 || (!fetches && product.columns <= routines_->tile_groups * kGroup)) {
+    if (product.rows == 1) {
+      routines_->multiply_row(product);
+    } else {
+      routines_->multiply(product, nullptr);
+    }
+    if (epilogue != nullptr)
+      epilogue->Activate(product.c, product.rows, product.columns, product.c_stride);
+    return;
+  }
+
+  // 32-bit divisions, since this runs between products that may take only a microsecond.
+  const auto groups = static_cast<uint32_t>(CeilDiv(product.columns, kGroup));
+  const auto widest = static_cast<uint32_t>(routines_->tile_groups);
+  const uint32_t blocks = (groups + widest - 1) / widest;
+  const uint32_t narrow = groups / blocks;
+  const uint32_t wide_blocks = groups % blocks;
+  const auto groups_in = [&](uint32_t block) {
+    return int64_t{narrow} + (block < wide_blocks ? 1 : 0);
+  };
+  const int64_t tiles = static_cast<uint32_t>(product.rows + routines_->tile_rows - 1) /
+                        static_cast<uint32_t>(routines_->tile_rows);
+  const int64_t steps = tiles * product.segment_count * (product.depth / Prefetch::kStepDepth);
+
+  simd::Product part = product;
+  int64_t column = 0;
+  for (uint32_t block = 0; block < blocks; ++block) {
+    const float* after = part.b + groups_in(block) * product.b_group_stride;
+    PrefetchList list;
+    if (const float* next = block + 1 < blocks ? after : ahead.next_b;
+        ahead.streams && next != nullptr) {
+      for (int64_t group = 0; group < groups_in(block + 1 < blocks ? block + 1 : 0); ++group) {
+        list.Add(next + group * product.b_group_stride,
+                 product.segment_count * product.depth * kGroup);
+      }
+    }
+    for (const auto& [data, count] : ahead.others) {
+      if (count == 0) continue;
+      const int64_t piece = CeilDiv(count, blocks);
+      list.Add(data + block * piece, std::min(piece, count - block * piece));
+    }
+    part.columns = std::min(groups_in(block) * kGroup, product.columns - column);
+    part.c = product.c + column;
+    part.finish = product.finish.At(0, column);
+    routines_->multiply(part, list.Over(steps));
+    if (epilogue != nullptr) epilogue->Activate(part.c, part.rows, part.columns, part.c_stride);
+    part.b = after;
+    column += part.columns;
+  }
+}
+
+}  // namespace infer

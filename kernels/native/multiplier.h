@@ -1,0 +1,59 @@
+#ifndef INFER_KERNELS_NATIVE_MULTIPLIER_H_
+#define INFER_KERNELS_NATIVE_MULTIPLIER_H_
+
+#include <cstdint>
+
+#include "kernels/native/epilogue.h"
+#include "kernels/native/simd/gemm.h"
+
+namespace infer {
+
+// What to fetch from memory during a product, so that the next one does not wait for it.
+struct Lookahead {
+  struct Stretch {
+    const float* data = nullptr;
+    int64_t count = 0;
+  };
+
+  // The right side is not in the cache: each block of its columns is fetched during the one before.
+  bool streams = false;
+  // If so, where the next product's right side starts. It is taken to be shaped like this one's.
+  const float* next_b = nullptr;
+  Stretch others[2] = {};
+};
+
+// Takes a product of any width through the tiles of one instruction set.
+class Multiplier {
+ public:
+  explicit Multiplier(Isa isa) : routines_(&simd::GemmRoutinesFor(isa)) {}
+
+  const simd::GemmRoutines& routines() const { return *routines_; }
+  double cycles_per_multiply() const;
+
+  // The most depth in one product, so that two blocks of its right side fill a quarter of the
+  // cache.
+  static int64_t MostDepth();
+  // The most rows of that depth, whose left side is read again for every block of columns.
+  static int64_t MostRows(int64_t depth);
+
+  // `epilogue`, if not null, activates each block of columns as soon as it is done.
+  void Run(const simd::Product& product, const Lookahead& ahead = {},
+           const Epilogue* epilogue = nullptr) const;
+
+ private:
+  const simd::GemmRoutines* routines_;
+};
+
+// A product's depth may be taken in several blocks. This adapts `product`, whose finish is the
+// whole epilogue, to one of them. The residual goes in with the first, since the result may replace
+// it.
+inline void AdaptToDepthBlock(simd::Product& product, bool first, bool last) {
+  product.accumulates = !first;
+  if (!first) product.finish.residual = nullptr;
+  if (!last)
+    product.finish = {product.finish.bias, product.finish.residual, product.finish.residual_stride};
+}
+
+}  // namespace infer
+
+#endif  // INFER_KERNELS_NATIVE_MULTIPLIER_H_

@@ -1,0 +1,29 @@
+#ifndef INFER_KERNELS_NATIVE_SIMD_FINISH_H_
+#define INFER_KERNELS_NATIVE_SIMD_FINISH_H_
+
+#include <cstdint>
+#include <limits>
+
+namespace infer::simd {
+
+// What a routine does to a sum before it stores it: clamp(sum + bias + residual). Pointers are to
+// the first column, and for the residual the first row.
+struct Finish {
+  const float* bias = nullptr;
+  const float* residual = nullptr;
+  int64_t residual_stride = 0;
+  bool clamps = false;  // If not, the bounds are infinite.
+  float low = -std::numeric_limits<float>::infinity();
+  float high = std::numeric_limits<float>::infinity();
+
+  Finish At(int64_t row, int64_t column) const {
+    Finish moved = *this;
+    if (bias != nullptr) moved.bias += column;
+    if (residual != nullptr) moved.residual += row * residual_stride + column;
+    return moved;
+  }
+};
+
+}  // namespace infer::simd
+
+#endif  // INFER_KERNELS_NATIVE_SIMD_FINISH_H_

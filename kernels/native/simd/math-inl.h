@@ -1,0 +1,114 @@
+// Functions of one vector. Each keeps NaN, and has the right limits at the infinities.
+#if defined(INFER_KERNELS_NATIVE_SIMD_MATH_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef INFER_KERNELS_NATIVE_SIMD_MATH_INL_H_
+#undef INFER_KERNELS_NATIVE_SIMD_MATH_INL_H_
+#else
+#define INFER_KERNELS_NATIVE_SIMD_MATH_INL_H_
+#endif
+
+#include "kernels/native/simd/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace infer::simd::HWY_NAMESPACE {
+
+// The highest power's coefficient comes first.
+template <typename... Rest>
+HWY_INLINE V Polynomial(V x, float first, Rest... rest) {
+  V sum = Splat(first);
+  ((sum = hn::MulAdd(sum, x, Splat(rest))), ...);
+  return sum;
+}
+
+// exp(x) is power * (1 + fraction).
+struct Exponential {
+  V power;
+  V fraction;
+};
+
+// `power` is 2^(round(x / ln 2) + shift), or 0 where that is 2^-127; the caller keeps it in range.
+template <int kShift = 0>
+HWY_INLINE Exponential SplitExp(V x) {
+  // Adding 1.5 * 2^23 rounds to a whole number and leaves it in the low bits, exponent bias and
+  // all.
+  const V magic = Splat(12582912.0F + 127 + kShift);
+  const V biased = hn::MulAdd(x, Splat(1.44269504F), magic);
+  const V n = hn::Sub(biased, magic);
+  const V r = hn::MulAdd(n, Splat(2.12194440e-4F), hn::MulAdd(n, Splat(-0.693359375F), x));
+  // A minimax fit of (exp(r) - 1 - r) / r^2 for |r| <= ln(2) / 2.
+  const V tail = Polynomial(r, 0.00139464599F, 0.00836658238F, 0.0416662819F, 0.16666543F, 0.5F);
+  const hn::RebindToUnsigned<D> bits;
+  return {hn::BitCast(kD, hn::ShiftLeft<23>(hn::BitCast(bits, biased))),
+          hn::MulAdd(hn::Mul(r, r), tail, r)};
+}
+
+// For x <= 0. Within 2 ULP, and 0 below 1e-38.
+HWY_INLINE V ExpOfNegative(V x) {
+  const Exponential e = SplitExp(AtLeast(Splat(-88), x));
+  return hn::MulAdd(e.power, e.fraction, e.power);
+}
+
+// Within 2 ULP, and 0 below 2e-38.
+HWY_INLINE V Exp(V x) {
+  const Exponential e = SplitExp<-1>(Clamp(x, Splat(-87.3F), Splat(89)));
+  const V half = hn::MulAdd(e.power, e.fraction, e.power);
+  return hn::Add(half, half);
+}
+
+// exp(x) - 1 for x <= 0, within 2 ULP.
+HWY_INLINE V Expm1OfNegative(V x) {
+  const Exponential e = SplitExp(AtLeast(Splat(-20), x));
+  return hn::MulAdd(e.power, e.fraction, hn::Sub(e.power, Splat(1)));
+}
+
+// Within 4 ULP.
+HWY_INLINE V Sigmoid(V x) {
+  const V e = ExpOfNegative(hn::Neg(hn::Abs(x)));
+  return hn::Div(hn::IfThenElse(hn::Lt(x, hn::Zero(kD)), e, Splat(1)), hn::Add(e, Splat(1)));
+}
+
+// Within 4 ULP.
+HWY_INLINE V Tanh(V x) {
+  const V e = Expm1OfNegative(hn::Mul(hn::Abs(x), Splat(-2)));
+  return hn::CopySign(hn::Div(e, hn::Add(e, Splat(2))), x);
+}
+
+// log(erfc(x)) for x in [0, 4], by a minimax fit weighted for the relative error of erf.
+HWY_INLINE V LogErfc(V x) {
+  return hn::Mul(x,
+                 Polynomial(x, -4.07077714e-05F, 0.000380999452F, -0.00125174309F, -0.000205721194F,
+                            0.0193217199F, -0.102814412F, -0.636616497F, -1.12837921F));
+}
+
+// Within 4 ULP.
+HWY_INLINE V Erf(V x) {
+  return hn::CopySign(Expm1OfNegative(LogErfc(AtMost(Splat(4), hn::Abs(x)))), x);
+}
+
+// Within 2 ULP of |x|.
+HWY_INLINE V Gelu(V x) {
+  const V scaled = hn::Mul(hn::Abs(x), Splat(0.707106781F));
+  const Exponential e = SplitExp<-1>(LogErfc(scaled));
+  const V tail =
+      hn::IfThenElseZero(hn::Lt(scaled, Splat(4)), hn::MulAdd(e.power, e.fraction, e.power));
+  return hn::Mul(x, hn::IfThenElse(hn::Lt(x, hn::Zero(kD)), tail, hn::Sub(Splat(1), tail)));
+}
+
+// Within 4 ULP of |x|.
+HWY_INLINE V GeluTanh(V x) {
+  const V slope = hn::MulAdd(hn::Mul(x, x), Splat(1.59576912F * 0.044715F), Splat(1.59576912F));
+  return hn::Mul(x, Sigmoid(hn::Mul(x, slope)));
+}
+
+// Within 6 ULP. log(1 + e) is 2 atanh(e / (2 + e)), whose series is short for e <= 1.
+HWY_INLINE V Softplus(V x) {
+  const V e = ExpOfNegative(hn::Neg(hn::Abs(x)));
+  const V s = hn::Div(e, hn::Add(e, Splat(2)));
+  const V series =
+      Polynomial(hn::Mul(s, s), 2.0F / 13, 2.0F / 11, 2.0F / 9, 2.0F / 7, 2.0F / 5, 2.0F / 3, 2.0F);
+  return hn::MulAdd(s, series, AtLeast(hn::Zero(kD), x));
+}
+
+}  // namespace infer::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

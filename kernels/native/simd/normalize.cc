@@ -1,0 +1,85 @@
+#include "kernels/native/simd/normalize.h"
+
+#include <cmath>
+#include <limits>
+
+#include "kernels/native/simd/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/native/simd/normalize.cc"
+#include "hwy/foreach_target.h"
+// The rest is compiled once for each instruction set.
+#include "kernels/native/simd/math-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace infer::simd::HWY_NAMESPACE {
+namespace {
+
+void Softmax(const float* in, int64_t rows, int64_t count, bool log, float* out) {
+  for (; rows > 0; --rows, in += count, out += count) {
+    // It does not matter whether this keeps a NaN, since the sum will.
+    V largest = Splat(-std::numeric_limits<float>::infinity());
+    ForEachVector(count, [&](int64_t i, auto access) INFER_LAMBDA {
+      largest = hn::Max(largest, access.Else(access.Load(in + i), largest));
+    });
+    largest = hn::MaxOfLanes(kD, largest);
+    V sum = hn::Zero(kD);
+    ForEachVector(count, [&](int64_t i, auto access) INFER_LAMBDA {
+      const V shifted = hn::Sub(access.Load(in + i), largest);
+      const V e = ExpOfNegative(shifted);
+      sum = hn::Add(sum, access.Else(e, hn::Zero(kD)));
+      access.Store(log ? shifted : e, out + i);
+    });
+    const V factor = Splat(log ? 1 : 1 / SumOf(sum));
+    const V term = Splat(log ? -std::log(SumOf(sum)) : 0);
+    ForEachVector(count, [&](int64_t i, auto access) INFER_LAMBDA {
+      access.Store(hn::MulAdd(access.Load(out + i), factor, term), out + i);
+    });
+  }
+}
+
+// The mean of term(x) over a row, with four sums under way at once.
+template <typename Term>
+HWY_INLINE float MeanOf(const float* in, int64_t count, Term term) {
+  V sums[4] = {hn::Zero(kD), hn::Zero(kD), hn::Zero(kD), hn::Zero(kD)};
+  int64_t at = 0;
+  for (; at + 4 * kLanes <= count; at += 4 * kLanes) {
+    INFER_UNROLL for (int i = 0; i < 4; ++i) sums[i] =
+        hn::Add(sums[i], term(hn::LoadU(kD, in + at + i * kLanes)));
+  }
+  ForEachVector(count - at, [&](int64_t i, auto access) INFER_LAMBDA {
+    sums[0] = hn::Add(sums[0], access.Else(term(access.Load(in + at + i)), hn::Zero(kD)));
+  });
+  return SumOf(hn::Add(hn::Add(sums[0], sums[1]), hn::Add(sums[2], sums[3]))) /
+         static_cast<float>(count);
+}
+
+void LayerNorm(const op::LayerNorm& op, const float* in, int64_t rows, int64_t count,
+               const float* scale, const float* bias, float* out) {
+  for (; rows > 0; --rows, in += count, out += count) {
+    const V mean =
+        Splat(op.subtract_mean ? MeanOf(in, count, [](V x) INFER_LAMBDA { return x; }) : 0);
+    const float variance = MeanOf(
+        in, count, [&](V x) INFER_LAMBDA { return hn::Mul(hn::Sub(x, mean), hn::Sub(x, mean)); });
+    const V factor = hn::Div(Splat(1), hn::Sqrt(Splat(variance + op.epsilon)));
+    ForEachVector(count, [&](int64_t i, auto access) INFER_LAMBDA {
+      V x = hn::Mul(hn::Sub(access.Load(in + i), mean), factor);
+      if (scale != nullptr) x = hn::Mul(x, access.Load(scale + i));
+      access.Store(bias != nullptr ? hn::Add(x, access.Load(bias + i)) : x, out + i);
+    });
+  }
+}
+
+constexpr NormalizeRoutines kRoutines = {Softmax, LayerNorm};
+
+}  // namespace
+}  // namespace infer::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace infer::simd {
+
+const NormalizeRoutines& NormalizeRoutinesFor(Isa isa) { return *INFER_FOR_ISA(isa, kRoutines); }
+
+}  // namespace infer::simd
+#endif

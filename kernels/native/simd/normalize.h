@@ -1,0 +1,23 @@
+#ifndef INFER_KERNELS_NATIVE_SIMD_NORMALIZE_H_
+#define INFER_KERNELS_NATIVE_SIMD_NORMALIZE_H_
+
+#include <cstdint>
+
+#include "ops/normalization.h"
+#include "platform/isa.h"
+
+namespace infer::simd {
+
+// Each works on `rows` dense rows of `count` values. `out` may be `in`.
+struct NormalizeRoutines {
+  void (*softmax)(const float* in, int64_t rows, int64_t count, bool log, float* out);
+  // `scale` and `bias` are null or hold `count` values.
+  void (*layer_norm)(const op::LayerNorm& op, const float* in, int64_t rows, int64_t count,
+                     const float* scale, const float* bias, float* out);
+};
+
+const NormalizeRoutines& NormalizeRoutinesFor(Isa isa);
+
+}  // namespace infer::simd
+
+#endif  // INFER_KERNELS_NATIVE_SIMD_NORMALIZE_H_

@@ -1,0 +1,198 @@
+#include "kernels/native/simd/sliding.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "kernels/native/simd/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/native/simd/sliding.cc"
+#include "hwy/foreach_target.h"
+// The rest is compiled once for each instruction set.
+#include "kernels/native/simd/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace infer::simd::HWY_NAMESPACE {
+namespace {
+
+using op::PoolKind;
+
+template <typename Access>
+HWY_INLINE V StartOf(const Finish& finish, int64_t channel, Access access) {
+  return finish.bias != nullptr ? access.Load(finish.bias + channel) : hn::Zero(kD);
+}
+
+template <typename Access>
+HWY_INLINE void StoreSum(const SlidingRow& row, int64_t x, int64_t channel, Access access, V sum) {
+  const Finish& finish = row.finish;
+  if (finish.residual != nullptr)
+    sum = hn::Add(sum, access.Load(finish.residual + x * finish.residual_stride + channel));
+  access.Store(Clamp(sum, Splat(finish.low), Splat(finish.high)),
+               row.out + x * row.out_pitch + channel);
+}
+
+// Where output `x` has its tap `tap` in the window's first row.
+HWY_INLINE int64_t OffsetOf(const SlidingRow& row, int64_t x, int64_t tap) {
+  return (x * row.width.stride - row.width.pad_begin + tap * row.width.dilation) * row.channels;
+}
+
+void DepthwisePixels(const SlidingRow& row, int64_t begin, int64_t end) {
+  const int64_t padded = RoundUp(row.channels, kWeightPadding);
+  for (int64_t x = begin; x < end; ++x) {
+    const Taps taps = TapsWithin(row.width, x, 0, row.width.in);
+    ForEachPart(row.channels, [&](int64_t channel, Part access) INFER_LAMBDA {
+      V sum = StartOf(row.finish, channel, access);
+      for (int64_t y = 0; y < row.in_rows; ++y) {
+        const float* in = row.in + y * row.in_stride + channel;
+        const float* weights = row.weights + y * row.width.size * padded + channel;
+        for (int64_t tap = taps.begin; tap < taps.end; ++tap) {
+          sum = hn::MulAdd(access.Load(in + OffsetOf(row, x, tap)),
+                           hn::LoadU(kD, weights + tap * padded), sum);
+        }
+      }
+      StoreSum(row, x, channel, access, sum);
+    });
+  }
+}
+
+void DepthwiseAny(const SlidingRow& row) { DepthwisePixels(row, 0, row.width.out); }
+
+// Seven sums hide the latency of an FMA, and the widths of most feature maps are multiples of 7.
+constexpr int kBlock = 7;
+
+// kBlock neighbouring outputs, which load each input once. Only the kSize / 2 columns at either end
+// may lie outside the input.
+template <int kSize, int kStride>
+HWY_INLINE void DepthwiseBlock(const SlidingRow& shared, int64_t x, int64_t first) {
+  constexpr int kColumns = (kBlock - 1) * kStride + kSize;
+  const SlidingRow row = shared;  // Stores cannot alias a copy.
+  const int64_t channels = row.channels;
+  const int64_t padded = RoundUp(channels, kWeightPadding);
+  ForEachPart(channels, [&](int64_t channel, Part access) INFER_LAMBDA {
+    V sums[kBlock];
+    const V start = StartOf(row.finish, channel, access);
+    INFER_UNROLL for (V& sum : sums) sum = start;
+    const float* weights = row.weights + channel;
+    const float* line = row.in + first * channels + channel;
+    for (int64_t y = 0; y < row.in_rows; ++y, line += row.in_stride) {
+      V taps[kSize];
+      INFER_UNROLL for (int tap = 0; tap < kSize; ++tap, weights += padded) taps[tap] =
+          hn::LoadU(kD, weights);
+      const float* in = line;
+      INFER_UNROLL for (int column = 0; column < kColumns; ++column, in += channels) {
+        asm("" : "+r"(in));  // One pointer that walks, and not a spilled offset for each column.
+        if (column < kSize / 2 && first + column < 0) continue;
+        if (column >= kColumns - kSize / 2 && first + column >= row.width.in) continue;
+        const V value = access.Load(in);
+        INFER_UNROLL for (int i = 0; i < kBlock; ++i) {
+          const int tap = column - i * kStride;
+          if (tap >= 0 && tap < kSize) sums[i] = hn::MulAdd(value, taps[tap], sums[i]);
+        }
+      }
+    }
+    if (row.finish.residual != nullptr) {
+      const float* residual = row.finish.residual + x * row.finish.residual_stride + channel;
+      INFER_UNROLL for (int i = 0; i < kBlock; ++i) sums[i] =
+          hn::Add(sums[i], access.Load(residual + i * row.finish.residual_stride));
+    }
+    float* out = row.out + x * row.out_pitch + channel;
+    INFER_UNROLL for (int i = 0; i < kBlock; ++i, out += row.out_pitch) {
+      asm("" : "+r"(out));
+      access.Store(Clamp(sums[i], Splat(row.finish.low), Splat(row.finish.high)), out);
+    }
+  });
+}
+
+template <int kSize, int kStride>
+void Depthwise(const SlidingRow& row) {
+  const op::WindowAxis& width = row.width;
+  for (int64_t x = 0; x < width.out; x += kBlock) {
+    // The last block overlaps the one before it, which is harmless unless it adds to its own
+    // output.
+    const int64_t at = row.finish.residual == nullptr ? std::min(x, width.out - kBlock) : x;
+    const int64_t first = at * kStride - width.pad_begin;
+    const int64_t end = first + (kBlock - 1) * int64_t{kStride} + kSize;
+    if (at >= 0 && at + kBlock <= width.out && first >= -(kSize / 2) &&
+        end <= width.in + kSize / 2) {
+      DepthwiseBlock<kSize, kStride>(row, at, first);
+    } else {
+      DepthwisePixels(row, x, std::min(x + kBlock, width.out));
+    }
+  }
+}
+
+SlidingRoutine FindDepthwise(const op::WindowAxis& width) {
+  if constexpr (kLanes > 1) {
+    if (width.dilation == 1 && width.stride <= 2) {
+      if (width.size == 3) return width.stride == 1 ? Depthwise<3, 1> : Depthwise<3, 2>;
+      if (width.size == 5) return width.stride == 1 ? Depthwise<5, 1> : Depthwise<5, 2>;
+      if (width.size == 7 && width.stride == 1) return Depthwise<7, 1>;
+    }
+  }
+  return DepthwiseAny;
+}
+
+// Pools kCount neighbouring vectors of one pixel, whose chains of operations overlap.
+template <bool kMax, int kCount, typename Access>
+HWY_INLINE void PoolVectors(const SlidingRow& row, const float* in, int64_t taps, V scale,
+                            Access access, float* out) {
+  V results[kCount];
+  INFER_UNROLL for (V& result : results) result =
+      Splat(kMax ? -std::numeric_limits<float>::infinity() : 0);
+  const int64_t step = row.width.dilation * row.channels;
+  for (int64_t y = 0; y < row.in_rows; ++y, in += row.in_stride) {
+    for (int64_t tap = 0; tap < taps; ++tap) {
+      INFER_UNROLL for (int i = 0; i < kCount; ++i) {
+        const V value = access.Load(in + tap * step + i * kLanes);
+        results[i] = kMax ? Larger(results[i], value) : hn::Add(results[i], value);
+      }
+    }
+  }
+  INFER_UNROLL for (int i = 0; i < kCount; ++i)
+      access.Store(kMax ? results[i] : hn::Mul(results[i], scale), out + i * kLanes);
+}
+
+template <PoolKind kKind>
+void Pool(const SlidingRow& shared) {
+  constexpr bool kMax = kKind == PoolKind::kMax;
+  const SlidingRow row = shared;
+  const op::WindowAxis& width = row.width;
+  for (int64_t x = 0; x < width.out; ++x) {
+    const Taps taps = TapsWithin(width, x, 0, width.in);
+    const Taps counted = kKind == PoolKind::kAverageWithPad
+                             ? TapsWithin(width, x, -width.pad_begin, width.in + width.pad_end)
+                             : taps;
+    const V scale = Splat(1 / static_cast<float>(row.counted_rows * counted.count()));
+    const float* in = row.in + OffsetOf(row, x, taps.begin);
+    float* out = row.out + x * row.out_pitch;
+    int64_t channel = 0;
+    for (; channel + 4 * kLanes <= row.channels; channel += 4 * kLanes) {
+      PoolVectors<kMax, 4>(row, in + channel, taps.count(), scale, Whole(), out + channel);
+    }
+    ForEachPart(row.channels - channel, [&](int64_t i, Part access) INFER_LAMBDA {
+      PoolVectors<kMax, 1>(row, in + channel + i, taps.count(), scale, access, out + channel + i);
+    });
+  }
+}
+
+SlidingRoutine FindPool(PoolKind kind) {
+  using enum PoolKind;
+  return kind == kMax ? Pool<kMax> : kind == kAverage ? Pool<kAverage> : Pool<kAverageWithPad>;
+}
+
+}  // namespace
+}  // namespace infer::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace infer::simd {
+
+SlidingRoutine DepthwiseRoutineFor(Isa isa, const op::WindowAxis& width) {
+  return INFER_FOR_ISA(isa, FindDepthwise)(width);
+}
+SlidingRoutine PoolRoutineFor(Isa isa, op::PoolKind kind) {
+  return INFER_FOR_ISA(isa, FindPool)(kind);
+}
+
+}  // namespace infer::simd
+#endif

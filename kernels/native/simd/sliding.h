@@ -1,0 +1,56 @@
+#ifndef INFER_KERNELS_NATIVE_SIMD_SLIDING_H_
+#define INFER_KERNELS_NATIVE_SIMD_SLIDING_H_
+
+#include <cstdint>
+
+#include "kernels/native/simd/finish.h"
+#include "ops/pooling.h"
+#include "ops/window.h"
+#include "platform/isa.h"
+
+namespace infer::simd {
+
+// One row of results of a window that treats each channel apart. The caller has clipped the window
+// to the input's rows, and the routine clips it to its columns.
+struct SlidingRow {
+  const float* in = nullptr;  // The first input row in the window.
+  int64_t in_rows = 0;
+  int64_t in_stride = 0;  // From one of the window's rows to the next.
+  op::WindowAxis width;
+  int64_t channels = 0;
+  float* out = nullptr;
+  int64_t out_pitch = 0;  // From one pixel to the next.
+
+  // For a convolution: [in_rows, width.size, channels rounded up to kWeightPadding].
+  const float* weights = nullptr;
+  Finish finish;  // Its rows are pixels.
+  // For an average: the rows that its divisor counts.
+  int64_t counted_rows = 0;
+};
+
+inline constexpr int64_t kWeightPadding = 16;
+
+using SlidingRoutine = void (*)(const SlidingRow& row);
+
+SlidingRoutine DepthwiseRoutineFor(Isa isa, const op::WindowAxis& width);
+SlidingRoutine PoolRoutineFor(Isa isa, op::PoolKind kind);
+
+// The taps [begin, end) of output `index` that lie in the positions [low, high).
+struct Taps {
+  int64_t begin;
+  int64_t end;
+  int64_t count() const { return end - begin; }
+};
+inline Taps TapsWithin(const op::WindowAxis& axis, int64_t index, int64_t low, int64_t high) {
+  const int64_t start = index * axis.stride - axis.pad_begin;
+  const auto before = [&](int64_t position) {
+    if (position <= start) return int64_t{0};
+    if (position >= start + axis.extent()) return axis.size;
+    return axis.dilation == 1 ? position - start : CeilDiv(position - start, axis.dilation);
+  };
+  return {before(low), before(high)};
+}
+
+}  // namespace infer::simd
+
+#endif  // INFER_KERNELS_NATIVE_SIMD_SLIDING_H_

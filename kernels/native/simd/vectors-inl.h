@@ -1,0 +1,111 @@
+// Vectors of f32, and loops over them that touch nothing past the end.
+#if defined(INFER_KERNELS_NATIVE_SIMD_VECTORS_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef INFER_KERNELS_NATIVE_SIMD_VECTORS_INL_H_
+#undef INFER_KERNELS_NATIVE_SIMD_VECTORS_INL_H_
+#else
+#define INFER_KERNELS_NATIVE_SIMD_VECTORS_INL_H_
+#endif
+
+#include <algorithm>
+#include <cstdint>
+
+#include "hwy/highway.h"
+
+#ifndef INFER_UNROLL
+// Whole unrolling is what keeps an array of vectors in registers.
+#define INFER_UNROLL _Pragma("GCC unroll 32")
+#define INFER_LAMBDA __attribute__((always_inline)) HWY_ATTR
+#endif
+
+HWY_BEFORE_NAMESPACE();
+namespace infer::simd::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using D = hn::ScalableTag<float>;
+using V = hn::Vec<D>;
+inline constexpr D kD;
+inline constexpr int64_t kLanes = hn::MaxLanes(kD);
+inline constexpr bool kX86 =
+    HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_SSE4;
+
+HWY_INLINE V Splat(float value) { return hn::Set(kD, value); }
+
+// These keep a NaN in `x`. x86 gives the second operand where either is NaN.
+HWY_INLINE V AtLeast(V low, V x) {
+  return kX86 ? hn::Max(low, x) : hn::IfThenElse(hn::Lt(x, low), low, x);
+}
+HWY_INLINE V AtMost(V high, V x) {
+  return kX86 ? hn::Min(high, x) : hn::IfThenElse(hn::Gt(x, high), high, x);
+}
+HWY_INLINE V Clamp(V x, V low, V high) { return AtMost(high, AtLeast(low, x)); }
+// These keep one in either.
+HWY_INLINE V Larger(V a, V b) { return hn::IfThenElse(hn::Eq(a, a), AtLeast(a, b), a); }
+HWY_INLINE V Smaller(V a, V b) { return hn::IfThenElse(hn::Eq(a, a), AtMost(a, b), a); }
+
+HWY_INLINE float SumOf(V x) { return hn::GetLane(hn::SumOfLanes(kD, x)); }
+
+// Two ways to reach memory: a whole vector, or its first lanes.
+struct Whole {
+  HWY_INLINE V Load(const float* from) const { return hn::LoadU(kD, from); }
+  HWY_INLINE void Store(V x, float* to) const { hn::StoreU(x, kD, to); }
+  HWY_INLINE V Else(V x, V /*other*/) const { return x; }
+};
+
+class Part {
+ public:
+  HWY_INLINE explicit Part(int64_t lanes)
+      : lanes_(lanes < 0 ? 0 : std::min(lanes, kLanes)), mask_(hn::FirstN(kD, lanes_)) {}
+
+  // The other lanes are zero.
+  HWY_INLINE V Load(const float* from) const {
+    if (HWY_TARGET != HWY_AVX3 && lanes_ == kLanes) return hn::LoadU(kD, from);
+    if constexpr (kMasks) return hn::MaskedLoad(mask_, kD, from);
+    float lanes[kLanes] = {};
+    for (int64_t i = 0; i < lanes_; ++i) lanes[i] = from[i];
+    return hn::LoadU(kD, lanes);
+  }
+  HWY_INLINE void Store(V x, float* to) const {
+    if (HWY_TARGET != HWY_AVX3 && lanes_ == kLanes) {
+      hn::StoreU(x, kD, to);
+    } else if constexpr (kMasks) {
+      hn::BlendedStore(x, mask_, kD, to);
+    } else {
+      float lanes[kLanes];
+      hn::StoreU(x, kD, lanes);
+      for (int64_t i = 0; i < lanes_; ++i) to[i] = lanes[i];
+    }
+  }
+  // `x`, with `other` in the other lanes.
+  HWY_INLINE V Else(V x, V other) const { return hn::IfThenElse(mask_, x, other); }
+
+ private:
+  // Elsewhere a masked access reads or writes the whole vector.
+  static constexpr bool kMasks = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2;
+  int64_t lanes_;
+  hn::Mask<D> mask_;
+};
+
+// Calls body(index, access) for each vector of `count` values.
+template <typename Body>
+HWY_INLINE void ForEachVector(int64_t count, Body body) {
+  int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) body(i, Whole());
+  if constexpr (kLanes > 1) {
+    if (i < count) body(i, Part(count - i));
+  }
+}
+
+// The same with one copy of a large body.
+template <typename Body>
+HWY_INLINE void ForEachPart(int64_t count, Body body) {
+  Part part(kLanes);
+  for (int64_t i = 0; i < count; i += kLanes) {
+    if (HWY_UNLIKELY(i + kLanes > count)) part = Part(count - i);
+    body(i, part);
+  }
+}
+
+}  // namespace infer::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

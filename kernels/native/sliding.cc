@@ -1,0 +1,149 @@
+// Windows that treat each channel apart: depthwise convolution and pooling.
+
+#include "kernels/native/simd/sliding.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/errors.h"
+#include "kernels/native/cut.h"
+#include "kernels/native/factories.h"
+#include "kernels/native/linear.h"
+#include "kernels/weight_forms.h"
+
+namespace infer {
+namespace {
+
+// Points `sliding` at the input of output row `row`, and returns the taps that it has there.
+simd::Taps AimAtRow(simd::SlidingRow& sliding, const op::WindowAxis& height, const Band& band,
+                    int64_t row) {
+  const int64_t y = row % height.out;
+  const int64_t row_size = sliding.width.in * sliding.channels;
+  const simd::Taps taps = simd::TapsWithin(height, y, 0, height.in);
+  const int64_t first = row / height.out * height.in + y * height.stride - height.pad_begin +
+                        taps.begin * height.dilation;
+  sliding.in = band.in + (taps.count() > 0 ? (first - band.in_first) * row_size : 0);
+  sliding.in_rows = taps.count();
+  sliding.in_stride = height.dilation * row_size;
+  sliding.out = band.out + (row - band.rows.begin) * sliding.width.out * sliding.out_pitch;
+  return taps;
+}
+
+class Depthwise final : public LinearKernel {
+ public:
+  Depthwise(const KernelRequest& request, const Linear& shape,
+            std::shared_ptr<const Tensor> weights)
+      : LinearKernel(request, shape, "depthwise"),
+        weights_(std::move(weights)),
+        routine_(simd::DepthwiseRoutineFor(request.isa, shape.width)) {
+    traits_.chunks = {ChunksFor(shape.multiplies() / 8, shape.out_rows(), request.threads)};
+  }
+
+  void ComputeRows(const Call& call, const Band& band) const override {
+    const int64_t width = shape_.width.out;
+    simd::SlidingRow sliding = {
+        .width = shape_.width, .channels = shape_.in_channels(), .out_pitch = pitch_};
+    for (int64_t row = band.rows.begin; row < band.rows.end; ++row) {
+      const simd::Taps taps = AimAtRow(sliding, shape_.height, band, row);
+      sliding.weights = static_cast<const float*>(weights_->data()) +
+                        taps.begin * shape_.width.size * weights_->shape()[1];
+      sliding.finish = epilogue_.FinishAt(call, row * width, 0);
+      routine_(sliding);
+      epilogue_.Activate(sliding.out, width, sliding.channels, pitch_);
+    }
+  }
+
+ private:
+  std::shared_ptr<const Tensor> weights_;
+  simd::SlidingRoutine routine_;
+};
+
+absl::StatusOr<Tensor> ChannelsLast(const KernelRequest& request, int64_t channels, int64_t taps) {
+  const int64_t padded = RoundUp(channels, simd::kWeightPadding);
+  INFER_ASSIGN_OR_RETURN(const std::shared_ptr<const Tensor> plain,
+                         request.forms.Plain(request.in[1]));
+  INFER_ASSIGN_OR_RETURN(Tensor form, Tensor::Allocate(ElementType::kF32, {taps, padded}));
+  const std::span<const float> from = plain->values<float>();
+  float* to = form.mutable_values<float>().data();
+  for (int64_t tap = 0; tap < taps; ++tap) {
+    for (int64_t channel = 0; channel < padded; ++channel)
+      *to++ = channel < channels ? from[channel * taps + tap] : 0;
+  }
+  return form;
+}
+
+class PoolRows final : public RowKernel {
+ public:
+  PoolRows(const KernelRequest& request, op::PoolKind kind, const op::WindowAxis& height,
+           const op::WindowAxis& width)
+      : kind_(kind), height_(height), routine_(simd::PoolRoutineFor(request.isa, kind)) {
+    const int64_t channels = request.in[0].shape.back();
+    sliding_ = {.width = width, .channels = channels, .out_pitch = channels};
+    rows_ = {.in_count = request.in[0].count() / (width.in * channels),
+             .out_count = request.out[0].count() / (width.out * channels),
+             .in_size = width.in * channels,
+             .out_size = width.out * channels};
+    const double flops = static_cast<double>(request.out[0].count()) *
+                         static_cast<double>(height.size) * static_cast<double>(width.size);
+    traits_ = {.name = kind == op::PoolKind::kMax ? "max pool" : "average pool",
+               .chunks = {ChunksFor(flops / 8, rows_.out_count, request.threads)},
+               .flops = flops};
+  }
+
+  Interval InputRows(Interval out) const override { return RowsUnder(height_, out); }
+
+  bool SetOutputPitch(int64_t pitch) override {
+    sliding_.out_pitch = pitch;
+    rows_.out_size = sliding_.width.out * pitch;
+    return true;
+  }
+
+  void ComputeRows(const Call& /*call*/, const Band& band) const override {
+    simd::SlidingRow sliding = sliding_;
+    for (int64_t row = band.rows.begin; row < band.rows.end; ++row) {
+      simd::Taps taps = AimAtRow(sliding, height_, band, row);
+      if (kind_ == op::PoolKind::kAverageWithPad) {
+        taps = simd::TapsWithin(height_, row % height_.out, -height_.pad_begin,
+                                height_.in + height_.pad_end);
+      }
+      sliding.counted_rows = taps.count();
+      routine_(sliding);
+    }
+  }
+
+ private:
+  op::PoolKind kind_;
+  op::WindowAxis height_;
+  simd::SlidingRow sliding_;
+  simd::SlidingRoutine routine_;
+};
+
+// Whether every output has an input under its window, so that it needs no rule for an empty one.
+bool IsNeverEmpty(const op::WindowAxis& axis) {
+  return axis.dilation <= axis.in && simd::TapsWithin(axis, 0, 0, axis.in).count() > 0 &&
+         simd::TapsWithin(axis, axis.out - 1, 0, axis.in).count() > 0;
+}
+
+}  // namespace
+
+MadeKernel MakeDepthwise(const KernelRequest& request, const Linear& shape) {
+  const PlainLayout& layout = shape.weights;
+  if (layout.channels != 1 || layout.columns != 1 || !shape.is_planar() ||
+      !request.in[1].is_constant())
+    return nullptr;
+  INFER_ASSIGN_OR_RETURN(auto weights, request.forms.Get<Tensor>(request.in[1], "depthwise", [&] {
+    return ChannelsLast(request, layout.groups, layout.taps);
+  }));
+  return std::make_unique<Depthwise>(request, shape, std::move(weights));
+}
+
+MadeKernel MakeNativePool(const KernelRequest& request) {
+  const auto* pool = request.op.As<op::Pool>();
+  if (pool == nullptr || pool->with_indices || request.in[0].rank() > 4) return nullptr;
+  op::WindowAxes axes = Resolve(pool->window, request.in[0].shape);
+  if (request.in[0].rank() == 3) std::swap(axes[1], axes[2]);
+  if (!std::ranges::all_of(axes, IsNeverEmpty)) return nullptr;
+  return std::make_unique<PoolRows>(request, pool->kind, axes[1], axes[2]);
+}
+
+}  // namespace infer

@@ -1,0 +1,101 @@
+#include "tests/kernels/kernel_check.h"
+
+#include "kernels/native/native.h"
+#include "kernels/reference/reference.h"
+#include "kernels/weight_forms.h"
+#include "tests/support/guarded_run.h"
+#include "tests/support/op_text.h"
+
+namespace infer::test {
+namespace {
+
+// The facts of a case's operands and results.
+class CaseFacts {
+ public:
+  explicit CaseFacts(const KernelCase& node)
+      : facts_(node.operands.size()), pointers_(facts_.size()) {
+    for (size_t i = 0; i < facts_.size(); ++i) {
+      if (!node.operands[i]) continue;
+      facts_[i] = Fact::Of(node.operands[i]);
+      if ((node.constants >> i & 1U) == 0) facts_[i] = facts_[i].Like();
+      pointers_[i] = &facts_[i];
+    }
+  }
+  Facts in() const { return {pointers_}; }
+
+ private:
+  std::vector<Fact> facts_;
+  std::vector<const Fact*> pointers_;
+};
+
+absl::Status Compare(const Subject& subject, const KernelCase& node, double tolerance) {
+  using enum GuardedBuffer::Side;
+  const CaseFacts facts(node);
+  INFER_ASSIGN_OR_RETURN(const std::vector<Fact> results, node.op.Infer(facts.in()));
+  const FactSet out(results);
+  WeightForms forms;
+  KernelRequest request = {node.op, facts.in(),  out.facts(),
+                           forms,   subject.isa, node.reorder_arithmetic};
+  INFER_ASSIGN_OR_RETURN(const std::unique_ptr<Kernel> reference, MakeReferenceKernel(request));
+  INFER_ASSIGN_OR_RETURN(const std::vector<Tensor> expected,
+                         RunGuarded(*reference, node.operands, out.facts(), {}));
+
+  Tensor first;
+  for (const auto& [threads, how] :
+       {std::pair(1, GuardedRun{kEnd, 0, true}), {2, {kStart, 1, true}}, {16, {kEnd, 3, false}}}) {
+    request.threads = threads;
+    INFER_ASSIGN_OR_RETURN(const std::unique_ptr<Kernel> kernel, subject.make(request));
+    if (kernel == nullptr)
+      return subject.native ? Internal("there is no kernel") : absl::OkStatus();
+    const std::string what = Cat(kernel->traits().name, " on ", threads, " threads: ");
+    INFER_ASSIGN_OR_RETURN(const std::vector<Tensor> actual,
+                           RunGuarded(*kernel, node.operands, out.facts(), how));
+    for (size_t i = 0; i < actual.size(); ++i) {
+      if (const auto close = Close(actual[i].view(), expected[i].view(), tolerance); !close)
+        return Internal(what, close.message());
+    }
+    if (!first) first = actual[0];
+    if (subject.native && !SameBytes(first, actual[0]))
+      return Internal(what, "the bits differ from one thread's");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+std::vector<Subject> AllSubjects() {
+  std::vector<Subject> subjects;
+  for (const Isa isa : ArchitectureIsas())
+    subjects.push_back({std::string(NameOf(isa)), MakeNativeKernel, isa, true});
+  return subjects;
+}
+
+absl::StatusOr<Shape> ResultShape(const KernelCase& node) {
+  INFER_ASSIGN_OR_RETURN(const std::vector<Fact> results, node.op.Infer(CaseFacts(node).in()));
+  return results[0].shape;
+}
+
+void KernelTest::SetUp() {
+  if (!CpuSupports(GetParam().isa)) GTEST_SKIP() << "this CPU lacks " << NameOf(GetParam().isa);
+}
+
+testing::AssertionResult KernelTest::Agrees(const KernelCase& node, double tolerance) const {
+  return Agrees(GetParam(), node, tolerance);
+}
+
+testing::AssertionResult KernelTest::Agrees(const Subject& subject, const KernelCase& node,
+                                            double tolerance) {
+  const absl::Status status = Compare(subject, node, tolerance);
+  if (status.ok()) return testing::AssertionSuccess();
+  testing::AssertionResult failure = testing::AssertionFailure()
+                                     << status.message() << ", for " << node.op.name();
+  for (const Tensor& operand : node.operands)
+    failure << " " << (operand ? ToString(operand.shape()) : "-");
+  return failure;
+}
+
+void PrintTo(const Subject& subject, std::ostream* out) { *out << subject.name; }
+
+INSTANTIATE_TEST_SUITE_P(All, KernelTest, testing::ValuesIn(AllSubjects()));
+
+}  // namespace infer::test

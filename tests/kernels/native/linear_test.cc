@@ -1,0 +1,165 @@
+#include <limits>
+
+#include "kernels/native/winograd_plan.h"
+#include "ops/convolution.h"
+#include "ops/matmul.h"
+#include "tests/kernels/kernel_check.h"
+
+namespace infer::test {
+namespace {
+
+op::Activation AnyActivation(Random& random) {
+  using enum op::UnaryKind;
+  return random.Pick<op::Activation>(
+      {{}, op::Activation::Relu(), {kClamp, 0, 6}, {kElu, 1}, {kLeakyRelu, 0.1F}, {kGelu}});
+}
+
+// Adds a bias and a residual, or not. Returns false if the op's rule refuses the case.
+bool AddEpilogue(KernelCase& node, Random& random) {
+  const absl::StatusOr<Shape> shape = ResultShape(node);
+  if (!shape.ok() || Count(*shape) == 0) return false;
+  node.operands.push_back(random.Chance() ? random.Uniform({shape->back()}) : Tensor());
+  node.operands.push_back(random.Chance() ? random.Uniform(*shape) : Tensor());
+  return true;
+}
+
+struct ConvRange {
+  int rank;
+  int64_t size;
+  int64_t window;
+  int64_t stride;
+  int64_t dilation;
+  int64_t groups;
+  int64_t in;  // For each group.
+  int64_t out;
+};
+
+// Sizes are drawn up to those in `most`, but for the rank and the groups.
+KernelCase AnyConv(Random& random, const ConvRange& most) {
+  for (;;) {
+    op::Conv conv = {.groups = most.groups, .activation = AnyActivation(random)};
+    const int64_t in = random.Int(1, most.in);
+    Shape x = {random.Int(1, 3)};
+    Shape weights = {most.groups * random.Int(1, most.out), in};
+    const bool square = random.Chance();
+    const int64_t side = random.Int(0, (most.window - 1) / 2) * 2 + 1;
+    for (int axis = 0; axis < most.rank; ++axis) {
+      const int64_t window = square ? side : random.Int(1, most.window);
+      x.push_back(random.Int(1, most.size));
+      weights.push_back(window);
+      conv.window.size.push_back(window);
+      conv.window.strides.push_back(random.Chance() ? 1 : random.Int(1, most.stride));
+      conv.window.dilations.push_back(random.Chance(0.7) ? 1 : random.Int(1, most.dilation));
+      conv.window.pads_begin.push_back(square ? window / 2 : random.Int(0, window));
+      conv.window.pads_end.push_back(square ? window / 2 : random.Int(0, window));
+    }
+    x.push_back(most.groups * in);
+    KernelCase node = {conv, {random.Uniform(x), random.Uniform(weights)}, 0b110};
+    if (AddEpilogue(node, random)) return node;
+  }
+}
+
+TEST_P(KernelTest, DenseLayersAgree) {
+  for (int i = 0; i < 60; ++i) {
+    const int64_t rows = random_.Pick<int64_t>({1, 2, random_.Int(1, 20), random_.Int(1, 150)});
+    const int64_t depth = random_.Pick<int64_t>(
+        {1, random_.Int(1, 40), random_.Int(1, 200), rows < 20 ? random_.Int(600, 1400) : 64});
+    const int64_t columns = random_.Pick<int64_t>({1, 3, random_.Int(1, 70), random_.Int(1, 330)});
+    const bool transposed = random_.Chance();
+    KernelCase node = {
+        op::MatMul{false, transposed, AnyActivation(random_)},
+        {random_.Uniform({rows, depth}),
+         random_.Uniform(transposed ? Shape{columns, depth} : Shape{depth, columns})},
+        random_.Chance(0.7) ? 0b110U : 0U};
+    ASSERT_TRUE(AddEpilogue(node, random_));
+    ASSERT_TRUE(Agrees(node));
+  }
+}
+
+TEST_P(KernelTest, BatchedProductsAgree) {
+  for (int i = 0; i < 40; ++i) {
+    const op::MatMul op = {random_.Chance(), random_.Chance(), AnyActivation(random_)};
+    const int64_t rows = random_.Int(1, 40);
+    const int64_t depth = random_.Chance(0.2) ? random_.Int(300, 600) : random_.Int(1, 40);
+    const int64_t columns = random_.Pick<int64_t>({32, 144, random_.Int(1, 150)});
+    const auto side = [&](int64_t a, int64_t b, bool transposed) {
+      return random_.Uniform(
+          {random_.Pick({1, 2}), random_.Pick({1, 3}), transposed ? b : a, transposed ? a : b});
+    };
+    KernelCase node = {op,
+                       {side(rows, depth, op.transpose_a), side(depth, columns, op.transpose_b)}};
+    ASSERT_TRUE(AddEpilogue(node, random_));
+    ASSERT_TRUE(Agrees(node));
+  }
+}
+
+TEST_P(KernelTest, ConvolutionsAgree) {
+  for (int i = 0; i < 25; ++i) {
+    ASSERT_TRUE(Agrees(AnyConv(random_, {1, 90, 7, 3, 4, 1, 20, 40})));
+    ASSERT_TRUE(Agrees(AnyConv(random_, {2, 14, 5, 3, 2, 1, 20, 80})));
+    ASSERT_TRUE(Agrees(AnyConv(random_, {2, 9, 3, 2, 2, random_.Int(2, 4), 5, 20})));
+    ASSERT_TRUE(Agrees(AnyConv(random_, {3, 5, 3, 2, 2, random_.Int(1, 2), 4, 18})));
+  }
+}
+
+TEST_P(KernelTest, DeepConvolutionsAgree) {
+  for (int i = 0; i < 8; ++i) ASSERT_TRUE(Agrees(AnyConv(random_, {2, 5, 3, 2, 2, 1, 700, 90})));
+}
+
+TEST_P(KernelTest, ConvolutionsByRunTimeWeightsAgree) {
+  for (int i = 0; i < 15; ++i) {
+    KernelCase node = AnyConv(random_, {2, 9, 3, 2, 2, random_.Int(1, 3), 9, 40});
+    node.constants = 0;
+    ASSERT_TRUE(Agrees(node));
+  }
+}
+
+TEST_P(KernelTest, DepthwiseConvolutionsAgree) {
+  for (int i = 0; i < 80; ++i) {
+    ASSERT_TRUE(Agrees(
+        AnyConv(random_, {random_.Pick({1, 2, 2, 2}), 24, 7, 2, 2, random_.Int(1, 40), 1, 1})));
+  }
+}
+
+TEST_P(KernelTest, EveryWinogradPlanAgrees) {
+  if (!GetParam().native) GTEST_SKIP() << "these plans are native";
+  int tried = 0;
+  for (int i = 0; i < 120; ++i) {
+    const KernelCase node = AnyConv(random_, {random_.Pick({1, 2, 2, 2}), i % 8 == 0 ? 6 : 20, 7,
+                                              i % 3 + 1, 1, 1, i % 8 == 0 ? 90 : 6, 75});
+    const auto pick = static_cast<size_t>(random_.Int(0, 1000));
+    Subject subject = GetParam();
+    subject.make = [&](const KernelRequest& request) -> MadeKernel {
+      const Linear shape = *Linear::Of(request);
+      const std::vector<WinogradPlan> plans = WinogradPlansFor(shape);
+      if (plans.empty()) return GetParam().make(request);
+      ++tried;
+      return MakeWinograd(request, shape, plans[pick % plans.size()]);
+    };
+    ASSERT_TRUE(Agrees(subject, node, 3e-5));
+  }
+  EXPECT_GT(tried, 100);
+}
+
+TEST_P(KernelTest, AFusedReluKeepsNan) {
+  if (!GetParam().native) GTEST_SKIP() << "vendor kernels do not";
+  const auto poisoned = [&](const Shape& shape) {
+    Tensor x = random_.Uniform(shape);
+    x.mutable_values<float>()[1] = std::numeric_limits<float>::quiet_NaN();
+    return x;
+  };
+  const op::Activation relu = op::Activation::Relu();
+  for (const Shape& shape : {Shape{1, 40, 20}, Shape{9, 40, 20}, Shape{9, 40, 1}}) {
+    EXPECT_TRUE(Agrees({op::MatMul{.activation = relu},
+                        {poisoned({shape[0], shape[1]}), random_.Uniform({shape[1], shape[2]})},
+                        0b10}));
+  }
+  for (const int64_t groups : {1, 8}) {
+    EXPECT_TRUE(Agrees({op::Conv{{.size = {3, 3}}, groups, relu},
+                        {poisoned({1, 9, 9, 8}), random_.Uniform({8, 8 / groups, 3, 3})},
+                        0b10}));
+  }
+}
+
+}  // namespace
+}  // namespace infer::test
