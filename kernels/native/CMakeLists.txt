@@ -1,4 +1,5 @@
 target_sources(infer_objects PRIVATE
+  attention.cc
   cut.cc
   direct_conv.cc
   elementwise.cc

@@ -16,6 +16,7 @@ MadeKernel MakeBestWinograd(const KernelRequest& request, const Linear& shape);
 MadeKernel MakeDirectConv(const KernelRequest& request, const Linear& shape);
 
 MadeKernel MakeNativeMatMul(const KernelRequest& request);
+MadeKernel MakeNativeAttention(const KernelRequest& request);
 MadeKernel MakeNativePool(const KernelRequest& request);
 MadeKernel MakeNativeUnary(const KernelRequest& request);
 MadeKernel MakeNativeBinary(const KernelRequest& request);

@@ -17,7 +17,7 @@ MadeKernel MakeNativeKernel(const KernelRequest& request) {
     }
   }
   for (const auto make :
-       {MakeNativeUnary, MakeNativeBinary, MakeNativeMatMul, MakeNativePool, MakeNativeReduce,
+       {MakeNativeUnary, MakeNativeBinary, MakeNativeMatMul, MakeNativeAttention, MakeNativePool, MakeNativeReduce,
         MakeNativeSoftmax, MakeNativeLayerNorm, MakeNativeTranspose}) {
     if (MadeKernel kernel = make(request); !kernel.ok() || *kernel != nullptr) return kernel;
   }

@@ -1,5 +1,6 @@
 target_sources(infer_objects PRIVATE
   algebra.cc
+  attention.cc
   bit_cast.cc
   checks.cc
   convolution.cc

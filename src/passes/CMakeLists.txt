@@ -1,6 +1,7 @@
 target_sources(infer_objects PRIVATE
   fold.cc
   fold_scale.cc
+  fuse_attention.cc
   fuse_epilogue.cc
   fuse_functions.cc
   fuse_pad.cc

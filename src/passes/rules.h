@@ -23,6 +23,10 @@ Expr FusePad(Rewriter& rewriter, const Node& node, const Fact& result);
 // Finds GELU, SiLU, hard swish and LayerNorm where exporters have spelled them out.
 Expr FuseFunctions(Rewriter& rewriter, const Node& node, const Fact& result);
 
+// Makes one op of attention's two products, the softmax between them and the layout changes around
+// them. For static shapes only.
+Expr FuseAttention(Rewriter& rewriter, const Node& node, const Fact& result);
+
 // Gives a MatMul or Conv the bias, the residual and the activation that follow it.
 Expr FuseEpilogue(Rewriter& rewriter, const Node& node, const Fact& result);
 

@@ -38,6 +38,47 @@ void Softmax(const float* in, int64_t rows, int64_t count, bool log, float* out)
   }
 }
 
+// Each pass takes several rows, so that one row's sum across lanes is under way during the next's.
+void SoftmaxScores(const Scores& s) {
+  constexpr int64_t kRows = 8;
+  const V lowest = Splat(-std::numeric_limits<float>::infinity());
+  const V scale = Splat(s.scale);
+  const int64_t count = s.count;
+  for (int64_t first = 0; first < s.rows; first += kRows) {
+    const int64_t rows = std::min(kRows, s.rows - first);
+    float totals[kRows];
+    for (int64_t r = 0; r < rows; ++r) {
+      float* row = s.data + (first + r) * s.stride;
+      const float* mask = s.mask != nullptr ? s.mask + (first + r) * s.mask_stride : nullptr;
+      V largest = lowest;
+      ForEachVector(count, [&](int64_t i, auto access) INFER_LAMBDA {
+        const V bias = mask != nullptr ? access.Load(mask + i) : hn::Zero(kD);
+        const V x = access.Else(hn::MulAdd(access.Load(row + i), scale, bias), lowest);
+        largest = hn::Max(largest, x);
+        hn::StoreU(x, kD, row + i);
+      });
+      totals[r] = hn::GetLane(hn::MaxOfLanes(kD, largest));
+    }
+    for (int64_t r = 0; r < rows; ++r) {
+      float* row = s.data + (first + r) * s.stride;
+      const V largest = Splat(totals[r]);
+      V sum = hn::Zero(kD);
+      for (int64_t i = 0; i < count; i += kLanes) {
+        const V e = ExpOfNegative(hn::Sub(hn::LoadU(kD, row + i), largest));
+        sum = hn::Add(sum, e);
+        hn::StoreU(e, kD, row + i);
+      }
+      totals[r] = 1 / SumOf(sum);
+    }
+    for (int64_t r = 0; r < rows; ++r) {
+      float* row = s.data + (first + r) * s.stride;
+      const V factor = Splat(totals[r]);
+      for (int64_t i = 0; i < count; i += kLanes) hn::StoreU(hn::Mul(hn::LoadU(kD, row + i), factor), kD, row + i);
+      if (s.nan_to_zero && std::isnan(totals[r])) std::fill_n(row, count, 0.0F);
+    }
+  }
+}
+
 // The mean of term(x) over a row, with four sums under way at once.
 template <typename Term>
 HWY_INLINE float MeanOf(const float* in, int64_t count, Term term) {
@@ -70,7 +111,7 @@ void LayerNorm(const op::LayerNorm& op, const float* in, int64_t rows, int64_t c
   }
 }
 
-constexpr NormalizeRoutines kRoutines = {Softmax, LayerNorm};
+constexpr NormalizeRoutines kRoutines = {Softmax, LayerNorm, SoftmaxScores};
 
 }  // namespace
 }  // namespace infer::simd::HWY_NAMESPACE
