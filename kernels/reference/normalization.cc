@@ -46,11 +46,16 @@ MadeKernel Make(const op::Softmax& op, const KernelRequest& request) {
   const Fact& x = request.in[0];
   return LineKernel("softmax", x, Lines::Along(x.shape, op.axis), 4,
                     [op](const Call& /*call*/, std::span<double> line, double* powers) {
-                      const double most = std::ranges::max(line);
-                      double sum = 0;
-                      for (size_t i = 0; i < line.size(); ++i)
-                        sum += powers[i] = std::exp(line[i] - most);
-                      const double log_sum = std::log(sum);
+                      const size_t top = std::ranges::max_element(line) - line.begin();
+                      const double most = line[top];
+                      // The maximum's own 1 would swamp the rest when the winner is clear.
+                      double rest = 0;
+                      for (size_t i = 0; i < line.size(); ++i) {
+                        powers[i] = std::exp(line[i] - most);
+                        rest += i == top ? powers[i] - 1 : powers[i];
+                      }
+                      const double sum = 1 + rest;
+                      const double log_sum = std::log1p(rest);
                       for (size_t i = 0; i < line.size(); ++i) {
                         line[i] = op.log ? line[i] - most - log_sum : powers[i] / sum;
                       }

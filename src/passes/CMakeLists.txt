@@ -5,6 +5,7 @@ target_sources(infer_objects PRIVATE
   fuse_epilogue.cc
   fuse_functions.cc
   fuse_pad.cc
+  fuse_softmax.cc
   linear_node.cc
   pack_weights.cc
   pattern.cc

@@ -25,10 +25,13 @@ std::vector<Spelling> Spellings() {
   const P x = P::Variable(0);
   const P erf = P::Unary(kErf, x / sqrt2 | x * (1 / sqrt2));
   const P cube = (x * x) * x * 0.044715 | ((x * 0.044715) * x) * x;
-  const P tanh = P::Unary(kTanh, (x + cube) * std::sqrt(2 / pi));
+  const P slope = std::sqrt(2 / pi);
+  const P tanh =
+      P::Unary(kTanh, (x + cube) * slope | Product(x, slope, Product(x, x, 0.044715) + 1));
+  const P erfc = P(1) - P::Unary(kErf, P::Unary(kNeg, x) * (1 / sqrt2) | x * (-1 / sqrt2));
   const P relu6 = P::Unary(kClamp, x + 3, 0, 6);
   return {
-      {Product(x, 0.5, erf + 1), {kGelu}},
+      {Product(x, 0.5, (erf + 1) | erfc), {kGelu}},
       {Product(x, 0.5, tanh + 1), {kGeluTanh}},
       {x * P::Unary(kSigmoid, x), {kSilu, 1}},
       {x * P::Unary(kSigmoid, x * 1.702), {kSilu, 1.702F}},
@@ -38,10 +41,33 @@ std::vector<Spelling> Spellings() {
   };
 }
 
-// Divides `value` by the root of its mean square plus epsilon, variable 1.
+// The root of `value`'s mean square plus epsilon, variable 1.
+P Deviation(const P& value) { return P::Unary(kSqrt, P::RowMean(value * value) + P::Variable(1)); }
+
+P Inverse(const P& value) { return P::Unary(kReciprocal, value) | P(1) / value; }
+
 P Normalized(const P& value) {
-  const P root = P::Unary(kSqrt, P::RowMean(value * value) + P::Variable(1));
-  return value / root | value * (P::Unary(kReciprocal, root) | P(1) / root);
+  return value / Deviation(value) | value * Inverse(Deviation(value));
+}
+
+// Keras writes x * factor + (bias - mean * factor), with the scale inside the factor.
+Expr FuseKerasLayerNorm(Rewriter& r, const Node& node) {
+  static const P pattern = [] {
+    const P x = P::Variable(0);
+    const P mean = P::RowMean(x);
+    const P factor = Inverse(Deviation(x - mean)) * P::Variable(2);
+    const P bias = P::Variable(3);
+    return x * factor + ((bias - mean * factor) | (P::Unary(kNeg, mean) * factor + bias));
+  }();
+  const auto match = pattern.Match(r, node);
+  if (!match) return {};
+  const Fact x = r.fact((*match)[0]);
+  const std::optional<double> epsilon = ScalarFor(r.fact((*match)[1]), x);
+  const Tensor scale = ChannelVectorFor(r.fact((*match)[2]), x, x.dim(-1));
+  const Tensor bias = ChannelVectorFor(r.fact((*match)[3]), x, x.dim(-1));
+  if (!epsilon || !scale || !bias) return {};
+  return r.Emit(op::LayerNorm{-1, static_cast<float>(*epsilon)},
+                {(*match)[0], r.builder().Constant(scale), r.builder().Constant(bias)});
 }
 
 Expr FuseLayerNorm(Rewriter& r, const Node& node) {
@@ -55,7 +81,7 @@ Expr FuseLayerNorm(Rewriter& r, const Node& node) {
     return r.Emit(op::LayerNorm{-1, static_cast<float>(*epsilon), &pattern == patterns},
                   {(*match)[0]});
   }
-  return {};
+  return FuseKerasLayerNorm(r, node);
 }
 
 // The scale and bias that follow a LayerNorm along the last axis.

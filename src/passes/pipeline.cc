@@ -14,7 +14,7 @@ namespace {
 
 // Each list is one sweep. Functions are found before epilogues, which would take them apart.
 constexpr Rewriter::Rule kLayoutRules[] = {Simplify, SinkTranspose};
-constexpr Rewriter::Rule kFunctionRules[] = {FuseFunctions, FusePad};
+constexpr Rewriter::Rule kFunctionRules[] = {FuseFunctions, FuseSoftmax, FusePad};
 constexpr Rewriter::Rule kLoadFusionRules[] = {FoldScale, FuseEpilogue};
 constexpr Rewriter::Rule kPrepareFusionRules[] = {FuseAttention,FuseEpilogue};
 

@@ -27,6 +27,9 @@ Expr FuseFunctions(Rewriter& rewriter, const Node& node, const Fact& result);
 // them. For static shapes only.
 Expr FuseAttention(Rewriter& rewriter, const Node& node, const Fact& result);
 
+// Softmax and its logarithm, written out with a maximum and a sum.
+Expr FuseSoftmax(Rewriter& rewriter, const Node& node, const Fact& result);
+
 // Gives a MatMul or Conv the bias, the residual and the activation that follow it.
 Expr FuseEpilogue(Rewriter& rewriter, const Node& node, const Fact& result);
 

@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <limits>
 
 #include "base/elements.h"
 #include "ops/elementwise.h"
 #include "ops/movement.h"
+#include "ops/reduction.h"
 #include "ops/reshape.h"
 #include "passes/pattern.h"
 #include "passes/rules.h"
@@ -16,13 +18,38 @@ bool SameStaticShape(const Fact& a, const Fact& b) {
   return a.is_static() && b.is_static() && a.shape == b.shape;
 }
 
+// A view that puts back the axes which a reduction dropped.
+Expr KeepReducedAxes(Rewriter& r, const Node& node, const Fact& result) {
+  auto reduce = r.SoleProducer<op::Reduce>(node.inputs[0]);
+  if (!reduce || reduce->op.keep_dims) return {};
+  reduce->op.keep_dims = true;
+  const Inferred kept = reduce->op.Infer(FactList(r.builder().graph(), reduce->inputs));
+  if (!kept.ok() || !SameStaticShape(kept->front(), result)) return {};
+  r.Absorb(reduce->sources);
+  return r.Emit(reduce->op, reduce->inputs);
+}
+
 Expr SimplifyView(Rewriter& r, const Node& node, const Fact& result) {
   if (!result.is_static()) return {};
+  if (const Expr kept = KeepReducedAxes(r, node, result)) return kept;
   ValueId source = node.inputs[0];
   const Node* producer = r.builder().producer(source);
   if (producer != nullptr && op::IsView(producer->op)) source = producer->inputs[0];
   if (SameStaticShape(r.fact(source), result)) return r.expr(source);
   return source == node.inputs[0] ? Expr() : Reshape(r.expr(source), result.shape);
+}
+
+// Broadcasting does an Expand's work where the other operand has the whole shape.
+Expr SkipExpand(Rewriter& r, const Node& node, const Fact& result) {
+  for (const int side : {0, 1}) {
+    const auto expand = r.Producer<op::Expand>(node.inputs[side]);
+    if (!expand || !SameStaticShape(r.fact(node.inputs[1 - side]), result)) continue;
+    Node direct = node;
+    direct.inputs[side] = expand->inputs[0];
+    const Expr sunk = SinkTranspose(r, direct, result);
+    return sunk ? sunk : r.Emit(node.op, direct.inputs);
+  }
+  return {};
 }
 
 Expr SimplifyBinary(Rewriter& r, const Node& node, op::BinaryKind kind) {
@@ -31,7 +58,9 @@ Expr SimplifyBinary(Rewriter& r, const Node& node, op::BinaryKind kind) {
   };
   const Expr a = r.expr(node.inputs[0]);
   if ((kind == kMul || kind == kDiv || kind == kPow) && is(1, 1)) return a;
-  if (kind == kMul && is(0, 1)) return r.expr(node.inputs[1]);
+  constexpr double kLowest = -std::numeric_limits<double>::infinity();
+  if (kind == kMax && is(1, kLowest)) return a;
+  if ((kind == kMul && is(0, 1)) || (kind == kMax && is(0, kLowest))) return r.expr(node.inputs[1]);
   if (kind == kPow && is(1, 2)) return a * a;
   if (kind == kPow && is(1, 3) && IsFloat(a.type())) return a * a * a;
   return {};
@@ -75,7 +104,10 @@ bool OnlyResizes(Rewriter& r, const Node& node) {
 
 Expr Simplify(Rewriter& r, const Node& node, const Fact& result) {
   if (op::IsView(node.op)) return SimplifyView(r, node, result);
-  if (const auto* binary = node.op.As<op::Binary>()) return SimplifyBinary(r, node, binary->kind);
+  if (const auto* binary = node.op.As<op::Binary>()) {
+    const Expr simpler = SimplifyBinary(r, node, binary->kind);
+    return simpler ? simpler : SkipExpand(r, node, result);
+  }
   if (const auto* concat = node.op.As<op::Concat>())
     return SimplifyConcat(r, node, *concat, result);
   const auto* unary = node.op.As<op::Unary>();

@@ -2,6 +2,7 @@ add_library(infer_test_support STATIC
   allocation_counter.cc
   guarded_buffer.cc
   guarded_run.cc
+  onnx_text.cc
   op_text.cc
   temp_folder.cc
   tensors.cc

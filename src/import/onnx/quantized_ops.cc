@@ -15,17 +15,18 @@ namespace {
 
 // A scale or zero point, shaped to broadcast against x: one value, one for each entry of an axis,
 // or one for each block along it.
-Expr SpreadOver(Expr parameter, Expr x, int64_t axis, int64_t block = 0) {
+Expr SpreadOver(const Site& site, Expr parameter, Expr x, int64_t axis, int64_t block = 0) {
   const Fact fact = parameter.fact();
   if (fact.is_static() && fact.count() == 1) return AsScalar(parameter);
   if (block > 0) {
     return Gather(parameter, Iota(DimOf(x, axis)) / IntConstant(x.builder(), block), axis);
   }
-  return fact.rank() == 1 ? AlongAxis(parameter, x, axis) : parameter;
+  return site.RankOf(parameter) == 1 ? AlongAxis(parameter, x, axis) : parameter;
 }
 
 Expr ParameterOf(const Site& site, int index) {
-  return SpreadOver(site.In(index), site.In(0), site.Axis("axis", 1), site.Int("block_size", 0));
+  return SpreadOver(site, site.In(index), site.In(0), site.Axis("axis", 1),
+                    site.Int("block_size", 0));
 }
 
 Expr Saturate(Expr x, ElementType type) {
@@ -72,18 +73,18 @@ Expr ImportDynamicQuantizeLinear(Site& site) {
 Expr Centred(const Site& site, int index, int zero_point, int64_t axis) {
   const Expr x = Cast(site.In(index), ElementType::kI32);
   return site.Optional(zero_point)
-             ? x - Cast(SpreadOver(site.In(zero_point), x, axis), ElementType::kI32)
+             ? x - Cast(SpreadOver(site, site.In(zero_point), x, axis), ElementType::kI32)
              : x;
 }
 
 // The inputs of both QLinear ops are a, b and y, each with a scale and a zero point.
 Expr FinishQLinear(const Site& site, Expr sums, int64_t a_axis, int64_t b_axis) {
   const auto scale = [&](int index, int64_t axis) {
-    return SpreadOver(Widen(site.In(index)), sums, axis);
+    return SpreadOver(site, Widen(site.In(index)), sums, axis);
   };
   const Expr factor = scale(1, a_axis) * scale(4, b_axis) / scale(6, a_axis);
   return Requantize(Cast(sums, ElementType::kF64) * Cast(factor, ElementType::kF64),
-                    SpreadOver(site.In(7), sums, a_axis), site.In(7).type());
+                    SpreadOver(site, site.In(7), sums, a_axis), site.In(7).type());
 }
 
 Expr ImportQLinearMatMul(Site& site) {

@@ -158,6 +158,8 @@ Values Scope::Inline(const NodeProto& call, const FunctionProto& function, Value
   for (const AttributeProto& attribute : function.defaults) attributes[attribute.name] = &attribute;
   for (const AttributeProto& attribute : call.attributes) {
     if (const AttributeProto* resolved = Resolve(attribute)) attributes[attribute.name] = resolved;
+    // Its names would be looked up in the function instead of where it was written.
+    if (attribute.graph) builder_.Fail(Unsupported("a subgraph cannot be passed to a function"));
   }
   Scope callee(*this, builder_);
   callee.parent_ = nullptr;

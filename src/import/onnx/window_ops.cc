@@ -61,25 +61,23 @@ Expr ImportMaxPool(Site& site) {
   return results[0];
 }
 
+// The smallest input that the node's window pools to x's shape.
+Expr UnpooledShape(const Site& site, Expr x) {
+  const op::Window window = WindowOf(site);
+  const auto list = [&](const Ints& values, int64_t usual) {
+    return IntsConstant(site.builder(), values.empty() ? Ints{usual} : values);
+  };
+  const Expr spatial = (DimsOf(x, 2) - 1) * list(window.strides, 1) + list(window.size, 1) -
+                       list(window.pads_begin, 0) - list(window.pads_end, 0);
+  return Concat({DimsOf(x, 0, 2), spatial}, 0);
+}
+
 Expr ImportMaxUnpool(Site& site) {
   const Expr x = site.In(0);
-  const op::Window window = WindowOf(site);
-  site.Fail(op::CheckWindow(window, x.fact()));
-  Exprs dims = {DimsOf(x, 0, 2)};
-  for (int i = 0; site.ok() && i < window.size.rank(); ++i) {
-    const op::WindowAxis axis = op::GivenAxis(window, i, 0);
-    dims.push_back((DimOf(x, i + 2) - 1) * static_cast<double>(axis.stride) +
-                   static_cast<double>(axis.size - axis.pad_begin - axis.pad_end));
-  }
-  const Expr shape = Concat(dims, 0);
+  const Expr shape = site.Optional(2) ? site.In(2) : UnpooledShape(site, x);
   const Expr zeros = Expand(ScalarLike(x, 0), Reduce(op::ReduceKind::kProduct, shape, {0}, true));
-  const Expr y =
-      Reshape(site.Emit(op::ScatterElements{},
-                        {zeros, ReshapeTo(site.In(1), {CountOf(x)}), ReshapeTo(x, {CountOf(x)})}),
-              shape);
-  if (!site.Optional(2)) return y;
-  // The indices count in the shape that the window implies; a larger output grows at the end.
-  return site.Emit(op::Pad{}, {y, Concat({shape * 0, site.In(2) - shape}, 0)});
+  const Exprs operands = {zeros, ReshapeTo(site.In(1), {CountOf(x)}), ReshapeTo(x, {CountOf(x)})};
+  return Reshape(site.Emit(op::ScatterElements{}, operands), shape);
 }
 
 // The p-norm of the sums that `sum` takes.
