@@ -14,6 +14,7 @@ option(INFER_WITH_TENSORFLOW "Read SavedModel, GraphDef, Keras and TensorFlow.js
 option(INFER_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/compile_options.cmake)
+include(cmake/sanitizers.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/vendor_libraries.cmake)
 

@@ -3,6 +3,11 @@ add_executable(libinfer_worker comparison/workers/libinfer_engine.cc comparison/
 infer_set_compile_options(libinfer_worker)
 target_link_libraries(libinfer_worker PRIVATE infer)
 
+add_executable(serving serving.cc)
+infer_set_compile_options(serving)
+target_include_directories(serving PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(serving PRIVATE infer)
+
 find_package(benchmark QUIET)
 if(benchmark_FOUND)
   add_executable(microbenchmarks micro/calls.cc micro/kernels.cc micro/pool.cc)

@@ -1,6 +1,7 @@
 #include "kernels/weight_forms.h"
 
 #include "base/panel_matrix.h"
+#include "platform/fork_guard.h"
 
 namespace infer {
 
@@ -8,6 +9,7 @@ absl::StatusOr<WeightForms::Erased> WeightForms::GetErased(
     const Fact& weights, std::string_view name, absl::FunctionRef<absl::StatusOr<Erased>()> make) {
   const void* identity = weights.panels ? weights.panels.get() : weights.value.data();
   const std::pair key(identity, Cat(name, weights.shape));
+  const ForkGuard fork_guard;
   const std::scoped_lock lock(mutex_);
   if (Erased form = forms_[key].lock()) return form;
 

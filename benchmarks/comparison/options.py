@@ -7,6 +7,7 @@ from pathlib import Path
 from comparison.workloads import REPOSITORY, SETS
 
 FIGURES = ["speed", "startup", "sessions", "avx2", "backends", "shapes"]
+ON_REQUEST = ["quotas", "crowding", "long_graphs", "oversized"]
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,8 @@ def parse_options() -> Options:
     )
     add = parser.add_argument
     add("workloads", nargs="*", default=["default"], help="sets, workloads or .onnx files")
-    add("--figures", nargs="+", choices=FIGURES, default=FIGURES, help="what to measure (all)")
+    what = f"what to measure (all but {', '.join(ON_REQUEST)})"
+    add("--figures", nargs="+", choices=FIGURES + ON_REQUEST, default=FIGURES, help=what)
     add("--threads", nargs="+", type=positive, default=[1, 2], help="thread counts (1 2)")
     add("--rounds", type=positive, default=5, help="turns for each engine (5)")
     add("--seconds", type=float, default=0.15, help="the length of a turn (0.15)")

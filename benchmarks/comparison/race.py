@@ -38,6 +38,8 @@ class Entrant:
     inputs: Inputs
     expected: Sequence[Array]
     count_flops: bool = False
+    threads: int | None = None  # Instead of the race's.
+    timing: str = "time"  # The worker's command: "time" gives the median run, and "mean" the mean.
 
 
 @dataclass
@@ -68,9 +70,9 @@ def race(entrants: dict[str, Entrant], threads: int, rounds: int, seconds: float
         def take_turn(label: str, turn: int) -> None:
             entrant, worker, lap = entrants[label], workers[label], laps[label]
             if turn < 0:
-                worker.start(entrant.inputs, threads)
+                worker.start(entrant.inputs, threads if entrant.threads is None else entrant.threads)
             elif turn < rounds:
-                lap.rounds.append(worker.ask("time", seconds)["seconds"])
+                lap.rounds.append(worker.ask(entrant.timing, seconds)["seconds"])
             else:
                 lap.error = error_of(worker.outputs(), entrant.expected)
                 lap.flops = worker.ask("flops")["flops"] if entrant.count_flops else 0

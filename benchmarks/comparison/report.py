@@ -11,7 +11,7 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from comparison import footprint, shapes, speed
+from comparison import containers, footprint, loading, shapes, speed
 from comparison.bench import Bench
 from comparison.chart import draw
 from comparison.options import Options
@@ -46,6 +46,10 @@ def compare(options: Options) -> int:
         "avx2": speed.avx2,
         "backends": partial(speed.backends, built_in=ours["backends"]),
         "shapes": shapes.shapes,
+        "quotas": containers.quotas,
+        "crowding": containers.crowding,
+        "long_graphs": loading.long_graphs,
+        "oversized": loading.oversized,
     }
     try:
         tables = {name: figures[name](bench) for name in options.figures}

@@ -30,6 +30,14 @@ class Engine:
     program: Path
     backend: str = "auto"
     environment: dict[str, str] = field(default_factory=dict)
+    group: Path | None = None  # A cgroup to run in.
+    cpus: set[int] | None = None  # An affinity mask.
+
+    def confine_this_process(self) -> None:
+        if self.group:
+            (self.group / "cgroup.procs").write_text(str(os.getpid()))
+        if self.cpus:
+            os.sched_setaffinity(0, self.cpus)
 
 
 def quoted(word: object) -> str:
@@ -51,6 +59,7 @@ class Worker:
                 stderr=log,
                 text=True,
                 env=os.environ | engine.environment,
+                preexec_fn=engine.confine_this_process,
             )
 
     def __enter__(self) -> Self:

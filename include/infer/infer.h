@@ -3,6 +3,7 @@
 
 // The whole C++ API but for <infer/eigen.h>. No exception, abort or log line leaves the library.
 
+#include "infer/batcher.h"
 #include "infer/custom_op.h"
 #include "infer/element_type.h"
 #include "infer/graph_builder.h"

@@ -31,6 +31,7 @@ absl::StatusOr<Tensor> Tensor::Allocate(ElementType type, const Shape& shape) {
 absl::StatusOr<Tensor> Tensor::Copy(const TensorView& view) {
   return Guarded([&]() -> absl::StatusOr<Tensor> {
     INFER_RETURN_IF_ERROR(CheckSize(view.shape, view.size));
+    if (view.data == nullptr && view.size > 0) return Invalid("the tensor's data is null");
     INFER_ASSIGN_OR_RETURN(Tensor tensor, Allocate(view.type, view.shape));
     if (view.size > 0) std::memcpy(tensor.mutable_data(), view.data, tensor.bytes());
     return tensor;
@@ -39,6 +40,7 @@ absl::StatusOr<Tensor> Tensor::Copy(const TensorView& view) {
 
 absl::StatusOr<Tensor> Tensor::Reshaped(const Shape& shape) const {
   return Guarded([&]() -> absl::StatusOr<Tensor> {
+    if (!*this) return Invalid("the tensor holds nothing");
     INFER_RETURN_IF_ERROR(CheckSize(shape, size_));
     Tensor tensor = *this;
     tensor.shape_ = shape;

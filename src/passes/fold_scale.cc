@@ -30,8 +30,8 @@ Expr FoldFactor(Rewriter& r, ValueId product, ValueId factor, bool divide) {
   if (!linear || linear->residual != kNoValue || r.uses(linear->weights) != 1) return {};
   const Fact weights = r.fact(linear->weights);
   if (!weights.value || (linear->bias != kNoValue && !r.fact(linear->bias).value)) return {};
-  const Tensor vector =
-      ChannelVectorFor(r.fact(factor), r.fact(product), weights.dim(linear->channel_axis));
+  const Tensor vector = ChannelVectorFor(r.fact(factor), r.fact(product),
+                                         weights.dim(linear->channel_axis), r.builder().budget());
   if (!vector) return {};
   std::vector<float> factors(vector.values<float>().begin(), vector.values<float>().end());
   for (float& value : factors) {

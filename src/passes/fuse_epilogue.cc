@@ -13,7 +13,7 @@ Expr FuseAddend(Rewriter& r, ValueId product, ValueId addend, bool subtract) {
   const int64_t channels = r.fact(linear->weights).dim(linear->channel_axis);
 
   const bool free_bias = linear->bias == kNoValue;
-  if (const Tensor vector = ChannelVectorFor(other, result, channels);
+  if (const Tensor vector = ChannelVectorFor(other, result, channels, r.builder().budget());
       vector && (free_bias || r.fact(linear->bias).value)) {
     Expr bias = r.expr(r.builder().Constant(vector));
     if (subtract) bias = Unary(op::UnaryKind::kNeg, bias);

@@ -93,7 +93,7 @@ Expr FuseAffine(Rewriter& r, const Node& node, op::BinaryKind kind) {
     if (!norm || norm->op.axis != -1 || norm->inputs.size() > slot) continue;
     const Fact& constant = r.fact(node.inputs[1 - side]);
     const Fact& x = r.fact(node.inputs[side]);
-    const Tensor vector = ChannelVectorFor(constant, x, x.dim(-1));
+    const Tensor vector = ChannelVectorFor(constant, x, x.dim(-1), r.builder().budget());
     if (!vector) continue;
     norm->inputs.resize(slot, kNoValue);
     norm->inputs.push_back(r.builder().Constant(vector));

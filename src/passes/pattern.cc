@@ -22,13 +22,14 @@ std::optional<double> ScalarFor(const Fact& constant, const Fact& other) {
   return RealAt(constant.value, 0);
 }
 
-Tensor ChannelVectorFor(const Fact& constant, const Fact& other, int64_t channels) {
+Tensor ChannelVectorFor(const Fact& constant, const Fact& other, int64_t channels, Budget& budget) {
   if (!BroadcastsInto(constant, other) || channels <= 0) return {};
   if (constant.count() == channels && constant.dim(-1) == channels) {
     return constant.value.Reshaped({channels}).value_or(Tensor());
   }
-  if (constant.count() != 1) return {};
-  Tensor filled = Tensor::Allocate(constant.type, {channels}).value_or(Tensor());
+  constexpr int64_t kMostRepeats = 1 << 20;  // A shape alone must not make a large constant.
+  if (constant.count() != 1 || channels > kMostRepeats) return {};
+  Tensor filled = budget.Allocate(constant.type, {channels}).value_or(Tensor());
   for (int64_t i = 0; filled && i < channels; ++i) {
     StoreReal(filled.type(), filled.mutable_data(), i, RealAt(constant.value, 0));
   }

@@ -16,7 +16,7 @@ std::optional<double> ScalarFor(const Fact& constant, const Fact& other);
 
 // `constant` as a vector of `channels` if, broadcast against `other`, it varies only along the last
 // axis and leaves `other`'s shape alone. Otherwise an empty tensor.
-Tensor ChannelVectorFor(const Fact& constant, const Fact& other, int64_t channels);
+Tensor ChannelVectorFor(const Fact& constant, const Fact& other, int64_t channels, Budget& budget);
 
 // An expression to look for, written as one: `x * Pattern::Unary(kSigmoid, x)`. Add and Mul match
 // in either order, and a number matches a scalar constant to the precision that exporters print.

@@ -3,6 +3,7 @@ target_sources(infer_objects PRIVATE
   cpu_budget.cc
   cpu_model.cc
   files.cc
+  fork_guard.cc
   imports.cc
   isa.cc
   pages.cc

@@ -48,7 +48,7 @@ bool SpinUntil(Ready ready, microseconds patience) {
 absl::StatusOr<std::unique_ptr<Team>> Team::Create(int seats, bool follows_budget) {
   std::unique_ptr<Team> team(new Team(seats, follows_budget));
   if (seats > 1) {
-    INFER_RETURN_IF_ERROR(ThreadPool::Get().Add(*team));
+    ThreadPool::Get().Add(*team);
     team->pool_ = &ThreadPool::Get();
   }
   return team;
@@ -57,6 +57,12 @@ absl::StatusOr<std::unique_ptr<Team>> Team::Create(int seats, bool follows_budge
 Team::~Team() {
   Dismiss();
   if (pool_ != nullptr) pool_->Remove(*this);
+}
+
+absl::Status Team::Staff() {
+  if (pool_ == nullptr) return absl::OkStatus();
+  const absl::Status status = pool_->Staff(*this);
+  return follows_budget_ ? absl::OkStatus() : status;
 }
 
 int Team::threads() const {

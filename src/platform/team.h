@@ -31,6 +31,9 @@ class Team {
   // The threads that a large job would be offered now.
   int threads() const;
 
+  // Starts the workers that the pool lacks. A team that follows the budget makes do without them.
+  absl::Status Staff();
+
   // Returns when every chunk is done. It does not allocate.
   void ParallelFor(int64_t chunks, Job job);
   // Sends the workers back to sleep. Call it when a Run ends.

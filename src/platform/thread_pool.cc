@@ -1,5 +1,7 @@
 #include "platform/thread_pool.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cmath>
 #include <csignal>
@@ -56,11 +58,18 @@ void ThreadPool::SetBudget(double cpus) {
   next_look_ = std::chrono::steady_clock::now() + std::chrono::seconds(1);
 }
 
-absl::Status ThreadPool::Add(Team& team) {
+void ThreadPool::Add(Team& team) {
   const std::scoped_lock lock(mutex_);
-  INFER_RETURN_IF_ERROR(Grow(team.seats() - 1));
   teams_.push_back(&team);
-  return absl::OkStatus();
+}
+
+absl::Status ThreadPool::Staff(const Team& team) {
+  const std::scoped_lock lock(mutex_);
+  workers_.reserve(team.seats() - 1);
+  const int error = Grow(team.seats() - 1);
+  if (error == 0) return absl::OkStatus();
+  return Exhausted("could not start ", team.seats() - 1,
+                   " worker threads: ", std::generic_category().message(error));
 }
 
 void ThreadPool::Remove(Team& team) {
@@ -74,9 +83,13 @@ void ThreadPool::Remove(Team& team) {
   if (teams_.empty()) teams_.shrink_to_fit();
 }
 
-absl::Status ThreadPool::Grow(int workers) {
-  if (std::ssize(workers_) >= workers || stopping()) return absl::OkStatus();
+int ThreadPool::Grow(int workers) {
+  if (std::ssize(workers_) >= workers || stopping()) return 0;
   workers_.reserve(workers);
+  // A worker would inherit this thread's affinity, and a caller that is pinned to one CPU would
+  // crowd the whole pool onto it.
+  cpu_set_t allowed[16];
+  const bool know_cpus = sched_getaffinity(getpid(), sizeof(allowed), allowed) == 0;
   // A new thread inherits the mask. The host's signals must never land on a worker.
   sigset_t all;
   sigset_t saved;
@@ -92,21 +105,21 @@ absl::Status ThreadPool::Grow(int workers) {
     error = pthread_create(&thread, nullptr, work, this);
     if (error != 0) break;
     pthread_setname_np(thread, "infer-worker");
+    if (know_cpus) pthread_setaffinity_np(thread, sizeof(allowed), allowed);
     workers_.push_back(thread);
     ++idle_;
   }
   pthread_sigmask(SIG_SETMASK, &saved, nullptr);
-  if (error == 0) return absl::OkStatus();
-  return Exhausted("could not start ", workers,
-                   " worker threads: ", std::generic_category().message(error));
+  refused_ = error != 0;
+  return error;
 }
 
 void ThreadPool::Invite(Team& team, int helpers, int most_awake) {
   int invited = 0;
   {
     const std::scoped_lock lock(mutex_);
-    // Only a forked child has too few. If it cannot start them, the caller does the work.
-    Grow(team.seats() - 1).IgnoreError();
+    // A forked child has too few. If it cannot start them, the caller does the work.
+    if (!refused_) Grow(team.seats() - 1);
     invited = std::max(0, std::min({helpers - team.helpers_, idle_, most_awake - awake()}));
     idle_ -= invited;
     team.invitations_ += invited;
@@ -153,6 +166,8 @@ void ThreadPool::Stop() {
   }
   invited_.notify_all();
   for (const pthread_t thread : workers) pthread_join(thread, nullptr);
+  const std::scoped_lock lock(budget_mutex_);
+  const CpuBudget freed = std::move(budget_);  // An unloaded library would leak it.
 }
 
 void ThreadPool::ResetInChild() {
@@ -162,7 +177,9 @@ void ThreadPool::ResetInChild() {
   workers_.clear();
   idle_ = 0;
   awake_ = 0;
+  refused_ = false;
   for (Team* team : teams_) {
+    team->open_ = false;
     team->invitations_ = 0;
     team->helpers_ = 0;
     for (Team::Seat& seat : team->seats_) seat.taken = false;

@@ -32,9 +32,12 @@ class ThreadPool {
   // The CPUs that the process may run on. More threads than that are never awake at once.
   int cpus() const { return cpus_.load(std::memory_order_relaxed); }
 
-  // Grows the pool to serve `team` in full. Remove waits until no worker is in the team.
-  absl::Status Add(Team& team);
+  // Remove waits until no worker is in the team.
+  void Add(Team& team);
   void Remove(Team& team);
+
+  // Grows the pool to serve `team` in full.
+  absl::Status Staff(const Team& team);
 
   // Wakes workers until `team` has `helpers`, or `most_awake` threads are at work in the process.
   void Invite(Team& team, int helpers, int most_awake);
@@ -46,7 +49,7 @@ class ThreadPool {
 
  private:
   ThreadPool();
-  absl::Status Grow(int workers);
+  int Grow(int workers);  // Gives the system's error number, or 0.
   void Work();
   void Stop();
   void ResetInChild();
@@ -61,7 +64,8 @@ class ThreadPool {
   std::condition_variable left_;
   std::vector<pthread_t> workers_;
   std::vector<Team*> teams_;
-  int idle_ = 0;  // Workers that neither serve a team nor are invited to one.
+  bool refused_ = false;  // The system refused the last thread that was asked for.
+  int idle_ = 0;          // Workers that neither serve a team nor are invited to one.
 
   std::atomic<int> awake_ = 0;
   std::atomic<bool> stopping_ = false;

@@ -1,7 +1,9 @@
 target_sources(infer_objects PRIVATE
+  batcher.cc
   executor.cc
   graph_builder.cc
   if_runner.cc
+  joined_run.cc
   loop_runner.cc
   model.cc
   ports.cc

@@ -142,6 +142,8 @@ class SegmentRunner final : public StageRunner {
     for (const Fact& fact : entry->plan->outputs()) entry->output_bytes.push_back(fact.bytes());
     for (const Step& step : entry->plan->steps())
       machine_.prepared_flops += step.kernel->traits().flops;
+    // A model too small to share starts no thread.
+    if (entry->plan->parallel()) INFER_RETURN_IF_ERROR(machine_.team->Staff());
     machine_.parallel |= entry->plan->parallel();
     // Only now, so that the weight forms of an old plan pass to the new one.
     MakeRoomFor(*entry);

@@ -225,6 +225,8 @@ absl::Status Session::Impl::Prepare(const std::vector<Fact>& facts) {
 void Session::Impl::WarmUp() {
   constexpr double kMostFlops = 2e7;
   if (machine_.prepared_flops > kMostFlops || !IsPlain(ModelData::Of(model_).program)) return;
+  // Not every kind of work counts as flops.
+  machine_.control.deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(100);
   for (const std::vector<Fact>& facts : prepared_) {
     for (size_t i = 0; i < facts.size(); ++i) {
       executor_.input(i) = {facts[i].type, &facts[i].shape, inputs_[i].buffer.data()};
@@ -233,6 +235,7 @@ void Session::Impl::WarmUp() {
     executor_.Run().IgnoreError();  // Zeros need not be valid input.
     machine_.team->Dismiss();
   }
+  machine_.control.deadline.reset();
 }
 
 }  // namespace infer

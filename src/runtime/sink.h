@@ -23,7 +23,7 @@ struct TensorRef {
 // Counts one session's buffers against Limits::max_memory_bytes.
 class MemoryAccount {
  public:
-  explicit MemoryAccount(int64_t limit) : limit_(limit) {}
+  explicit MemoryAccount(int64_t limit) : limit_(limit < 0 ? 0 : limit) {}
 
   // As Buffer::Reserve.
   absl::Status Reserve(Buffer& buffer, size_t bytes) {

@@ -1,4 +1,7 @@
 # The benchmarks are built with the tests, and the smallest are run once, so that none goes stale.
+add_custom_target(serving_for_tests ALL DEPENDS serving)
+add_test(NAME Serving.AnswersAreRight
+         COMMAND serving callers ${PROJECT_SOURCE_DIR}/examples/digits/model.onnx 0.01)
 if(TARGET microbenchmarks)
   add_custom_target(benchmarks_for_tests ALL DEPENDS microbenchmarks libinfer_worker)
   add_test(NAME Microbenchmarks.SmallOnesRun COMMAND microbenchmarks --benchmark_min_time=0.001

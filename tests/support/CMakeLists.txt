@@ -4,6 +4,8 @@ add_library(infer_test_support STATIC
   guarded_run.cc
   onnx_text.cc
   op_text.cc
+  process.cc
+  sketch.cc
   temp_folder.cc
   tensors.cc
 )

@@ -6,7 +6,14 @@
 
 namespace {
 std::atomic<int64_t> allocations = 0;
-void CountAllocation() { allocations.fetch_add(1, std::memory_order_relaxed); }
+std::atomic<int64_t> failing_allocation = -1;
+
+// Returns whether the call may succeed.
+bool CountAllocation() {
+  const bool fails = allocations.fetch_add(1, std::memory_order_relaxed) == failing_allocation;
+  if (fails) errno = ENOMEM;
+  return !fails;
+}
 }  // namespace
 
 // NOLINTBEGIN: the C library and the sanitizers choose these names.
@@ -20,21 +27,15 @@ void* __libc_calloc(size_t, size_t);
 void* __libc_realloc(void*, size_t);
 void* __libc_memalign(size_t, size_t);
 
-void* malloc(size_t bytes) noexcept {
-  CountAllocation();
-  return __libc_malloc(bytes);
-}
+void* malloc(size_t bytes) noexcept { return CountAllocation() ? __libc_malloc(bytes) : nullptr; }
 void* calloc(size_t count, size_t bytes) noexcept {
-  CountAllocation();
-  return __libc_calloc(count, bytes);
+  return CountAllocation() ? __libc_calloc(count, bytes) : nullptr;
 }
 void* realloc(void* block, size_t bytes) noexcept {
-  CountAllocation();
-  return __libc_realloc(block, bytes);
+  return CountAllocation() ? __libc_realloc(block, bytes) : nullptr;
 }
 void* memalign(size_t alignment, size_t bytes) noexcept {
-  CountAllocation();
-  return __libc_memalign(alignment, bytes);
+  return CountAllocation() ? __libc_memalign(alignment, bytes) : nullptr;
 }
 void* aligned_alloc(size_t alignment, size_t bytes) noexcept { return memalign(alignment, bytes); }
 int posix_memalign(void** block, size_t alignment, size_t bytes) noexcept {
@@ -48,6 +49,10 @@ int posix_memalign(void** block, size_t alignment, size_t bytes) noexcept {
 namespace infer::test {
 
 AllocationCounter::AllocationCounter() : start_(allocations.load()) {}
+AllocationCounter::~AllocationCounter() { failing_allocation = -1; }
+
+void AllocationCounter::FailCall(int64_t number) const { failing_allocation = start_ + number; }
+
 int64_t AllocationCounter::count() const { return allocations.load() - start_; }
 
 }  // namespace infer::test

@@ -12,6 +12,10 @@ class AllocationCounter {
   AllocationCounter();
   int64_t count() const;
 
+  // Has the call with that number, from 0, fail. Under a sanitizer this does nothing.
+  void FailCall(int64_t number) const;
+  ~AllocationCounter();
+
  private:
   int64_t start_;
 };

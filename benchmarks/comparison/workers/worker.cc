@@ -47,6 +47,17 @@ double MedianSeconds(Engine& engine, double seconds) {
   return (samples[(samples.size() - 1) / 2] + samples[samples.size() / 2]) / 2;
 }
 
+// Under a quota most runs are fast and a few wait for the next period, so only the mean tells. The
+// first period starts with its whole quota, and is left out.
+double MeanSeconds(Engine& engine, double seconds) {
+  constexpr double kPeriod = 0.1;
+  for (double taken = 0; taken < kPeriod;) taken += TimeRuns(engine, 1);
+  double taken = 0;
+  double runs = 0;
+  for (; taken < std::max(seconds, 5 * kPeriod); ++runs) taken += TimeRuns(engine, 1);
+  return taken / runs;
+}
+
 int64_t StatusBytes(const std::string& key) {
   std::ifstream status("/proc/self/status");
   std::string word;
@@ -112,6 +123,8 @@ void Serve() {
       throw std::runtime_error("'" + command + "' came before 'start'");
     } else if (command == "time") {
       reply << R"("seconds": )" << MedianSeconds(*engine, std::stod(Word(line)));
+    } else if (command == "mean") {
+      reply << R"("seconds": )" << MeanSeconds(*engine, std::stod(Word(line)));
     } else if (command == "feed_and_run") {
       const Clock::time_point start = Clock::now();
       engine->FeedAgain();

@@ -1,0 +1,148 @@
+#include "passes/rules.h"
+
+#include "ops/convolution.h"
+#include "ops/matmul.h"
+#include "ops/movement.h"
+#include "ops/pooling.h"
+#include "passes/fold.h"
+#include "passes/pack_weights.h"
+#include "tests/support/sketch.h"
+#include "tests/support/status.h"
+#include "tests/support/tensors.h"
+
+namespace infer::test {
+namespace {
+
+struct RuleCase {
+  const char* ops;  // Those left, in order.
+  Exprs (*make)(Sketch& s, Expr x);
+};
+
+// On an x of [1,4,4,2], the rule must leave the ops named and every value as it was.
+void CheckRule(Rewriter::Rule rule, std::initializer_list<RuleCase> cases) {
+  Random random;
+  for (const RuleCase& c : cases) {
+    Sketch s;
+    ASSERT_OK_AND_ASSIGN(const Graph before, s.Finish(c.make(s, s.Input("f32[1,4,4,2]"))));
+    SCOPED_TRACE(ToString(before));
+    BuildContext context = FoldingContext();
+    ASSERT_OK_AND_ASSIGN(const Graph after, Rewriter::Run(before, {&rule, 1}, context));
+    ASSERT_OK(Verify(after));
+    std::string ops;
+    for (const Node& node : after.nodes) ops += Cat(ops.empty() ? "" : " ", node.op.name());
+    EXPECT_EQ(ops, c.ops);
+    const std::vector<Tensor> x = {random.Uniform({1, 4, 4, 2}, -4, 4)};
+    ASSERT_OK_AND_ASSIGN(const auto expected, Interpret(before, x));
+    ASSERT_OK_AND_ASSIGN(const auto actual, Interpret(after, x));
+    for (size_t i = 0; i < expected.size(); ++i)
+      EXPECT_TRUE(Close(actual[i].view(), expected[i].view()));
+  }
+}
+
+Expr Times(Sketch& s, Expr x) { return MatMul(x, s.Constant("f32[2,2] 1 -2 0.5 3")); }
+Expr Convolved(Sketch& s, Expr x) {
+  return s.Emit(op::Conv{{.size = {2, 2}}}, {x, s.Constant("f32[2,2,2,2] 1 -2 0.5")});
+}
+Expr Padded(Sketch& s, Expr x, const char* value, int64_t channels = 0) {
+  return s.Emit(op::Pad{},
+                {x, s.Integers({0, 1, 0, channels, 0, 2, 1, -channels}), s.Constant(value)});
+}
+Expr ChannelsFirst(Expr x) { return Transpose(x, {0, 3, 1, 2}); }
+Expr ChannelsLast(Expr x) { return Transpose(x, {0, 2, 3, 1}); }
+Expr Sigmoid(Expr x) { return Unary(op::UnaryKind::kSigmoid, x); }
+Expr RowMean(Expr x) { return Reduce(op::ReduceKind::kMean, x, {-1}, true); }
+
+// clang-format off
+#define RULE_CASE(ops, ...) {ops, []([[maybe_unused]] Sketch& s, Expr x) { return Exprs{__VA_ARGS__}; }}
+
+TEST(Simplify, DropsOnlyNodesThatDoNothing) {
+  CheckRule(Simplify, {
+      RULE_CASE("", Slice(x * 1 / 1, 1, 0, 99)),
+      RULE_CASE("", Reshape(Reshape(x, {32}), {1, 4, 4, 2})),
+      RULE_CASE("Reshape", Reshape(Unsqueeze(x, {0}), {8, 4})),
+      RULE_CASE("Binary", x * s.Constant("f32[1,1,1,1,1] 1")),
+      RULE_CASE("Slice", Slice(x, 1, -1, -99, -1)),
+      RULE_CASE("Concat", Concat({Concat({x, x}, -1), x}, 3)),
+      RULE_CASE("Concat Concat", Concat({Concat({x, x}, 1), s.Constant("f32[1,8,4,1] 0..")}, 3)),
+  });
+}
+
+TEST(SinkTranspose, CancelsAPairAcrossWhatLiesBetween) {
+  CheckRule(SinkTranspose, {
+      RULE_CASE("", ChannelsLast(ChannelsFirst(x))),
+      RULE_CASE("Binary Unary", ChannelsLast(Sigmoid(ChannelsFirst(x) + s.Constant("f32[2,1,1] 1 2")))),
+      RULE_CASE("Concat Slice", ChannelsLast(Slice(Concat({ChannelsFirst(x), ChannelsFirst(x)}, 1), 2, 1, 3))),
+      RULE_CASE("Reduce", Reduce(op::ReduceKind::kMax, ChannelsFirst(x), {2, 3}, false)),
+      RULE_CASE("MatMul", MatMul(x, Transpose(x, {0, 1, 3, 2}))),
+      RULE_CASE("Transpose Reshape", Reshape(ChannelsFirst(x), {32})),
+  });
+}
+
+TEST(FoldScale, MovesOnlyAFiniteFactorForEachChannelIntoTheWeights) {
+  CheckRule(FoldScale, {
+      RULE_CASE("MatMul", Times(s, x) / 4),
+      RULE_CASE("Conv", s.Constant("f32[2] 2 -3") * Convolved(s, x)),
+      RULE_CASE("MatMul Binary", Times(s, x) / 0.0),
+      RULE_CASE("MatMul Binary", Times(s, x) * s.Constant("f32[4,1] 1..")),
+      RULE_CASE("MatMul Binary", s.Constant("f32[] 2") / Times(s, x)),
+  });
+}
+
+TEST(FusePad, TakesOnlyZerosAroundAConvolutionsImage) {
+  CheckRule(FusePad, {
+      RULE_CASE("Conv", Convolved(s, Padded(s, x, "f32[] 0"))),
+      RULE_CASE("Pad Conv", Convolved(s, Padded(s, x, "f32[] 1"))),
+      RULE_CASE("Pad Conv", Convolved(s, Padded(s, x, "f32[] 0", 1))),
+      RULE_CASE("Pad Pool", s.Emit(op::Pool{.window = {.size = {2, 2}}}, {Padded(s, x, "f32[] 0")})),
+  });
+}
+
+TEST(FuseFunctions, FindsExactSpellingsWhoseInnerValuesAreTheirOwn) {
+  using enum op::UnaryKind;
+  CheckRule(FuseFunctions, {
+      RULE_CASE("Unary", Sigmoid(x) * x),
+      RULE_CASE("Unary", (Unary(kErf, x / 1.4142135) + 1) * x * 0.5),
+      RULE_CASE("Unary", x * Unary(kClamp, x + 3, 0, 6) / 6),
+      RULE_CASE("Binary Unary Binary", x * Sigmoid(x * 1.7)),
+      RULE_CASE("LayerNorm", x / Unary(kSqrt, RowMean(x * x) + 0.1) * s.Constant("f32[2] 2 3") + 1),
+      {"Unary Binary", [](Sketch&, Expr x) { const Expr gate = Sigmoid(x); return Exprs{x * gate, gate}; }},
+  });
+}
+
+TEST(FuseEpilogue, TakesBiasResidualAndActivationInThatOrder) {
+  CheckRule(FuseEpilogue, {
+      RULE_CASE("MatMul", Sigmoid(Times(s, x) - s.Constant("f32[2] 1 2") + x)),
+      RULE_CASE("Conv", Sigmoid(Convolved(s, x) + 1 + 2)),
+      RULE_CASE("MatMul Binary", Sigmoid(Times(s, x)) + 1),
+      RULE_CASE("MatMul Binary", x - Times(s, x)),
+      RULE_CASE("MatMul Binary", Times(s, x) + s.Constant("f32[2,1,1,1] 1 2")),
+      {"MatMul Unary", [](Sketch& s, Expr x) { const Expr y = Times(s, x); return Exprs{Sigmoid(y), y}; }},
+  });
+}
+
+#undef RULE_CASE
+// clang-format on
+
+TEST(Folding, LeavesToThePlanAResultMuchLargerThanItsOperands) {
+  Sketch s;
+  const Expr one = s.Constant("f32[] 1");
+  EXPECT_EQ(ValuesOf(Expand(one + one, s.Integers({2})).fact().value.view()),
+            (std::vector<double>{2, 2}));
+  EXPECT_FALSE(Expand(one, s.Integers({1000, 1000})).fact().value);
+}
+
+TEST(PackWeights, NeverKeepsAWeightInTwoForms) {
+  for (const bool shared : {false, true}) {
+    Sketch s;
+    const Expr weights = s.Constant("f32[3,32] 0..");
+    const Expr product = MatMul(s.Input("f32[?,3]"), weights);
+    ASSERT_OK_AND_ASSIGN(Graph graph, s.Finish({product, shared ? weights : product}));
+    ASSERT_OK(PackWeights(graph, {}));
+    const Fact& packed = graph.values[graph.nodes[0].inputs[1]];
+    EXPECT_EQ(packed.panels == nullptr, shared);
+    EXPECT_EQ(static_cast<bool>(packed.value), shared);
+  }
+}
+
+}  // namespace
+}  // namespace infer::test
