@@ -11,6 +11,7 @@ endif()
 option(INFER_BUILD_CLI "Build the infer command" ${PROJECT_IS_TOP_LEVEL})
 option(INFER_INSTALL "Add libinfer's install rules" ${PROJECT_IS_TOP_LEVEL})
 option(INFER_WITH_TENSORFLOW "Read SavedModel, GraphDef, Keras and TensorFlow.js files" ON)
+option(INFER_BUILD_PYTHON "Build the Python module; pip turns this on" OFF)
 option(INFER_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/compile_options.cmake)
@@ -41,6 +42,22 @@ set_target_properties(infer PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PR
 target_link_options(infer PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map
                     LINKER:--as-needed LINKER:--gc-sections)
 
+# infer::c is the same library for callers of <infer/c_api.h>. If it is shared, they get none of
+# its Abseil.
+add_library(infer_c INTERFACE)
+add_library(infer::c ALIAS infer_c)
+set_target_properties(infer_c PROPERTIES EXPORT_NAME c)
+add_dependencies(infer_c infer)
+target_include_directories(infer_c INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+if(BUILD_SHARED_LIBS)
+  target_link_libraries(infer_c INTERFACE $<TARGET_LINKER_FILE:infer::infer>)
+else()
+  target_link_libraries(infer_c INTERFACE $<LINK_ONLY:infer::infer>)
+endif()
+
+if(INFER_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
 if(INFER_BUILD_CLI)
   add_subdirectory(src/cli)
 endif()

@@ -18,6 +18,7 @@ target_link_libraries(example_allocation_counter PUBLIC ${CMAKE_DL_LIBS})
 infer_add_example(control_loop.cc)
 infer_add_example(custom_op/custom_op.cc)
 infer_add_example(digits/digits.cc)
+infer_add_example(digits/digits_in_c.c)
 infer_add_example(online_sgd.cc example_allocation_counter absl::strings)
 
 find_package(PkgConfig QUIET)

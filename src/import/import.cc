@@ -9,6 +9,7 @@
 #include "import/format.h"
 #include "import/onnx/importer.h"
 #include "import/tensorflow_formats.h"
+#include "platform/file_log.h"
 
 namespace infer {
 namespace {
@@ -109,6 +110,7 @@ absl::StatusOr<ModelFile> OpenFolder(const std::string& path) {
 template <typename Result, typename Use>
 absl::StatusOr<Result> WithPath(const std::string& path, Use use) {
   INFER_ASSIGN_OR_RETURN(ModelFile source, IsFolder(path) ? OpenFolder(path) : OpenFile(path));
+  FileLog::Note(source.path);
   const absl::StatusOr<const Format*> format = Identify(source);
   absl::StatusOr<Result> result = format.ok() ? use(**format, source) : format.status();
   if (!result.ok()) return Annotate(result.status(), source.path);

@@ -12,6 +12,7 @@
 #include <system_error>
 
 #include "base/errors.h"
+#include "platform/file_log.h"
 
 namespace infer {
 namespace {
@@ -88,6 +89,7 @@ absl::StatusOr<File> File::OpenInside(const std::string& folder, std::string_vie
   if (!IsWithin(path, root) && !IsBlobOfSnapshot(path, root)) {
     return Invalid("the model names '", relative, "', a link that leads out of its own folder");
   }
+  FileLog::Note(folder / name);
   return Open(path);
 }
 

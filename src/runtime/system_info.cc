@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "infer/c_api.h"
 #include "plan/kernel_chooser.h"
 #include "platform/cpu_budget.h"
 #include "platform/isa.h"
@@ -36,3 +37,5 @@ SystemInfo GetSystemInfo() {
 }
 
 }  // namespace infer
+
+const char* infer_version() { return INFER_VERSION; }

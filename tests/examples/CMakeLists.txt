@@ -11,6 +11,7 @@ set(sure " +[0-9]+% +")
 infer_test_example(DigitsReadsAllTenDrawings
   " 0${sure}1${sure}2${sure}3${sure}4${sure}5${sure}6${sure}7${sure}8${sure}9${sure}.*microseconds"
   digits ${PROJECT_SOURCE_DIR}/examples/digits/model.onnx)
+infer_test_example(DigitsInCReadsItsDrawing "^a 7, " digits_in_c ${PROJECT_SOURCE_DIR}/examples/digits/model.onnx)
 infer_test_example(ControlLoopBalancesThePendulum "3000 ms  angle +-?0\\.000" control_loop)
 infer_test_example(CustomOpRemovesTheSpike "unsupported ops: example.MovingMedian.*\n2 4 6 8 10 12 12 \n"
   custom_op ${PROJECT_SOURCE_DIR}/examples/custom_op/model.onnx)

@@ -1,9 +1,11 @@
 #!/bin/bash
 # routes.sh ROUTE BUILD: uses libinfer from outside the checkout, as built in the folder BUILD.
-#   installed    Installs, moves the tree, and runs the command and two programs built against it.
-#   deb          Makes the Debian package, and runs the command unpacked from it.
-#   subproject   Configures a parent project, and looks at the commands that it would run.
-#   embedded     Builds and runs that parent too, which compiles the whole library again.
+#   installed     Installs, moves the tree, and runs the command and programs built against it.
+#   deb           Makes the Debian package, and runs the command unpacked from it.
+#   subdirectory  Runs a parent project that links the archive through add_subdirectory.
+#   fetched       Runs one that links the shared library through FetchContent, from a git URL.
+#   wheel         Builds a wheel from a git URL, and installs it with the pip on the PATH.
+# The last three borrow the library's objects from BUILD, which must be a unity build.
 set -euo pipefail
 source=$(realpath "$(dirname "$0")/../..")
 build=$(realpath "$2")
@@ -11,7 +13,12 @@ model=$source/examples/digits/model.onnx
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
-cp -r "$source/tests/packaging/consumer" .
+for project in consumer c_consumer; do
+  cp -r "$source/tests/packaging/$project" .
+  cp "$source/examples/digits/digits_in_c.c" "$project"
+done
+export CMAKE_GENERATOR=Ninja
+launcher="$source/tests/packaging/borrow-object.sh;$build"
 
 fail() {
   echo "$1" >&2
@@ -28,6 +35,32 @@ check_shared_library() {
     done
 }
 
+# The working tree as it is, committed or not.
+make_repository() {
+  git init --quiet --initial-branch=main repository
+  git -C "$source" --git-dir="$work/repository/.git" --work-tree=. add .
+  git -C repository -c user.name=test -c user.email=test commit --quiet --message=libinfer
+}
+
+run_consumers() {
+  cmake --build out
+  out/consumer "$model"
+  out/c_consumer "$model"
+}
+
+# run_parent [CMAKE OPTION]...
+run_parent() {
+  cmake -S consumer -B out -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DCMAKE_UNITY_BUILD=ON \
+    -DCMAKE_CXX_COMPILER_LAUNCHER="$launcher" "$@" >/dev/null
+  local commands own='consumer\.dir/'
+  commands=$(grep '"command"' out/compile_commands.json)
+  ! grep -E "infer-build/(tests|examples|benchmarks)/" <<<"$commands" || fail "it builds tests"
+  ! grep -v "$own" <<<"$commands" | grep -v -- -O2 || fail "it is not optimised"
+  ! grep "$own" <<<"$commands" | grep -E -- ' -(O|W|f|DNDEBUG)' || fail "flags leak"
+  grep -qx 'CMAKE_BUILD_TYPE:STRING=' out/CMakeCache.txt || fail "it sets the build type"
+  run_consumers
+}
+
 case $1 in
   installed)
     cmake --install "$build" --prefix first >/dev/null
@@ -36,15 +69,26 @@ case $1 in
     PKG_CONFIG_PATH=$(find "$work/moved" -name pkgconfig)
     export PKG_CONFIG_PATH
     libraries=$(pkg-config --variable=libdir infer)
-    if [ -e "$libraries/libinfer.so" ]; then check_shared_library "$libraries/libinfer.so"; fi
+    shared=OFF
+    if [ -e "$libraries/libinfer.so" ]; then
+      shared=ON
+      check_shared_library "$libraries/libinfer.so"
+    fi
 
     cmake -S consumer -B out -DCMAKE_PREFIX_PATH="$work/moved"
-    cmake --build out
-    out/consumer "$model"
+    run_consumers
+    cmake -S c_consumer -B c -DCMAKE_PREFIX_PATH="$work/moved" --no-warn-unused-cli \
+      -DCMAKE_DISABLE_FIND_PACKAGE_absl="$shared"
+    cmake --build c
+    c/c_consumer "$model"
 
     read -ra flags < <(pkg-config --cflags --libs infer)
     "${CXX:-c++}" -std=c++20 consumer/main.cc "${flags[@]}" -o by-pkg-config
     LD_LIBRARY_PATH=$libraries ./by-pkg-config "$model"
+    read -ra flags < <(pkg-config --cflags --libs infer-c)
+    [[ $shared == OFF || ${flags[*]} != *absl* ]] || fail "C programs are given Abseil"
+    "${CC:-cc}" -std=c99 consumer/digits_in_c.c "${flags[@]}" -o c-by-pkg-config
+    LD_LIBRARY_PATH=$libraries ./c-by-pkg-config "$model"
     ;;
   deb)
     cpack --config "$build/CPackConfig.cmake" -B .
@@ -52,17 +96,20 @@ case $1 in
     dpkg-deb --extract libinfer_*.deb root
     root/usr/bin/infer bench "$model" --seconds 0
     ;;
-  subproject | embedded)
-    cmake -S consumer -B out -DINFER_SOURCE="$source" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "${@:3}"
-    commands=$(grep '"command"' out/compile_commands.json)
-    ! grep -E -- "-c $source/(tests|examples|benchmarks)/" <<<"$commands" || fail "it builds tests"
-    ! grep -v consumer/main.cc <<<"$commands" | grep -v -- -O2 || fail "it is not optimised"
-    ! grep consumer/main.cc <<<"$commands" | grep -E -- ' -(O|W|f|DNDEBUG)' || fail "flags leak"
-    grep -qx 'CMAKE_BUILD_TYPE:STRING=' out/CMakeCache.txt || fail "it sets the build type"
-    if [ "$1" = embedded ]; then
-      cmake --build out --parallel "$(nproc)"
-      out/consumer "$model"
-    fi
+  subdirectory)
+    run_parent -DINFER_SOURCE="$source"
+    [ -e out/infer-build/libinfer.a ] || fail "it is not static"
+    ;;
+  fetched)
+    make_repository
+    run_parent -DINFER_GIT_URL="file://$work/repository" -DBUILD_SHARED_LIBS=ON
+    [ -e out/_deps/infer-build/libinfer.so ] || fail "it is not shared"
+    ;;
+  wheel)
+    make_repository
+    CMAKE_CXX_COMPILER_LAUNCHER=$launcher pip wheel --quiet --no-deps "git+file://$work/repository" \
+      --config-settings=cmake.define.INFER_WERROR=ON
+    pip install --quiet --no-deps --force-reinstall libinfer-*.whl
     ;;
   *) fail "unknown route $1" ;;
 esac

@@ -1,0 +1,222 @@
+#ifndef INFER_C_API_H_
+#define INFER_C_API_H_
+
+// The C API: C99, with no other header of libinfer's and no Abseil. Each function does what its
+// namesake in model.h or session.h does, under the same rules for threads and lifetimes.
+//
+// A function that can fail returns an infer_error*: NULL for success, or else an error that the
+// caller frees. It then leaves its results as they were. A NULL where a pointer is needed is such
+// an error. Functions that cannot fail take a NULL handle too, and do nothing or return 0.
+//
+// Inputs and outputs go by position, and sizes count elements.
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "infer/export.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct infer_error infer_error;
+typedef struct infer_load_options infer_load_options;
+typedef struct infer_model infer_model;
+typedef struct infer_session_options infer_session_options;
+typedef struct infer_session infer_session;
+typedef struct infer_profile infer_profile;
+
+// The numbers of absl::StatusCode and of gRPC.
+typedef int32_t infer_code;
+enum {
+  INFER_OK = 0,
+  INFER_CANCELLED = 1,
+  INFER_UNKNOWN = 2,
+  INFER_INVALID_ARGUMENT = 3,
+  INFER_DEADLINE_EXCEEDED = 4,
+  INFER_NOT_FOUND = 5,
+  INFER_PERMISSION_DENIED = 7,
+  INFER_RESOURCE_EXHAUSTED = 8,
+  INFER_FAILED_PRECONDITION = 9,
+  INFER_OUT_OF_RANGE = 11,
+  INFER_UNIMPLEMENTED = 12,
+  INFER_INTERNAL = 13
+};
+
+typedef int32_t infer_type;
+enum {
+  INFER_BOOL = 0,
+  INFER_I8 = 1,
+  INFER_U8 = 2,
+  INFER_I16 = 3,
+  INFER_U16 = 4,
+  INFER_I32 = 5,
+  INFER_U32 = 6,
+  INFER_I64 = 7,
+  INFER_U64 = 8,
+  INFER_F16 = 9,
+  INFER_BF16 = 10,
+  INFER_F32 = 11,
+  INFER_F64 = 12
+};
+
+typedef int32_t infer_backend;
+enum {
+  INFER_BACKEND_AUTO = 0,
+  INFER_BACKEND_NATIVE = 1,
+  INFER_BACKEND_ONEDNN = 2,
+  INFER_BACKEND_XNNPACK = 3,
+  INFER_BACKEND_REFERENCE = 4
+};
+
+typedef int32_t infer_precision;
+enum { INFER_PRECISION_F32 = 0, INFER_PRECISION_BF16 = 1 };
+
+// A dimension that the model leaves open.
+#define INFER_UNKNOWN_DIM (-1)
+// As a rank: the model declares no shape, or the caller gives none. A rank of 0 is a scalar's.
+#define INFER_NO_SHAPE (-1)
+
+// What a model declares about an input or output. The pointers last as long as the model's handle.
+typedef struct infer_port {
+  const char* name;
+  infer_type type;
+  int32_t rank;
+  const int64_t* shape;
+} infer_port;
+
+// One kernel of a profile. The pointers last as long as the profile.
+typedef struct infer_step {
+  const char* kernel;
+  const char* nodes;  // The source nodes that it computes, with ", " between them.
+  const char* output_shape;
+  infer_backend backend;
+  int64_t calls;
+  double seconds;
+  double share;
+  double gflops_per_second;
+} infer_step;
+
+// "0.1.0".
+INFER_API const char* infer_version(void);
+// The bytes that one element takes, or 0 for what is no type.
+INFER_API size_t infer_type_size(infer_type type);
+
+// Errors. The message lasts as long as the error. NULL has the code INFER_OK and the message "".
+
+INFER_API infer_code infer_error_code(const infer_error* error);
+INFER_API const char* infer_error_message(const infer_error* error);
+INFER_API void infer_error_free(infer_error* error);
+
+// Load options. Everything passed is copied.
+
+INFER_API infer_error* infer_load_options_create(infer_load_options** options);
+INFER_API void infer_load_options_free(infer_load_options* options);
+INFER_API infer_error* infer_load_options_add_input(infer_load_options* options, const char* name);
+INFER_API infer_error* infer_load_options_add_output(infer_load_options* options, const char* name);
+INFER_API infer_error* infer_load_options_add_constant(infer_load_options* options, const char* name,
+                                                       infer_type type, const void* data, size_t size,
+                                                       const int64_t* shape, int32_t rank);
+INFER_API infer_error* infer_load_options_set_signature(infer_load_options* options, const char* name);
+// A limit given as 0 stays as it is.
+INFER_API infer_error* infer_load_options_set_limits(infer_load_options* options,
+                                                     int64_t max_memory_bytes, int64_t max_nodes,
+                                                     int32_t max_rank, int32_t max_nesting);
+
+// Models. `options` may be NULL. A model may be freed before its sessions.
+
+INFER_API infer_error* infer_model_load(const char* path, const infer_load_options* options,
+                                        infer_model** model);
+INFER_API infer_error* infer_model_from_bytes(const void* bytes, size_t size,
+                                              const infer_load_options* options, infer_model** model);
+INFER_API void infer_model_free(infer_model* model);
+INFER_API size_t infer_model_input_count(const infer_model* model);
+INFER_API size_t infer_model_output_count(const infer_model* model);
+INFER_API infer_error* infer_model_input(const infer_model* model, size_t input, infer_port* port);
+INFER_API infer_error* infer_model_output(const infer_model* model, size_t output, infer_port* port);
+INFER_API infer_error* infer_model_input_index(const infer_model* model, const char* name,
+                                               size_t* input);
+INFER_API infer_error* infer_model_output_index(const infer_model* model, const char* name,
+                                                size_t* output);
+INFER_API size_t infer_model_weight_bytes(const infer_model* model);
+
+// Session options. Everything passed is copied.
+
+INFER_API infer_error* infer_session_options_create(infer_session_options** options);
+INFER_API void infer_session_options_free(infer_session_options* options);
+INFER_API infer_error* infer_session_options_set_threads(infer_session_options* options, int32_t threads);
+INFER_API infer_error* infer_session_options_set_realtime(infer_session_options* options, bool realtime);
+INFER_API infer_error* infer_session_options_set_backend(infer_session_options* options,
+                                                         infer_backend backend);
+INFER_API infer_error* infer_session_options_set_precision(infer_session_options* options,
+                                                           infer_precision precision);
+INFER_API infer_error* infer_session_options_set_reorder_arithmetic(infer_session_options* options,
+                                                                    bool reorder);
+// `cache_path` may be NULL.
+INFER_API infer_error* infer_session_options_set_tuning(infer_session_options* options, bool tune,
+                                                        const char* cache_path);
+// Shapes with the same `set` are fed together. Sets are numbered from 0, with no gap.
+INFER_API infer_error* infer_session_options_add_shape(infer_session_options* options, size_t set,
+                                                       size_t input, const int64_t* shape, int32_t rank);
+INFER_API infer_error* infer_session_options_add_carry(infer_session_options* options, size_t output,
+                                                       size_t input);
+
+// Sessions. `options` may be NULL. Under `realtime`, no call that succeeds allocates from feed to
+// output.
+
+INFER_API infer_error* infer_session_create(const infer_model* model,
+                                            const infer_session_options* options,
+                                            infer_session** session);
+INFER_API void infer_session_free(infer_session* session);
+// The session's own handle, which lasts as long as the session and is not to be freed.
+INFER_API const infer_model* infer_session_model(const infer_session* session);
+
+// Copies `data` into the input's buffer. With INFER_NO_SHAPE, the size tells the shape.
+INFER_API infer_error* infer_session_feed(infer_session* session, size_t input, infer_type type,
+                                          const void* data, size_t size, const int64_t* shape, int32_t rank);
+// That buffer, to fill in place. `size` may be NULL.
+INFER_API infer_error* infer_session_input(infer_session* session, size_t input, infer_type type,
+                                           const int64_t* shape, int32_t rank, void** data, size_t* size);
+
+// These borrow the caller's memory. Too little `capacity` fails the run with INFER_OUT_OF_RANGE.
+INFER_API infer_error* infer_session_bind_input(infer_session* session, size_t input, infer_type type,
+                                                const void* data, size_t size, const int64_t* shape,
+                                                int32_t rank);
+INFER_API infer_error* infer_session_bind_output(infer_session* session, size_t output, infer_type type,
+                                                 void* data, size_t capacity);
+INFER_API infer_error* infer_session_unbind_input(infer_session* session, size_t input);
+INFER_API infer_error* infer_session_unbind_output(infer_session* session, size_t output);
+
+INFER_API infer_error* infer_session_run(infer_session* session);
+// Runs `repeat` times, passing carried state along. A timeout of INFINITY sets no deadline.
+INFER_API infer_error* infer_session_run_with(infer_session* session, int64_t repeat,
+                                              double timeout_seconds);
+// Any thread may call this.
+INFER_API void infer_session_cancel(infer_session* session);
+INFER_API void infer_session_reset_state(infer_session* session);
+
+// Both are valid until the next run. `size` may be NULL.
+INFER_API infer_error* infer_session_output(const infer_session* session, size_t output, infer_type type,
+                                            const void** data, size_t* size);
+INFER_API infer_error* infer_session_output_shape(const infer_session* session, size_t output,
+                                                  const int64_t** shape, int32_t* rank);
+
+INFER_API int32_t infer_session_threads(const infer_session* session);
+INFER_API infer_precision infer_session_precision(const infer_session* session);
+INFER_API size_t infer_session_arena_bytes(const infer_session* session);
+
+// Profiles.
+
+INFER_API infer_error* infer_session_profile(infer_session* session, int32_t runs, infer_profile** profile);
+INFER_API void infer_profile_free(infer_profile* profile);
+INFER_API size_t infer_profile_step_count(const infer_profile* profile);
+INFER_API infer_error* infer_profile_step(const infer_profile* profile, size_t index, infer_step* step);
+// What Perfetto opens. It lasts as long as the profile.
+INFER_API const char* infer_profile_trace_json(const infer_profile* profile);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif  // INFER_C_API_H_

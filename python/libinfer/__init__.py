@@ -1,0 +1,37 @@
+"""Runs trained neural networks on the CPU.
+
+model = libinfer.Model.load("model.onnx")
+outputs = libinfer.Session(model).run({"x": x})
+"""
+
+from ._errors import (
+    CancelledError,
+    DeadlineExceededError,
+    Error,
+    InvalidArgumentError,
+    NotFoundError,
+    ResourceExhaustedError,
+    UnsupportedError,
+)
+from ._model import Limits, Model, Port
+from ._session import Profile, Session, Step
+from ._system import SystemInfo, system_info
+
+__version__ = system_info().version
+__all__ = [
+    "CancelledError",
+    "DeadlineExceededError",
+    "Error",
+    "InvalidArgumentError",
+    "Limits",
+    "Model",
+    "NotFoundError",
+    "Port",
+    "Profile",
+    "ResourceExhaustedError",
+    "Session",
+    "Step",
+    "SystemInfo",
+    "UnsupportedError",
+    "system_info",
+]

@@ -1,0 +1,137 @@
+import os
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _arrays, _files, _native
+
+
+class Limits(NamedTuple):
+    """What a model may ask of the process. Lower them for files from strangers."""
+
+    max_memory_bytes: int = 32 << 30
+    max_nodes: int = 4_000_000
+    max_rank: int = 16
+    max_nesting: int = 64
+
+
+@dataclass(frozen=True)
+class Port:
+    """What a model declares about an input or output.
+
+    An open dimension is its name, or None. The shape is None where even the rank is unknown.
+    """
+
+    name: str
+    type: str
+    shape: tuple[int | str | None, ...] | None
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return _arrays.dtype_of(self.type)
+
+
+class _Options(NamedTuple):
+    inputs: list[str]
+    outputs: list[str]
+    constants: dict[str, NDArray[Any]]
+    signature: str
+    limits: Limits
+
+    @classmethod
+    def copied(
+        cls,
+        inputs: Sequence[str],
+        outputs: Sequence[str],
+        constants: Mapping[str, ArrayLike] | None,
+        signature: str,
+        limits: Limits | None,
+    ) -> Self:
+        if isinstance(inputs, str) or isinstance(outputs, str):
+            raise TypeError("`inputs` and `outputs` are lists of names")
+        arrays = {name: np.array(value) for name, value in (constants or {}).items()}
+        return cls(list(inputs), list(outputs), arrays, signature, limits or Limits())
+
+    def native(self) -> _native.LoadOptions:
+        constants = []
+        for name, array in self.constants.items():
+            element_type = _arrays.type_of(array, name)
+            number = list(_arrays.TYPES).index(element_type)
+            constants.append((name, number, _arrays.dense(array, element_type, name)))
+        return _native.LoadOptions(self.inputs, self.outputs, constants, self.signature, self.limits)
+
+
+class Model:
+    """A network with its weights, from `load` or `from_bytes`.
+
+    It is immutable and may be shared between threads. A pickle of it holds its files' contents.
+    """
+
+    def __init__(self, native: _native.Model, files: _files.Files, options: _Options) -> None:
+        if not isinstance(native, _native.Model):
+            raise TypeError("a Model comes from Model.load or Model.from_bytes")
+        self._native = native
+        self._files = files
+        self._options = options
+        self.inputs = tuple(Port(*port) for port in native.inputs())
+        self.outputs = tuple(Port(*port) for port in native.outputs())
+        self.weight_bytes = native.weight_bytes()
+
+    @classmethod
+    def load(
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        inputs: Sequence[str] = (),
+        outputs: Sequence[str] = (),
+        constants: Mapping[str, ArrayLike] | None = None,
+        signature: str = "",
+        limits: Limits | None = None,
+    ) -> Self:
+        """Loads a file or a folder. `inputs`, `outputs` and `constants` may name inner tensors."""
+        options = _Options.copied(inputs, outputs, constants, signature, limits)
+        native, paths = _native.Model.load(os.fsencode(Path(path)), options.native())
+        return cls(native, _files.keep([Path(os.fsdecode(read)) for read in paths]), options)
+
+    @classmethod
+    def from_bytes(
+        cls,
+        content: bytes | bytearray | memoryview,
+        *,
+        inputs: Sequence[str] = (),
+        outputs: Sequence[str] = (),
+        constants: Mapping[str, ArrayLike] | None = None,
+        limits: Limits | None = None,
+    ) -> Self:
+        """Loads a format that is a single file."""
+        options = _Options.copied(inputs, outputs, constants, "", limits)
+        return cls._restore({"model": bytes(content)}, options)
+
+    @classmethod
+    def _restore(cls, files: dict[str, bytes], options: _Options) -> Self:
+        if len(files) == 1:
+            native = _native.Model.from_bytes(next(iter(files.values())), options.native())
+        else:
+            with tempfile.TemporaryDirectory(prefix="libinfer-") as folder:
+                path = _files.lay_out(files, Path(folder))
+                native, _ = _native.Model.load(os.fsencode(path), options.native())
+        return cls(native, dict(files), options)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        contents = {name: bytes(file) for name, file in self._files.items()}
+        return self._restore, (contents, self._options)
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
+        return self
+
+    def __repr__(self) -> str:
+        inputs, outputs = ([port.name for port in ports] for ports in (self.inputs, self.outputs))
+        return f"<libinfer.Model from {inputs} to {outputs}>"

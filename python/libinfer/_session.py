@@ -1,0 +1,128 @@
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple, NoReturn, TypeVar, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _arrays, _native
+from ._errors import InvalidArgumentError
+from ._model import Model, Port
+
+# In the order of infer::Backend and infer::Precision.
+Backend = Literal["auto", "native", "onednn", "xnnpack", "reference"]
+Precision = Literal["f32", "bf16"]
+
+_Key = TypeVar("_Key", bound=str | int)
+
+
+class Step(NamedTuple):
+    """One kernel of the plan, summed over the profiled runs."""
+
+    nodes: tuple[str, ...]
+    kernel: str
+    backend: str
+    calls: int
+    seconds: float
+    share: float
+    gflops_per_second: float
+
+
+class Profile(NamedTuple):
+    steps: list[Step]
+    trace_json: str  # What Perfetto opens.
+
+
+def _number_of(name: str, choices: tuple[str, ...]) -> int:
+    if name not in choices:
+        raise InvalidArgumentError(f"{name!r} is not one of {', '.join(choices)}")
+    return choices.index(name)
+
+
+def _borrowable(array: NDArray[Any], port: Port) -> NDArray[Any]:
+    if not isinstance(array, np.ndarray) or array.dtype != port.dtype or not array.flags.c_contiguous:
+        raise InvalidArgumentError(f"'{port.name}' binds only a C-contiguous array of {port.dtype}")
+    return _arrays.carrier(array)
+
+
+class Session(_native.Session):
+    """Runs a model, without the GIL. Calls from several threads take turns.
+
+    The options are those of C++'s SessionOptions. `carry` maps each output to its input.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        *,
+        threads: int = 0,
+        shapes: Sequence[Mapping[_Key, Sequence[int]]] = (),
+        carry: Mapping[_Key, _Key] | None = None,
+        realtime: bool = False,
+        backend: Backend = "auto",
+        precision: Precision = "f32",
+        reorder_arithmetic: bool = True,
+        tune: bool = False,
+        tuning_cache: str | os.PathLike[str] = "",
+    ) -> None:
+        if not isinstance(model, Model):
+            raise TypeError("a Session takes a Model; see Model.load")
+        if isinstance(shapes, Mapping):
+            raise TypeError("`shapes` is a list of mappings, one for each set of shapes")
+        options = _native.SessionOptions(
+            threads,
+            [list(entries.items()) for entries in shapes],
+            list((carry or {}).items()),
+            realtime,
+            _number_of(backend, get_args(Backend)),
+            _number_of(precision, get_args(Precision)),
+            reorder_arithmetic,
+            tune,
+            os.fsencode(tuning_cache),
+        )
+        super().__init__(model._native, options)
+        self.model = model
+
+    def input(self, key: str | int, shape: Sequence[int] | None = None) -> NDArray[Any]:
+        """A new array of zeros, bound to the input, to fill in place before each run.
+
+        It stays valid for as long as it is held. The session stops reading it once that input is
+        fed, bound, unbound or asked for again.
+        """
+        index = self._input_index(key)
+        port = self.model.inputs[index]
+        if shape is None:
+            shape = [dim for dim in port.shape or () if isinstance(dim, int)]
+            if tuple(shape) != port.shape:
+                raise InvalidArgumentError(f"'{port.name}' has unknown dimensions, so give a shape")
+        array = self._zeros(index, shape)
+        self.bind_input(index, array)
+        return array
+
+    def bind_input(self, key: str | int, array: NDArray[Any]) -> None:
+        """Every later run reads the array, with no copy. The session keeps it alive."""
+        index = self._input_index(key)
+        self._bind(index, _borrowable(array, self.model.inputs[index]))
+
+    def bind_output(self, key: str | int, array: NDArray[Any]) -> None:
+        """Every later run writes to the start of the array, and returns a view of that part."""
+        index = self._output_index(key)
+        port = self.model.outputs[index]
+        memory = _borrowable(array, port)
+        if not memory.flags.writeable:
+            raise InvalidArgumentError(f"'{port.name}' cannot be bound to a read-only array")
+        self._bind(len(self.model.inputs) + index, memory)
+
+    def unbind_input(self, key: str | int) -> None:
+        self._unbind(self._input_index(key))
+
+    def unbind_output(self, key: str | int) -> None:
+        self._unbind(len(self.model.inputs) + self._output_index(key))
+
+    def profile(self, runs: int = 1) -> Profile:
+        """Runs on the present inputs, and times every step."""
+        steps, trace_json = self._profile(runs)
+        return Profile([Step(*step) for step in steps], trace_json)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Session cannot be pickled; pickle its Model, and make a session from that")

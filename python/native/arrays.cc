@@ -1,0 +1,43 @@
+#include "python/native/arrays.h"
+
+
+
+namespace infer::python {
+namespace {
+
+// NumPy exchanges no bfloat16, so that type travels as the uint16 with its bits.
+nb::dlpack::dtype CarrierOf(ElementType type) {
+  using enum nb::dlpack::dtype_code;
+  constexpr nb::dlpack::dtype_code kCodes[] = {Bool, Int,  UInt,  Int,  UInt,  Int,  UInt,
+                                               Int,  UInt, Float, UInt, Float, Float};
+  return {static_cast<uint8_t>(kCodes[static_cast<size_t>(type)]),
+          static_cast<uint8_t>(8 * SizeOf(type)), 1};
+}
+
+nb::object Helper(const char* name) { return nb::module_::import_("libinfer._arrays").attr(name); }
+
+}  // namespace
+
+TensorView ViewOf(const Array& array, ElementType type) {
+  return {type, {array.shape_ptr(), array.ndim()}, array.data(), array.size()};
+}
+
+Array ArrayFor(const PortInfo& port, nb::handle value) {
+  if (Array array; port.type != ElementType::kBf16 && nb::try_cast(value, array, false) &&
+                   array.dtype() == CarrierOf(port.type)) {
+    return array;
+  }
+  return nb::cast<Array>(Helper("dense")(value, Text(NameOf(port.type)), Text(port.name)), false);
+}
+
+nb::object ToNumpy(const TensorView& view, nb::handle owner) {
+  const absl::InlinedVector<size_t, kInlineRank> shape(view.shape.begin(), view.shape.end());
+  nb::object array = nb::ndarray<nb::numpy>(const_cast<void*>(view.data), shape.size(), shape.data(),
+                                            owner, nullptr, CarrierOf(view.type)).cast();
+  if (!array.is_valid()) throw nb::python_error();
+  return view.type == ElementType::kBf16 ? array.attr("view")(Helper("dtype_of")("bf16")) : array;
+}
+
+
+
+}  // namespace infer::python

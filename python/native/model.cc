@@ -1,0 +1,79 @@
+#include "infer/model.h"
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <tuple>
+
+#include "platform/file_log.h"
+#include "python/native/arrays.h"
+
+namespace infer::python {
+namespace {
+
+using Constant = std::tuple<std::string, int, Array>;  // With the number of its ElementType.
+
+void MakeLoadOptions(LoadOptions* options, std::vector<std::string> inputs,
+                     std::vector<std::string> outputs, const std::vector<Constant>& constants,
+                     std::string signature, const std::tuple<int64_t, int64_t, int, int>& limits) {
+  LoadOptions made = {.inputs = std::move(inputs),
+                      .outputs = std::move(outputs),
+                      .signature = std::move(signature),
+                      .limits = std::apply([](auto... values) { return Limits{values...}; }, limits)};
+  for (const auto& [name, type, array] : constants) {
+    made.constants[name] = Check(Tensor::Copy(ViewOf(array, static_cast<ElementType>(type))));
+  }
+  new (options) LoadOptions(std::move(made));
+}
+
+// The model, and the paths of the files that it was read from.
+nb::tuple Load(const nb::bytes& path, const LoadOptions& options) {
+  const std::string name(path.c_str(), path.size());
+  const FileLog log;
+  const Model model = [&] {
+    const nb::gil_scoped_release release;
+    return Check(Model::Load(name, options));
+  }();
+  nb::list files;
+  for (const std::string& file : log.paths()) files.append(nb::bytes(file.data(), file.size()));
+  return nb::make_tuple(model, files);
+}
+
+Model FromBytes(const nb::bytes& content, const LoadOptions& options) {
+  const std::string_view bytes(content.c_str(), content.size());
+  const nb::gil_scoped_release release;
+  return Check(Model::FromBytes(bytes, options));
+}
+
+nb::list Describe(std::span<const PortInfo> ports) {
+  nb::list described;
+  for (const PortInfo& port : ports) {
+    nb::list dims;
+    for (size_t axis = 0; port.shape && axis < port.shape->size(); ++axis) {
+      const bool named = axis < port.dim_names.size() && !port.dim_names[axis].empty();
+      if ((*port.shape)[axis] != kUnknownDim) {
+        dims.append((*port.shape)[axis]);
+      } else {
+        dims.append(named ? nb::object(Text(port.dim_names[axis])) : nb::object(nb::none()));
+      }
+    }
+    described.append(nb::make_tuple(Text(port.name), Text(NameOf(port.type)),
+                                    port.shape ? nb::object(nb::tuple(dims)) : nb::object(nb::none())));
+  }
+  return described;
+}
+
+}  // namespace
+
+void DefineModel(nb::module_& module) {
+  nb::class_<LoadOptions>(module, "LoadOptions").def("__init__", MakeLoadOptions);
+  nb::class_<Model>(module, "Model")
+      .def_static("load", Load)
+      .def_static("from_bytes", FromBytes)
+      .def("inputs", [](const Model& model) { return Describe(model.inputs()); })
+      .def("outputs", [](const Model& model) { return Describe(model.outputs()); })
+      .def("weight_bytes", &Model::weight_bytes);
+}
+
+}  // namespace infer::python

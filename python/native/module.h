@@ -1,0 +1,38 @@
+#ifndef INFER_PYTHON_NATIVE_MODULE_H_
+#define INFER_PYTHON_NATIVE_MODULE_H_
+
+// What the parts of libinfer._native share. python/libinfer wraps it in the package's API.
+
+#include <nanobind/nanobind.h>
+
+#include <string_view>
+#include <utility>
+
+#include "absl/status/statusor.h"
+
+namespace infer::python {
+
+namespace nb = nanobind;
+
+// Names and messages quote model files, so they need not be UTF-8.
+nb::str Text(std::string_view text);
+
+// Throws the status, which reaches Python as a libinfer.Error. It needs no GIL.
+[[noreturn]] void Raise(absl::Status status);
+
+inline void Check(absl::Status status) {
+  if (!status.ok()) Raise(std::move(status));
+}
+
+template <typename T>
+T Check(absl::StatusOr<T> result) {
+  if (!result.ok()) Raise(result.status());
+  return *std::move(result);
+}
+
+void DefineModel(nb::module_& module);
+void DefineSession(nb::module_& module);
+
+}  // namespace infer::python
+
+#endif  // INFER_PYTHON_NATIVE_MODULE_H_

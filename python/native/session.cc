@@ -1,0 +1,230 @@
+#include "infer/session.h"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <cstring>
+#include <limits>
+#include <mutex>
+
+#include "python/native/arrays.h"
+#include "runtime/timeout.h"
+
+namespace infer::python {
+namespace {
+
+// It borrows from `key`.
+Port PortOf(nb::handle key) {
+  if (int64_t index = 0; !nb::isinstance<nb::str>(key) && nb::try_cast(key, index)) return index;
+  if (std::string_view name; nb::try_cast(key, name)) return name;
+  throw nb::type_error("an input or output is given by its name or its position");
+}
+
+using ShapeEntry = std::pair<nb::handle, std::vector<int64_t>>;
+
+void MakeSessionOptions(SessionOptions* options, int threads,
+                        const std::vector<std::vector<ShapeEntry>>& shapes,
+                        const std::vector<std::pair<nb::handle, nb::handle>>& carry, bool realtime,
+                        int backend, int precision, bool reorder_arithmetic, bool tune,
+                        const nb::bytes& tuning_cache) {
+  SessionOptions made;
+  made.threads = threads;
+  for (const std::vector<ShapeEntry>& entries : shapes) {
+    ShapeSet& set = made.shapes.emplace_back();
+    for (const auto& [input, dims] : entries) set.push_back({PortOf(input), dims});
+  }
+  for (const auto& [output, input] : carry) made.carry.push_back({PortOf(output), PortOf(input)});
+  made.realtime = realtime;
+  made.backend = static_cast<Backend>(backend);
+  made.precision = static_cast<Precision>(precision);
+  made.reorder_arithmetic = reorder_arithmetic;
+  made.tune = tune;
+  made.tuning_cache = tuning_cache.c_str();
+  new (options) SessionOptions(std::move(made));
+}
+
+// A Session that any thread may call. Python never sees the session's own memory, which a later
+// call could move: results are copies, and a view is an array that the session borrows and holds.
+class SharedSession {
+ public:
+  SharedSession(const Model& model, const SessionOptions& options)
+      : session_(Create(model, options)),
+        inputs_(session_.model().inputs()),
+        bound_(inputs_.size() + model.outputs().size()) {
+    for (const PortInfo& output : model.outputs()) output_names_.push_back(Text(output.name));
+  }
+
+  nb::dict Run(nb::handle inputs, int64_t repeat, std::optional<double> timeout) {
+    const RunOptions options =
+        Check(RunOptionsFor(repeat, timeout.value_or(std::numeric_limits<double>::infinity())));
+    Feeds feeds = Gather(inputs);
+    absl::InlinedVector<Result, 4> results(output_names_.size());
+    Exclusively([&] {
+      Feed(feeds);
+      Check(session_.Run(options));
+      for (size_t i = 0; i < results.size(); ++i) {
+        const TensorView view = Check(session_.OutputView(i));
+        results[i].bound = bound_[inputs_.size() + i];
+        if (results[i].bound.is_valid()) {
+          results[i].shape = view.shape;
+        } else {
+          results[i].copy = Check(Tensor::Copy(view));
+        }
+      }
+    });
+    nb::dict outputs;
+    for (size_t i = 0; i < results.size(); ++i) outputs[output_names_[i]] = Hand(i, results[i]);
+    return outputs;
+  }
+
+  void FeedOnly(nb::handle inputs) {
+    Feeds feeds = Gather(inputs);
+    Exclusively([&] { Feed(feeds); });
+  }
+
+  int InputIndex(nb::handle input) const { return Check(session_.model().InputIndex(PortOf(input))); }
+  int OutputIndex(nb::handle output) const { return Check(session_.model().OutputIndex(PortOf(output))); }
+
+  // Zeros whose memory cannot be resized or freed from Python.
+  nb::object Zeros(size_t input, const std::vector<int64_t>& shape) const {
+    Tensor tensor = Check(Tensor::Allocate(inputs_[input].type, shape));
+    std::memset(tensor.mutable_data(), 0, tensor.bytes());
+    return ToNumpy(tensor.view(), Owner(tensor));
+  }
+
+  // `port` counts on from the inputs through the outputs. The caller has checked the array.
+  void Bind(size_t port, Array array) {
+    const bool is_input = port < inputs_.size();
+    const TensorView view = ViewOf(array, TypeAt(port));
+    const Shape shape = view.shape;
+    Exclusively([&] {
+      Check(session_.BindRaw(port, {view.type, view.data, view.size, !is_input}, is_input ? &shape : nullptr));
+      std::swap(bound_[port], array);
+    });
+  }
+
+  void Unbind(size_t port) {
+    Array released;
+    Exclusively([&] {
+      Check(session_.Unbind(port));
+      std::swap(bound_[port], released);
+    });
+  }
+
+  void Cancel() { session_.Cancel(); }
+  void ResetState() { Exclusively([&] { session_.ResetState(); }); }
+  int threads() { return Exclusively([&] { return session_.threads(); }); }
+  size_t arena_bytes() { return Exclusively([&] { return session_.arena_bytes(); }); }
+  nb::str precision() const { return Text(NameOf(session_.precision())); }
+
+  nb::tuple TakeProfile(int runs) {
+    const Profile profile = Exclusively([&] { return Check(session_.Profile(runs)); });
+    nb::list steps;
+    for (const StepProfile& step : profile.steps) {
+      nb::list nodes;
+      for (const std::string& node : step.nodes) nodes.append(Text(node));
+      steps.append(nb::make_tuple(nb::tuple(nodes), Text(step.kernel), Text(NameOf(step.backend)),
+                                  step.calls, step.seconds, step.share, step.gflops_per_second));
+    }
+    return nb::make_tuple(steps, Text(ToTraceJson(profile)));
+  }
+
+ private:
+  struct Fed {
+    int input;
+    Array array;
+    Array released;  // What the input was bound to, to be dropped once the lock is free.
+  };
+  using Feeds = absl::InlinedVector<Fed, 4>;
+
+  struct Result {
+    Tensor copy;
+    Array bound;  // With `shape`, instead of a copy.
+    Shape shape;
+  };
+
+  static Session Create(const Model& model, const SessionOptions& options) {
+    const nb::gil_scoped_release release;
+    return Check(Session::Create(model, options));
+  }
+
+  // No thread waits for the lock while it holds the GIL, nor runs Python code under the lock.
+  template <typename Body>
+  auto Exclusively(Body body) -> decltype(body()) {
+    const nb::gil_scoped_release release;
+    const std::lock_guard lock(mutex_);
+    return body();
+  }
+
+  ElementType TypeAt(size_t port) const {
+    return port < inputs_.size() ? inputs_[port].type
+                                 : session_.model().outputs()[port - inputs_.size()].type;
+  }
+
+  Feeds Gather(nb::handle inputs) const {
+    Feeds feeds;
+    const auto add = [&](int input, nb::handle value) {
+      feeds.push_back({input, ArrayFor(inputs_[input], value), {}});
+    };
+    if (inputs.is_none()) return feeds;
+    if (nb::isinstance<nb::dict>(inputs)) {
+      // Converting a value may run code that changes the dictionary, so each is held meanwhile.
+      for (const auto [key, value] : nb::borrow<nb::dict>(inputs)) add(InputIndex(key), nb::borrow(value));
+    } else if (nb::hasattr(inputs, keys_)) {
+      for (const nb::handle key : inputs.attr(keys_)()) add(InputIndex(key), nb::object(inputs[key]));
+    } else {
+      add(Check(session_.model().InputIndex(0)), inputs);
+    }
+    return feeds;
+  }
+
+  void Feed(Feeds& feeds) {
+    for (Fed& fed : feeds) {
+      const TensorView view = ViewOf(fed.array, inputs_[fed.input].type);
+      const Shape shape = view.shape;
+      Check(session_.FeedRaw(fed.input, view.type, view.data, view.size, &shape));
+      std::swap(bound_[fed.input], fed.released);
+    }
+  }
+
+  nb::object Hand(size_t output, const Result& result) const {
+    if (!result.bound.is_valid()) return ToNumpy(result.copy.view(), Owner(result.copy));
+    return ToNumpy({TypeAt(inputs_.size() + output), result.shape, result.bound.data()}, Owner(result.bound));
+  }
+
+  Session session_;
+  std::span<const PortInfo> inputs_;
+  std::vector<nb::str> output_names_;
+  nb::str keys_{"keys"};
+  std::mutex mutex_;
+  std::vector<Array> bound_;  // By port.
+};
+
+}  // namespace
+
+void DefineSession(nb::module_& module) {
+  using namespace nb::literals;
+  nb::class_<SessionOptions>(module, "SessionOptions").def("__init__", MakeSessionOptions);
+  nb::class_<SharedSession>(module, "Session")
+      .def(nb::init<const Model&, const SessionOptions&>())
+      .def("run", &SharedSession::Run, "inputs"_a = nb::none(), nb::kw_only(), "repeat"_a = 1,
+           "timeout"_a = nb::none(),
+           "Feeds `inputs`, a mapping or the first input alone, runs, and returns every output.")
+      .def("feed", &SharedSession::FeedOnly, "inputs"_a, "Copies inputs in, for every later run.")
+      .def("cancel", &SharedSession::Cancel, "Stops the run in progress on another thread.")
+      .def("reset_state", &SharedSession::ResetState, "Zeroes all carried state.")
+      .def_prop_ro("threads", &SharedSession::threads)
+      .def_prop_ro("precision", &SharedSession::precision)
+      .def_prop_ro("arena_bytes", &SharedSession::arena_bytes)
+      .def("_input_index", &SharedSession::InputIndex)
+      .def("_output_index", &SharedSession::OutputIndex)
+      .def("_zeros", &SharedSession::Zeros)
+      .def("_bind", &SharedSession::Bind, "port"_a, "array"_a.noconvert())
+      .def("_unbind", &SharedSession::Unbind)
+      .def("_profile", &SharedSession::TakeProfile);
+}
+
+}  // namespace infer::python

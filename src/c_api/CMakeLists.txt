@@ -1,0 +1,5 @@
+target_sources(infer_objects PRIVATE
+  boundary.cc
+  model.cc
+  session.cc
+)

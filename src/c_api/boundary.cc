@@ -1,0 +1,55 @@
+#include "c_api/boundary.h"
+
+#include <span>
+#include <string>
+
+struct infer_error {
+  infer_code code;
+  std::string message;
+};
+
+namespace infer::c {
+namespace {
+
+// Its message is short enough to need no heap.
+infer_error* OutOfMemory() {
+  static infer_error error = {INFER_RESOURCE_EXHAUSTED, "out of memory"};
+  return &error;
+}
+
+}  // namespace
+
+infer_error* ToError(const absl::Status& status) {
+  if (status.ok()) return nullptr;
+  try {
+    return new infer_error{status.raw_code(), std::string(status.message())};
+  } catch (const std::bad_alloc&) {
+    return OutOfMemory();
+  }
+}
+
+absl::Status NullArgument(std::string_view function) {
+  return Invalid(function, " was given NULL where it needs a pointer");
+}
+
+absl::StatusOr<Shape> ToShape(const int64_t* dims, int32_t rank) {
+  if (rank < 0) return Invalid("a shape cannot have rank ", rank);
+  if (dims == nullptr && rank > 0) return Invalid("the shape is NULL, but its rank is ", rank);
+  return Shape(std::span(dims, rank));
+}
+
+}  // namespace infer::c
+
+size_t infer_type_size(infer_type type) {
+  return type < INFER_BOOL || type > INFER_F64 ? 0 : SizeOf(static_cast<infer::ElementType>(type));
+}
+
+infer_code infer_error_code(const infer_error* error) { return error ? error->code : INFER_OK; }
+
+const char* infer_error_message(const infer_error* error) {
+  return error ? error->message.c_str() : "";
+}
+
+void infer_error_free(infer_error* error) {
+  if (error != infer::c::OutOfMemory()) delete error;
+}

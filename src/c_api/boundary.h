@@ -1,0 +1,62 @@
+#ifndef INFER_SRC_C_API_BOUNDARY_H_
+#define INFER_SRC_C_API_BOUNDARY_H_
+
+// What every function of the C API does with its arguments and its status.
+
+#include <initializer_list>
+#include <string_view>
+#include <type_traits>
+
+#include "base/errors.h"
+#include "infer/c_api.h"
+#include "infer/model.h"
+#include "infer/session_options.h"
+
+struct infer_model {
+  infer::Model model;
+};
+
+namespace infer::c {
+
+// Null for OK. It gives an error even when no memory is left.
+infer_error* ToError(const absl::Status& status);
+
+absl::Status NullArgument(std::string_view function);
+
+// Calls `body` unless one of `needed` is null, and lets no exception out.
+template <typename Body>
+infer_error* Call(const char* function, std::initializer_list<const void*> needed, Body body) {
+  const absl::Status status = Guarded([&]() -> absl::Status {
+    for (const void* pointer : needed) {
+      if (pointer == nullptr) return NullArgument(function);
+    }
+    if constexpr (std::is_void_v<decltype(body())>) {
+      body();
+      return absl::OkStatus();
+    } else {
+      return body();
+    }
+  });
+  return status.ok() ? nullptr : ToError(status);
+}
+
+// The C constants are the values of the C++ enumerations, of which `last` is the greatest.
+template <typename Enum>
+absl::StatusOr<Enum> ToEnum(int32_t value, Enum last, std::string_view c_type) {
+  if (value >= 0 && value <= static_cast<int32_t>(last)) return static_cast<Enum>(value);
+  return Invalid(value, " is not an ", c_type);
+}
+
+static_assert(INFER_F64 == static_cast<int>(ElementType::kF64) &&
+              INFER_BACKEND_REFERENCE == static_cast<int>(Backend::kReference) &&
+              INFER_PRECISION_BF16 == static_cast<int>(Precision::kBf16));
+
+inline absl::StatusOr<ElementType> ToType(infer_type type) {
+  return ToEnum(type, ElementType::kF64, "infer_type");
+}
+
+absl::StatusOr<Shape> ToShape(const int64_t* dims, int32_t rank);
+
+}  // namespace infer::c
+
+#endif  // INFER_SRC_C_API_BOUNDARY_H_

@@ -1,0 +1,253 @@
+// c_api_test MODEL, where MODEL is the digits model. Cut at "logits", it is a softmax over ten.
+
+#include "infer/c_api.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char* model_path;
+
+static void Require(bool holds, int line, const char* text) {
+  if (holds) return;
+  fprintf(stderr, "c_api_test.c:%d: %s\n", line, text);
+  exit(EXIT_FAILURE);
+}
+
+static void RequireError(infer_error* error, infer_code code, const char* part, int line) {
+  const char* message = infer_error_message(error);
+  Require(infer_error_code(error) == code && strstr(message, part) != NULL, line, message);
+  infer_error_free(error);
+}
+
+#define CHECK(condition) Require(condition, __LINE__, #condition)
+#define FAILS(call, code, part) RequireError(call, code, part, __LINE__)
+#define OK(call) FAILS(call, INFER_OK, "")
+
+static const int64_t kRow[] = {1, 10};
+static const float kLogits[20] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 3, 1, 4, 1, 5, 9, 2, 6, 5, 3};
+
+static bool IsSoftmax(const float* y, const float* x) {
+  double sum = 0;
+  for (int i = 0; i < 10; ++i) sum += expf(x[i]);
+  for (int i = 0; i < 10; ++i) {
+    if (!(fabs(y[i] - expf(x[i]) / sum) < 1e-6)) return false;
+  }
+  return true;
+}
+
+// Frees the options.
+static infer_session* SoftmaxSession(infer_session_options* options) {
+  infer_load_options* load = NULL;
+  infer_model* model = NULL;
+  infer_session* session = NULL;
+  OK(infer_load_options_create(&load));
+  OK(infer_load_options_add_input(load, "logits"));
+  OK(infer_model_load(model_path, load, &model));
+  OK(infer_session_create(model, options, &session));
+  infer_load_options_free(load);
+  infer_model_free(model);
+  infer_session_options_free(options);
+  return session;
+}
+
+static const float* Result(const infer_session* session, size_t expected_size) {
+  const void* data = NULL;
+  size_t size = 0;
+  OK(infer_session_output(session, 0, INFER_F32, &data, &size));
+  CHECK(size == expected_size);
+  return data;
+}
+
+static void DescribesAModelFromBytes(void) {
+  static char bytes[1 << 16];
+  FILE* file = fopen(model_path, "rb");
+  CHECK(file != NULL);
+  const size_t size = fread(bytes, 1, sizeof bytes, file);
+  fclose(file);
+  infer_model* model = NULL;
+  FAILS(infer_model_from_bytes(bytes, size / 2, NULL, &model), INFER_INVALID_ARGUMENT, "");
+  FAILS(infer_model_load("absent.onnx", NULL, &model), INFER_NOT_FOUND, "absent.onnx");
+  CHECK(model == NULL);
+  OK(infer_model_from_bytes(bytes, size, NULL, &model));
+
+  infer_port port;
+  size_t index = 9;
+  CHECK(infer_model_input_count(model) == 1 && infer_model_output_count(model) == 1);
+  CHECK(infer_model_weight_bytes(model) >= sizeof(float) * 64 * 48);
+  OK(infer_model_input(model, 0, &port));
+  CHECK(strcmp(port.name, "pixels") == 0 && port.type == INFER_F32 && port.rank == 2);
+  CHECK(port.shape[0] == INFER_UNKNOWN_DIM && port.shape[1] == 64);
+  OK(infer_model_output(model, 0, &port));
+  CHECK(port.shape[1] == 10 && infer_type_size(port.type) == 4 && infer_type_size(99) == 0);
+  OK(infer_model_output_index(model, port.name, &index));
+  CHECK(index == 0);
+  FAILS(infer_model_input(model, SIZE_MAX, &port), INFER_NOT_FOUND, "'pixels'");
+  FAILS(infer_model_input_index(model, "pixel", &index), INFER_NOT_FOUND, "'pixels'");
+  infer_model_free(model);
+}
+
+static void AppliesLoadOptions(void) {
+  infer_load_options* options = NULL;
+  infer_model* model = NULL;
+  infer_session* session = NULL;
+  OK(infer_load_options_create(&options));
+  FAILS(infer_load_options_add_constant(options, "sums", INFER_F32, kLogits, 9, kRow, 2),
+        INFER_INVALID_ARGUMENT, "10 elements");
+  OK(infer_load_options_add_constant(options, "logits", INFER_F32, kLogits, 10, kRow, 2));
+  OK(infer_load_options_add_output(options, "probabilities"));
+  OK(infer_load_options_set_signature(options, ""));
+  OK(infer_model_load(model_path, options, &model));
+  CHECK(infer_model_input_count(model) == 0);
+  OK(infer_session_create(model, NULL, &session));
+  OK(infer_session_run(session));
+  CHECK(IsSoftmax(Result(session, 10), kLogits));
+  OK(infer_load_options_set_limits(options, 0, 0, 1, 0));
+  FAILS(infer_model_load(model_path, options, &model), INFER_RESOURCE_EXHAUSTED, "max_rank");
+  infer_session_free(session);
+  infer_model_free(model);
+  infer_load_options_free(options);
+}
+
+static void FeedsFillsAndBinds(void) {
+  infer_session* session = SoftmaxSession(NULL);
+  const int64_t* shape = NULL;
+  int32_t rank = 0;
+  CHECK(infer_model_input_count(infer_session_model(session)) == 1);
+  FAILS(infer_session_run(session), INFER_FAILED_PRECONDITION, "'logits'");
+  OK(infer_session_feed(session, 0, INFER_F32, kLogits, 20, NULL, INFER_NO_SHAPE));
+  OK(infer_session_run(session));
+  OK(infer_session_output_shape(session, 0, &shape, &rank));
+  CHECK(rank == 2 && shape[0] == 2 && IsSoftmax(Result(session, 20) + 10, kLogits + 10));
+
+  void* buffer = NULL;
+  size_t size = 0;
+  OK(infer_session_input(session, 0, INFER_F32, kRow, 2, &buffer, &size));
+  CHECK(size == 10);
+  memcpy(buffer, kLogits + 5, size * sizeof(float));
+  OK(infer_session_run(session));
+  CHECK(IsSoftmax(Result(session, 10), kLogits + 5));
+
+  float y[10];
+  OK(infer_session_bind_input(session, 0, INFER_F32, kLogits + 1, 10, kRow, 2));
+  OK(infer_session_bind_output(session, 0, INFER_F32, y, 9));
+  FAILS(infer_session_run(session), INFER_OUT_OF_RANGE, "needs 10");
+  OK(infer_session_bind_output(session, 0, INFER_F32, y, 10));
+  OK(infer_session_run(session));
+  CHECK(Result(session, 10) == y && IsSoftmax(y, kLogits + 1));
+  OK(infer_session_unbind_output(session, 0));
+  OK(infer_session_run(session));
+  CHECK(Result(session, 10) != y);
+  OK(infer_session_unbind_input(session, 0));
+  FAILS(infer_session_run(session), INFER_FAILED_PRECONDITION, "'logits'");
+  infer_session_free(session);
+}
+
+static infer_session* CarryingSession(void) {
+  infer_session_options* options = NULL;
+  OK(infer_session_options_create(&options));
+  OK(infer_session_options_add_shape(options, 0, 0, kRow, 2));
+  OK(infer_session_options_add_carry(options, 0, 0));
+  OK(infer_session_options_set_realtime(options, true));
+  return SoftmaxSession(options);
+}
+
+static void CarriesStateInRealTime(void) {
+  infer_session* session = CarryingSession();
+  float once[10];
+  FAILS(infer_session_feed(session, 0, INFER_F32, kLogits, 20, NULL, INFER_NO_SHAPE),
+        INFER_FAILED_PRECONDITION, "realtime");
+  OK(infer_session_feed(session, 0, INFER_F32, kLogits, 10, kRow, 2));
+  OK(infer_session_run(session));
+  memcpy(once, Result(session, 10), sizeof once);
+  OK(infer_session_feed(session, 0, INFER_F32, kLogits, 10, kRow, 2));
+  OK(infer_session_run_with(session, 2, INFINITY));
+  CHECK(IsSoftmax(Result(session, 10), once));
+  infer_session_reset_state(session);
+  OK(infer_session_run(session));
+  CHECK(fabsf(Result(session, 10)[9] - 0.1F) < 1e-6F);
+  infer_session_free(session);
+}
+
+static pthread_mutex_t running = PTHREAD_MUTEX_INITIALIZER;
+
+static void* CancelWhileRunning(void* session) {
+  while (pthread_mutex_trylock(&running) != 0) infer_session_cancel(session);
+  pthread_mutex_unlock(&running);
+  return NULL;
+}
+
+static void StopsAtADeadlineOrWhenCancelled(void) {
+  infer_session* session = CarryingSession();
+  pthread_t thread;
+  FAILS(infer_session_run_with(session, INT64_MAX, 0.01), INFER_DEADLINE_EXCEEDED, "");
+  FAILS(infer_session_run_with(session, 1, NAN), INFER_INVALID_ARGUMENT, "timeout");
+  pthread_mutex_lock(&running);
+  CHECK(pthread_create(&thread, NULL, CancelWhileRunning, session) == 0);
+  FAILS(infer_session_run_with(session, INT64_MAX, 1e300), INFER_CANCELLED, "");
+  pthread_mutex_unlock(&running);
+  pthread_join(thread, NULL);
+  OK(infer_session_run(session));
+  infer_session_free(session);
+}
+
+static void ProfilesTheBackEndAskedFor(void) {
+  infer_session_options* options = NULL;
+  OK(infer_session_options_create(&options));
+  OK(infer_session_options_set_threads(options, 3));
+  OK(infer_session_options_set_backend(options, INFER_BACKEND_REFERENCE));
+  OK(infer_session_options_set_precision(options, INFER_PRECISION_F32));
+  OK(infer_session_options_set_reorder_arithmetic(options, false));
+  OK(infer_session_options_set_tuning(options, false, NULL));
+  FAILS(infer_session_options_set_backend(options, 5), INFER_INVALID_ARGUMENT, "infer_backend");
+  FAILS(infer_session_options_add_shape(options, 1, 0, kRow, 2), INFER_INVALID_ARGUMENT, "is 0");
+  infer_session* session = SoftmaxSession(options);
+  CHECK(infer_session_threads(session) >= 1 && infer_session_threads(session) <= 3);
+  CHECK(infer_session_precision(session) == INFER_PRECISION_F32);
+
+  infer_profile* profile = NULL;
+  infer_step step;
+  OK(infer_session_feed(session, 0, INFER_F32, kLogits, 10, kRow, 2));
+  OK(infer_session_profile(session, 4, &profile));
+  infer_session_free(session);
+  OK(infer_profile_step(profile, 0, &step));
+  CHECK(step.backend == INFER_BACKEND_REFERENCE && step.calls == 4 && strstr(step.nodes, "softmax"));
+  CHECK(strstr(infer_profile_trace_json(profile), "traceEvents") != NULL);
+  FAILS(infer_profile_step(profile, infer_profile_step_count(profile), &step), INFER_NOT_FOUND, "step");
+  infer_profile_free(profile);
+}
+
+static void RefusesWrongArguments(void) {
+  infer_session* session = SoftmaxSession(NULL);
+  const infer_code invalid = INFER_INVALID_ARGUMENT;
+  float y[10];
+  FAILS(infer_session_run(NULL), invalid, "infer_session_run");
+  FAILS(infer_model_load(model_path, NULL, NULL), invalid, "NULL");
+  FAILS(infer_session_feed(session, 0, INFER_F32, NULL, 10, kRow, 2), invalid, "null");
+  FAILS(infer_session_feed(session, 0, INFER_F32, kLogits, 10, NULL, 2), invalid, "NULL");
+  FAILS(infer_session_feed(session, 0, INFER_F32, kLogits, 10, kRow, -2), invalid, "rank -2");
+  FAILS(infer_session_feed(session, 0, INFER_I32, kLogits, 10, kRow, 2), invalid, "not i32");
+  FAILS(infer_session_feed(session, 0, 267, kLogits, 10, kRow, 2), invalid, "infer_type");
+  // One past the inputs is not the first output, and no index wraps around to an input.
+  FAILS(infer_session_bind_input(session, 1, INFER_F32, y, 10, kRow, 2), INFER_NOT_FOUND, "input");
+  FAILS(infer_session_bind_output(session, SIZE_MAX, INFER_F32, y, 10), INFER_NOT_FOUND, "output");
+  infer_session_cancel(NULL);
+  infer_session_free(NULL);
+  CHECK(infer_session_arena_bytes(NULL) == 0 && strchr(infer_version(), '.') != NULL);
+  infer_session_free(session);
+}
+
+int main(int argc, char** argv) {
+  CHECK(argc == 2);
+  model_path = argv[1];
+  DescribesAModelFromBytes();
+  AppliesLoadOptions();
+  FeedsFillsAndBinds();
+  CarriesStateInRealTime();
+  StopsAtADeadlineOrWhenCancelled();
+  ProfilesTheBackEndAskedFor();
+  RefusesWrongArguments();
+  return EXIT_SUCCESS;
+}
