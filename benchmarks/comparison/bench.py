@@ -18,6 +18,8 @@ OURS = "libinfer"
 ONNXRUNTIME = "ONNX Runtime"
 OPENVINO = "OpenVINO"
 PEERS = [ONNXRUNTIME, OPENVINO]
+TENSORFLOW = "TensorFlow"
+OTHERS = [*PEERS, TENSORFLOW]
 
 
 def over_best(ours: float, others: Iterable[float]) -> float:
@@ -73,7 +75,7 @@ class Bench:
         text = f"`{workload.name}`, {label}: {problem[:400]}"
         if text not in table.notes:
             table.notes.append(text)
-        if label not in PEERS:
+        if label not in OTHERS:
             self.faults.append(text)
 
     def race(
@@ -86,7 +88,7 @@ class Bench:
         for label, lap in laps.items():
             if lap.problem:
                 self.note(table, workload, label, lap.problem)
-            row[label] = math.nan if lap.problem and label not in PEERS else lap.seconds
+            row[label] = math.nan if lap.problem and label not in OTHERS else lap.seconds
         return row | {"laps": {label: asdict(lap) for label, lap in laps.items()}}, laps
 
 

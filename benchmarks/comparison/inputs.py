@@ -32,6 +32,10 @@ class Inputs:
         }
 
 
+def channels_last(x: Array) -> Array:
+    return x.transpose(0, 2, 3, 1) if x.ndim == 4 else x
+
+
 def made_up(port: onnx.ValueInfoProto) -> Array:
     """As `infer bench` does: noise for reals, 1 for the rest and for an unknown dimension."""
     tensor = port.type.tensor_type

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from comparison.workloads import REPOSITORY, SETS
 
-FIGURES = ["speed", "startup", "sessions", "avx2", "backends", "shapes"]
 ON_REQUEST = ["quotas", "crowding", "long_graphs", "oversized"]
+FIGURES = ["speed", "startup", "sessions", "avx2", "backends", "shapes", "tensorflow"]
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class Options:
     output: Path | None
     python: str | None
     torch_python: str | None
+    tensorflow_python: str | None
     onnxruntime_include: Path | None
     no_build: bool
 
@@ -56,5 +57,6 @@ def parse_options() -> Options:
     add("--output", type=absolute, help="for results.json, results.md and chart.svg (WORK)")
     add("--python", help="a Python that has comparison/requirements.txt, instead of a new one")
     add("--torch-python", help="likewise, for comparison/requirements-workloads.txt")
+    add("--tensorflow-python", help="likewise, for comparison/requirements-tensorflow.txt")
     add("--onnxruntime-include", type=absolute, help="the folder of onnxruntime_cxx_api.h")
     return Options(**vars(parser.parse_args()))

@@ -17,6 +17,7 @@ from comparison.chart import draw
 from comparison.options import Options
 from comparison.peers import build_workers, make_workloads
 from comparison.table import Table
+from comparison.versus_tensorflow import versus_tensorflow
 from comparison.worker import WorkerError
 from comparison.workloads import SETS, select
 
@@ -50,6 +51,7 @@ def compare(options: Options) -> int:
         "crowding": containers.crowding,
         "long_graphs": loading.long_graphs,
         "oversized": loading.oversized,
+        "tensorflow": versus_tensorflow,
     }
     try:
         tables = {name: figures[name](bench) for name in options.figures}

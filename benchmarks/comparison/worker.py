@@ -30,6 +30,7 @@ class Engine:
     program: Path
     backend: str = "auto"
     environment: dict[str, str] = field(default_factory=dict)
+    arguments: tuple[str, ...] = ()
     group: Path | None = None  # A cgroup to run in.
     cpus: set[int] | None = None  # An affinity mask.
 
@@ -53,7 +54,7 @@ class Worker:
         self.log = Path(self.folder.name, "log")
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
-                [engine.program],
+                [engine.program, *engine.arguments],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,

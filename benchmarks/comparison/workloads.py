@@ -10,6 +10,7 @@ NETWORKS = ["mobilenet_v2", "resnet50", "inception_v3", "alexnet"]
 SETS = {
     "core": ["one_op", "mlp_elu", "mlp_batch", "conv7_sum", *NETWORKS],
     "networks": NETWORKS,
+    "tensorflow": ["mlp_elu", "conv7_sum", "inception_v3"],
     # No kernel or cost rule was tuned on these.
     "untuned": [
         "resnet18_160x192",

@@ -1,1 +1,4 @@
 add_subdirectory(onnx)
+if(INFER_WITH_TENSORFLOW)
+  add_subdirectory(tensorflow)
+endif()
