@@ -5,9 +5,12 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "kernels/regions.h"
 #include "ops/resize.h"
 
 namespace infer {
+
+class RangeKernel;
 
 // Keys' cubic convolution weight for a sample at this distance.
 double CubicWeight(double distance, double a);
@@ -23,19 +26,21 @@ class ResizeTaps {
     double weight;
   };
 
-  // The axes that change, those that shrink most first: resized in that order, no tensor on the way
-  // is larger than both ends.
+  // The axes that change, in the order to resize them. Those that shrink go first, so that no tensor
+  // on the way is larger than both ends, and the inner ones meet the fewest rows.
   static absl::StatusOr<std::vector<ResizeTaps>> Of(const op::Resize& op, Facts in);
 
   const op::ResizeAxis& axis() const { return axis_; }
   int64_t count() const { return count_; }  // For each output.
 
-  // Writes the count() taps of an output. A tap whose weight is 0 is to be skipped.
-  void Fill(int64_t output, Tap* taps) const;
+  // Adds a phase that lists every output's taps; one whose weight is 0 is to be skipped. A file
+  // sets the list's size, so it lies in the workspace, where the memory limit covers it.
+  Region<Tap> AddTable(RangeKernel& kernel) const;
 
  private:
   ResizeTaps(op::Resize op, const op::ResizeAxis& axis);
 
+  void Fill(int64_t output, Tap* taps) const;
   double Centre(int64_t output) const;
   double Nearest(double centre) const;
 

@@ -23,8 +23,12 @@ class RoiSamples {
     const double adaptive = std::ceil(static_cast<float>(bin_));
     count_ =
         op.sampling_ratio > 0 ? static_cast<double>(op.sampling_ratio) : std::max(adaptive, 0.0);
-    // Adaptive samples are over half a pixel apart, so few of a huge box's can meet the image.
-    most_ = op.sampling_ratio > 0 ? count_ : 2 * static_cast<double>(size) + 8;
+    most_ = static_cast<double>(MostOnImage(op, size));
+  }
+
+  // In one bin. Adaptive samples are over half a pixel apart, so few of a huge box's are.
+  static int64_t MostOnImage(const op::RoiAlign& op, int64_t size) {
+    return op.sampling_ratio > 0 ? op.sampling_ratio : 2 * size + 8;
   }
 
   bool finite() const { return std::isfinite(start_ + bin_ + count_); }

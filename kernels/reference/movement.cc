@@ -9,7 +9,7 @@
 #include "kernels/reference/operand.h"
 #include "kernels/reference/remap.h"
 #include "kernels/reference/wide.h"
-#include "kernels/transposition.h"
+#include "kernels/reference/transposition.h"
 #include "ops/checks.h"
 #include "ops/movement.h"
 

@@ -18,17 +18,6 @@ namespace {
 
 using Tap = ResizeTaps::Tap;
 
-// The tables are in the workspace, and so under the memory limit, since a file sets their size.
-Region<Tap> AddTable(RangeKernel& kernel, const ResizeTaps& taps) {
-  const Region<Tap> table = kernel.AddWorkspace<Tap>(taps.axis().out * taps.count());
-  kernel.AddPhase(taps.axis().out, CostOf(4, kWideCost, taps.count()),
-                  [=](const Call& call, int64_t begin, int64_t end) {
-                    for (int64_t i = begin; i < end; ++i)
-                      taps.Fill(i, table.In(call.workspace) + i * taps.count());
-                  });
-  return table;
-}
-
 void AddNearest(RangeKernel& kernel, const std::vector<ResizeTaps>& axes, float extrapolation,
                 const KernelRequest& request) {
   static_assert(ResizeTaps::kOutside == kFill);
@@ -36,7 +25,7 @@ void AddNearest(RangeKernel& kernel, const std::vector<ResizeTaps>& axes, float 
   std::vector<std::optional<Region<Tap>>> tables(std::max(x.rank(), 1));
   int last = 0;
   for (const ResizeTaps& taps : axes) {
-    tables[taps.axis().axis] = AddTable(kernel, taps);
+    tables[taps.axis().axis] = taps.AddTable(kernel);
     last = std::max(last, taps.axis().axis);
   }
   alignas(double) std::array<std::byte, sizeof(double)> fill = {};
@@ -107,7 +96,7 @@ MadeKernel Make(const op::Resize& op, const KernelRequest& request) {
     const op::ResizeAxis& axis = taps.axis();
     shape[axis.axis] = axis.out;
     const int64_t inner = Count(shape, axis.axis + 1, shape.rank());
-    Pass pass = {AddTable(*kernel, taps), taps.count(),       axis.in, axis.out, inner,
+    Pass pass = {taps.AddTable(*kernel), taps.count(),       axis.in, axis.out, inner,
                  op.extrapolation_value,  request.in[0].type, from};
     if (&taps != &axes.back()) from = pass.to = kernel->AddWorkspace<double>(Count(shape));
     kernel->AddPhase(Count(shape) / inner, CostOf(kWideCost, inner + 4, taps.count()), pass);

@@ -1,5 +1,5 @@
-#ifndef INFER_KERNELS_TRANSPOSITION_H_
-#define INFER_KERNELS_TRANSPOSITION_H_
+#ifndef INFER_KERNELS_REFERENCE_TRANSPOSITION_H_
+#define INFER_KERNELS_REFERENCE_TRANSPOSITION_H_
 
 #include <algorithm>
 #include <cstdint>
@@ -7,7 +7,7 @@
 
 #include "kernels/strided_view.h"
 
-namespace infer {
+namespace infer::reference {
 
 // A permuted copy whose innermost axis changes, as a batch of matrix transposes cut into tiles.
 class Transposition {
@@ -44,6 +44,6 @@ class Transposition {
   int64_t column_tiles_;
 };
 
-}  // namespace infer
+}  // namespace infer::reference
 
-#endif  // INFER_KERNELS_TRANSPOSITION_H_
+#endif  // INFER_KERNELS_REFERENCE_TRANSPOSITION_H_

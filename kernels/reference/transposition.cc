@@ -1,6 +1,6 @@
-#include "kernels/transposition.h"
+#include "kernels/reference/transposition.h"
 
-namespace infer {
+namespace infer::reference {
 namespace {
 
 // Both sides of a square tile fit in the L1 cache. A thin matrix gets longer tiles of that area.
@@ -42,4 +42,4 @@ Transposition::Tile Transposition::TileAt(int64_t index) const {
           .columns = std::min(tile_columns_, columns_ - column)};
 }
 
-}  // namespace infer
+}  // namespace infer::reference

@@ -1,0 +1,40 @@
+#ifndef INFER_KERNELS_NATIVE_GATE_WEIGHTS_H_
+#define INFER_KERNELS_NATIVE_GATE_WEIGHTS_H_
+
+#include <cstdint>
+#include <memory>
+
+#include "base/panel_matrix.h"
+#include "kernels/kernel.h"
+#include "kernels/native/multiplier.h"
+#include "kernels/native/simd/blend.h"
+#include "kernels/native/simd/map.h"
+
+namespace infer {
+
+// Some gates of a Recurrent's constant w or r, ready to multiply by.
+class GateWeights {
+ public:
+  // The rows [first, first + count) of an operand.
+  static absl::StatusOr<GateWeights> Pack(const KernelRequest& request, int operand, int64_t first,
+                                          int64_t count);
+
+  // From one row of a result to the next.
+  int64_t pitch() const { return panels_->panels() * panels_->width(); }
+
+  // out = in @ weights + bias, for dense rows of `in`. `bias` may be null. `taps` is scratch, with
+  // room for a row of `in`.
+  void Apply(const float* in, int64_t rows, const float* bias, ResizeTaps::Tap* taps, float* out) const;
+
+ private:
+  GateWeights(Isa isa, std::shared_ptr<const PanelMatrix> panels);
+
+  std::shared_ptr<const PanelMatrix> panels_;
+  Multiplier multiplier_;
+  simd::BlendRoutine blend_;
+  simd::BinaryRoutine add_;
+};
+
+}  // namespace infer
+
+#endif  // INFER_KERNELS_NATIVE_GATE_WEIGHTS_H_
