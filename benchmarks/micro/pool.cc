@@ -7,8 +7,8 @@
 #include <thread>
 
 #include "examples/check.h"
-#include "infer/system_info.h"
 #include "platform/team.h"
+#include "platform/thread_pool.h"
 
 namespace infer {
 namespace {
@@ -26,8 +26,9 @@ double SecondsToMeet(Team& team) {
 }
 
 void PoolWakeUp(benchmark::State& state, bool asleep) {
-  const std::unique_ptr<Team> team = Check(Team::Create(2, /*follows_budget=*/false));
-  if (GetSystemInfo().threads < 2) return state.SkipWithError("the CPU budget is one thread");
+  ThreadPool::Get().DetectBudget();
+  const std::unique_ptr<Team> team = Check(Team::Create(2, /*follows_budget=*/true));
+  if (team->threads() < 2) return state.SkipWithError("the CPU budget is one thread");
   for ([[maybe_unused]] auto turn : state) {
     if (asleep) {
       team->Dismiss();
