@@ -59,7 +59,7 @@ absl::Status ImportVersioned(const Imports& imports) {
 #if DNNL_VERSION_MAJOR == 2
 
 absl::StatusOr<OwnedLayout> MakeLayout(const Ints& dims, const Ints& strides) {
-  const auto layout = std::make_shared<dnnl_memory_desc_t>();
+  auto layout = std::make_shared<dnnl_memory_desc_t>();
   INFER_RETURN_IF_ERROR(Check(
       strides.empty() ? versioned->dnnl_memory_desc_init_by_tag(
                             layout.get(), dims.rank(), dims.data(), dnnl_f32, dnnl_format_tag_any)
