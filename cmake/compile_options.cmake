@@ -7,7 +7,9 @@ function(infer_set_compile_options target)
     # GCC 12 sees overlaps, overruns and unset values in std::string and absl::InlinedVector that
     # are not there.
     $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict -Wno-maybe-uninitialized -Wno-array-bounds
-      -Wno-stringop-overflow -Wno-stringop-overread -Wno-free-nonheap-object>
+      -Wno-stringop-overflow -Wno-stringop-overread -Wno-free-nonheap-object
+      # A unity build makes every source look like a header to this one.
+      -Wno-subobject-linkage>
     $<$<BOOL:${INFER_WERROR}>:-Werror>
     # The kernels are vectorised by hand, so -O3 buys only size and build time. A parent project
     # with no build type gets optimised kernels too.

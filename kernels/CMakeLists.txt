@@ -6,7 +6,6 @@ target_sources(infer_objects PRIVATE
   row_kernel.cc
   run_once.cc
   strided_view.cc
-  transposition.cc
   weight_forms.cc
 )
 add_subdirectory(reference)

@@ -18,8 +18,9 @@ double CubicWeight(double distance, double a) {
 
 absl::StatusOr<std::vector<ResizeTaps>> ResizeTaps::Of(const op::Resize& op, Facts in) {
   INFER_ASSIGN_OR_RETURN(std::vector<op::ResizeAxis> axes, op.Resolve(in));
-  std::ranges::sort(axes, {},
-                    [](const op::ResizeAxis& axis) { return axis.scale() < 1 ? std::pair(0, axis.axis) : std::pair(1, -axis.axis); });
+  std::ranges::sort(axes, {}, [](const op::ResizeAxis& axis) {
+    return axis.scale() < 1 ? std::pair(0, axis.axis) : std::pair(1, -axis.axis);
+  });
   std::vector<ResizeTaps> result;
   for (const op::ResizeAxis& axis : axes) {
     if (axis.scale() != 1 || axis.roi_start != 0 || axis.roi_end != 1) result.push_back({op, axis});
@@ -38,9 +39,11 @@ ResizeTaps::ResizeTaps(op::Resize op, const op::ResizeAxis& axis)
 
 Region<ResizeTaps::Tap> ResizeTaps::AddTable(RangeKernel& kernel) const {
   const Region<Tap> table = kernel.AddWorkspace<Tap>(axis_.out * count_);
-  kernel.AddPhase(axis_.out, CostOf(64, count_), [table, *this](const Call& call, int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) Fill(i, table.In(call.workspace) + i * count_);
-  });
+  kernel.AddPhase(axis_.out, CostOf(64, count_),
+                  [table, *this](const Call& call, int64_t begin, int64_t end) {
+                    for (int64_t i = begin; i < end; ++i)
+                      Fill(i, table.In(call.workspace) + i * count_);
+                  });
   return table;
 }
 

@@ -26,8 +26,8 @@ class ResizeTaps {
     double weight;
   };
 
-  // The axes that change, in the order to resize them. Those that shrink go first, so that no tensor
-  // on the way is larger than both ends, and the inner ones meet the fewest rows.
+  // The axes that change, in the order to resize them. Those that shrink go first, so that no
+  // tensor on the way is larger than both ends, and the inner ones meet the fewest rows.
   static absl::StatusOr<std::vector<ResizeTaps>> Of(const op::Resize& op, Facts in);
 
   const op::ResizeAxis& axis() const { return axis_; }

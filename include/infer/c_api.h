@@ -115,10 +115,12 @@ INFER_API infer_error* infer_load_options_create(infer_load_options** options);
 INFER_API void infer_load_options_free(infer_load_options* options);
 INFER_API infer_error* infer_load_options_add_input(infer_load_options* options, const char* name);
 INFER_API infer_error* infer_load_options_add_output(infer_load_options* options, const char* name);
-INFER_API infer_error* infer_load_options_add_constant(infer_load_options* options, const char* name,
-                                                       infer_type type, const void* data, size_t size,
+INFER_API infer_error* infer_load_options_add_constant(infer_load_options* options,
+                                                       const char* name, infer_type type,
+                                                       const void* data, size_t size,
                                                        const int64_t* shape, int32_t rank);
-INFER_API infer_error* infer_load_options_set_signature(infer_load_options* options, const char* name);
+INFER_API infer_error* infer_load_options_set_signature(infer_load_options* options,
+                                                        const char* name);
 // A limit given as 0 stays as it is.
 INFER_API infer_error* infer_load_options_set_limits(infer_load_options* options,
                                                      int64_t max_memory_bytes, int64_t max_nodes,
@@ -129,12 +131,14 @@ INFER_API infer_error* infer_load_options_set_limits(infer_load_options* options
 INFER_API infer_error* infer_model_load(const char* path, const infer_load_options* options,
                                         infer_model** model);
 INFER_API infer_error* infer_model_from_bytes(const void* bytes, size_t size,
-                                              const infer_load_options* options, infer_model** model);
+                                              const infer_load_options* options,
+                                              infer_model** model);
 INFER_API void infer_model_free(infer_model* model);
 INFER_API size_t infer_model_input_count(const infer_model* model);
 INFER_API size_t infer_model_output_count(const infer_model* model);
 INFER_API infer_error* infer_model_input(const infer_model* model, size_t input, infer_port* port);
-INFER_API infer_error* infer_model_output(const infer_model* model, size_t output, infer_port* port);
+INFER_API infer_error* infer_model_output(const infer_model* model, size_t output,
+                                          infer_port* port);
 INFER_API infer_error* infer_model_input_index(const infer_model* model, const char* name,
                                                size_t* input);
 INFER_API infer_error* infer_model_output_index(const infer_model* model, const char* name,
@@ -145,8 +149,10 @@ INFER_API size_t infer_model_weight_bytes(const infer_model* model);
 
 INFER_API infer_error* infer_session_options_create(infer_session_options** options);
 INFER_API void infer_session_options_free(infer_session_options* options);
-INFER_API infer_error* infer_session_options_set_threads(infer_session_options* options, int32_t threads);
-INFER_API infer_error* infer_session_options_set_realtime(infer_session_options* options, bool realtime);
+INFER_API infer_error* infer_session_options_set_threads(infer_session_options* options,
+                                                         int32_t threads);
+INFER_API infer_error* infer_session_options_set_realtime(infer_session_options* options,
+                                                          bool realtime);
 INFER_API infer_error* infer_session_options_set_backend(infer_session_options* options,
                                                          infer_backend backend);
 INFER_API infer_error* infer_session_options_set_precision(infer_session_options* options,
@@ -158,9 +164,10 @@ INFER_API infer_error* infer_session_options_set_tuning(infer_session_options* o
                                                         const char* cache_path);
 // Shapes with the same `set` are fed together. Sets are numbered from 0, with no gap.
 INFER_API infer_error* infer_session_options_add_shape(infer_session_options* options, size_t set,
-                                                       size_t input, const int64_t* shape, int32_t rank);
-INFER_API infer_error* infer_session_options_add_carry(infer_session_options* options, size_t output,
-                                                       size_t input);
+                                                       size_t input, const int64_t* shape,
+                                                       int32_t rank);
+INFER_API infer_error* infer_session_options_add_carry(infer_session_options* options,
+                                                       size_t output, size_t input);
 
 // Sessions. `options` may be NULL. Under `realtime`, no call that succeeds allocates from feed to
 // output.
@@ -174,17 +181,19 @@ INFER_API const infer_model* infer_session_model(const infer_session* session);
 
 // Copies `data` into the input's buffer. With INFER_NO_SHAPE, the size tells the shape.
 INFER_API infer_error* infer_session_feed(infer_session* session, size_t input, infer_type type,
-                                          const void* data, size_t size, const int64_t* shape, int32_t rank);
+                                          const void* data, size_t size, const int64_t* shape,
+                                          int32_t rank);
 // That buffer, to fill in place. `size` may be NULL.
 INFER_API infer_error* infer_session_input(infer_session* session, size_t input, infer_type type,
-                                           const int64_t* shape, int32_t rank, void** data, size_t* size);
+                                           const int64_t* shape, int32_t rank, void** data,
+                                           size_t* size);
 
 // These borrow the caller's memory. Too little `capacity` fails the run with INFER_OUT_OF_RANGE.
-INFER_API infer_error* infer_session_bind_input(infer_session* session, size_t input, infer_type type,
-                                                const void* data, size_t size, const int64_t* shape,
-                                                int32_t rank);
-INFER_API infer_error* infer_session_bind_output(infer_session* session, size_t output, infer_type type,
-                                                 void* data, size_t capacity);
+INFER_API infer_error* infer_session_bind_input(infer_session* session, size_t input,
+                                                infer_type type, const void* data, size_t size,
+                                                const int64_t* shape, int32_t rank);
+INFER_API infer_error* infer_session_bind_output(infer_session* session, size_t output,
+                                                 infer_type type, void* data, size_t capacity);
 INFER_API infer_error* infer_session_unbind_input(infer_session* session, size_t input);
 INFER_API infer_error* infer_session_unbind_output(infer_session* session, size_t output);
 
@@ -197,8 +206,8 @@ INFER_API void infer_session_cancel(infer_session* session);
 INFER_API void infer_session_reset_state(infer_session* session);
 
 // Both are valid until the next run. `size` may be NULL.
-INFER_API infer_error* infer_session_output(const infer_session* session, size_t output, infer_type type,
-                                            const void** data, size_t* size);
+INFER_API infer_error* infer_session_output(const infer_session* session, size_t output,
+                                            infer_type type, const void** data, size_t* size);
 INFER_API infer_error* infer_session_output_shape(const infer_session* session, size_t output,
                                                   const int64_t** shape, int32_t* rank);
 
@@ -208,10 +217,12 @@ INFER_API size_t infer_session_arena_bytes(const infer_session* session);
 
 // Profiles.
 
-INFER_API infer_error* infer_session_profile(infer_session* session, int32_t runs, infer_profile** profile);
+INFER_API infer_error* infer_session_profile(infer_session* session, int32_t runs,
+                                             infer_profile** profile);
 INFER_API void infer_profile_free(infer_profile* profile);
 INFER_API size_t infer_profile_step_count(const infer_profile* profile);
-INFER_API infer_error* infer_profile_step(const infer_profile* profile, size_t index, infer_step* step);
+INFER_API infer_error* infer_profile_step(const infer_profile* profile, size_t index,
+                                          infer_step* step);
 // What Perfetto opens. It lasts as long as the profile.
 INFER_API const char* infer_profile_trace_json(const infer_profile* profile);
 

@@ -1,16 +1,22 @@
 target_sources(infer_objects PRIVATE
   attention.cc
+  conv_transpose.cc
   cut.cc
   direct_conv.cc
   elementwise.cc
+  gate_weights.cc
   linear.cc
+  lrn.cc
   matmul.cc
   matvec.cc
   multiplier.cc
   native.cc
   normalization.cc
   patches.cc
+  recurrent.cc
   reduction.cc
+  resize.cc
+  roi_align.cc
   sliding.cc
   strided_product.cc
   transpose.cc

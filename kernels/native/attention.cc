@@ -36,7 +36,8 @@ class AttentionHeads final : public Kernel {
     const double scores = static_cast<double>(heads_ * rows_) * static_cast<double>(keys_);
     const double multiplies = scores * static_cast<double>(depth_ + width_);
     traits_ = {.name = "attention",
-               .chunks = {ChunksFor(multiplies * multiplier_.cycles_per_multiply() + 2 * scores, heads_ * parts_, request.threads)},
+               .chunks = {ChunksFor(multiplies * multiplier_.cycles_per_multiply() + 2 * scores,
+                                    heads_ * parts_, request.threads)},
                .flops = 2 * multiplies};
     const int64_t block = std::min(rows_, kBlockRows);
     q_ = AddRegion<float>(traits_.scratch_bytes, block * depth_);
@@ -60,7 +61,8 @@ class AttentionHeads final : public Kernel {
 
   int64_t OffsetOf(const op::MatrixView& view, int64_t head) const {
     int64_t offset = view.offset;
-    for (int axis = rank_ - 3; head > 0; head /= op_.product[axis--]) offset += head % op_.product[axis] * view.strides[axis];
+    for (int axis = rank_ - 3; head > 0; head /= op_.product[axis--])
+      offset += head % op_.product[axis] * view.strides[axis];
     return offset;
   }
 
@@ -71,19 +73,29 @@ class AttentionHeads final : public Kernel {
 
   void Compute(const Call& call, int64_t head, Interval rows) const {
     float* scores = scores_.In(call.scratch);
-    simd::Product first = {.rows = rows.size(), .columns = keys_, .depth = depth_, .c = scores, .c_stride = PaddedKeys()};
-    simd::Product second = {.rows = rows.size(), .columns = width_, .depth = keys_, .a = scores, .a_stride = PaddedKeys(),
+    simd::Product first = {.rows = rows.size(),
+                           .columns = keys_,
+                           .depth = depth_,
+                           .c = scores,
+                           .c_stride = PaddedKeys()};
+    simd::Product second = {.rows = rows.size(),
+                            .columns = width_,
+                            .depth = keys_,
+                            .a = scores,
+                            .a_stride = PaddedKeys(),
                             .c_stride = out_.strides[rank_ - 2]};
     loader_.SetRight(first, MatrixOf(call.in(1), op_.k, head), k_.In(call.scratch));
     loader_.SetRight(second, MatrixOf(call.in(2), op_.v, head), v_.In(call.scratch));
     const StridedMatrix q = MatrixOf(call.in(0), op_.q, head);
-    const StridedMatrix mask = call.in(3) != nullptr ? MatrixOf(call.in(3), op_.mask, head) : StridedMatrix{};
+    const StridedMatrix mask =
+        call.in(3) != nullptr ? MatrixOf(call.in(3), op_.mask, head) : StridedMatrix{};
     float* out = call.out() + OffsetOf(out_, head);
     for (int64_t row = rows.begin; row < rows.end; row += kBlockRows) {
       first.rows = second.rows = std::min(kBlockRows, rows.end - row);
       loader_.SetLeft(first, q.At(row, 0), q_.In(call.scratch));
       multiplier_.Run(first);
-      softmax_({scores, first.rows, keys_, PaddedKeys(), op_.scale, mask.At(row, 0).data, mask.row_stride, op_.nan_to_zero});
+      softmax_({scores, first.rows, keys_, PaddedKeys(), op_.scale, mask.At(row, 0).data,
+                mask.row_stride, op_.nan_to_zero});
       second.c = out + row * second.c_stride;
       multiplier_.Run(second);
     }

@@ -18,8 +18,8 @@ namespace {
 struct TransposedRows {
   Multiplier multiplier;
   std::shared_ptr<const PanelMatrix> weights;
-  WindowAxes rows;  // With a trivial width, so that their pixels are rows.
-  WindowAxis width;
+  op::WindowAxes rows;  // With a trivial width, so that their pixels are rows.
+  op::WindowAxis width;
 
   void AddTap(const float* in, int64_t row_tap, int64_t tap, float* out) const {
     const PlainLayout& layout = weights->layout();
@@ -30,16 +30,18 @@ struct TransposedRows {
     const int64_t first = inputs_before(0);
     const int64_t count = inputs_before(width.out) - first;
     for (int64_t group = 0; count > 0 && group < layout.groups; ++group) {
-      multiplier.Run({.rows = count,
-                      .columns = layout.columns,
-                      .depth = layout.channels,
-                      .a = in + (first * layout.groups + group) * layout.channels,
-                      .a_stride = layout.groups * layout.channels,
-                      .b = weights->panel(group, 0) + (row_tap * width.size + tap) * layout.channels * simd::kGroup,
-                      .b_group_stride = weights->panel_size(),
-                      .c = out + ((first * width.stride + shift) * layout.groups + group) * layout.columns,
-                      .c_stride = width.stride * layout.groups * layout.columns,
-                      .accumulates = true});
+      multiplier.Run(
+          {.rows = count,
+           .columns = layout.columns,
+           .depth = layout.channels,
+           .a = in + (first * layout.groups + group) * layout.channels,
+           .a_stride = layout.groups * layout.channels,
+           .b = weights->panel(group, 0) +
+                (row_tap * width.size + tap) * layout.channels * simd::kGroup,
+           .b_group_stride = weights->panel_size(),
+           .c = out + ((first * width.stride + shift) * layout.groups + group) * layout.columns,
+           .c_stride = width.stride * layout.groups * layout.columns,
+           .accumulates = true});
     }
   }
 
@@ -49,11 +51,14 @@ struct TransposedRows {
     for (int64_t row = begin; row < end; ++row) {
       float* out = call.out() + row * width.out * channels;
       if (call.in(2) == nullptr) std::fill_n(out, width.out * channels, 0.0F);
-      for (int64_t x = 0; call.in(2) != nullptr && x < width.out; ++x) std::copy_n(call.in(2), channels, out + x * channels);
-      ForEachTap(rows, OutputPixel::Of(rows, row), AxisTaps::Transposed, [&](int64_t row_tap, int64_t input) {
-        const float* in = call.in(0) + input * width.in * layout.groups * layout.channels;
-        for (int64_t tap = 0; tap < width.size; ++tap) AddTap(in, row_tap, tap, out);
-      });
+      for (int64_t x = 0; call.in(2) != nullptr && x < width.out; ++x)
+        std::copy_n(call.in(2), channels, out + x * channels);
+      ForEachTap(rows, OutputPixel::Of(rows, row), AxisTaps::Transposed,
+                 [&](int64_t row_tap, int64_t input) {
+                   const float* in =
+                       call.in(0) + input * width.in * layout.groups * layout.channels;
+                   for (int64_t tap = 0; tap < width.size; ++tap) AddTap(in, row_tap, tap, out);
+                 });
     }
   }
 };
@@ -73,8 +78,8 @@ MadeKernel MakeNativeConvTranspose(const KernelRequest& request) {
                               .column_stride = taps,
                               .channel_stride = filter.dim(1) * taps};
   INFER_ASSIGN_OR_RETURN(auto weights, PanelsOf(request, layout));
-  WindowAxes rows = op->Resolve(request.in[0].shape);
-  const WindowAxis width = std::exchange(rows[2], {});
+  op::WindowAxes rows = op->Resolve(request.in[0].shape);
+  const op::WindowAxis width = std::exchange(rows[2], {});
   const int64_t count = request.in[0].dim(0) * rows[0].out * rows[1].out;
   const double multiplies = CostOf(request.in[0].count(), layout.columns, taps);
   auto kernel = RangeKernel::Create("conv_transpose", Backend::kNative);

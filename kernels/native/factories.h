@@ -24,6 +24,11 @@ MadeKernel MakeNativeReduce(const KernelRequest& request);
 MadeKernel MakeNativeSoftmax(const KernelRequest& request);
 MadeKernel MakeNativeLayerNorm(const KernelRequest& request);
 MadeKernel MakeNativeTranspose(const KernelRequest& request);
+MadeKernel MakeNativeConvTranspose(const KernelRequest& request);
+MadeKernel MakeNativeLrn(const KernelRequest& request);
+MadeKernel MakeNativeRecurrent(const KernelRequest& request);
+MadeKernel MakeNativeResize(const KernelRequest& request);
+MadeKernel MakeNativeRoiAlign(const KernelRequest& request);
 
 }  // namespace infer
 

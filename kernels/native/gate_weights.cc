@@ -8,7 +8,8 @@
 
 namespace infer {
 
-absl::StatusOr<GateWeights> GateWeights::Pack(const KernelRequest& request, int operand, int64_t first, int64_t count) {
+absl::StatusOr<GateWeights> GateWeights::Pack(const KernelRequest& request, int operand,
+                                              int64_t first, int64_t count) {
   // Rows this long can be skipped one at a time without confusing the prefetcher.
   constexpr int64_t kWidest = 128;
   const Fact& weights = request.in[operand];
@@ -19,7 +20,8 @@ absl::StatusOr<GateWeights> GateWeights::Pack(const KernelRequest& request, int 
                              plain->values<float>().data() + first * depth,
                              RoundUp(CeilDiv(count, CeilDiv(count, kWidest)), simd::kGroup));
   };
-  INFER_ASSIGN_OR_RETURN(auto panels, request.forms.Get<PanelMatrix>(weights, Cat("gates ", first, " ", count), pack));
+  INFER_ASSIGN_OR_RETURN(
+      auto panels, request.forms.Get<PanelMatrix>(weights, Cat("gates ", first, " ", count), pack));
   return GateWeights(request.isa, std::move(panels));
 }
 
@@ -29,7 +31,8 @@ GateWeights::GateWeights(Isa isa, std::shared_ptr<const PanelMatrix> panels)
       blend_(simd::BlendRoutineFor(isa)),
       add_(simd::BinaryRoutineFor(isa, op::BinaryKind::kAdd)) {}
 
-void GateWeights::Apply(const float* in, int64_t rows, const float* bias, ResizeTaps::Tap* taps, float* out) const {
+void GateWeights::Apply(const float* in, int64_t rows, const float* bias, ResizeTaps::Tap* taps,
+                        float* out) const {
   const int64_t depth = panels_->layout().channels;
   const int64_t columns = panels_->layout().columns;
   const int64_t width = panels_->width();

@@ -24,7 +24,8 @@ class GateWeights {
 
   // out = in @ weights + bias, for dense rows of `in`. `bias` may be null. `taps` is scratch, with
   // room for a row of `in`.
-  void Apply(const float* in, int64_t rows, const float* bias, ResizeTaps::Tap* taps, float* out) const;
+  void Apply(const float* in, int64_t rows, const float* bias, ResizeTaps::Tap* taps,
+             float* out) const;
 
  private:
   GateWeights(Isa isa, std::shared_ptr<const PanelMatrix> panels);

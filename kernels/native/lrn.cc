@@ -20,9 +20,11 @@ MadeKernel MakeNativeLrn(const KernelRequest& request) {
   auto kernel = RangeKernel::Create("lrn", Backend::kNative);
   kernel->mutable_traits().in_place = 1;
   const Region<float> squares = kernel->AddScratch<float>(channels + reach);
-  kernel->AddPhase(request.in[0].count() / channels, CostOf(channels, 12 + reach), [=](const Call& call, int64_t begin, int64_t end) {
-    routine(clipped, call.in(0) + begin * channels, end - begin, channels, squares.In(call.scratch), call.out() + begin * channels);
-  });
+  kernel->AddPhase(request.in[0].count() / channels, CostOf(channels, 12 + reach),
+                   [=](const Call& call, int64_t begin, int64_t end) {
+                     routine(clipped, call.in(0) + begin * channels, end - begin, channels,
+                             squares.In(call.scratch), call.out() + begin * channels);
+                   });
   return kernel;
 }
 

@@ -16,9 +16,10 @@ MadeKernel MakeNativeKernel(const KernelRequest& request) {
         return kernel;
     }
   }
-  for (const auto make :
-       {MakeNativeUnary, MakeNativeBinary, MakeNativeMatMul, MakeNativeAttention, MakeNativePool, MakeNativeReduce,
-        MakeNativeSoftmax, MakeNativeLayerNorm, MakeNativeTranspose}) {
+  for (const auto make : {MakeNativeUnary, MakeNativeBinary, MakeNativeMatMul, MakeNativeAttention,
+                          MakeNativePool, MakeNativeReduce, MakeNativeSoftmax, MakeNativeLayerNorm,
+                          MakeNativeTranspose, MakeNativeConvTranspose, MakeNativeLrn,
+                          MakeNativeRecurrent, MakeNativeResize, MakeNativeRoiAlign}) {
     if (MadeKernel kernel = make(request); !kernel.ok() || *kernel != nullptr) return kernel;
   }
   return nullptr;

@@ -22,7 +22,8 @@ class CellMath {
     op::Activation activation;
     simd::UnaryRoutine routine;  // Null for the identity.
 
-    Function(Isa isa, const op::Activation& given) : activation(given), routine(simd::UnaryRoutineFor(isa, given.kind)) {}
+    Function(Isa isa, const op::Activation& given)
+        : activation(given), routine(simd::UnaryRoutineFor(isa, given.kind)) {}
     void operator()(float* values, int64_t count) const {
       if (routine != nullptr) routine(activation, values, values, count, 1, 0);
     }
@@ -30,7 +31,8 @@ class CellMath {
 
   CellMath(Isa isa, const op::Recurrent& op, int64_t hidden)
       : hidden_(hidden),
-        clip_(isa, {std::isinf(op.clip) ? op::UnaryKind::kIdentity : op::UnaryKind::kClamp, -op.clip, op.clip}),
+        clip_(isa, {std::isinf(op.clip) ? op::UnaryKind::kIdentity : op::UnaryKind::kClamp,
+                    -op.clip, op.clip}),
         f_(isa, op.f),
         g_(isa, op.g),
         h_(isa, op.h),
@@ -43,7 +45,9 @@ class CellMath {
     Activate(f_, gates, from_state, count * hidden_);
   }
 
-  void Multiply(const float* a, const float* b, float* out) const { Zip(multiply_, a, b, out, hidden_); }
+  void Multiply(const float* a, const float* b, float* out) const {
+    Zip(multiply_, a, b, out, hidden_);
+  }
 
   void FinishLstm(float* gates, const float* from_state, float* cell, float* state) const {
     float* update = gates + 3 * hidden_;
@@ -65,7 +69,8 @@ class CellMath {
   }
 
  private:
-  static void Zip(simd::BinaryRoutine routine, const float* a, const float* b, float* out, int64_t count) {
+  static void Zip(simd::BinaryRoutine routine, const float* a, const float* b, float* out,
+                  int64_t count) {
     routine({a, 0, false}, {b, 0, false}, out, count, 1);
   }
 
@@ -133,7 +138,8 @@ struct NativeRecurrence {
     if (r_update) UpdateGru(call, *r_update, gates, states);
   }
 
-  void UpdateGru(const Call& call, const GateWeights& weights, std::span<float* const> gates, float* states) const {
+  void UpdateGru(const Call& call, const GateWeights& weights, std::span<float* const> gates,
+                 float* states) const {
     float* products = from_states.In(call.scratch);
     float* sources = op.linear_before_reset ? states : reset_states.In(call.scratch);
     for (int64_t i = 0; !op.linear_before_reset && i < std::ssize(gates); ++i) {
@@ -162,7 +168,8 @@ struct NativeRecurrence {
     const int64_t count = std::min(kSequences, batch - first);
     int64_t lengths[kSequences] = {};
     for (int64_t i = 0; i < count; ++i) {
-      INFER_ASSIGN_OR_RETURN(lengths[i], SequenceLength(length_type, call.inputs[4], first + i, steps));
+      INFER_ASSIGN_OR_RETURN(lengths[i],
+                             SequenceLength(length_type, call.inputs[4], first + i, steps));
     }
     CopyOrZero(call.in(5), first, count, call.out(1));
     if (op.cell == op::CellKind::kLstm) CopyOrZero(call.in(6), first, count, call.out(2));
@@ -171,11 +178,13 @@ struct NativeRecurrence {
       const int64_t step = op.reverse ? steps - 1 - i : i;
       float* gates[kSequences] = {};
       for (int64_t j = 0; j < count; ++j) {
-        if (step < lengths[j]) gates[j] = from_inputs.In(call.workspace) + (step * batch + first + j) * w.pitch();
+        if (step < lengths[j])
+          gates[j] = from_inputs.In(call.workspace) + (step * batch + first + j) * w.pitch();
       }
       if (step < longest) Step(call, first, {gates, gates + count});
       for (int64_t j = 0; j < count; ++j) {
-        CopyOrZero(step < lengths[j] ? call.out(1) : nullptr, first + j, 1, call.out(0) + step * batch * hidden);
+        CopyOrZero(step < lengths[j] ? call.out(1) : nullptr, first + j, 1,
+                   call.out(0) + step * batch * hidden);
       }
     }
     return absl::OkStatus();
@@ -183,7 +192,9 @@ struct NativeRecurrence {
 };
 
 bool HasNativeCell(const KernelRequest& request, const op::Recurrent& op) {
-  const auto supported = [&](const op::Activation& function) { return Epilogue::Supports(request.isa, function); };
+  const auto supported = [&](const op::Activation& function) {
+    return Epilogue::Supports(request.isa, function);
+  };
   return request.in[1].is_constant() && request.in[2].is_constant() && !request.in.has(7) &&
          !op.input_forget && supported(op.f) && supported(op.g) && supported(op.h);
 }
@@ -210,28 +221,32 @@ MadeKernel MakeNativeRecurrent(const KernelRequest& request) {
   auto kernel = RangeKernel::Create("recurrent", Backend::kNative);
   kernel->mutable_traits().absorbed = 0b110;
   kernel->mutable_traits().flops = CostOf(2, rows, columns, x.dim(2) + hidden);
-  const auto recurrence = std::make_shared<const NativeRecurrence>(NativeRecurrence{
-      .op = *op,
-      .math = {request.isa, *op, hidden},
-      .length_type = request.in.has(4) ? request.in[4].type : x.type,
-      .steps = x.dim(0),
-      .batch = x.dim(1),
-      .width = x.dim(2),
-      .hidden = hidden,
-      .w = w,
-      .r = r,
-      .r_update = r_update,
-      .from_inputs = kernel->AddWorkspace<float>(rows * w.pitch()),
-      .from_states = kernel->AddScratch<float>(kSequences * r.pitch()),
-      .reset_states = kernel->AddScratch<float>(kSequences * hidden),
-      .taps = kernel->AddScratch<ResizeTaps::Tap>(std::max(x.dim(2), hidden))});
-  kernel->AddPhase(CeilDiv(rows, kRows), CostOf(0.5, kRows, columns, x.dim(2)), [recurrence](const Call& call, int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) recurrence->MultiplyInputs(call, i);
-  });
-  kernel->AddPhase(CeilDiv(x.dim(1), kSequences), CostOf(0.5, kSequences, x.dim(0), columns, hidden), [recurrence](const Call& call, int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) INFER_RETURN_IF_ERROR(recurrence->RunSequences(call, i));
-    return absl::OkStatus();
-  });
+  const auto recurrence = std::make_shared<const NativeRecurrence>(
+      NativeRecurrence{.op = *op,
+                       .math = {request.isa, *op, hidden},
+                       .length_type = request.in.has(4) ? request.in[4].type : x.type,
+                       .steps = x.dim(0),
+                       .batch = x.dim(1),
+                       .width = x.dim(2),
+                       .hidden = hidden,
+                       .w = w,
+                       .r = r,
+                       .r_update = r_update,
+                       .from_inputs = kernel->AddWorkspace<float>(rows * w.pitch()),
+                       .from_states = kernel->AddScratch<float>(kSequences * r.pitch()),
+                       .reset_states = kernel->AddScratch<float>(kSequences * hidden),
+                       .taps = kernel->AddScratch<ResizeTaps::Tap>(std::max(x.dim(2), hidden))});
+  kernel->AddPhase(CeilDiv(rows, kRows), CostOf(0.5, kRows, columns, x.dim(2)),
+                   [recurrence](const Call& call, int64_t begin, int64_t end) {
+                     for (int64_t i = begin; i < end; ++i) recurrence->MultiplyInputs(call, i);
+                   });
+  kernel->AddPhase(CeilDiv(x.dim(1), kSequences),
+                   CostOf(0.5, kSequences, x.dim(0), columns, hidden),
+                   [recurrence](const Call& call, int64_t begin, int64_t end) {
+                     for (int64_t i = begin; i < end; ++i)
+                       INFER_RETURN_IF_ERROR(recurrence->RunSequences(call, i));
+                     return absl::OkStatus();
+                   });
   return kernel;
 }
 

@@ -62,7 +62,8 @@ struct ResizePass {
     while (begin < end) {
       const int64_t first = begin % out;
       const int64_t count = std::min(out - first, end - begin);
-      (this->*run)(source + begin / out * in * inner, table.In(call.workspace) + first * taps, count, result + begin * inner);
+      (this->*run)(source + begin / out * in * inner, table.In(call.workspace) + first * taps,
+                   count, result + begin * inner);
       begin += count;
     }
   }
@@ -79,7 +80,8 @@ MadeKernel MakeNativeResize(const KernelRequest& request) {
   if (axes.empty()) return nullptr;
   auto kernel = RangeKernel::Create("resize", Backend::kNative);
   Shape shape = request.in[0].shape;
-  ResizePass pass = {.blend = simd::BlendRoutineFor(request.isa), .extrapolation = op.extrapolation_value};
+  ResizePass pass = {.blend = simd::BlendRoutineFor(request.isa),
+                     .extrapolation = op.extrapolation_value};
   for (const ResizeTaps& taps : axes) {
     const int axis = taps.axis().axis;
     pass.table = taps.AddTable(*kernel);

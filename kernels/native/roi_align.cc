@@ -27,7 +27,8 @@ struct RoiAligner {
   static std::span<const Tap> Merge(const RoiSamples& samples, int64_t bin, Tap* taps) {
     Tap* end = taps;
     const auto add = [&](int64_t index, double weight) {
-      Tap* same = std::find_if(end - std::min<int64_t>(end - taps, 3), end, [&](const Tap& tap) { return tap.index == index; });
+      Tap* same = std::find_if(end - std::min<int64_t>(end - taps, 3), end,
+                               [&](const Tap& tap) { return tap.index == index; });
       if (same == end) *end++ = {index, 0};
       same->weight += weight;
     };
@@ -39,14 +40,17 @@ struct RoiAligner {
     return {taps, end};
   }
 
-  void BlendBin(const float* image, std::span<const Tap> rows, std::span<const Tap> columns, float* out) const {
+  void BlendBin(const float* image, std::span<const Tap> rows, std::span<const Tap> columns,
+                float* out) const {
     constexpr size_t kBatch = 64;
     Tap pixels[kBatch];
     size_t count = 0;
     bool started = false;
     for (const Tap& row : rows) {
       for (const Tap& column : columns) {
-        if (count == kBatch) blend(image, {pixels, std::exchange(count, 0)}, shape[3], std::exchange(started, true), out);
+        if (count == kBatch)
+          blend(image, {pixels, std::exchange(count, 0)}, shape[3], std::exchange(started, true),
+                out);
         pixels[count++] = {row.index * shape[2] + column.index, row.weight * column.weight};
       }
     }
@@ -56,10 +60,12 @@ struct RoiAligner {
   absl::Status operator()(const Call& call, int64_t begin, int64_t end) const {
     const int64_t channels = shape[3];
     for (int64_t index = begin; index < end; ++index) {
-      INFER_ASSIGN_OR_RETURN(const RoiBoxes::Box box, boxes.At(call.inputs[1], call.inputs[2], index));
+      INFER_ASSIGN_OR_RETURN(const RoiBoxes::Box box,
+                             boxes.At(call.inputs[1], call.inputs[2], index));
       float* out = call.out() + index * out_height * out_width * channels;
       if (!box.rows.finite() || !box.columns.finite()) {
-        std::fill_n(out, out_height * out_width * channels, std::numeric_limits<float>::quiet_NaN());
+        std::fill_n(out, out_height * out_width * channels,
+                    std::numeric_limits<float>::quiet_NaN());
         continue;
       }
       const float* image = call.in(0) + box.image * Count(shape, 1, 4);

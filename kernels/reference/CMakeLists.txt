@@ -20,5 +20,6 @@ target_sources(infer_objects PRIVATE
   resize.cc
   sampling.cc
   selection.cc
+  transposition.cc
   wide.cc
 )

@@ -8,8 +8,8 @@
 #include "kernels/reference/makers.h"
 #include "kernels/reference/operand.h"
 #include "kernels/reference/remap.h"
-#include "kernels/reference/wide.h"
 #include "kernels/reference/transposition.h"
+#include "kernels/reference/wide.h"
 #include "ops/checks.h"
 #include "ops/movement.h"
 

@@ -97,7 +97,7 @@ MadeKernel Make(const op::Resize& op, const KernelRequest& request) {
     shape[axis.axis] = axis.out;
     const int64_t inner = Count(shape, axis.axis + 1, shape.rank());
     Pass pass = {taps.AddTable(*kernel), taps.count(),       axis.in, axis.out, inner,
-                 op.extrapolation_value,  request.in[0].type, from};
+                 op.extrapolation_value, request.in[0].type, from};
     if (&taps != &axes.back()) from = pass.to = kernel->AddWorkspace<double>(Count(shape));
     kernel->AddPhase(Count(shape) / inner, CostOf(kWideCost, inner + 4, taps.count()), pass);
   }

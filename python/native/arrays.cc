@@ -1,7 +1,5 @@
 #include "python/native/arrays.h"
 
-
-
 namespace infer::python {
 namespace {
 
@@ -32,12 +30,11 @@ Array ArrayFor(const PortInfo& port, nb::handle value) {
 
 nb::object ToNumpy(const TensorView& view, nb::handle owner) {
   const absl::InlinedVector<size_t, kInlineRank> shape(view.shape.begin(), view.shape.end());
-  nb::object array = nb::ndarray<nb::numpy>(const_cast<void*>(view.data), shape.size(), shape.data(),
-                                            owner, nullptr, CarrierOf(view.type)).cast();
+  nb::object array = nb::ndarray<nb::numpy>(const_cast<void*>(view.data), shape.size(),
+                                            shape.data(), owner, nullptr, CarrierOf(view.type))
+                         .cast();
   if (!array.is_valid()) throw nb::python_error();
   return view.type == ElementType::kBf16 ? array.attr("view")(Helper("dtype_of")("bf16")) : array;
 }
-
-
 
 }  // namespace infer::python

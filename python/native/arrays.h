@@ -5,8 +5,6 @@
 
 #include <nanobind/ndarray.h>
 
-
-
 #include "infer/port.h"
 #include "infer/tensor.h"
 #include "python/native/module.h"

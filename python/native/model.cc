@@ -17,10 +17,11 @@ using Constant = std::tuple<std::string, int, Array>;  // With the number of its
 void MakeLoadOptions(LoadOptions* options, std::vector<std::string> inputs,
                      std::vector<std::string> outputs, const std::vector<Constant>& constants,
                      std::string signature, const std::tuple<int64_t, int64_t, int, int>& limits) {
-  LoadOptions made = {.inputs = std::move(inputs),
-                      .outputs = std::move(outputs),
-                      .signature = std::move(signature),
-                      .limits = std::apply([](auto... values) { return Limits{values...}; }, limits)};
+  LoadOptions made = {
+      .inputs = std::move(inputs),
+      .outputs = std::move(outputs),
+      .signature = std::move(signature),
+      .limits = std::apply([](auto... values) { return Limits{values...}; }, limits)};
   for (const auto& [name, type, array] : constants) {
     made.constants[name] = Check(Tensor::Copy(ViewOf(array, static_cast<ElementType>(type))));
   }
@@ -58,8 +59,9 @@ nb::list Describe(std::span<const PortInfo> ports) {
         dims.append(named ? nb::object(Text(port.dim_names[axis])) : nb::object(nb::none()));
       }
     }
-    described.append(nb::make_tuple(Text(port.name), Text(NameOf(port.type)),
-                                    port.shape ? nb::object(nb::tuple(dims)) : nb::object(nb::none())));
+    described.append(
+        nb::make_tuple(Text(port.name), Text(NameOf(port.type)),
+                       port.shape ? nb::object(nb::tuple(dims)) : nb::object(nb::none())));
   }
   return described;
 }

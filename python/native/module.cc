@@ -19,8 +19,9 @@ void Translate(const std::exception_ptr& thrown, void* /*payload*/) {
     std::rethrow_exception(thrown);
   } catch (const StatusError& error) {
     const auto message = error.status.message();
-    const nb::object raised = nb::module_::import_("libinfer._errors").attr("error_for")(
-        absl::StatusCodeToString(error.status.code()), Text({message.data(), message.size()}));
+    const nb::object raised = nb::module_::import_("libinfer._errors")
+                                  .attr("error_for")(absl::StatusCodeToString(error.status.code()),
+                                                     Text({message.data(), message.size()}));
     PyErr_SetObject(raised.type().ptr(), raised.ptr());
   }
 }

@@ -85,8 +85,12 @@ class SharedSession {
     Exclusively([&] { Feed(feeds); });
   }
 
-  int InputIndex(nb::handle input) const { return Check(session_.model().InputIndex(PortOf(input))); }
-  int OutputIndex(nb::handle output) const { return Check(session_.model().OutputIndex(PortOf(output))); }
+  int InputIndex(nb::handle input) const {
+    return Check(session_.model().InputIndex(PortOf(input)));
+  }
+  int OutputIndex(nb::handle output) const {
+    return Check(session_.model().OutputIndex(PortOf(output)));
+  }
 
   // Zeros whose memory cannot be resized or freed from Python.
   nb::object Zeros(size_t input, const std::vector<int64_t>& shape) const {
@@ -101,7 +105,8 @@ class SharedSession {
     const TensorView view = ViewOf(array, TypeAt(port));
     const Shape shape = view.shape;
     Exclusively([&] {
-      Check(session_.BindRaw(port, {view.type, view.data, view.size, !is_input}, is_input ? &shape : nullptr));
+      Check(session_.BindRaw(port, {view.type, view.data, view.size, !is_input},
+                             is_input ? &shape : nullptr));
       std::swap(bound_[port], array);
     });
   }
@@ -115,9 +120,15 @@ class SharedSession {
   }
 
   void Cancel() { session_.Cancel(); }
-  void ResetState() { Exclusively([&] { session_.ResetState(); }); }
-  int threads() { return Exclusively([&] { return session_.threads(); }); }
-  size_t arena_bytes() { return Exclusively([&] { return session_.arena_bytes(); }); }
+  void ResetState() {
+    Exclusively([&] { session_.ResetState(); });
+  }
+  int threads() {
+    return Exclusively([&] { return session_.threads(); });
+  }
+  size_t arena_bytes() {
+    return Exclusively([&] { return session_.arena_bytes(); });
+  }
   nb::str precision() const { return Text(NameOf(session_.precision())); }
 
   nb::tuple TakeProfile(int runs) {
@@ -172,9 +183,11 @@ class SharedSession {
     if (inputs.is_none()) return feeds;
     if (nb::isinstance<nb::dict>(inputs)) {
       // Converting a value may run code that changes the dictionary, so each is held meanwhile.
-      for (const auto [key, value] : nb::borrow<nb::dict>(inputs)) add(InputIndex(key), nb::borrow(value));
+      for (const auto [key, value] : nb::borrow<nb::dict>(inputs))
+        add(InputIndex(key), nb::borrow(value));
     } else if (nb::hasattr(inputs, keys_)) {
-      for (const nb::handle key : inputs.attr(keys_)()) add(InputIndex(key), nb::object(inputs[key]));
+      for (const nb::handle key : inputs.attr(keys_)())
+        add(InputIndex(key), nb::object(inputs[key]));
     } else {
       add(Check(session_.model().InputIndex(0)), inputs);
     }
@@ -192,7 +205,8 @@ class SharedSession {
 
   nb::object Hand(size_t output, const Result& result) const {
     if (!result.bound.is_valid()) return ToNumpy(result.copy.view(), Owner(result.copy));
-    return ToNumpy({TypeAt(inputs_.size() + output), result.shape, result.bound.data()}, Owner(result.bound));
+    return ToNumpy({TypeAt(inputs_.size() + output), result.shape, result.bound.data()},
+                   Owner(result.bound));
   }
 
   Session session_;

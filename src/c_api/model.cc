@@ -34,6 +34,7 @@ absl::Status Describe(std::span<const PortInfo> ports, const absl::StatusOr<int>
 }  // namespace
 
 // With C linkage, these are the functions that c_api.h declares outside the namespace.
+#pragma GCC visibility push(default)  // GCC does not carry it over from the header.
 extern "C" {
 
 infer_error* infer_load_options_create(infer_load_options** options) {
@@ -82,7 +83,8 @@ infer_error* infer_load_options_set_limits(infer_load_options* options, int64_t 
 
 infer_error* infer_model_load(const char* path, const infer_load_options* options,
                               infer_model** model) {
-  return Call(__func__, {path, model}, [&] { return Hand(Model::Load(path, OrDefault(options)), model); });
+  return Call(__func__, {path, model},
+              [&] { return Hand(Model::Load(path, OrDefault(options)), model); });
 }
 
 infer_error* infer_model_from_bytes(const void* bytes, size_t size,
@@ -104,21 +106,25 @@ size_t infer_model_output_count(const infer_model* model) {
 }
 
 infer_error* infer_model_input(const infer_model* model, size_t input, infer_port* port) {
-  return Call(__func__, {model, port},
-              [&] { return Describe(model->model.inputs(), model->model.InputIndex(input), port); });
+  return Call(__func__, {model, port}, [&] {
+    return Describe(model->model.inputs(), model->model.InputIndex(input), port);
+  });
 }
 
 infer_error* infer_model_output(const infer_model* model, size_t output, infer_port* port) {
-  return Call(__func__, {model, port},
-              [&] { return Describe(model->model.outputs(), model->model.OutputIndex(output), port); });
+  return Call(__func__, {model, port}, [&] {
+    return Describe(model->model.outputs(), model->model.OutputIndex(output), port);
+  });
 }
 
 infer_error* infer_model_input_index(const infer_model* model, const char* name, size_t* input) {
-  return Call(__func__, {model, name, input}, [&] { return Hand(model->model.InputIndex(name), input); });
+  return Call(__func__, {model, name, input},
+              [&] { return Hand(model->model.InputIndex(name), input); });
 }
 
 infer_error* infer_model_output_index(const infer_model* model, const char* name, size_t* output) {
-  return Call(__func__, {model, name, output}, [&] { return Hand(model->model.OutputIndex(name), output); });
+  return Call(__func__, {model, name, output},
+              [&] { return Hand(model->model.OutputIndex(name), output); });
 }
 
 size_t infer_model_weight_bytes(const infer_model* model) {
@@ -126,4 +132,5 @@ size_t infer_model_weight_bytes(const infer_model* model) {
 }
 
 }  // extern "C"
+#pragma GCC visibility pop
 }  // namespace infer::c

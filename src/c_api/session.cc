@@ -40,6 +40,7 @@ absl::StatusOr<size_t> PortOfOutput(const Model& model, size_t output) {
 
 }  // namespace
 
+#pragma GCC visibility push(default)  // GCC does not carry it over from the header.
 extern "C" {
 
 infer_error* infer_session_options_create(infer_session_options** options) {
@@ -56,25 +57,30 @@ infer_error* infer_session_options_set_realtime(infer_session_options* options, 
   return Call(__func__, {options}, [&] { options->realtime = realtime; });
 }
 
-infer_error* infer_session_options_set_backend(infer_session_options* options, infer_backend backend) {
+infer_error* infer_session_options_set_backend(infer_session_options* options,
+                                               infer_backend backend) {
   return Call(__func__, {options}, [&]() -> absl::Status {
     INFER_ASSIGN_OR_RETURN(options->backend, ToEnum(backend, Backend::kReference, "infer_backend"));
     return absl::OkStatus();
   });
 }
 
-infer_error* infer_session_options_set_precision(infer_session_options* options, infer_precision precision) {
+infer_error* infer_session_options_set_precision(infer_session_options* options,
+                                                 infer_precision precision) {
   return Call(__func__, {options}, [&]() -> absl::Status {
-    INFER_ASSIGN_OR_RETURN(options->precision, ToEnum(precision, Precision::kBf16, "infer_precision"));
+    INFER_ASSIGN_OR_RETURN(options->precision,
+                           ToEnum(precision, Precision::kBf16, "infer_precision"));
     return absl::OkStatus();
   });
 }
 
-infer_error* infer_session_options_set_reorder_arithmetic(infer_session_options* options, bool reorder) {
+infer_error* infer_session_options_set_reorder_arithmetic(infer_session_options* options,
+                                                          bool reorder) {
   return Call(__func__, {options}, [&] { options->reorder_arithmetic = reorder; });
 }
 
-infer_error* infer_session_options_set_tuning(infer_session_options* options, bool tune, const char* cache_path) {
+infer_error* infer_session_options_set_tuning(infer_session_options* options, bool tune,
+                                              const char* cache_path) {
   return Call(__func__, {options}, [&] {
     options->tuning_cache = cache_path ? cache_path : "";
     options->tune = tune;
@@ -93,7 +99,8 @@ infer_error* infer_session_options_add_shape(infer_session_options* options, siz
   });
 }
 
-infer_error* infer_session_options_add_carry(infer_session_options* options, size_t output, size_t input) {
+infer_error* infer_session_options_add_carry(infer_session_options* options, size_t output,
+                                             size_t input) {
   return Call(__func__, {options}, [&] { options->carry.push_back({output, input}); });
 }
 
@@ -125,17 +132,19 @@ infer_error* infer_session_feed(infer_session* session, size_t input, infer_type
 infer_error* infer_session_input(infer_session* session, size_t input, infer_type type,
                                  const int64_t* shape, int32_t rank, void** data, size_t* size) {
   return Call(__func__, {session, data}, [&] {
-    return WithTypeAndShape(type, shape, rank, [&](ElementType element, const Shape* dims) -> absl::Status {
-      INFER_ASSIGN_OR_RETURN(const auto bytes, session->session.InputRaw(input, element, dims));
-      *data = bytes.data();
-      if (size != nullptr) *size = bytes.size() / SizeOf(element);
-      return absl::OkStatus();
-    });
+    return WithTypeAndShape(
+        type, shape, rank, [&](ElementType element, const Shape* dims) -> absl::Status {
+          INFER_ASSIGN_OR_RETURN(const auto bytes, session->session.InputRaw(input, element, dims));
+          *data = bytes.data();
+          if (size != nullptr) *size = bytes.size() / SizeOf(element);
+          return absl::OkStatus();
+        });
   });
 }
 
 infer_error* infer_session_bind_input(infer_session* session, size_t input, infer_type type,
-                                      const void* data, size_t size, const int64_t* shape, int32_t rank) {
+                                      const void* data, size_t size, const int64_t* shape,
+                                      int32_t rank) {
   return Call(__func__, {session}, [&]() -> absl::Status {
     INFER_RETURN_IF_ERROR(session->model.model.InputIndex(input).status());
     return WithTypeAndShape(type, shape, rank, [&](ElementType element, const Shape* dims) {
@@ -171,7 +180,8 @@ infer_error* infer_session_run(infer_session* session) {
   return Call(__func__, {session}, [&] { return session->session.Run(); });
 }
 
-infer_error* infer_session_run_with(infer_session* session, int64_t repeat, double timeout_seconds) {
+infer_error* infer_session_run_with(infer_session* session, int64_t repeat,
+                                    double timeout_seconds) {
   return Call(__func__, {session}, [&]() -> absl::Status {
     INFER_ASSIGN_OR_RETURN(const RunOptions options, RunOptionsFor(repeat, timeout_seconds));
     return session->session.Run(options);
@@ -241,8 +251,13 @@ infer_error* infer_profile_step(const infer_profile* profile, size_t index, infe
       return NotFound("the profile has no step ", index, "; it has ", profile->steps.size());
     }
     const StepProfile& found = profile->steps[index];
-    *step = {found.kernel.c_str(), profile->nodes[index].c_str(), found.output_shape.c_str(),
-             static_cast<infer_backend>(found.backend), found.calls, found.seconds, found.share,
+    *step = {found.kernel.c_str(),
+             profile->nodes[index].c_str(),
+             found.output_shape.c_str(),
+             static_cast<infer_backend>(found.backend),
+             found.calls,
+             found.seconds,
+             found.share,
              found.gflops_per_second};
     return absl::OkStatus();
   });
@@ -253,4 +268,5 @@ const char* infer_profile_trace_json(const infer_profile* profile) {
 }
 
 }  // extern "C"
+#pragma GCC visibility pop
 }  // namespace infer::c

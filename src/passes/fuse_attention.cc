@@ -24,7 +24,8 @@ struct ViewedValue {
 
 // `view` is of a tensor of `shape`, whose own axes step through another by `steps` from `origin`.
 // Gives the view of that other one, unless an axis of the view runs across two of the tensor's.
-std::optional<op::MatrixView> ViewBehind(const op::MatrixView& view, const Shape& shape, const Ints& steps, int64_t origin) {
+std::optional<op::MatrixView> ViewBehind(const op::MatrixView& view, const Shape& shape,
+                                         const Ints& steps, int64_t origin) {
   const Ints dense = StridesOf(shape);
   op::MatrixView behind = {view.shape, view.strides, origin};
   for (int axis = 0; axis < shape.rank(); ++axis) {
@@ -43,7 +44,8 @@ std::optional<op::MatrixView> ViewBehind(const op::MatrixView& view, const Shape
 }
 
 // The view of a node's first operand, if the node only moves elements.
-std::optional<op::MatrixView> ViewThrough(Rewriter& r, const Node& node, const op::MatrixView& view) {
+std::optional<op::MatrixView> ViewThrough(Rewriter& r, const Node& node,
+                                          const op::MatrixView& view) {
   if (op::IsView(node.op)) return view;
   const Shape& shape = r.fact(node.outputs[0]).shape;
   if (const auto* transpose = node.op.As<op::Transpose>()) {
@@ -70,7 +72,9 @@ std::optional<op::MatrixView> ViewThrough(Rewriter& r, const Node& node, const o
 // If `id` is another value times a constant, makes it that value and multiplies `factor`.
 bool PeelFactor(Rewriter& r, ValueId& id, double& factor) {
   const auto binary = r.SoleProducer<op::Binary>(id);
-  if (!binary || (binary->op.kind != op::BinaryKind::kMul && binary->op.kind != op::BinaryKind::kDiv)) return false;
+  if (!binary ||
+      (binary->op.kind != op::BinaryKind::kMul && binary->op.kind != op::BinaryKind::kDiv))
+    return false;
   const bool divides = binary->op.kind == op::BinaryKind::kDiv;
   for (int side = divides ? 1 : 0; side < 2; ++side) {
     const ValueId other = binary->inputs[1 - side];
@@ -108,7 +112,8 @@ ViewedValue EarliestView(Rewriter& r, ValueId id, int rank, bool transposed, boo
   for (ViewedValue at = best;;) {
     if (!with_factor || !PeelFactor(r, at.id, at.factor)) {
       const Node* node = r.builder().producer(at.id);
-      const std::optional<op::MatrixView> view = node != nullptr ? ViewThrough(r, *node, at.view) : std::nullopt;
+      const std::optional<op::MatrixView> view =
+          node != nullptr ? ViewThrough(r, *node, at.view) : std::nullopt;
       if (!view) return best;
       at = {node->inputs[0], *view, at.factor};
     }
@@ -124,8 +129,8 @@ bool PeelNanGuard(Rewriter& r, ValueId& id) {
   const bool negated = negation && negation->op.function.kind == op::UnaryKind::kNot;
   const auto test = r.SoleProducer<op::Binary>(negated ? negation->inputs[0] : select->inputs[0]);
   const ValueId kept = select->inputs[negated ? 2 : 1];
-  if (!test || test->op.kind != op::BinaryKind::kEqual || test->inputs != ValueIds{kept, kept} || r.uses(kept) != 3 ||
-      ScalarFor(r.fact(select->inputs[negated ? 1 : 2]), r.fact(kept)) != 0) {
+  if (!test || test->op.kind != op::BinaryKind::kEqual || test->inputs != ValueIds{kept, kept} ||
+      r.uses(kept) != 3 || ScalarFor(r.fact(select->inputs[negated ? 1 : 2]), r.fact(kept)) != 0) {
     return false;
   }
   id = kept;
@@ -159,7 +164,9 @@ std::optional<Scores> FindScores(Rewriter& r, ValueId id) {
   if (!sum || sum->op.kind != op::BinaryKind::kAdd) return ScoresOf(r, id, kNoValue);
   for (const int side : {0, 1}) {
     const ValueId mask = sum->inputs[1 - side];
-    if (r.fact(sum->inputs[side]).shape != r.fact(id).shape || r.fact(mask).dim(-1) != r.fact(id).dim(-1)) continue;
+    if (r.fact(sum->inputs[side]).shape != r.fact(id).shape ||
+        r.fact(mask).dim(-1) != r.fact(id).dim(-1))
+      continue;
     if (std::optional<Scores> scores = ScoresOf(r, sum->inputs[side], mask)) return scores;
   }
   return std::nullopt;
@@ -179,16 +186,20 @@ Expr AbsorbTranspose(Rewriter& r, const Node& node, const op::Transpose& transpo
 }  // namespace
 
 Expr FuseAttention(Rewriter& r, const Node& node, const Fact& result) {
-  if (const auto* transpose = node.op.As<op::Transpose>()) return AbsorbTranspose(r, node, *transpose);
+  if (const auto* transpose = node.op.As<op::Transpose>())
+    return AbsorbTranspose(r, node, *transpose);
   const auto* last = node.op.As<op::MatMul>();
-  if (last == nullptr || last->transpose_a || !last->activation.is_identity() || result.type != ElementType::kF32 ||
+  if (last == nullptr || last->transpose_a || !last->activation.is_identity() ||
+      result.type != ElementType::kF32 ||
       std::ranges::count(node.inputs, kNoValue) + 2 != std::ssize(node.inputs)) {
     return {};
   }
   ValueId weights = node.inputs[0];
   const bool guarded = PeelNanGuard(r, weights);
-  const auto softmax = guarded ? r.Producer<op::Softmax>(weights) : r.SoleProducer<op::Softmax>(weights);
-  if (!softmax || softmax->op.log || (softmax->op.axis + 1) % r.fact(weights).rank() != 0) return {};
+  const auto softmax =
+      guarded ? r.Producer<op::Softmax>(weights) : r.SoleProducer<op::Softmax>(weights);
+  if (!softmax || softmax->op.log || (softmax->op.axis + 1) % r.fact(weights).rank() != 0)
+    return {};
   const std::optional<Scores> scores = FindScores(r, softmax->inputs[0]);
   if (!scores) return {};
   const Rewriter::Found<op::MatMul>& first = scores->product;

@@ -63,8 +63,8 @@ Expr FuseKerasLayerNorm(Rewriter& r, const Node& node) {
   if (!match) return {};
   const Fact x = r.fact((*match)[0]);
   const std::optional<double> epsilon = ScalarFor(r.fact((*match)[1]), x);
-  const Tensor scale = ChannelVectorFor(r.fact((*match)[2]), x, x.dim(-1));
-  const Tensor bias = ChannelVectorFor(r.fact((*match)[3]), x, x.dim(-1));
+  const Tensor scale = ChannelVectorFor(r.fact((*match)[2]), x, x.dim(-1), r.builder().budget());
+  const Tensor bias = ChannelVectorFor(r.fact((*match)[3]), x, x.dim(-1), r.builder().budget());
   if (!epsilon || !scale || !bias) return {};
   return r.Emit(op::LayerNorm{-1, static_cast<float>(*epsilon)},
                 {(*match)[0], r.builder().Constant(scale), r.builder().Constant(bias)});

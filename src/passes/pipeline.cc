@@ -16,7 +16,7 @@ namespace {
 constexpr Rewriter::Rule kLayoutRules[] = {Simplify, SinkTranspose};
 constexpr Rewriter::Rule kFunctionRules[] = {FuseFunctions, FuseSoftmax, FusePad};
 constexpr Rewriter::Rule kLoadFusionRules[] = {FoldScale, FuseEpilogue};
-constexpr Rewriter::Rule kPrepareFusionRules[] = {FuseAttention,FuseEpilogue};
+constexpr Rewriter::Rule kPrepareFusionRules[] = {FuseAttention, FuseEpilogue};
 
 absl::Status Check([[maybe_unused]] const Graph& graph) {
 #ifdef NDEBUG

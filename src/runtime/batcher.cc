@@ -74,7 +74,7 @@ class Batcher::Impl {
     Clock::time_point due;  // When it stops waiting for company.
     Clock::time_point deadline;
     enum class State : uint8_t { kQueued, kRunning, kAnswered } state = State::kQueued;
-    Result result;
+    Result result = absl::UnknownError("not answered");
     std::condition_variable wake;
   };
 

@@ -213,9 +213,11 @@ static void ProfilesTheBackEndAskedFor(void) {
   OK(infer_session_profile(session, 4, &profile));
   infer_session_free(session);
   OK(infer_profile_step(profile, 0, &step));
-  CHECK(step.backend == INFER_BACKEND_REFERENCE && step.calls == 4 && strstr(step.nodes, "softmax"));
+  CHECK(step.backend == INFER_BACKEND_REFERENCE && step.calls == 4 &&
+        strstr(step.nodes, "softmax"));
   CHECK(strstr(infer_profile_trace_json(profile), "traceEvents") != NULL);
-  FAILS(infer_profile_step(profile, infer_profile_step_count(profile), &step), INFER_NOT_FOUND, "step");
+  FAILS(infer_profile_step(profile, infer_profile_step_count(profile), &step), INFER_NOT_FOUND,
+        "step");
   infer_profile_free(profile);
 }
 

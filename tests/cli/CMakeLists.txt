@@ -3,7 +3,7 @@ if(NOT INFER_BUILD_CLI)
 endif()
 find_package(nlohmann_json REQUIRED)
 infer_add_test(cli_test commands_test.cc npy_test.cc)
-target_link_libraries(cli_test PRIVATE infer_npy nlohmann_json::nlohmann_json)
+target_link_libraries(cli_test PRIVATE infer_internal infer_npy nlohmann_json::nlohmann_json)
 add_dependencies(cli_test infer_cli)
 list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
 set_source_files_properties(commands_test.cc PROPERTIES COMPILE_DEFINITIONS

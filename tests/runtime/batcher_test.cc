@@ -1,4 +1,5 @@
 #include <future>
+#include <thread>
 
 #include "ops/normalization.h"
 #include "tests/runtime/sample_models.h"

@@ -1,5 +1,7 @@
 target_sources(infer_objects PRIVATE
+  blend.cc
   gemm.cc
+  lrn.cc
   map.cc
   normalize.cc
   reduce.cc

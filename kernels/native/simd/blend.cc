@@ -16,17 +16,20 @@ template <int kVectors, typename Access>
 HWY_INLINE void BlendVectors(const float* in, std::span<const ResizeTaps::Tap> taps, int64_t pitch,
                              bool accumulates, Access access, float* out) {
   V sums[kVectors];
-  INFER_UNROLL for (int v = 0; v < kVectors; ++v) sums[v] = accumulates ? access.Load(out + v * kLanes) : hn::Zero(kD);
+  INFER_UNROLL for (int v = 0; v < kVectors; ++v) sums[v] =
+      accumulates ? access.Load(out + v * kLanes) : hn::Zero(kD);
   for (const ResizeTaps::Tap& tap : taps) {
     if (tap.weight == 0) continue;
     const V weight = Splat(static_cast<float>(tap.weight));
     const float* row = in + tap.index * pitch;
-    INFER_UNROLL for (int v = 0; v < kVectors; ++v) sums[v] = hn::MulAdd(weight, access.Load(row + v * kLanes), sums[v]);
+    INFER_UNROLL for (int v = 0; v < kVectors; ++v) sums[v] =
+        hn::MulAdd(weight, access.Load(row + v * kLanes), sums[v]);
   }
   INFER_UNROLL for (int v = 0; v < kVectors; ++v) access.Store(sums[v], out + v * kLanes);
 }
 
-void Blend(const float* in, std::span<const ResizeTaps::Tap> taps, int64_t count, bool accumulates, float* out) {
+void Blend(const float* in, std::span<const ResizeTaps::Tap> taps, int64_t count, bool accumulates,
+           float* out) {
   constexpr int kWide = 8;
   int64_t at = 0;
   for (; at + kWide * kLanes <= count; at += kWide * kLanes) {

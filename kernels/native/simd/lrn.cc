@@ -14,7 +14,8 @@ HWY_BEFORE_NAMESPACE();
 namespace infer::simd::HWY_NAMESPACE {
 namespace {
 
-void Lrn(const op::Lrn& op, const float* in, int64_t rows, int64_t count, float* squares, float* out) {
+void Lrn(const op::Lrn& op, const float* in, int64_t rows, int64_t count, float* squares,
+         float* out) {
   const int64_t reach = op.before + op.after;
   const bool fourth_root = op.beta == 0.75F;
   const V alpha = Splat(op.alpha);
@@ -29,7 +30,8 @@ void Lrn(const op::Lrn& op, const float* in, int64_t rows, int64_t count, float*
       V sum = access.Load(squares + i);
       for (int64_t j = 1; j <= reach; ++j) sum = hn::Add(sum, access.Load(squares + i + j));
       const V root = hn::Sqrt(hn::MulAdd(alpha, sum, bias));
-      access.Store(hn::Div(access.Load(in + i), fourth_root ? hn::Mul(root, hn::Sqrt(root)) : root), out + i);
+      access.Store(hn::Div(access.Load(in + i), fourth_root ? hn::Mul(root, hn::Sqrt(root)) : root),
+                   out + i);
     });
   }
 }

@@ -73,7 +73,8 @@ void SoftmaxScores(const Scores& s) {
     for (int64_t r = 0; r < rows; ++r) {
       float* row = s.data + (first + r) * s.stride;
       const V factor = Splat(totals[r]);
-      for (int64_t i = 0; i < count; i += kLanes) hn::StoreU(hn::Mul(hn::LoadU(kD, row + i), factor), kD, row + i);
+      for (int64_t i = 0; i < count; i += kLanes)
+        hn::StoreU(hn::Mul(hn::LoadU(kD, row + i), factor), kD, row + i);
       if (s.nan_to_zero && std::isnan(totals[r])) std::fill_n(row, count, 0.0F);
     }
   }

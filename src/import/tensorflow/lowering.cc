@@ -29,7 +29,7 @@ Expr WeightsFor(Expr kernel, op::Window& window) {
   return Transpose(kernel, perm);
 }
 
-Expr Convolve(Expr x, Expr kernel, op::Window window, int64_t groups) {
+Expr ConvolveGroups(Expr x, Expr kernel, op::Window window, int64_t groups) {
   const Expr weights = WeightsFor(kernel, window);
   return Emit(x.builder(), op::Conv{std::move(window), groups}, {x, weights});
 }
@@ -110,7 +110,7 @@ Expr Convolve(Expr x, Expr kernel, op::Window window) {
   const int64_t channels = x.fact().dim(-1);
   const int64_t per_group = kernel.fact().dim(-2);
   const int64_t groups = per_group > 0 && channels > per_group ? channels / per_group : 1;
-  return Convolve(x, kernel, std::move(window), groups);
+  return ConvolveGroups(x, kernel, std::move(window), groups);
 }
 
 Expr ConvolveDepthwise(Expr x, Expr kernel, op::Window window) {
@@ -121,7 +121,7 @@ Expr ConvolveDepthwise(Expr x, Expr kernel, op::Window window) {
     shape.back() *= groups;
     kernel = Reshape(kernel, shape);
   }
-  return Convolve(x, kernel, std::move(window), groups);
+  return ConvolveGroups(x, kernel, std::move(window), groups);
 }
 
 Expr ConvolveTransposed(Expr x, Expr kernel, op::Window window, Expr size) {

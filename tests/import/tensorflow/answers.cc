@@ -6,7 +6,8 @@
 
 namespace infer::test {
 
-testing::AssertionResult Gives(const absl::StatusOr<Model>& model, const std::vector<Tensor>& inputs,
+testing::AssertionResult Gives(const absl::StatusOr<Model>& model,
+                               const std::vector<Tensor>& inputs,
                                const std::vector<Tensor>& outputs) {
   if (!model.ok()) return IsOk(model);
   absl::StatusOr<Session> session = Session::Create(*model);

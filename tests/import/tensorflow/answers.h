@@ -28,3 +28,5 @@ std::string BytesOf(const std::vector<T>& values) {
 }
 
 }  // namespace infer::test
+
+#endif  // INFER_TESTS_IMPORT_TENSORFLOW_ANSWERS_H_

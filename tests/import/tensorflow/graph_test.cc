@@ -46,12 +46,14 @@ TEST(GraphDef, PoolsIgnoreThePadding) {
 
 TEST(GraphDef, LrnAlphaIsNotDividedByTheWindow) {
   EXPECT_TRUE(OpGives("LRN", {{"depth_radius", IntAttr(1)}, {"beta", RealAttr(1)}},
-                      F32({1, 1, 1, 3}, {1, 2, 2}), {}, F32({1, 1, 1, 3}, {1.0 / 6, 0.2, 2.0 / 9})));
+                      F32({1, 1, 1, 3}, {1, 2, 2}), {},
+                      F32({1, 1, 1, 3}, {1.0 / 6, 0.2, 2.0 / 9})));
 }
 
 TEST(GraphDef, DepthwiseResultsAreGroupedByInputChannel) {
   EXPECT_TRUE(OpGives("DepthwiseConv2dNative", RowWindow("VALID", 1), F32({1, 1, 1, 2}, {1, 10}),
-                      {Floats("w", {1, 1, 2, 2}, {1, 2, 3, 4})}, F32({1, 1, 1, 4}, {1, 2, 30, 40})));
+                      {Floats("w", {1, 1, 2, 2}, {1, 2, 3, 4})},
+                      F32({1, 1, 1, 4}, {1, 2, 30, 40})));
 }
 
 TEST(GraphDef, AShortListOfValuesRepeatsItsLast) {
@@ -61,15 +63,18 @@ TEST(GraphDef, AShortListOfValuesRepeatsItsLast) {
 }
 
 TEST(GraphDef, StridedSliceFollowsItsMasks) {
-  const auto gives = [](const Shape& begin, const Shape& steps, const Attrs& masks, const Tensor& y) {
+  const auto gives = [](const Shape& begin, const Shape& steps, const Attrs& masks,
+                        const Tensor& y) {
     const Shape size = {begin.size()};
     return OpGives("StridedSlice", masks, F32({2, 3}, {1, 2, 3, 4, 5, 6}),
                    {Int32s("b", size, begin), Int32s("e", size, {}), Int32s("s", size, steps)}, y);
   };
   // x[::-1, None, -1], and x[..., 1:].
   EXPECT_TRUE(gives({0, 0, -1}, {-1, 1, 1},
-                    {{"begin_mask", IntAttr(1)}, {"end_mask", IntAttr(1)},
-                     {"new_axis_mask", IntAttr(2)}, {"shrink_axis_mask", IntAttr(4)}},
+                    {{"begin_mask", IntAttr(1)},
+                     {"end_mask", IntAttr(1)},
+                     {"new_axis_mask", IntAttr(2)},
+                     {"shrink_axis_mask", IntAttr(4)}},
                     F32({2, 1}, {6, 3})));
   EXPECT_TRUE(gives({0, 1}, {1, 1}, {{"ellipsis_mask", IntAttr(1)}, {"end_mask", IntAttr(2)}},
                     F32({2, 2}, {2, 3, 5, 6})));
@@ -101,7 +106,8 @@ TEST(GraphDef, ASpaceToBatchPairBecomesOneDilatedConvolution) {
       {"conv", "Conv2D", {"split", "w"}, RowWindow("VALID", 1)},
       {"y", "BatchToSpaceND", {"conv", "block", "pads"}},
   });
-  EXPECT_TRUE(Gives(Model::FromBytes(bytes), {ImageRow({1, 2, 3, 4, 5})}, {ImageRow({31, 42, 53})}));
+  EXPECT_TRUE(
+      Gives(Model::FromBytes(bytes), {ImageRow({1, 2, 3, 4, 5})}, {ImageRow({31, 42, 53})}));
   BuildContext context = FoldingContext();
   ASSERT_OK_AND_ASSIGN(const ImportedModel model,
                        ImportBytes(std::as_bytes(std::span(bytes)), {}, context));
@@ -114,7 +120,10 @@ TEST(GraphDef, ASpaceToBatchPairBecomesOneDilatedConvolution) {
 std::string QueuedGraph() {
   return GraphProto({
       {"queue", "FIFOQueueV2"},
-      {"batch", "QueueDequeueV2", {"queue"}, {{"component_types", BytesField(1, TypeAttr(kTfFloat))}}},
+      {"batch",
+       "QueueDequeueV2",
+       {"queue"},
+       {{"component_types", BytesField(1, TypeAttr(kTfFloat))}}},
       {"input", "Identity", {"batch"}, {{"T", TypeAttr(kTfFloat)}}},
       Placeholder("train", {}, kTfBool),
       {"switch", "Switch", {"input", "train"}},
@@ -127,9 +136,9 @@ std::string QueuedGraph() {
 }
 
 TEST(GraphDef, IsPrunedBeforeItsOpsAreJudged) {
-  const auto model = Model::FromBytes(
-      QueuedGraph(),
-      {.inputs = {"input:0"}, .outputs = {"y", "negated:0"}, .constants = {{"train", Truth(false)}}});
+  const auto model = Model::FromBytes(QueuedGraph(), {.inputs = {"input:0"},
+                                                      .outputs = {"y", "negated:0"},
+                                                      .constants = {{"train", Truth(false)}}});
   EXPECT_EQ(PortsOf(model), "input:0 -> y negated:0");
   EXPECT_TRUE(Gives(model, {F32({2}, {2, -3})}, {F32({2}, {4, 9}), F32({2}, {-2, 3})}));
 }
@@ -142,45 +151,56 @@ TEST(GraphDef, AFedPredicateFailsOnlyTheRunsThatTakeTheUnsupportedBranch) {
 }
 
 TEST(GraphDef, WrongOptionsAreNamed) {
-  const auto load = [](const LoadOptions& options) { return Model::FromBytes(QueuedGraph(), options); };
+  const auto load = [](const LoadOptions& options) {
+    return Model::FromBytes(QueuedGraph(), options);
+  };
   EXPECT_ERROR(load({}), "UNIMPLEMENTED", "QueueDequeueV2", "inputs instead: 'batch'");
   EXPECT_ERROR(load({.outputs = {"z"}}), "NOT_FOUND", "'z'", "'y'");
   EXPECT_ERROR(load({.inputs = {"input", "input:0"}}), "named twice");
   EXPECT_ERROR(load({.constants = {{"train", F32({}, {0})}}}), "'train' is bool");
-  EXPECT_ERROR(load({.inputs = {"input"}, .outputs = {"negated"}, .constants = {{"train", Truth(true)}}}),
-               "branch that is not taken");
+  EXPECT_ERROR(
+      load({.inputs = {"input"}, .outputs = {"negated"}, .constants = {{"train", Truth(true)}}}),
+      "branch that is not taken");
 }
 
 TEST(GraphDef, StringsAreRefusedWithTheNumericTensorsToUse) {
   const Attrs reals = {{"T", TypeAttr(kTfFloat)}};
   const TempFolder folder;
-  const std::string path = folder.Write("graph.pb", GraphProto({
-      Placeholder("jpeg", {}, kTfString),
-      {"pixels", "DecodeJpeg", {"jpeg"}},
-      {"image", "Cast", {"pixels"}, {{"DstT", TypeAttr(kTfFloat)}}},
-      Floats("w", {2, 2}, {0, 1, 1, 0}),
-      {"scores", "MatMul", {"image", "w"}, reals},
-      Int32s("axis", {}, {1}),
-      {"best", "ArgMax", {"scores", "axis"}, reals},
-      {"table", "HashTableV2"},
-      {"name", "LookupTableFindV2", {"table", "best"}, {{"Tout", TypeAttr(kTfString)}}},
-  }));
+  const std::string path = folder.Write(
+      "graph.pb",
+      GraphProto({
+          Placeholder("jpeg", {}, kTfString),
+          {"pixels", "DecodeJpeg", {"jpeg"}},
+          {"image", "Cast", {"pixels"}, {{"DstT", TypeAttr(kTfFloat)}}},
+          Floats("w", {2, 2}, {0, 1, 1, 0}),
+          {"scores", "MatMul", {"image", "w"}, reals},
+          Int32s("axis", {}, {1}),
+          {"best", "ArgMax", {"scores", "axis"}, reals},
+          {"table", "HashTableV2"},
+          {"name", "LookupTableFindV2", {"table", "best"}, {{"Tout", TypeAttr(kTfString)}}},
+      }));
   EXPECT_ERROR(Model::Load(path), "UNIMPLEMENTED", "DecodeJpeg", "LookupTableFindV2",
                "inputs instead: 'pixels'; or 'image'", "outputs instead: 'best'");
   EXPECT_TRUE(Gives(Model::Load(path, {.inputs = {"image"}, .outputs = {"best"}}),
                     {F32({1, 2}, {5, 3})}, {I64({1}, {1})}));
   ASSERT_OK_AND_ASSIGN(const ModelSummary summary, Model::Summarize(path));
-  EXPECT_EQ(OpsOf(summary), "ArgMax Cast Const*2 !DecodeJpeg !HashTableV2 !LookupTableFindV2 MatMul "
-                            "!Placeholder<string>");
+  EXPECT_EQ(OpsOf(summary),
+            "ArgMax Cast Const*2 !DecodeJpeg !HashTableV2 !LookupTableFindV2 MatMul "
+            "!Placeholder<string>");
 }
 
 TEST(GraphDef, FunctionsAreInlinedAndLoopsRun) {
   const std::string bytes =
       GraphProto({Placeholder("x", {1}),
-                  {"y", "While", {"x"}, {{"cond", FunctionAttr("small")}, {"body", FunctionAttr("step")}}}}) +
-      FunctionProto("small", {"a"}, {Floats("limit", {}, {100}), {"less", "Less", {"a", "limit:output:0"}}},
+                  {"y",
+                   "While",
+                   {"x"},
+                   {{"cond", FunctionAttr("small")}, {"body", FunctionAttr("step")}}}}) +
+      FunctionProto("small", {"a"},
+                    {Floats("limit", {}, {100}), {"less", "Less", {"a", "limit:output:0"}}},
                     {"less:z:0"}) +
-      FunctionProto("step", {"a"}, {{"call", "PartitionedCall", {"a"}, {{"f", FunctionAttr("square")}}}},
+      FunctionProto("step", {"a"},
+                    {{"call", "PartitionedCall", {"a"}, {{"f", FunctionAttr("square")}}}},
                     {"call:output:0"}) +
       FunctionProto("square", {"b"}, {{"product", "Mul", {"b", "b"}}}, {"product:z:0"});
   EXPECT_TRUE(Gives(Model::FromBytes(bytes), {F32({1}, {2})}, {F32({1}, {256})}));
@@ -198,12 +218,14 @@ TEST(GraphDef, WhatCannotRunIsRefusedWithItsCause) {
       {{{"a", "Neg", {"a"}}, {"y", "Neg", {"a"}}}, "depends on itself"},
       {{Floats("c", {1}, {1, 2}), {"y", "Add", {"x", "c"}}}, "has 2 values"},
       {{Floats("c", {1 << 20, 1 << 20}, {}), {"y", "Add", {"x", "c"}}}, "max_memory_bytes"},
-      {{{"y", "PartitionedCall", {"x"}, {{"f", FunctionAttr("gone")}}}}, "'gone' is not in the file"},
+      {{{"y", "PartitionedCall", {"x"}, {{"f", FunctionAttr("gone")}}}},
+       "'gone' is not in the file"},
       {{{"y", "MaxPool", {"x"}, RowWindow("FULL", 1)}}, "the padding cannot be 'FULL'"},
   };
   for (const auto& [nodes, cause] : cases) {
     EXPECT_ERROR(Model::FromBytes(GraphProto({Placeholder("x", {1})}) + GraphProto(nodes),
-                                  {.outputs = {"y"}}), cause);
+                                  {.outputs = {"y"}}),
+                 cause);
   }
   const std::string endless = FunctionProto("f", {"a"}, {{"b", "f", {"a"}}}, {"b:out0:0"});
   EXPECT_ERROR(Model::FromBytes(GraphProto({Placeholder("x", {1}), {"y", "f", {"x"}}}) + endless),

@@ -23,7 +23,8 @@ std::string SequentialWith(const std::string& more = "") {
   return Requoted(
       "{'class_name': 'Sequential', 'config': {'layers': ["
       "{'class_name': 'InputLayer', 'config': {'name': 'x', 'batch_shape': [null, 2]}},"
-      "{'class_name': 'Dense', 'config': {'name': 'mix', 'use_bias': false}}" + more + "]}}");
+      "{'class_name': 'Dense', 'config': {'name': 'mix', 'use_bias': false}}" +
+      more + "]}}");
 }
 
 class Hdf5Writer {
@@ -55,7 +56,8 @@ class Hdf5Writer {
     const hid_t type = H5Tcopy(H5T_C_S1);
     H5Tset_size(type, text.size());
     const hid_t space = H5Screate(H5S_SCALAR);
-    const hid_t id = H5Acreate_by_name(file_, path, name, type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+    const hid_t id =
+        H5Acreate_by_name(file_, path, name, type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
     EXPECT_GE(H5Awrite(id, type, text.data()), 0);
     for (const hid_t each : {id, space, type}) H5Idec_ref(each);
   }
@@ -71,9 +73,11 @@ class KerasFiles : public testing::Test {
   static constexpr char kKernel[] = "model_weights/mix/kernel";
 
   // `write_kernel` puts something at kKernel.
-  std::string WriteH5(const std::string& name, const std::string& config,
-                      const std::function<void(const Hdf5Writer&)>& write_kernel =
-                          [](const Hdf5Writer& file) { file.Kernel(kKernel); }) const {
+  std::string WriteH5(
+      const std::string& name, const std::string& config,
+      const std::function<void(const Hdf5Writer&)>& write_kernel = [](const Hdf5Writer& file) {
+        file.Kernel(kKernel);
+      }) const {
     const Hdf5Writer file(folder_ / name);
     write_kernel(file);
     file.Text("model_weights/mix", "weight_names", "kernel");
@@ -89,7 +93,8 @@ class KerasFiles : public testing::Test {
     const std::string path = folder_ / "model.keras";
     zip_t* zip = zip_open(path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
     for (const char* name : {"metadata.json", "config.json", "model.weights.h5"}) {
-      const int64_t index = zip_file_add(zip, name, zip_source_file(zip, (folder_ / name).c_str(), 0, -1), 0);
+      const int64_t index =
+          zip_file_add(zip, name, zip_source_file(zip, (folder_ / name).c_str(), 0, -1), 0);
       zip_set_file_compression(zip, index, name[0] == 'c' ? ZIP_CM_STORE : ZIP_CM_DEFLATE, 0);
     }
     EXPECT_EQ(zip_close(zip), 0);
@@ -128,8 +133,10 @@ TEST_F(KerasFiles, CodeIsRefusedAndCanBeCutOff) {
       {"'class_name': 'Hashing'", "Hashing", "unsupported layers"},
   };
   for (const auto& [layer, name, cause] : cases) {
-    const std::string path = WriteH5("m.h5", SequentialWith(", {" + layer + ", 'config': {'name': 'last'}}"));
-    EXPECT_ERROR(Model::Load(path), "UNIMPLEMENTED", name + " (node 'last')", cause, "model.export()");
+    const std::string path =
+        WriteH5("m.h5", SequentialWith(", {" + layer + ", 'config': {'name': 'last'}}"));
+    EXPECT_ERROR(Model::Load(path), "UNIMPLEMENTED", name + " (node 'last')", cause,
+                 "model.export()");
     EXPECT_TRUE(Mixes(Model::Load(path, {.outputs = {"mix"}})));
     ASSERT_OK_AND_ASSIGN(const ModelSummary summary, Model::Summarize(path));
     EXPECT_NE(OpsOf(summary).find("!" + name), std::string::npos);
@@ -148,7 +155,8 @@ TEST_F(KerasFiles, DamageIsNamedAndNothingIsPrinted) {
   EXPECT_ERROR(Model::FromBytes(archive.substr(0, archive.size() - 30)), "zip", "cut short");
   archive[archive.find("mix")] = 'f';
   EXPECT_ERROR(Model::FromBytes(archive), "config.json", "checksum");
-  EXPECT_ERROR(Model::FromBytes(WriteArchive("layers/other/vars/0")), "Dense 'mix'", "lacks its kernel");
+  EXPECT_ERROR(Model::FromBytes(WriteArchive("layers/other/vars/0")), "Dense 'mix'",
+               "lacks its kernel");
   std::filesystem::remove(folder_ / "model.weights.h5");
   EXPECT_ERROR(Model::Load(folder_ / "config.json"), "only a Keras configuration");
   EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
@@ -173,7 +181,8 @@ TEST_F(KerasFiles, TfjsWeightsMayBeShardedAndQuantised) {
   const std::pair<std::string, std::string> cases[] = {
       {BytesOf<float>({2, 3}), ""},
       {BytesOf<uint8_t>({6, 8}), ", 'quantization': {'dtype': 'uint8', 'scale': 0.5, 'min': -1}"},
-      {BytesOf<uint16_t>({0, 512}), ", 'quantization': {'dtype': 'uint16', 'scale': 0.001953125, 'min': 2}"},
+      {BytesOf<uint16_t>({0, 512}),
+       ", 'quantization': {'dtype': 'uint16', 'scale': 0.001953125, 'min': 2}"},
       {BytesOf<uint16_t>({0x4000, 0x4200}), ", 'quantization': {'dtype': 'float16'}"},
   };
   for (const auto& [bytes, storage] : cases) {

@@ -32,8 +32,9 @@ std::string AppendBlock(std::string& file, const std::map<std::string, std::stri
 }
 
 std::string IndexOf(const std::string& key, const Shape& shape, const std::string& values) {
-  const std::string entry = IntField(1, kTfFloat) + BytesField(2, ShapeProto(shape)) + IntField(3, 1) +
-                            IntField(5, std::ssize(values)) + IntField(6, tf::MaskedCrc32c(values));
+  const std::string entry = IntField(1, kTfFloat) + BytesField(2, ShapeProto(shape)) +
+                            IntField(3, 1) + IntField(5, std::ssize(values)) +
+                            IntField(6, tf::MaskedCrc32c(values));
   std::string file;
   const std::string rows = AppendBlock(file, {{"", IntField(1, 2)}, {key, entry}});
   std::string footer = VarintOf(0) + VarintOf(0) + AppendBlock(file, {{key, rows}});
@@ -41,7 +42,8 @@ std::string IndexOf(const std::string& key, const Shape& shape, const std::strin
   return file + footer + BytesOf<uint64_t>({0xdb4775248b80fb57});
 }
 
-std::string SignatureField(const std::string& name, const std::string& key, const std::string& tensor) {
+std::string SignatureField(const std::string& name, const std::string& key,
+                           const std::string& tensor) {
   const auto info = [](const std::string& of) { return BytesField(1, of) + IntField(2, kTfFloat); };
   return MapField(5, name, MapField(1, "features", info("x:0")) + MapField(2, key, info(tensor)));
 }
@@ -49,15 +51,17 @@ std::string SignatureField(const std::string& name, const std::string& key, cons
 // As TensorFlow 2 writes it: only the restore op tells the variable's key.
 std::string SavedModelProto() {
   const std::string graph =
-      GraphProto({Placeholder("x", {-1}),
-                  {"w", "VarHandleOp", {}, Placeholder("", {2}).attrs},
-                  {"call", "StatefulPartitionedCall", {"x", "w"}, {{"f", FunctionAttr("scale")}}},
-                  {"negated", "Neg", {"x"}},
-                  Placeholder("file", {}, kTfString),
-                  {"load", "StatefulPartitionedCall", {"file", "w"}, {{"f", FunctionAttr("restore")}}}}) +
-      FunctionProto("scale", {"a", "handle"},
-                    {{"read", "ReadVariableOp", {"handle"}}, {"product", "Mul", {"a", "read:value:0"}}},
-                    {"product:z:0"}) +
+      GraphProto(
+          {Placeholder("x", {-1}),
+           {"w", "VarHandleOp", {}, Placeholder("", {2}).attrs},
+           {"call", "StatefulPartitionedCall", {"x", "w"}, {{"f", FunctionAttr("scale")}}},
+           {"negated", "Neg", {"x"}},
+           Placeholder("file", {}, kTfString),
+           {"load", "StatefulPartitionedCall", {"file", "w"}, {{"f", FunctionAttr("restore")}}}}) +
+      FunctionProto(
+          "scale", {"a", "handle"},
+          {{"read", "ReadVariableOp", {"handle"}}, {"product", "Mul", {"a", "read:value:0"}}},
+          {"product:z:0"}) +
       FunctionProto("restore", {"name", "handle"},
                     {Texts("keys", {"other", "layer/kernel"}),
                      {"values", "RestoreV2", {"name", "keys:output:0"}},
