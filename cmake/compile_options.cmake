@@ -20,7 +20,7 @@ endfunction()
 function(infer_precompile_headers target)
   target_precompile_headers(${target} PRIVATE
     <algorithm> <array> <atomic> <cmath> <functional> <map> <memory> <mutex> <numeric> <optional>
-    <span> <string> <vector> <absl/container/flat_hash_map.h> <absl/container/inlined_vector.h>
+    <span> <string> <unordered_map> <vector> <absl/container/inlined_vector.h>
     <absl/status/statusor.h> ${ARGN})
 endfunction()
 

@@ -28,7 +28,7 @@ struct RunOptions {
   // Runs this many times, passing carried state along. If one fails, the state is as that one found
   // it.
   int64_t repeat = 1;
-  // Past this time Run stops at the next step and returns kDeadlineExceeded.
+  // Past this time Run stops, as if cancelled, and returns kDeadlineExceeded.
   std::optional<std::chrono::steady_clock::time_point> deadline;
 };
 
@@ -117,8 +117,8 @@ class INFER_API Session {
   absl::Status Run(const RunOptions& options);
   absl::Status Run(int64_t repeat) { return Run(RunOptions{repeat, std::nullopt}); }
 
-  // Stops the Run in progress at its next step; that Run returns kCancelled. Any thread may call
-  // this. With no Run in progress it does nothing.
+  // Stops the Run in progress at its next chunk of work; that Run returns kCancelled. Any thread
+  // may call this. With no Run in progress it does nothing.
   void Cancel();
 
   // Zeroes all carried state.

@@ -23,7 +23,7 @@ struct DepthBlock {
 
 std::vector<DepthBlock> CutDepth(int64_t segments, int64_t depth) {
   // A little too deep is better than two shallow blocks.
-  const int64_t most = Multiplier::MostDepth() * 5 / 4;
+  const int64_t most = Multiplier::kMostDepth * 5 / 4;
   std::vector<DepthBlock> blocks;
   if (depth <= most) {
     const int64_t count = CeilDiv(segments, most / depth);
@@ -32,7 +32,7 @@ std::vector<DepthBlock> CutDepth(int64_t segments, int64_t depth) {
           {Share(segments, count, i).begin, Share(segments, count, i).size(), {0, depth}});
     return blocks;
   }
-  const int64_t piece = RoundUp(CeilDiv(depth, CeilDiv(depth, Multiplier::MostDepth())), 16);
+  const int64_t piece = RoundUp(CeilDiv(depth, CeilDiv(depth, Multiplier::kMostDepth)), 16);
   for (int64_t segment = 0; segment < segments; ++segment) {
     for (int64_t k = 0; k < depth; k += piece)
       blocks.push_back({segment, 1, {k, std::min(k + piece, depth)}});
@@ -55,7 +55,7 @@ int64_t MostPixels(const Linear& shape) {
     return std::max<int64_t>(GetCacheSizes().l2 / 64 / (shape.in_channels() + shape.out_channels()),
                              48);
   }
-  return Multiplier::MostRows(std::min(shape.weights.rows(), Multiplier::MostDepth()));
+  return Multiplier::MostRows(std::min(shape.weights.rows(), Multiplier::kMostDepth));
 }
 
 ProductWork WorkOf(const Linear& shape, const Multiplier& multiplier) {

@@ -25,7 +25,7 @@ class BatchedMatMul final : public Kernel {
         epilogue_(request.isa, op.activation, columns_),
         a_{nullptr, op.transpose_a ? 1 : depth_, op.transpose_a ? rows_ : 1},
         b_{nullptr, op.transpose_b ? 1 : columns_, op.transpose_b ? depth_ : 1},
-        block_depth_(CeilDiv(depth_, CeilDiv(depth_, Multiplier::MostDepth() / 2))) {
+        block_depth_(CeilDiv(depth_, CeilDiv(depth_, Multiplier::kMostDepth / 2))) {
     const auto batch_of = [](const Fact& fact) {
       return std::span(fact.shape).first(fact.rank() - 2);
     };

@@ -22,7 +22,7 @@ class MatVec final : public LinearKernel {
          std::shared_ptr<const PanelMatrix> weights)
       : LinearKernel(request, shape, "matvec"),
         weights_(std::move(weights)),
-        multiply_(simd::GemmRoutinesFor(request.isa).multiply_row) {
+        multiply_(simd::F32TilesFor(request.isa).multiply_row) {
     // Weights that fit in the cache are read many times faster, and by whoever read them last.
     const auto bytes = static_cast<int64_t>(weights_->bytes());
     const double cycles =
@@ -67,7 +67,7 @@ class NarrowDense final : public LinearKernel {
               std::shared_ptr<const Tensor> weights)
       : LinearKernel(request, shape, "dot"),
         weights_(std::move(weights)),
-        dot_(simd::GemmRoutinesFor(request.isa).dot) {
+        dot_(simd::DotRoutineFor(request.isa)) {
     traits_.chunks = {ChunksFor(shape.multiplies() / 4, shape.out_rows(), request.threads)};
   }
 

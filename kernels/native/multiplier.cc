@@ -41,8 +41,6 @@ class PrefetchList {
 
 double Multiplier::cycles_per_multiply() const { return CyclesPerMultiply(routines_->lanes); }
 
-int64_t Multiplier::MostDepth() { return std::clamp<int64_t>(GetCacheSizes().l2 / 2048, 256, 512); }
-
 int64_t Multiplier::MostRows(int64_t depth) {
   return std::max<int64_t>(
       GetCacheSizes().l2 * 2 / 5 / (std::max<int64_t>(depth, 1) * int64_t{sizeof(float)}), 24);
@@ -51,7 +49,8 @@ int64_t Multiplier::MostRows(int64_t depth) {
 void Multiplier::Run(const simd::Product& product, const Lookahead& ahead,
                      const Epilogue* epilogue) const {
   const bool fetches = ahead.streams || ahead.others[0].count > 0;
-  if (product.rows == 1 || (!fetches && product.columns <= routines_->tile_groups * kGroup)) {
+  if (product.rows == 1 ||
+      (!fetches && product.columns <= routines_->tile_groups * kGroup + routines_->spare_columns)) {
     if (product.rows == 1) {
       routines_->multiply_row(product);
     } else {
@@ -63,7 +62,8 @@ void Multiplier::Run(const simd::Product& product, const Lookahead& ahead,
   }
 
   // 32-bit divisions, since this runs between products that may take only a microsecond.
-  const auto groups = static_cast<uint32_t>(CeilDiv(product.columns, kGroup));
+  const auto groups = static_cast<uint32_t>(
+      CeilDiv(std::max<int64_t>(product.columns - routines_->spare_columns, 1), kGroup));
   const auto widest = static_cast<uint32_t>(routines_->tile_groups);
   const uint32_t blocks = (groups + widest - 1) / widest;
   const uint32_t narrow = groups / blocks;
@@ -92,7 +92,7 @@ void Multiplier::Run(const simd::Product& product, const Lookahead& ahead,
       const int64_t piece = CeilDiv(count, blocks);
       list.Add(data + block * piece, std::min(piece, count - block * piece));
     }
-    part.columns = std::min(groups_in(block) * kGroup, product.columns - column);
+    part.columns = block + 1 < blocks ? groups_in(block) * kGroup : product.columns - column;
     part.c = product.c + column;
     part.finish = product.finish.At(0, column);
     routines_->multiply(part, list.Over(steps));

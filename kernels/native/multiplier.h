@@ -25,14 +25,13 @@ struct Lookahead {
 // Takes a product of any width through the tiles of one instruction set.
 class Multiplier {
  public:
-  explicit Multiplier(Isa isa) : routines_(&simd::GemmRoutinesFor(isa)) {}
+  explicit Multiplier(Isa isa) : routines_(&simd::F32TilesFor(isa)) {}
 
-  const simd::GemmRoutines& routines() const { return *routines_; }
+  const simd::TileRoutines& routines() const { return *routines_; }
   double cycles_per_multiply() const;
 
-  // The most depth in one product, so that two blocks of its right side fill a quarter of the
-  // cache.
-  static int64_t MostDepth();
+  // The most depth in one product. A block of its right side then takes 32 KiB for each group.
+  static constexpr int64_t kMostDepth = 512;
   // The most rows of that depth, whose left side is read again for every block of columns.
   static int64_t MostRows(int64_t depth);
 
@@ -41,7 +40,7 @@ class Multiplier {
            const Epilogue* epilogue = nullptr) const;
 
  private:
-  const simd::GemmRoutines* routines_;
+  const simd::TileRoutines* routines_;
 };
 
 // A product's depth may be taken in several blocks. This adapts `product`, whose finish is the

@@ -22,6 +22,20 @@ std::vector<WinogradAxis> AxesFor(const op::WindowAxis& axis) {
   return axes;
 }
 
+// The rounding error of a result, over that of the direct sum. The constants are the root mean
+// square of what the three transforms multiply an error by, for 4, 6, 8 and 10 points.
+double ErrorGrowth(const WinogradAxis& axis) {
+  constexpr double kGains[] = {1.3, 2.2, 4.5, 10};
+  return axis.transformed() ? kGains[axis.points / 2 - 2] / std::sqrt(axis.taps()) : 1;
+}
+
+// Inputs that share a sign, as they do after a ReLU, make two transforms worse than their product
+// says. These limits keep a deep network within about twice the error of direct sums.
+bool IsAccurate(const WinogradPlan& plan) {
+  const double most = plan.height.transformed() && plan.width.transformed() ? 2.1 : 3.9;
+  return ErrorGrowth(plan.height) * ErrorGrowth(plan.width) <= most;
+}
+
 // Weights arrive while the multiplications go on, so the longer of the two sets the pace.
 double ProductCycles(const Linear& shape, int64_t rows, int64_t depth, int64_t lanes) {
   const auto weights = static_cast<double>(depth * RoundUp(shape.out_channels(), simd::kGroup));
@@ -105,20 +119,19 @@ std::string WinogradPlan::Name() const {
 }
 
 std::vector<WinogradPlan> WinogradPlansFor(const Linear& shape) {
-  // Errors multiply across the two axes. Up to this many points they stay near 1e-6 of the largest.
-  constexpr int kMostTilePoints = 48;
   std::vector<WinogradPlan> plans;
   if (shape.weights.groups > 1 || !shape.is_planar() || shape.depth.in > 1 ||
       shape.width.dilation > 1)
     return plans;
   for (const WinogradAxis& height : AxesFor(shape.height)) plans.push_back({height, {}});
-  if (shape.height.stride > 1 || shape.width.stride > 1) return plans;
-  for (const WinogradAxis& width : AxesFor(shape.width)) {
+  const bool strided = shape.height.stride > 1 || shape.width.stride > 1;
+  for (const WinogradAxis& width : strided ? std::vector<WinogradAxis>() : AxesFor(shape.width)) {
     for (const WinogradAxis& height :
          shape.height.size == 1 ? std::vector<WinogradAxis>(1) : AxesFor(shape.height)) {
-      if (height.points * width.points <= kMostTilePoints) plans.push_back({height, width});
+      plans.push_back({height, width});
     }
   }
+  std::erase_if(plans, std::not_fn(IsAccurate));
   return plans;
 }
 
@@ -148,7 +161,7 @@ absl::StatusOr<std::shared_ptr<const PanelMatrix>> WinogradWeights(const KernelR
 MadeKernel MakeBestWinograd(const KernelRequest& request, const Linear& shape) {
   if (!request.reorder_arithmetic || !request.in[1].is_constant()) return nullptr;
   const std::optional<WinogradPlan> plan =
-      ChooseWinogradPlan(shape, simd::GemmRoutinesFor(request.isa).lanes);
+      ChooseWinogradPlan(shape, simd::F32TilesFor(request.isa).lanes);
   if (!plan) return nullptr;
   return MakeWinograd(request, shape, *plan);
 }

@@ -4,7 +4,6 @@
 #include <mutex>
 
 #include "base/errors.h"
-#include "kernels/run_once.h"
 #include "platform/team.h"
 
 namespace infer {
@@ -33,12 +32,12 @@ inline void Plan::Apply(const std::vector<Patch>& patches, void* const* slots) {
   }
 }
 
-inline absl::Status Plan::RunStep(const Step& step, Team& team) {
+inline absl::Status Plan::RunStep(const Step& step, Team& team, const RunControl& control) {
   const Call call = {.inputs = &pointers_[step.inputs],
                      .outputs = &pointers_[step.outputs],
                      .workspace = static_cast<std::byte*>(pointers_[step.workspace]),
                      .scratch = arena_ + scratch_offset_};
-  return step.single ? step.kernel->Run(call, 0, 0) : RunChunked(step, call, team);
+  return step.single ? step.kernel->Run(call, 0, 0) : RunChunked(step, call, team, control);
 }
 
 absl::Status Plan::Run(void* const* slots, Team& team, const RunControl& control) {
@@ -52,7 +51,7 @@ absl::Status Plan::Run(void* const* slots, Team& team, const RunControl& control
   for (const Step& step : steps_) {
     if (control.cancelled.load(std::memory_order_relaxed)) [[unlikely]]
       return control.Check();
-    if (const absl::Status status = RunStep(step, team); !status.ok()) [[unlikely]] {
+    if (const absl::Status status = RunStep(step, team, control); !status.ok()) [[unlikely]] {
       return StepError(step, status);
     }
   }
@@ -64,19 +63,23 @@ absl::Status Plan::RunWatched(Team& team, const RunControl& control) {
     INFER_RETURN_IF_ERROR(control.Check());
     const Clock::time_point start =
         control.observer != nullptr ? Clock::now() : Clock::time_point();
-    if (const absl::Status status = RunStep(step, team); !status.ok())
+    if (const absl::Status status = RunStep(step, team, control); !status.ok())
       return StepError(step, status);
     if (control.observer != nullptr) control.observer->OnStep(step, start, Clock::now());
   }
   return absl::OkStatus();
 }
 
-absl::Status Plan::RunChunked(const Step& step, const Call& call, Team& team) const {
-  if (!parallel_) return RunChunks(*step.kernel, call);
+absl::Status Plan::RunChunked(const Step& step, const Call& call, Team& team,
+                              const RunControl& control) const {
   const Ints& chunks = step.kernel->traits().chunks;
   for (int phase = 0; phase < chunks.rank(); ++phase) {
-    if (chunks[phase] == 1) {
-      INFER_RETURN_IF_ERROR(step.kernel->Run(call, phase, 0));
+    if (!parallel_ || chunks[phase] == 1) {
+      Call own = call;
+      for (int64_t chunk = 0; chunk < chunks[phase]; ++chunk, own.continues = true) {
+        INFER_RETURN_IF_ERROR(control.Check());
+        INFER_RETURN_IF_ERROR(step.kernel->Run(own, phase, chunk));
+      }
       continue;
     }
     // The first chunk's error is the one reported, whichever thread met it when.
@@ -88,7 +91,10 @@ absl::Status Plan::RunChunked(const Step& step, const Call& call, Team& team) co
       own.scratch += seat * scratch_bytes_;
       own.seat = seat;
       own.continues = continues;
-      const absl::Status status = Guarded([&] { return step.kernel->Run(own, phase, chunk); });
+      const absl::Status status = Guarded([&] {
+        INFER_RETURN_IF_ERROR(control.Check());
+        return step.kernel->Run(own, phase, chunk);
+      });
       if (status.ok()) return;
       const std::scoped_lock lock(mutex);
       if (chunk < failed_chunk) {

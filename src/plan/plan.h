@@ -73,8 +73,9 @@ class Plan {
   };
 
   void Apply(const std::vector<Patch>& patches, void* const* slots);
-  absl::Status RunStep(const Step& step, Team& team);
-  absl::Status RunChunked(const Step& step, const Call& call, Team& team) const;
+  absl::Status RunStep(const Step& step, Team& team, const RunControl& control);
+  absl::Status RunChunked(const Step& step, const Call& call, Team& team,
+                          const RunControl& control) const;
   absl::Status RunWatched(Team& team, const RunControl& control);
 
   std::vector<Step> steps_;

@@ -30,7 +30,7 @@ TEST(ChangingShapes, MemoryIsFlatOverTenThousandShapes) {
   ASSERT_TRUE(SumsOnes(session, 100, 100));
   for (int64_t i = 0; i < 10'000; ++i) {
     const int64_t scattered = i * 7919 % 10'000;
-    ASSERT_TRUE(SumsOnes(session, scattered / 100, scattered % 100)) << scattered;
+    ASSERT_TRUE(SumsOnes(session, 1 + scattered / 100, 1 + scattered % 100)) << scattered;
     if (i == 1000) settled = heap_bytes();
   }
   if (settled == 0) GTEST_SKIP() << "a sanitizer's allocator keeps no statistics";

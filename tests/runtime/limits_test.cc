@@ -57,7 +57,7 @@ TEST(Limits, RefuseTerabytesBeforeTouchingThem) {
   const std::function<Expr(Sketch&)> cases[] = {
       [](Sketch& s) { return Expand(s.Constant("f32[] 1"), s.Integers({1 << 20, 1 << 20})); },
       [](Sketch& s) { return s.Input("f32[1048576,1]") * s.Input("f32[1048576]"); },
-      [](Sketch& s) { return s.Input("f32[4294967296,4294967296]"); },
+      [](Sketch& s) { return s.Input("f32[2147483648,2147483648]"); },
       [](Sketch& s) { return s.Emit(op::LayerNorm{}, {s.Input("f32[1,4000000000]")}) * 2; },
       [](Sketch& s) {
         Expr x = s.Constant("f32[1] 1");

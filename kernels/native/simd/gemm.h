@@ -50,20 +50,23 @@ struct Product {
   Finish finish;
 };
 
-struct GemmRoutines {
+struct TileRoutines {
   int64_t lanes;
-  int64_t tile_rows;    // Of the widest tile.
-  int64_t tile_groups;  // The most that `multiply` takes.
+  int64_t tile_rows;      // Of the widest tile.
+  int64_t tile_groups;    // The most that `multiply` takes,
+  int64_t spare_columns;  // and the columns that it takes beyond them.
   // `prefetch` may be null.
   void (*multiply)(const Product& product, const Prefetch* prefetch);
   // For one row and any number of columns.
   void (*multiply_row)(const Product& product);
-  // For very few columns, one segment, and a `b` that holds each column as a row, `b_stride` apart
-  // and with no padding. Its sums are taken lane by lane.
-  void (*dot)(const Product& product);
 };
 
-const GemmRoutines& GemmRoutinesFor(Isa isa);
+const TileRoutines& F32TilesFor(Isa isa);
+
+// For very few columns, one segment, and a `b` that holds each column as a row, `b_stride` apart
+// and with no padding. Its sums are taken lane by lane.
+using DotRoutine = void (*)(const Product& product);
+DotRoutine DotRoutineFor(Isa isa);
 
 }  // namespace infer::simd
 

@@ -78,7 +78,7 @@ struct Reducer {
       INFER_UNROLL for (int i = 0; i < kWidth; ++i)
           hn::StoreU(hn::Mul(totals[i], Splat(scale)), kD, out + column + i * kLanes);
     }
-    ForEachPart(count - column, [&](int64_t i, Part access) INFER_LAMBDA {
+    ForEachPart(count - column, [&](int64_t i, auto access) INFER_LAMBDA {
       V total[1];
       Down(in + column + i, rows, stride, access, total);
       access.Store(hn::Mul(total[0], Splat(scale)), out + column + i);

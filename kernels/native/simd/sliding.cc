@@ -40,7 +40,7 @@ void DepthwisePixels(const SlidingRow& row, int64_t begin, int64_t end) {
   const int64_t padded = RoundUp(row.channels, kWeightPadding);
   for (int64_t x = begin; x < end; ++x) {
     const Taps taps = TapsWithin(row.width, x, 0, row.width.in);
-    ForEachPart(row.channels, [&](int64_t channel, Part access) INFER_LAMBDA {
+    ForEachPart(row.channels, [&](int64_t channel, auto access) INFER_LAMBDA {
       V sum = StartOf(row.finish, channel, access);
       for (int64_t y = 0; y < row.in_rows; ++y) {
         const float* in = row.in + y * row.in_stride + channel;
@@ -68,7 +68,7 @@ HWY_INLINE void DepthwiseBlock(const SlidingRow& shared, int64_t x, int64_t firs
   const SlidingRow row = shared;  // Stores cannot alias a copy.
   const int64_t channels = row.channels;
   const int64_t padded = RoundUp(channels, kWeightPadding);
-  ForEachPart(channels, [&](int64_t channel, Part access) INFER_LAMBDA {
+  ForEachPart(channels, [&](int64_t channel, auto access) INFER_LAMBDA {
     V sums[kBlock];
     const V start = StartOf(row.finish, channel, access);
     INFER_UNROLL for (V& sum : sums) sum = start;
@@ -169,7 +169,7 @@ void Pool(const SlidingRow& shared) {
     for (; channel + 4 * kLanes <= row.channels; channel += 4 * kLanes) {
       PoolVectors<kMax, 4>(row, in + channel, taps.count(), scale, Whole(), out + channel);
     }
-    ForEachPart(row.channels - channel, [&](int64_t i, Part access) INFER_LAMBDA {
+    ForEachPart(row.channels - channel, [&](int64_t i, auto access) INFER_LAMBDA {
       PoolVectors<kMax, 1>(row, in + channel + i, taps.count(), scale, access, out + channel + i);
     });
   }

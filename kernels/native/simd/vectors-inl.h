@@ -95,9 +95,10 @@ HWY_INLINE void ForEachVector(int64_t count, Body body) {
   }
 }
 
-// The same with one copy of a large body.
+// The same for a large body, with one copy of it where masks are free or speed is no aim.
 template <typename Body>
 HWY_INLINE void ForEachPart(int64_t count, Body body) {
+  if constexpr (HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_NEON) return ForEachVector(count, body);
   Part part(kLanes);
   for (int64_t i = 0; i < count; i += kLanes) {
     if (HWY_UNLIKELY(i + kLanes > count)) part = Part(count - i);

@@ -50,7 +50,7 @@ struct Transform {
   static HWY_INLINE void ForwardLines(Lines lines, int64_t begin, int64_t end) {
     for (; lines.repeats > 0;
          --lines.repeats, lines.in += lines.in_step, lines.out += lines.out_step) {
-      ForEachPart(lines.count, [&](int64_t at, Part access) INFER_LAMBDA {
+      ForEachPart(lines.count, [&](int64_t at, auto access) INFER_LAMBDA {
         V d[kPoints];
         const float* in = lines.in + at;
         asm("" : "+r"(in));  // Keeps the compiler from holding a pointer for every line.
@@ -91,7 +91,7 @@ struct Transform {
     const V high = Splat(finish.high);
     for (int64_t repeat = 0; repeat < lines.repeats;
          ++repeat, lines.in += lines.in_step, lines.out += lines.out_step) {
-      ForEachPart(lines.count, [&](int64_t at, Part access) INFER_LAMBDA {
+      ForEachPart(lines.count, [&](int64_t at, auto access) INFER_LAMBDA {
         const float* in = lines.in + at;
         const auto take = [&]() INFER_LAMBDA {
           asm("" : "+r"(in));

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_set.h"
+#include <unordered_set>
 #include "base/errors.h"
 #include "import/onnx/op_table.h"
 #include "import/onnx/proto.h"
@@ -113,12 +113,12 @@ class Importer {
     const Cut cut = AskedCut();
     if (cut.keeps_unread_inputs) return absl::OkStatus();
     const GraphProto& graph = model_.graph;
-    absl::flat_hash_set<std::string_view> known;
+    std::unordered_set<std::string_view> known;
     for (const ValueInfo& input : graph.inputs) known.insert(input.name);
     for (const NodeProto& node : graph.nodes)
       known.insert(node.outputs.begin(), node.outputs.end());
     for (const Names& names : {GivenNames(cut), cut.outputs}) {
-      absl::flat_hash_set<std::string_view> seen;
+      std::unordered_set<std::string_view> seen;
       for (const std::string_view name : names) {
         if (!seen.insert(name).second) return Invalid("LoadOptions names '", name, "' twice");
         if (!name.empty() && (known.contains(name) || graph.initializers.contains(name))) continue;
@@ -160,7 +160,7 @@ class Importer {
     if (!cut.keeps_unread_inputs) {
       INFER_ASSIGN_OR_RETURN(schedule, ScheduleNodes(model_.graph, given, cut.outputs));
     }
-    absl::flat_hash_set<std::string_view> seen(given.begin(), given.end());
+    std::unordered_set<std::string_view> seen(given.begin(), given.end());
     for (const ValueInfo& input : model_.graph.inputs) {
       if (model_.graph.initializers.contains(input.name) || !seen.insert(input.name).second)
         continue;
@@ -232,7 +232,7 @@ class Importer {
   // Of what is asked for, with each subgraph and function counted once.
   OpCensus Census() const {
     OpCensus census;
-    absl::flat_hash_set<const GraphProto*> seen;
+    std::unordered_set<const GraphProto*> seen;
     std::vector<const NodeProto*> nodes;
     const auto add = [&](const GraphProto& graph, const Names& given, const Names& outputs) {
       if (!seen.insert(&graph).second) return;

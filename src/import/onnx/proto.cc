@@ -3,7 +3,7 @@
 #include <cstring>
 #include <utility>
 
-#include "absl/container/flat_hash_set.h"
+#include <unordered_set>
 #include "base/errors.h"
 
 namespace infer::onnx {
@@ -13,7 +13,7 @@ std::string_view PlainDomain(std::string_view domain) { return domain == "ai.onn
 
 // Adds the names that `graph` reads but does not define.
 void AddFreeNames(const GraphProto& graph, Names& free) {
-  absl::flat_hash_set<std::string_view> known = {""};
+  std::unordered_set<std::string_view> known = {""};
   for (const ValueInfo& input : graph.inputs) known.insert(input.name);
   for (const NodeProto& node : graph.nodes) known.insert(node.outputs.begin(), node.outputs.end());
   const auto read = [&](const Names& names) {

@@ -7,7 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
+#include <map>
+#include <unordered_map>
 #include "absl/status/statusor.h"
 #include "base/budget.h"
 #include "base/sizes.h"
@@ -19,8 +20,9 @@ namespace infer::onnx {
 
 using Names = std::vector<std::string_view>;
 
+// Abseil's hash tables do not survive a failed allocation, and running out of memory is a status.
 template <typename T>
-using ByName = absl::flat_hash_map<std::string_view, T>;
+using ByName = std::unordered_map<std::string_view, T>;
 
 struct GraphProto;
 
@@ -92,8 +94,8 @@ struct FunctionProto {
 struct ModelProto {
   GraphProto graph;
   int64_t opset = 0;
-  absl::flat_hash_map<std::tuple<std::string_view, std::string_view, std::string_view>,
-                      FunctionProto>
+  std::map<std::tuple<std::string_view, std::string_view, std::string_view>,
+           FunctionProto>
       functions;  // By domain, name and overload.
 
   // The model's own function that `node` calls, or null.

@@ -26,10 +26,13 @@ class GraphParser {
   GraphDef ParseGraph(Message message) {
     GraphDef graph;
     graph.main.nodes = ParseNodes(message, /*node*/ 1);
-    message.Child(/*library*/ 2).ForEach(/*function*/ 1, [&](Message function) {
-      if (!Charge(sizeof(Function))) return;
-      graph.library.emplace(function.Child(/*signature*/ 1).Text(/*name*/ 1),
-                            ParseFunction(function));
+    // A message that comes in several parts is their sum.
+    message.ForEach(/*library*/ 2, [&](Message library) {
+      library.ForEach(/*function*/ 1, [&](Message function) {
+        if (!Charge(sizeof(Function))) return;
+        graph.library.emplace(function.Child(/*signature*/ 1).Text(/*name*/ 1),
+                              ParseFunction(function));
+      });
     });
     graph.version = message.Child(/*versions*/ 4).Int(/*producer*/ 1);
     return graph;

@@ -26,7 +26,7 @@ std::vector<Edge> NumericOutputs(const FlatGraph& graph, const std::vector<Edge>
     const FlatNode& node = graph[edge.node];
     if (!seen.insert(edge).second || node.op == "Const") continue;
     if (graph.TypeOf(edge) != kDtString) {
-      if (IsNumericEdge(graph, edge)) numeric.push_back(edge);
+      if (IsNumericEdge(graph, edge) || graph.TypeOf(edge) == kDtUnknown) numeric.push_back(edge);
     } else if (node.op == "Reshape" || node.op == "Tile") {
       // Their other operand is only a shape.
       if (!node.inputs.empty()) pending.push_back(node.inputs[0]);

@@ -213,7 +213,7 @@ TEST(GraphDef, WhatCannotRunIsRefusedWithItsCause) {
       {{{"y", "AssignAdd", {"x", "x"}}}, "changes its variables"},
       {{{"y", "Add", {"x", "z"}}}, "its input 'z' is not in the graph"},
       {{{"y", "Add", {"x"}}}, "Add 'y': it has only 1 inputs"},
-      {{{"y", "Neg", {"x:2"}}}, "'x:2' does not exist"},
+      {{{"a", "Neg", {"x"}}, {"y", "Neg", {"a:2"}}}, "'a:2' does not exist"},
       {{{"x", "Neg", {"x"}}}, "two nodes are named 'x'"},
       {{{"a", "Neg", {"a"}}, {"y", "Neg", {"a"}}}, "depends on itself"},
       {{Floats("c", {1}, {1, 2}), {"y", "Add", {"x", "c"}}}, "has 2 values"},
