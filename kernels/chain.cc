@@ -84,6 +84,7 @@ class Chain final : public Kernel {
     int64_t offset = held_offset_ + RoundUp(sizeof(StageRows), kBufferAlignment);
     for (size_t i = 0; i + 1 < stages_.size(); ++i) {
       buffer_offsets_[i] = offset;
+      if (stages_[i + 1]->rows().reads_ring && !stages_[i]->rows().aligns) rings_[i] = most[i];
       offset +=
           RoundUp(most[i] * stages_[i]->rows().out_size * int64_t{sizeof(float)}, kBufferAlignment);
     }
@@ -129,7 +130,8 @@ class Chain final : public Kernel {
     if (stage > 0) {
       Supply(call, stage - 1, stages_[stage]->InputRows(rows));
       band.in = BufferOf(call, stage - 1);
-      band.in_first = Held(call)[stage - 1].begin;
+      band.ring = rings_[stage - 1];
+      band.in_first = band.ring > 0 ? 0 : Held(call)[stage - 1].begin;
     }
     stages_[stage]->ComputeRows(CallOf(call, stage), band);
   }
@@ -142,6 +144,15 @@ class Chain final : public Kernel {
     const int64_t size = stages_[stage]->rows().out_size;
     const int64_t kept = held.begin <= rows.begin ? std::max<int64_t>(held.end - rows.begin, 0) : 0;
     float* buffer = BufferOf(call, stage);
+    if (const int64_t ring = rings_[stage]; ring > 0) {
+      held = rows;
+      for (int64_t row = rows.begin + kept; row < rows.end;) {
+        const int64_t end = std::min(rows.end, RoundUp(row + 1, ring));
+        Compute(call, stage, {row, end}, buffer + row % ring * size);
+        row = end;
+      }
+      return;
+    }
     if (kept > 0)
       std::memmove(buffer, buffer + (rows.begin - held.begin) * size, kept * size * sizeof(float));
     held = rows;
@@ -152,6 +163,7 @@ class Chain final : public Kernel {
   std::vector<const RowKernel*> stages_;
   int64_t held_offset_ = 0;
   StageCounts buffer_offsets_ = {};
+  StageCounts rings_ = {};  // The rows of each buffer that is a ring, and so is never shifted.
 };
 
 // The share of the work that is done twice because each thread starts with empty buffers.
@@ -169,8 +181,6 @@ double RepeatedShare(Stages stages, int threads) {
   }
   return repeated / total;
 }
-
-}  // namespace
 
 bool IsWorthChaining(Stages stages, int threads) {
   if (stages.size() > kMostStages) return false;
@@ -190,6 +200,28 @@ bool IsWorthChaining(Stages stages, int threads) {
   return stages.back()->rows().out_count >= threads &&
          weights + BufferBytes(stages, BandRows(stages)) <= cache * 5 / 8 &&
          RepeatedShare(stages, threads) < 0.15;
+}
+
+}  // namespace
+
+std::vector<Interval> ChooseChains(Stages stages, int threads) {
+  // For the first n stages: the most elements that need not be stored, and where the last chain
+  // starts.
+  std::vector<std::pair<int64_t, int64_t>> best(stages.size() + 1);
+  for (int64_t end = 1; end <= std::ssize(stages); ++end) {
+    best[end] = {best[end - 1].first, end - 1};
+    int64_t saved = 0;
+    for (int64_t begin = end - 2;
+         begin >= 0 && IsWorthChaining(stages.subspan(begin, end - begin), threads); --begin) {
+      saved += stages[begin]->rows().out_count * stages[begin]->rows().out_size;
+      best[end] = std::max(best[end], {best[begin].first + saved, begin});
+    }
+  }
+  std::vector<Interval> chains;
+  for (int64_t end = std::ssize(stages); end > 0; end = best[end].second) {
+    if (best[end].second + 1 < end) chains.push_back({best[end].second, end});
+  }
+  return chains;
 }
 
 std::unique_ptr<Kernel> MakeChain(std::vector<std::unique_ptr<RowKernel>> stages, int threads) {

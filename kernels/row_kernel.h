@@ -32,6 +32,9 @@ struct Band {
   const float* in = nullptr;  // Row `in_first`.
   int64_t in_first = 0;
   float* out = nullptr;  // Row `rows.begin`.
+  // If not zero, input row r is at index (r - in_first) % ring. Only for a kernel that
+  // `reads_ring`.
+  int64_t ring = 0;
 };
 
 // An f32 kernel whose first phase can be run a few rows at a time, so that a chain of them never
@@ -46,6 +49,8 @@ class RowKernel : public Kernel {
     int64_t out_size = 0;
     int64_t efficient_count = 1;  // With fewer rows in a band it slows down.
     int64_t weight_bytes = 0;     // What every band reads.
+    bool reads_ring = false;
+    bool aligns = false;  // Align may widen a band.
   };
   const Rows& rows() const { return rows_; }
 

@@ -50,12 +50,10 @@ bool StaysInCache(const PlainLayout& weights) {
 
 // The most output pixels to take through all the weights at once.
 int64_t MostPixels(const Linear& shape) {
+  const int64_t most = Multiplier::MostRows(std::min(shape.weights.rows(), Multiplier::kMostDepth));
   // Cached weights need no amortising, so the activations can stream in small blocks.
-  if (StaysInCache(shape.weights)) {
-    return std::max<int64_t>(GetCacheSizes().l2 / 64 / (shape.in_channels() + shape.out_channels()),
-                             48);
-  }
-  return Multiplier::MostRows(std::min(shape.weights.rows(), Multiplier::kMostDepth));
+  constexpr int64_t kStreamedPixels = 192;
+  return StaysInCache(shape.weights) ? std::min(most, kStreamedPixels) : most;
 }
 
 ProductWork WorkOf(const Linear& shape, const Multiplier& multiplier) {

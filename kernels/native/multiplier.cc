@@ -19,15 +19,16 @@ class PrefetchList {
     elements_ += count;
   }
 
-  // Spreads the list over `steps`. Null if there is nothing to do.
+  // Spreads the list evenly over `steps`, since a burst holds up the loads of the product itself.
+  // Null if there is nothing to do.
   const Prefetch* Over(int64_t steps) {
     // More lines at once would only wait for each other.
     constexpr int64_t kMostLines = 16;
     if (size_ == 0 || steps == 0) return nullptr;
     prefetch_.runs[size_] = {};
-    const auto lines = static_cast<int64_t>(
-        static_cast<float>(elements_) / static_cast<float>(16 * steps) + 0.95F);
-    prefetch_.bytes_per_step = 64 * std::clamp<int64_t>(lines, 1, kMostLines);
+    const auto bytes = static_cast<int64_t>(static_cast<float>(elements_ * sizeof(float)) /
+                                            static_cast<float>(steps));
+    prefetch_.bytes_per_step = std::min(bytes + 1 + bytes / 16, 64 * kMostLines);
     return &prefetch_;
   }
 
@@ -48,6 +49,8 @@ int64_t Multiplier::MostRows(int64_t depth) {
 
 void Multiplier::Run(const simd::Product& product, const Lookahead& ahead,
                      const Epilogue* epilogue) const {
+  // Enough for the activation's routine to have several vectors under way.
+  constexpr int64_t kActivatedColumns = 64;
   const bool fetches = ahead.streams || ahead.others[0].count > 0;
   if (product.rows == 1 ||
       (!fetches && product.columns <= routines_->tile_groups * kGroup + routines_->spare_columns)) {
@@ -60,7 +63,6 @@ void Multiplier::Run(const simd::Product& product, const Lookahead& ahead,
       epilogue->Activate(product.c, product.rows, product.columns, product.c_stride);
     return;
   }
-
   // 32-bit divisions, since this runs between products that may take only a microsecond.
   const auto groups = static_cast<uint32_t>(
       CeilDiv(std::max<int64_t>(product.columns - routines_->spare_columns, 1), kGroup));
@@ -77,12 +79,13 @@ void Multiplier::Run(const simd::Product& product, const Lookahead& ahead,
 
   simd::Product part = product;
   int64_t column = 0;
+  int64_t activated = 0;
   for (uint32_t block = 0; block < blocks; ++block) {
+    const bool last = block + 1 == blocks;
     const float* after = part.b + groups_in(block) * product.b_group_stride;
     PrefetchList list;
-    if (const float* next = block + 1 < blocks ? after : ahead.next_b;
-        ahead.streams && next != nullptr) {
-      for (int64_t group = 0; group < groups_in(block + 1 < blocks ? block + 1 : 0); ++group) {
+    if (const float* next = last ? ahead.next_b : after; ahead.streams && next != nullptr) {
+      for (int64_t group = 0; group < groups_in(last ? 0 : block + 1); ++group) {
         list.Add(next + group * product.b_group_stride,
                  product.segment_count * product.depth * kGroup);
       }
@@ -92,13 +95,16 @@ void Multiplier::Run(const simd::Product& product, const Lookahead& ahead,
       const int64_t piece = CeilDiv(count, blocks);
       list.Add(data + block * piece, std::min(piece, count - block * piece));
     }
-    part.columns = block + 1 < blocks ? groups_in(block) * kGroup : product.columns - column;
-    part.c = product.c + column;
-    part.finish = product.finish.At(0, column);
+    part.columns = last ? product.columns - column : groups_in(block) * kGroup;
     routines_->multiply(part, list.Over(steps));
-    if (epilogue != nullptr) epilogue->Activate(part.c, part.rows, part.columns, part.c_stride);
-    part.b = after;
     column += part.columns;
+    if (epilogue != nullptr && (last || column - activated >= kActivatedColumns)) {
+      epilogue->Activate(product.c + activated, product.rows, column - activated, product.c_stride);
+      activated = column;
+    }
+    part.b = after;
+    part.c += part.columns;
+    part.finish.Advance(part.columns);
   }
 }
 

@@ -22,7 +22,10 @@ simd::Taps AimAtRow(simd::SlidingRow& sliding, const op::WindowAxis& height, con
   const simd::Taps taps = simd::TapsWithin(height, y, 0, height.in);
   const int64_t first = row / height.out * height.in + y * height.stride - height.pad_begin +
                         taps.begin * height.dilation;
-  sliding.in = band.in + (taps.count() > 0 ? (first - band.in_first) * row_size : 0);
+  const int64_t index = taps.count() > 0 ? first - band.in_first : 0;
+  sliding.in = band.in + (band.ring > 0 ? index % band.ring : index) * row_size;
+  sliding.wrap_row = band.ring > 0 ? CeilDiv(band.ring - index % band.ring, height.dilation) : -1;
+  sliding.wrap_size = band.ring * row_size;
   sliding.in_rows = taps.count();
   sliding.in_stride = height.dilation * row_size;
   sliding.out = band.out + (row - band.rows.begin) * sliding.width.out * sliding.out_pitch;
@@ -37,6 +40,7 @@ class Depthwise final : public LinearKernel {
         weights_(std::move(weights)),
         routine_(simd::DepthwiseRoutineFor(request.isa, shape.width)) {
     traits_.chunks = {ChunksFor(shape.multiplies() / 8, shape.out_rows(), request.threads)};
+    rows_.reads_ring = true;
   }
 
   void ComputeRows(const Call& call, const Band& band) const override {
@@ -82,7 +86,8 @@ class PoolRows final : public RowKernel {
     rows_ = {.in_count = request.in[0].count() / (width.in * channels),
              .out_count = request.out[0].count() / (width.out * channels),
              .in_size = width.in * channels,
-             .out_size = width.out * channels};
+             .out_size = width.out * channels,
+             .reads_ring = true};
     const double flops = static_cast<double>(request.out[0].count()) *
                          static_cast<double>(height.size) * static_cast<double>(width.size);
     traits_ = {.name = kind == op::PoolKind::kMax ? "max pool" : "average pool",

@@ -106,6 +106,7 @@ class Winograd : public LinearKernel {
          .group_cycles = panel * sizeof(float) / (streams_ ? 2 * kBytesPerCycle : 32)},
         request.threads);
     traits_.chunks = {cut_.chunks()};
+    rows_.aligns = true;
     rows_.weight_bytes = weight_bytes + most_tiles_ * tile_bytes;
     rows_.efficient_count = CeilDiv(24, tile_columns_) * plan.height.outputs;
   }

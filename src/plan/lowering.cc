@@ -169,23 +169,22 @@ class Lowering {
       const Draft& draft = drafts_[step];
       if (RowsOf(draft) == nullptr) continue;
       const int before = writer[draft.inputs[0]];
-      runs[step] = {step};
       if (uses_[draft.outputs[0]] == 1) writer[draft.outputs[0]] = step;
-      if (before < 0) continue;
-      std::vector<const RowKernel*> stages;
-      for (const int index : runs[before]) stages.push_back(RowsOf(drafts_[index]));
-      stages.push_back(RowsOf(draft));
-      if (!IsWorthChaining(stages, target_.threads)) continue;
-      runs[step] = std::exchange(runs[before], {});
+      if (before >= 0) runs[step] = std::exchange(runs[before], {});
       runs[step].push_back(step);
     }
-    for (const std::vector<int>& run : runs) {
-      if (run.size() > 1) drafts_[run.back()] = Chain(run);
+    for (const std::span<const int> run : runs) {
+      if (run.size() < 2) continue;
+      std::vector<const RowKernel*> stages;
+      for (const int index : run) stages.push_back(RowsOf(drafts_[index]));
+      for (const Interval part : ChooseChains(stages, target_.threads)) {
+        drafts_[run[part.end - 1]] = Chain(run.subspan(part.begin, part.size()));
+      }
     }
     std::erase_if(drafts_, [](const Draft& draft) { return draft.kernel == nullptr; });
   }
 
-  Draft Chain(const std::vector<int>& run) {
+  Draft Chain(std::span<const int> run) {
     Draft chain = {.outputs = drafts_[run.back()].outputs};
     std::vector<std::unique_ptr<RowKernel>> stages;
     for (const int index : run) {

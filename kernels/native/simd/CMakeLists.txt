@@ -14,3 +14,7 @@ target_sources(infer_objects PRIVATE
 file(GLOB sources *.cc)
 set_source_files_properties(${sources} TARGET_DIRECTORY infer_objects PROPERTIES
                             SKIP_UNITY_BUILD_INCLUSION ON)
+
+# On x86, GCC interleaves the chains of MapValues only if it is told to schedule early.
+set_source_files_properties(map.cc normalize.cc TARGET_DIRECTORY infer_objects PROPERTIES
+  COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")

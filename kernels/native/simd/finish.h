@@ -16,6 +16,11 @@ struct Finish {
   float low = -std::numeric_limits<float>::infinity();
   float high = std::numeric_limits<float>::infinity();
 
+  void Advance(int64_t columns) {
+    if (bias != nullptr) bias += columns;
+    if (residual != nullptr) residual += columns;
+  }
+
   Finish At(int64_t row, int64_t column) const {
     Finish moved = *this;
     if (bias != nullptr) moved.bias += column;

@@ -45,9 +45,8 @@ void MapUnary(const op::Activation& function, const float* in, float* out, int64
   const V alpha = Splat(function.alpha);
   const V beta = Splat(function.beta);
   for (; rows > 0; --rows, in += stride, out += stride) {
-    ForEachPart(count, [&](int64_t i, auto access) INFER_LAMBDA {
-      access.Store(Apply<kKind>(access.Load(in + i), alpha, beta), out + i);
-    });
+    MapValues(in, count, out,
+              [&](V x, auto /*access*/) INFER_LAMBDA { return Apply<kKind>(x, alpha, beta); });
   }
 }
 

@@ -84,13 +84,21 @@ HWY_INLINE V Erf(V x) {
   return hn::CopySign(Expm1OfNegative(LogErfc(AtMost(Splat(4), hn::Abs(x)))), x);
 }
 
-// Within 2 ULP of |x|.
+// Within 2 ULP of |x|. The normal distribution's tail is 2^power, by LogErfc's fit rescaled.
 HWY_INLINE V Gelu(V x) {
-  const V scaled = hn::Mul(hn::Abs(x), Splat(0.707106781F));
-  const Exponential e = SplitExp<-1>(LogErfc(scaled));
-  const V tail =
-      hn::IfThenElseZero(hn::Lt(scaled, Splat(4)), hn::MulAdd(e.power, e.fraction, e.power));
-  return hn::Mul(x, hn::IfThenElse(hn::Lt(x, hn::Zero(kD)), tail, hn::Sub(Splat(1), tail)));
+  const V size = hn::Abs(x);
+  const V power =
+      Polynomial(size, -3.67055625e-06F, 4.85840713e-05F, -0.000225735444F, -5.24660763e-05F,
+                 0.00696883737F, -0.0524425187F, -0.459221732F, -1.15110414F, -1.0F);
+  const V magic = Splat(12582912.0F);
+  const V biased = hn::Add(power, magic);
+  const V mantissa = Polynomial(hn::Sub(power, hn::Sub(biased, magic)), 0.00132647273F,
+                                0.00967151305F, 0.0555073375F, 0.240222421F, 0.693146978F, 1.0F);
+  const hn::RebindToUnsigned<D> bits;
+  const auto scaled =
+      hn::Add(hn::BitCast(bits, mantissa), hn::ShiftLeft<23>(hn::BitCast(bits, biased)));
+  const V tail = hn::IfThenElseZero(hn::Lt(size, Splat(5.65F)), hn::BitCast(kD, scaled));
+  return hn::Mul(x, hn::IfNegativeThenElse(x, tail, hn::Sub(Splat(1), tail)));
 }
 
 // Within 4 ULP of |x|.

@@ -24,17 +24,29 @@ void Softmax(const float* in, int64_t rows, int64_t count, bool log, float* out)
     });
     largest = hn::MaxOfLanes(kD, largest);
     V sum = hn::Zero(kD);
-    ForEachVector(count, [&](int64_t i, auto access) INFER_LAMBDA {
-      const V shifted = hn::Sub(access.Load(in + i), largest);
-      const V e = ExpOfNegative(shifted);
+    if (log) {
+      // The largest term is 1. Leaving it out of the sum keeps a small logarithm's digits.
+      V ones = hn::Zero(kD);
+      MapValues(in, count, out, [&](V x, auto access) INFER_LAMBDA {
+        const V shifted = access.Else(hn::Sub(x, largest), Splat(-100));
+        const auto top = hn::Eq(shifted, hn::Zero(kD));
+        sum = hn::Add(sum, hn::IfThenZeroElse(top, ExpOfNegative(shifted)));
+        ones = hn::Add(ones, hn::IfThenElseZero(top, Splat(1)));
+        return shifted;
+      });
+      const V term = Splat(std::log1p(SumOf(sum) + (SumOf(ones) - 1)));
+      MapValues(out, count, out,
+                [&](V x, auto /*access*/) INFER_LAMBDA { return hn::Sub(x, term); });
+      continue;
+    }
+    MapValues(in, count, out, [&](V x, auto access) INFER_LAMBDA {
+      const V e = ExpOfNegative(hn::Sub(x, largest));
       sum = hn::Add(sum, access.Else(e, hn::Zero(kD)));
-      access.Store(log ? shifted : e, out + i);
+      return e;
     });
-    const V factor = Splat(log ? 1 : 1 / SumOf(sum));
-    const V term = Splat(log ? -std::log(SumOf(sum)) : 0);
-    ForEachVector(count, [&](int64_t i, auto access) INFER_LAMBDA {
-      access.Store(hn::MulAdd(access.Load(out + i), factor, term), out + i);
-    });
+    const V factor = Splat(1 / SumOf(sum));
+    MapValues(out, count, out,
+              [&](V x, auto /*access*/) INFER_LAMBDA { return hn::Mul(x, factor); });
   }
 }
 
@@ -63,11 +75,11 @@ void SoftmaxScores(const Scores& s) {
       float* row = s.data + (first + r) * s.stride;
       const V largest = Splat(totals[r]);
       V sum = hn::Zero(kD);
-      for (int64_t i = 0; i < count; i += kLanes) {
-        const V e = ExpOfNegative(hn::Sub(hn::LoadU(kD, row + i), largest));
+      MapValues(row, RoundUp(count, kLanes), row, [&](V x, auto /*access*/) INFER_LAMBDA {
+        const V e = ExpOfNegative(hn::Sub(x, largest));
         sum = hn::Add(sum, e);
-        hn::StoreU(e, kD, row + i);
-      }
+        return e;
+      });
       totals[r] = 1 / SumOf(sum);
     }
     for (int64_t r = 0; r < rows; ++r) {

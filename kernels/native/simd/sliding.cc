@@ -42,8 +42,8 @@ void DepthwisePixels(const SlidingRow& row, int64_t begin, int64_t end) {
     const Taps taps = TapsWithin(row.width, x, 0, row.width.in);
     ForEachPart(row.channels, [&](int64_t channel, auto access) INFER_LAMBDA {
       V sum = StartOf(row.finish, channel, access);
-      for (int64_t y = 0; y < row.in_rows; ++y) {
-        const float* in = row.in + y * row.in_stride + channel;
+      const float* in = row.in + channel;
+      for (int64_t y = 0; y < row.in_rows; in += row.StepAfter(y++)) {
         const float* weights = row.weights + y * row.width.size * padded + channel;
         for (int64_t tap = taps.begin; tap < taps.end; ++tap) {
           sum = hn::MulAdd(access.Load(in + OffsetOf(row, x, tap)),
@@ -74,7 +74,7 @@ HWY_INLINE void DepthwiseBlock(const SlidingRow& shared, int64_t x, int64_t firs
     INFER_UNROLL for (V& sum : sums) sum = start;
     const float* weights = row.weights + channel;
     const float* line = row.in + first * channels + channel;
-    for (int64_t y = 0; y < row.in_rows; ++y, line += row.in_stride) {
+    for (int64_t y = 0; y < row.in_rows; line += row.StepAfter(y++)) {
       V taps[kSize];
       INFER_UNROLL for (int tap = 0; tap < kSize; ++tap, weights += padded) taps[tap] =
           hn::LoadU(kD, weights);
@@ -140,7 +140,7 @@ HWY_INLINE void PoolVectors(const SlidingRow& row, const float* in, int64_t taps
   INFER_UNROLL for (V& result : results) result =
       Splat(kMax ? -std::numeric_limits<float>::infinity() : 0);
   const int64_t step = row.width.dilation * row.channels;
-  for (int64_t y = 0; y < row.in_rows; ++y, in += row.in_stride) {
+  for (int64_t y = 0; y < row.in_rows; in += row.StepAfter(y++)) {
     for (int64_t tap = 0; tap < taps; ++tap) {
       INFER_UNROLL for (int i = 0; i < kCount; ++i) {
         const V value = access.Load(in + tap * step + i * kLanes);

@@ -16,6 +16,9 @@ struct SlidingRow {
   const float* in = nullptr;  // The first input row in the window.
   int64_t in_rows = 0;
   int64_t in_stride = 0;  // From one of the window's rows to the next.
+  // In a ring of rows, those from `wrap_row` on lie `wrap_size` values earlier. Negative for none.
+  int64_t wrap_row = -1;
+  int64_t wrap_size = 0;
   op::WindowAxis width;
   int64_t channels = 0;
   float* out = nullptr;
@@ -26,6 +29,11 @@ struct SlidingRow {
   Finish finish;  // Its rows are pixels.
   // For an average: the rows that its divisor counts.
   int64_t counted_rows = 0;
+
+  // From the window's row `y` to the next.
+  int64_t StepAfter(int64_t y) const {
+    return y + 1 == wrap_row ? in_stride - wrap_size : in_stride;
+  }
 };
 
 inline constexpr int64_t kWeightPadding = 16;

@@ -30,12 +30,11 @@ struct Cursor {
 
   HWY_INLINE void Step() {
     if (next == nullptr) return;
-    const char* stop = next + bytes_per_step;
-    do {
-      __builtin_prefetch(next, 0, 2);
-      next += 64;
-      asm("" : "+r"(next));  // Or GCC works out where the loop ends, at length.
-    } while (next < stop);
+    __builtin_prefetch(next, 0, 2);
+    if (HWY_UNLIKELY(bytes_per_step > 64)) {
+      for (int64_t at = 64; at < bytes_per_step; at += 64) __builtin_prefetch(next + at, 0, 2);
+    }
+    next += bytes_per_step;
     if (HWY_UNLIKELY(next >= end)) {
       ++run;
       next = run->begin;

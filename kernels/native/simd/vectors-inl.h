@@ -95,7 +95,27 @@ HWY_INLINE void ForEachVector(int64_t count, Body body) {
   }
 }
 
-// The same for a large body, with one copy of it where masks are free or speed is no aim.
+// Maps `count` values by a function with a long chain of operations. Several vectors are under way
+// at once, since a CPU's window holds too few such chains to keep it busy.
+template <typename Function>
+HWY_INLINE void MapValues(const float* in, int64_t count, float* out, Function function) {
+  constexpr int kTogether = kLanes >= 8 || HWY_TARGET == HWY_NEON ? 4 : 0;
+  int64_t at = 0;
+  if constexpr (kTogether > 0) {
+    for (; at + kTogether * kLanes <= count; at += kTogether * kLanes) {
+      V x[kTogether];
+      INFER_UNROLL for (int i = 0; i < kTogether; ++i) x[i] =
+          function(hn::LoadU(kD, in + at + i * kLanes), Whole());
+      INFER_UNROLL for (int i = 0; i < kTogether; ++i) hn::StoreU(x[i], kD, out + at + i * kLanes);
+    }
+  }
+  for (; at < count; at += kLanes) {
+    const Part part(count - at);
+    part.Store(function(part.Load(in + at), part), out + at);
+  }
+}
+
+// ForEachVector for a large body, with one copy of it where masks are free or speed is no aim.
 template <typename Body>
 HWY_INLINE void ForEachPart(int64_t count, Body body) {
   if constexpr (HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_NEON) return ForEachVector(count, body);
