@@ -194,7 +194,8 @@ bool IsWorthChaining(Stages stages, int threads) {
       return false;
     }
     // A small tensor stays in the cache anyway.
-    if (from.out_count * from.out_size * int64_t{sizeof(float)} < cache * 2 / 5) return false;
+    const bool small = from.out_count * from.out_size * int64_t{sizeof(float)} < cache * 2 / 5;
+    if (small && !from.converts && !to.converts) return false;
     weights += to.weight_bytes;
   }
   return stages.back()->rows().out_count >= threads &&

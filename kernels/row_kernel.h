@@ -35,6 +35,7 @@ struct Band {
   // If not zero, input row r is at index (r - in_first) % ring. Only for a kernel that
   // `reads_ring`.
   int64_t ring = 0;
+  float padding = 0;  // What a convolution finds around the input.
 };
 
 // An f32 kernel whose first phase can be run a few rows at a time, so that a chain of them never
@@ -50,7 +51,8 @@ class RowKernel : public Kernel {
     int64_t efficient_count = 1;  // With fewer rows in a band it slows down.
     int64_t weight_bytes = 0;     // What every band reads.
     bool reads_ring = false;
-    bool aligns = false;  // Align may widen a band.
+    bool aligns = false;    // Align may widen a band.
+    bool converts = false;  // It only changes a type, so it is worth chaining however small.
   };
   const Rows& rows() const { return rows_; }
 

@@ -7,7 +7,17 @@ from pathlib import Path
 from comparison.workloads import REPOSITORY, SETS
 
 ON_REQUEST = ["quotas", "crowding", "long_graphs", "oversized"]
-FIGURES = ["speed", "startup", "sessions", "avx2", "backends", "shapes", "tensorflow"]
+FIGURES = [
+    "speed",
+    "startup",
+    "sessions",
+    "avx2",
+    "backends",
+    "shapes",
+    "tensorflow",
+    "bf16",
+    "int8",
+]
 
 
 @dataclass(frozen=True)
@@ -40,7 +50,7 @@ def absolute(text: str) -> Path:
 
 def parse_options() -> Options:
     parser = argparse.ArgumentParser(
-        description="Times libinfer against ONNX Runtime and OpenVINO, in f32, and checks outputs.",
+        description="Times libinfer against ONNX Runtime and OpenVINO, and checks outputs.",
         epilog=f"sets: {', '.join(SETS)}. workloads: {', '.join(SETS['all'])}.",
     )
     add = parser.add_argument

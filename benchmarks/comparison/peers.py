@@ -77,11 +77,18 @@ def build_workers(options: Options) -> None:
 
 def make_workloads(options: Options, workloads: list[Workload]) -> list[Workload]:
     """Gives those that can be had."""
-    missing = [w for w in workloads if not w.model.exists() and w.name in SETS["all"]]
+    needed = dict.fromkeys(each for w in workloads for each in (w.source, w))
+    missing = [w for w in needed if not w.model.exists() and w.name in SETS["all"]]
     if not SILERO.is_dir() and any(w.name == "silero" for w in missing):
         print(f"silero is left out: there is no {SILERO}", file=sys.stderr)
         missing = [w for w in missing if w.name != "silero"]
+    quantized = [w for w in missing if w.belongs_to("int8")]
+    missing = [w for w in missing if w not in quantized]
     if missing:
         python = options.torch_python or ensure_python(options.work, "requirements-workloads.txt")
         call(python, "-m", "comparison.make", missing[0].model.parent, *(w.name for w in missing))
+    for workload in quantized:
+        from comparison.make_quantized import make_quantized  # Needs the peers.
+
+        make_quantized(workload)
     return [workload for workload in workloads if workload.model.exists()]

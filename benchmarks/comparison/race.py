@@ -12,6 +12,8 @@ from comparison.inputs import Array, Inputs
 from comparison.worker import Engine, Worker, WorkerError
 
 TOLERANCE = 1e-4
+# Rounding to bf16 or int8 is reported, not judged, unless nothing of the answer is left.
+ROUNDED_TOLERANCE = 1.0
 
 
 def error_of(actual: Sequence[Array], expected: Sequence[Array]) -> float:
@@ -32,12 +34,20 @@ def error_of(actual: Sequence[Array], expected: Sequence[Array]) -> float:
     return worst
 
 
+def distance_of(actual: Sequence[Array], expected: Sequence[Array]) -> float:
+    """The worst root mean square difference, as a share of that output's own."""
+    pairs = zip(actual, expected, strict=True)
+    distances = [np.linalg.norm(a.astype("f8") - e) / np.linalg.norm(e) for a, e in pairs]
+    return float(np.nan_to_num(np.max(distances), nan=math.inf))
+
+
 @dataclass(frozen=True)
 class Entrant:
     engine: Engine
     inputs: Inputs
     expected: Sequence[Array]
     count_flops: bool = False
+    rounded: bool = False  # It computes in bf16 or int8.
     threads: int | None = None  # Instead of the race's.
     timing: str = "time"  # The worker's command: "time" gives the median run, and "mean" the mean.
 
@@ -48,6 +58,7 @@ class Lap:
 
     rounds: list[float] = field(default_factory=list)  # The median run of each, in seconds.
     error: float = 0
+    tolerance: float = TOLERANCE
     failure: str = ""
     flops: float = 0
 
@@ -58,7 +69,7 @@ class Lap:
     @property
     def problem(self) -> str:
         wrong = f"its output is off by {self.error:.2g} of the largest value"
-        return self.failure or (wrong if self.error > TOLERANCE else "")
+        return self.failure or (wrong if self.error > self.tolerance else "")
 
 
 def race(entrants: dict[str, Entrant], threads: int, rounds: int, seconds: float) -> dict[str, Lap]:
@@ -70,11 +81,16 @@ def race(entrants: dict[str, Entrant], threads: int, rounds: int, seconds: float
         def take_turn(label: str, turn: int) -> None:
             entrant, worker, lap = entrants[label], workers[label], laps[label]
             if turn < 0:
-                worker.start(entrant.inputs, threads if entrant.threads is None else entrant.threads)
+                worker.start(
+                    entrant.inputs, threads if entrant.threads is None else entrant.threads
+                )
             elif turn < rounds:
                 lap.rounds.append(worker.ask(entrant.timing, seconds)["seconds"])
             else:
-                lap.error = error_of(worker.outputs(), entrant.expected)
+                lap.tolerance = ROUNDED_TOLERANCE if entrant.rounded else TOLERANCE
+                lap.error = (distance_of if entrant.rounded else error_of)(
+                    worker.outputs(), entrant.expected
+                )
                 lap.flops = worker.ask("flops")["flops"] if entrant.count_flops else 0
 
         labels = list(entrants)

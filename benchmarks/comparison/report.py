@@ -11,7 +11,7 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from comparison import containers, footprint, loading, shapes, speed
+from comparison import containers, footprint, loading, precision, shapes, speed
 from comparison.bench import Bench
 from comparison.chart import draw
 from comparison.options import Options
@@ -39,7 +39,7 @@ def compare(options: Options) -> int:
         f"libinfer {ours['version']}, ONNX Runtime {version('onnxruntime')}, "
         f"OpenVINO {version('openvino')}"
     )
-    method = f"f32; {options.rounds} alternating rounds of {options.seconds} s"
+    method = f"{options.rounds} alternating rounds of {options.seconds} s"
     figures: dict[str, Callable[[Bench], Table]] = {
         "speed": speed.speed,
         "startup": footprint.startup,
@@ -47,6 +47,8 @@ def compare(options: Options) -> int:
         "avx2": speed.avx2,
         "backends": partial(speed.backends, built_in=ours["backends"]),
         "shapes": shapes.shapes,
+        "bf16": precision.bf16,
+        "int8": precision.int8,
         "quotas": containers.quotas,
         "crowding": containers.crowding,
         "long_graphs": loading.long_graphs,
@@ -60,7 +62,9 @@ def compare(options: Options) -> int:
 
     folder = options.output or options.work
     folder.mkdir(parents=True, exist_ok=True)
-    preface = f"{machine}. {versions}. {method}. Other than Speed, on {options.threads[0]} thread."
+    preface = (
+        f"{machine}. {versions}. {method}. In f32 on {options.threads[0]} thread unless stated."
+    )
     parts = [table.markdown() for table in tables.values() if table.rows or table.notes]
     text = "\n\n".join([preface, *parts]) + "\n"
     (folder / "results.md").write_text(text)

@@ -25,6 +25,8 @@ def speed(bench: Bench) -> Table:
         timed_columns(OURS, *PEERS) | {"Of peak": show_share},
     )
     for workload in bench.workloads:
+        if workload.belongs_to("int8"):
+            continue
         case = bench.case(workload)
         entrants = {label: case.on(e, label == OURS) for label, e in bench.engines.items()}
         for threads, peak in peaks.items():

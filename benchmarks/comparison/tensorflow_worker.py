@@ -36,7 +36,7 @@ def serve() -> None:
         match shlex.split(line):
             case ["input", name, kind, path, *shape]:
                 inputs[name] = np.fromfile(path, TYPES[kind]).reshape([int(dim) for dim in shape])
-            case ["start", folder, threads, _]:
+            case ["start", folder, threads, *_]:
                 tf.config.threading.set_intra_op_parallelism_threads(int(threads))
                 tf.config.threading.set_inter_op_parallelism_threads(1)
                 model = tf.saved_model.load(folder)

@@ -29,6 +29,7 @@ class WorkerError(Exception):
 class Engine:
     program: Path
     backend: str = "auto"
+    precision: str = "f32"
     environment: dict[str, str] = field(default_factory=dict)
     arguments: tuple[str, ...] = ()
     group: Path | None = None  # A cgroup to run in.
@@ -49,7 +50,7 @@ class Worker:
     """Between commands the process is stopped, or its spinning threads would slow the others."""
 
     def __init__(self, engine: Engine) -> None:
-        self.backend = engine.backend
+        self.engine = engine
         self.folder = tempfile.TemporaryDirectory()
         self.log = Path(self.folder.name, "log")
         with self.log.open("w") as log:
@@ -93,7 +94,7 @@ class Worker:
         self.send(inputs)
         for name, size in inputs.named_dims().items():
             self.ask("dim", name, size)
-        return self.ask("start", inputs.model, threads, self.backend)
+        return self.ask("start", inputs.model, threads, self.engine.backend, self.engine.precision)
 
     def outputs(self) -> list[Array]:
         prefix = Path(self.folder.name, "output")

@@ -11,6 +11,8 @@ SETS = {
     "core": ["one_op", "mlp_elu", "mlp_batch", "conv7_sum", *NETWORKS],
     "networks": NETWORKS,
     "tensorflow": ["mlp_elu", "conv7_sum", "inception_v3"],
+    "bf16": ["resnet50_pretrained", "inception_v3", "mobilenet_v2", "alexnet", "minilm_128"],
+    "int8": ["resnet50_pretrained_int8", "mobilenet_v2_int8", "minilm_128_int8"],
     # No kernel or cost rule was tuned on these.
     "untuned": [
         "resnet18_160x192",
@@ -31,12 +33,14 @@ SETS = {
         "faster_rcnn",
     ],
 }
-SETS["all"] = SETS["core"] + SETS["untuned"] + SETS["real"]
+SETS["all"] = SETS["core"] + SETS["untuned"] + SETS["real"] + SETS["int8"]
 # What fits in a few minutes.
 SETS["default"] = [
     *SETS["core"],
     *["resnet18_160x192", "squeezenet1_1", "efficientnet_b0", "odd_channels"],
     *["minilm_16", "minilm_128", "vit_torchscript", "silero", "faster_rcnn"],
+    "resnet50_pretrained",
+    *SETS["int8"],
 ]
 
 
@@ -52,6 +56,12 @@ class Workload:
     @property
     def name(self) -> str:
         return self.model.stem
+
+    @property
+    def source(self) -> "Workload":
+        """The f32 workload that this one was quantised from, or else this one."""
+        stem = self.name.removesuffix("_int8") if self.belongs_to("int8") else self.name
+        return Workload(self.model.with_stem(stem))
 
     def belongs_to(self, name_of_set: str) -> bool:
         return self.name in SETS[name_of_set]

@@ -10,9 +10,11 @@ target_sources(infer_objects PRIVATE
   matmul.cc
   matvec.cc
   multiplier.cc
+  narrow_conv.cc
   native.cc
   normalization.cc
   patches.cc
+  quantize.cc
   recurrent.cc
   reduction.cc
   resize.cc
@@ -22,5 +24,6 @@ target_sources(infer_objects PRIVATE
   transpose.cc
   winograd.cc
   winograd_plan.cc
+  word_weights.cc
 )
 add_subdirectory(simd)

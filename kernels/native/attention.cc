@@ -8,6 +8,8 @@
 #include "kernels/native/cut.h"
 #include "kernels/native/factories.h"
 #include "kernels/native/multiplier.h"
+#include "kernels/native/simd/convert.h"
+#include "kernels/native/simd/narrow_tiles.h"
 #include "kernels/native/simd/normalize.h"
 #include "kernels/native/strided_product.h"
 #include "kernels/regions.h"
@@ -20,7 +22,10 @@ class AttentionHeads final : public Kernel {
  public:
   AttentionHeads(const KernelRequest& request, const op::Attention& op)
       : op_(op),
-        multiplier_(request.isa),
+        bf16_(op.bf16 && simd::Bf16TilesFor(request.isa) != nullptr),
+        multiplier_(bf16_ ? *simd::Bf16TilesFor(request.isa) : simd::F32TilesFor(request.isa)),
+        round_(simd::ConvertRoutineFor(request.isa, simd::Format::kF32, simd::Format::kNone,
+                                       simd::Format::kBf16)),
         loader_(request.isa),
         softmax_(simd::NormalizeRoutinesFor(request.isa).attention),
         rank_(op.product.rank()),
@@ -35,7 +40,7 @@ class AttentionHeads final : public Kernel {
     for (int axis = 0; axis < rank_; ++axis) out_.strides[op.perm[axis]] = strides[axis];
     const double scores = static_cast<double>(heads_ * rows_) * static_cast<double>(keys_);
     const double multiplies = scores * static_cast<double>(depth_ + width_);
-    traits_ = {.name = "attention",
+    traits_ = {.name = bf16_ ? "bf16 attention" : "attention",
                .chunks = {ChunksFor(multiplies * multiplier_.cycles_per_multiply() + 2 * scores,
                                     heads_ * parts_, request.threads)},
                .flops = 2 * multiplies};
@@ -44,6 +49,10 @@ class AttentionHeads final : public Kernel {
     k_ = AddRegion<float>(traits_.scratch_bytes, depth_ * PaddedKeys());
     v_ = AddRegion<float>(traits_.scratch_bytes, keys_ * RoundUp(width_, simd::kGroup));
     scores_ = AddRegion<float>(traits_.scratch_bytes, block * PaddedKeys());
+    if (bf16_)
+      words_ = AddRegion<float>(traits_.scratch_bytes,
+                                std::max({keys_ * Depth(depth_), width_ * Depth(keys_),
+                                          block * Depth(std::max(depth_, keys_))}));
   }
 
   absl::Status Run(const Call& call, int /*phase*/, int64_t chunk) override {
@@ -71,38 +80,74 @@ class AttentionHeads final : public Kernel {
     return {data + OffsetOf(view, head), view.strides[rank_ - 2], column_stride};
   }
 
+  // In the words that the tiles multiply.
+  int64_t Depth(int64_t values) const { return bf16_ ? CeilDiv(values, 2) : values; }
+
+  // A matrix as dense rows of bf16 words. `scratch` has room for it in f32.
+  StridedMatrix AsWords(const Call& call, const StridedMatrix& matrix, int64_t rows, int64_t depth,
+                        float* scratch) const {
+    simd::Product plain = {.rows = rows, .depth = depth};
+    loader_.SetLeft(plain, matrix, scratch);
+    float* words = words_.In(call.scratch);
+    for (int64_t row = 1; depth % 2 != 0 && row <= rows; ++row) words[row * Depth(depth) - 1] = 0;
+    round_({.rows = rows,
+            .columns = depth,
+            .in = plain.a,
+            .in_stride = plain.a_stride,
+            .out = words,
+            .out_stride = 2 * Depth(depth)});
+    return {words, Depth(depth), 1};
+  }
+
+  void SetLeft(const Call& call, simd::Product& product, const StridedMatrix& a, int64_t depth,
+               float* scratch) const {
+    loader_.SetLeft(product, bf16_ ? AsWords(call, a, product.rows, depth, scratch) : a, scratch);
+  }
+
+  void SetRight(const Call& call, simd::Product& product, const StridedMatrix& b, int64_t depth,
+                float* scratch) const {
+    if (bf16_) {
+      loader_.PackRight(product,
+                        AsWords(call, b.Transposed(), product.columns, depth, scratch).Transposed(),
+                        scratch);
+    } else {
+      loader_.SetRight(product, b, scratch);
+    }
+  }
+
   void Compute(const Call& call, int64_t head, Interval rows) const {
     float* scores = scores_.In(call.scratch);
     simd::Product first = {.rows = rows.size(),
                            .columns = keys_,
-                           .depth = depth_,
+                           .depth = Depth(depth_),
                            .c = scores,
                            .c_stride = PaddedKeys()};
     simd::Product second = {.rows = rows.size(),
                             .columns = width_,
-                            .depth = keys_,
-                            .a = scores,
-                            .a_stride = PaddedKeys(),
+                            .depth = Depth(keys_),
                             .c_stride = out_.strides[rank_ - 2]};
-    loader_.SetRight(first, MatrixOf(call.in(1), op_.k, head), k_.In(call.scratch));
-    loader_.SetRight(second, MatrixOf(call.in(2), op_.v, head), v_.In(call.scratch));
+    SetRight(call, first, MatrixOf(call.in(1), op_.k, head), depth_, k_.In(call.scratch));
+    SetRight(call, second, MatrixOf(call.in(2), op_.v, head), keys_, v_.In(call.scratch));
     const StridedMatrix q = MatrixOf(call.in(0), op_.q, head);
     const StridedMatrix mask =
         call.in(3) != nullptr ? MatrixOf(call.in(3), op_.mask, head) : StridedMatrix{};
     float* out = call.out() + OffsetOf(out_, head);
     for (int64_t row = rows.begin; row < rows.end; row += kBlockRows) {
       first.rows = second.rows = std::min(kBlockRows, rows.end - row);
-      loader_.SetLeft(first, q.At(row, 0), q_.In(call.scratch));
+      SetLeft(call, first, q.At(row, 0), depth_, q_.In(call.scratch));
       multiplier_.Run(first);
       softmax_({scores, first.rows, keys_, PaddedKeys(), op_.scale, mask.At(row, 0).data,
                 mask.row_stride, op_.nan_to_zero});
+      SetLeft(call, second, {scores, PaddedKeys(), 1}, keys_, nullptr);
       second.c = out + row * second.c_stride;
       multiplier_.Run(second);
     }
   }
 
   op::Attention op_;
+  bool bf16_;
   Multiplier multiplier_;
+  simd::ConvertRoutine round_;
   SideLoader loader_;
   void (*softmax_)(const simd::Scores&);
   int rank_;
@@ -117,6 +162,7 @@ class AttentionHeads final : public Kernel {
   Region<float> k_;
   Region<float> v_;
   Region<float> scores_;
+  Region<float> words_;
 };
 
 }  // namespace

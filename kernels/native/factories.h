@@ -25,6 +25,8 @@ MadeKernel MakeNativeSoftmax(const KernelRequest& request);
 MadeKernel MakeNativeLayerNorm(const KernelRequest& request);
 MadeKernel MakeNativeTranspose(const KernelRequest& request);
 MadeKernel MakeNativeConvTranspose(const KernelRequest& request);
+MadeKernel MakeNativeNarrowLinear(const KernelRequest& request);
+MadeKernel MakeNativeQuantize(const KernelRequest& request);
 MadeKernel MakeNativeLrn(const KernelRequest& request);
 MadeKernel MakeNativeRecurrent(const KernelRequest& request);
 MadeKernel MakeNativeResize(const KernelRequest& request);

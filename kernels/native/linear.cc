@@ -17,12 +17,16 @@ bool DoesNothing(const op::WindowAxis& axis) {
 }  // namespace
 
 std::optional<Linear> Linear::Of(const KernelRequest& request) {
-  const auto* conv = request.op.As<op::Conv>();
-  const auto* matmul = request.op.As<op::MatMul>();
-  if (conv == nullptr && matmul == nullptr) return std::nullopt;
-  const Fact& x = request.in[0];
-  const Fact& weights = request.in[1];
-  if (x.type != ElementType::kF32 || x.count() == 0) return std::nullopt;
+  return request.in[0].type == ElementType::kF32 ? Of(request.op, request.in, request.isa)
+                                                 : std::nullopt;
+}
+
+std::optional<Linear> Linear::Of(const Op& op, Facts in, Isa isa) {
+  const auto* conv = op.As<op::Conv>();
+  const auto* matmul = op.As<op::MatMul>();
+  if ((conv == nullptr && matmul == nullptr) || in[0].count() == 0) return std::nullopt;
+  const Fact& x = in[0];
+  const Fact& weights = in[1];
   Linear linear;
   if (conv != nullptr) {
     const op::WindowAxes axes = Resolve(conv->window, x.shape);
@@ -40,7 +44,7 @@ std::optional<Linear> Linear::Of(const KernelRequest& request) {
     linear.height.in = linear.height.out = x.count() / x.shape.back();
     linear.activation = matmul->activation;
   }
-  if (!Epilogue::Supports(request.isa, linear.activation)) return std::nullopt;
+  if (!Epilogue::Supports(isa, linear.activation)) return std::nullopt;
   return linear;
 }
 

@@ -22,6 +22,8 @@ struct Linear {
 
   // Nothing for any other request.
   static std::optional<Linear> Of(const KernelRequest& request);
+  // The same whatever the operands' types are.
+  static std::optional<Linear> Of(const Op& op, Facts in, Isa isa);
 
   int64_t in_channels() const { return weights.groups * weights.channels; }
   int64_t out_channels() const { return weights.groups * weights.columns; }

@@ -26,6 +26,7 @@ struct Lookahead {
 class Multiplier {
  public:
   explicit Multiplier(Isa isa) : routines_(&simd::F32TilesFor(isa)) {}
+  explicit Multiplier(const simd::TileRoutines& routines) : routines_(&routines) {}
 
   const simd::TileRoutines& routines() const { return *routines_; }
   double cycles_per_multiply() const;

@@ -80,12 +80,12 @@ void Patches::CopyRows(const Band& band, int64_t plane, Interval rows, float* to
   for (int64_t y = rows.begin - shape_.height.pad_begin; y < rows.end - shape_.height.pad_begin;
        ++y, to += row_size_) {
     if (plane < 0 || y < 0 || y >= shape_.height.in) {
-      std::fill_n(to, row_size_, 0.0F);
+      std::fill_n(to, row_size_, band.padding);
       continue;
     }
-    std::fill_n(to, before, 0.0F);
+    std::fill_n(to, before, band.padding);
     std::copy_n(band.in + (plane * shape_.height.in + y - band.in_first) * size, size, to + before);
-    std::fill(to + before + size, to + row_size_, 0.0F);
+    std::fill(to + before + size, to + row_size_, band.padding);
   }
 }
 

@@ -11,7 +11,7 @@ namespace infer {
 
 // Shows a convolution's input as the left side of a matrix product, with no im2col: a row of it is
 // an offset for each output pixel, plus an offset for each run of taps that lie side by side. Where
-// the window hangs over the edge, a band's input rows are first copied between zeros.
+// the window hangs over the edge, a band's input rows are first copied between padding.
 class Patches {
  public:
   // For bands of up to `most_rows` output rows.

@@ -24,8 +24,13 @@ void SideLoader::SetRight(simd::Product& product, const StridedMatrix& b, float*
     product.b = b.data;
     product.b_stride = b.row_stride;
     product.b_group_stride = kGroup;
-    return;
+  } else {
+    PackRight(product, b, scratch);
   }
+}
+
+void SideLoader::PackRight(simd::Product& product, const StridedMatrix& b, float* scratch) const {
+  using simd::kGroup;
   product.b = scratch;
   product.b_stride = kGroup;
   product.b_group_stride = product.depth * kGroup;

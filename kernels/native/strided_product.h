@@ -14,6 +14,7 @@ struct StridedMatrix {
   int64_t row_stride;
   int64_t column_stride;
 
+  StridedMatrix Transposed() const { return {data, column_stride, row_stride}; }
   StridedMatrix At(int64_t row, int64_t column) const {
     return {data + row * row_stride + column * column_stride, row_stride, column_stride};
   }
@@ -29,6 +30,8 @@ class SideLoader {
   void SetLeft(simd::Product& product, const StridedMatrix& a, float* scratch) const;
   // `scratch` has room for `depth` rows of whole groups.
   void SetRight(simd::Product& product, const StridedMatrix& b, float* scratch) const;
+  // The same, always with a copy.
+  void PackRight(simd::Product& product, const StridedMatrix& b, float* scratch) const;
 
  private:
   simd::TransposeRoutine transpose_;

@@ -140,14 +140,19 @@ std::optional<WinogradPlan> ChooseWinogradPlan(const Linear& shape, int64_t lane
   constexpr double kFewestMultiplies = 2e6;
   std::optional<WinogradPlan> best;
   if (shape.multiplies() < kFewestMultiplies) return best;
-  double least = 0.92 * ProductCycles(shape, shape.pixels(), shape.weights.rows(), lanes);
+  double least = 0.92;
   for (const WinogradPlan& plan : WinogradPlansFor(shape)) {
-    if (const double cycles = PlanCycles(shape, plan, lanes); cycles < least) {
+    if (const double cost = CostOverDirect(shape, plan, lanes); cost < least) {
       best = plan;
-      least = cycles;
+      least = cost;
     }
   }
   return best;
+}
+
+double CostOverDirect(const Linear& shape, const WinogradPlan& plan, int64_t lanes) {
+  return PlanCycles(shape, plan, lanes) /
+         ProductCycles(shape, shape.pixels(), shape.weights.rows(), lanes);
 }
 
 absl::StatusOr<std::shared_ptr<const PanelMatrix>> WinogradWeights(const KernelRequest& request,

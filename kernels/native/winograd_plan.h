@@ -50,6 +50,9 @@ std::vector<WinogradPlan> WinogradPlansFor(const Linear& shape);
 // tile saves more multiplications but has larger weights, which may have to come from memory.
 std::optional<WinogradPlan> ChooseWinogradPlan(const Linear& shape, int64_t lanes);
 
+// That model's time for the plan, over its time for the direct product.
+double CostOverDirect(const Linear& shape, const WinogradPlan& plan, int64_t lanes);
+
 // The request's constant weights at each point: a matrix of points() * Depth() rows.
 absl::StatusOr<std::shared_ptr<const PanelMatrix>> WinogradWeights(const KernelRequest& request,
                                                                    const Linear& shape,

@@ -13,6 +13,7 @@ target_sources(infer_objects PRIVATE
   operand.cc
   pooling.cc
   product.cc
+  quantized.cc
   random.cc
   recurrent.cc
   reduction.cc

@@ -43,6 +43,9 @@ struct BitCast;
 struct Determinant;
 struct Accumulate;
 struct Fourier;
+struct Quantize;
+struct Dequantize;
+struct NarrowLinear;
 }  // namespace infer::op
 
 // Each is defined in the file that is named as its op's header is.
@@ -87,6 +90,9 @@ MadeKernel Make(const op::BitCast& op, const KernelRequest& request);
 MadeKernel Make(const op::Determinant& op, const KernelRequest& request);
 MadeKernel Make(const op::Accumulate& op, const KernelRequest& request);
 MadeKernel Make(const op::Fourier& op, const KernelRequest& request);
+MadeKernel Make(const op::Quantize& op, const KernelRequest& request);
+MadeKernel Make(const op::Dequantize& op, const KernelRequest& request);
+MadeKernel Make(const op::NarrowLinear& op, const KernelRequest& request);
 
 }  // namespace infer::reference
 

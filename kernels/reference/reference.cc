@@ -12,6 +12,7 @@
 #include "ops/movement.h"
 #include "ops/normalization.h"
 #include "ops/pooling.h"
+#include "ops/quantized.h"
 #include "ops/random.h"
 #include "ops/recurrent.h"
 #include "ops/reduction.h"
@@ -38,7 +39,8 @@ MadeKernel MakeReferenceKernel(const KernelRequest& request) {
                    op::Conv, op::ConvTranspose, op::Pool, op::Reduce, op::ArgReduce, op::CumSum,
                    op::Softmax, op::LayerNorm, op::Lrn, op::Resize, op::RoiAlign, op::GridSample,
                    op::TopK, op::NonZero, op::NonMaxSuppression, op::Recurrent, op::Random,
-                   op::Custom, op::BitCast, op::Determinant, op::Accumulate, op::Fourier>(request);
+                   op::Custom, op::BitCast, op::Determinant, op::Accumulate, op::Fourier,
+                   op::Quantize, op::Dequantize, op::NarrowLinear>(request);
 }
 
 }  // namespace infer

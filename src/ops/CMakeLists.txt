@@ -14,6 +14,7 @@ target_sources(infer_objects PRIVATE
   normalization.cc
   op.cc
   pooling.cc
+  quantized.cc
   random.cc
   recurrent.cc
   reduction.cc

@@ -27,6 +27,7 @@ struct Attention {
   MatrixView mask;  // [batch..., rows, keys]
   float scale = 1;
   bool nan_to_zero = false;  // Of the softmax, as PyTorch has it for a row that is all masked.
+  bool bf16 = false;         // Both products round their operands to bf16, where the CPU can.
   Shape product;             // [batch..., rows, width]
   Ints perm;                 // Transposes the product into the result, and keeps the last axis.
   Inferred Infer(Facts in) const;

@@ -5,6 +5,7 @@ target_sources(infer_objects PRIVATE
   fuse_epilogue.cc
   fuse_functions.cc
   fuse_pad.cc
+  fuse_quantized.cc
   fuse_softmax.cc
   linear_node.cc
   pack_weights.cc
@@ -13,4 +14,5 @@ target_sources(infer_objects PRIVATE
   rewriter.cc
   simplify.cc
   sink_transpose.cc
+  use_bf16.cc
 )

@@ -6,6 +6,7 @@
 #include "kernels/run_once.h"
 #include "kernels/weight_forms.h"
 #include "ops/movement.h"
+#include "ops/quantized.h"
 
 namespace infer {
 namespace {
@@ -57,6 +58,15 @@ absl::StatusOr<std::vector<Tensor>> Fold(const Op& op, Facts in, Facts out, Budg
 }  // namespace
 
 BuildContext FoldingContext(const Limits& limits, Folding folding) {
+  if (folding == Folding::kKeepQuantized) {
+    return {Budget(limits),
+            [](const Op& op, Facts in, Facts out,
+               Budget& budget) -> absl::StatusOr<std::vector<Tensor>> {
+              if (op.As<op::Dequantize>() != nullptr && in[0].rank() >= 2)
+                return std::vector<Tensor>();
+              return Fold<true>(op, in, out, budget);
+            }};
+  }
   return {Budget(limits), folding == Folding::kCheap ? Fold<true> : Fold<false>};
 }
 

@@ -5,7 +5,8 @@
 
 namespace infer {
 
-enum class Folding : bool {
+enum class Folding : uint8_t {
+  kKeepQuantized,  // As kCheap, but quantised weights stay so, for the rule that looks for them.
   kCheap,  // A result much larger than its operands, or slow to compute, is left to the plan.
   kEverything,
 };

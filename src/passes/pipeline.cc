@@ -5,6 +5,7 @@
 
 #include "base/errors.h"
 #include "graph/control_flow.h"
+#include "ops/quantized.h"
 #include "passes/fold.h"
 #include "passes/pack_weights.h"
 #include "passes/rules.h"
@@ -14,9 +15,10 @@ namespace {
 
 // Each list is one sweep. Functions are found before epilogues, which would take them apart.
 constexpr Rewriter::Rule kLayoutRules[] = {Simplify, SinkTranspose};
+constexpr Rewriter::Rule kQuantizedRules[] = {FuseQuantized};
 constexpr Rewriter::Rule kFunctionRules[] = {FuseFunctions, FuseSoftmax, FusePad};
-constexpr Rewriter::Rule kLoadFusionRules[] = {FoldScale, FuseEpilogue};
-constexpr Rewriter::Rule kPrepareFusionRules[] = {FuseAttention, FuseEpilogue};
+constexpr Rewriter::Rule kLoadFusionRules[] = {FoldScale, FuseEpilogue, FuseNarrowEpilogue};
+constexpr Rewriter::Rule kPrepareFusionRules[] = {FuseAttention, FuseEpilogue, FuseNarrowEpilogue};
 
 absl::Status Check([[maybe_unused]] const Graph& graph) {
 #ifdef NDEBUG
@@ -28,8 +30,8 @@ absl::Status Check([[maybe_unused]] const Graph& graph) {
 
 // A sweep replaces the graph, so it gets the whole budget again.
 absl::StatusOr<Graph> Sweep(Graph graph, std::span<const Rewriter::Rule> rules,
-                            const Limits& limits) {
-  BuildContext context = FoldingContext(limits);
+                            const Limits& limits, Folding folding = Folding::kCheap) {
+  BuildContext context = FoldingContext(limits, folding);
   INFER_ASSIGN_OR_RETURN(graph, Rewriter::Run(std::move(graph), rules, context));
   INFER_RETURN_IF_ERROR(Check(graph));
   return graph;
@@ -55,7 +57,12 @@ const Node* FirstDynamicNode(const Graph& graph) {
 
 absl::StatusOr<Graph> OptimizeAtLoad(Graph graph, BuildContext& context) {
   const Limits& limits = context.budget.limits();
-  INFER_ASSIGN_OR_RETURN(graph, Sweep(std::move(graph), kLayoutRules, limits));
+  INFER_ASSIGN_OR_RETURN(graph,
+                         Sweep(std::move(graph), kLayoutRules, limits, Folding::kKeepQuantized));
+  if (std::ranges::any_of(graph.values, [](const Fact& fact) { return op::IsByte(fact.type); })) {
+    INFER_ASSIGN_OR_RETURN(
+        graph, Sweep(std::move(graph), kQuantizedRules, limits, Folding::kKeepQuantized));
+  }
   INFER_ASSIGN_OR_RETURN(graph, Sweep(std::move(graph), kFunctionRules, limits));
   INFER_ASSIGN_OR_RETURN(graph, Sweep(std::move(graph), kLoadFusionRules, limits));
   for (Node& node : graph.nodes) {

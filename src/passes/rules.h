@@ -30,6 +30,12 @@ Expr FuseAttention(Rewriter& rewriter, const Node& node, const Fact& result);
 // Softmax and its logarithm, written out with a maximum and a sum.
 Expr FuseSoftmax(Rewriter& rewriter, const Node& node, const Fact& result);
 
+// Makes a NarrowLinear of a product of dequantised values, or of integer sums and their scales.
+Expr FuseQuantized(Rewriter& rewriter, const Node& node, const Fact& result);
+
+// Gives a NarrowLinear the bias, residual, activation and changes of type around it.
+Expr FuseNarrowEpilogue(Rewriter& rewriter, const Node& node, const Fact& result);
+
 // Gives a MatMul or Conv the bias, the residual and the activation that follow it.
 Expr FuseEpilogue(Rewriter& rewriter, const Node& node, const Fact& result);
 

@@ -8,6 +8,7 @@
 #include "ops/matmul.h"
 #include "ops/movement.h"
 #include "ops/normalization.h"
+#include "ops/quantized.h"
 #include "ops/reduction.h"
 #include "ops/reshape.h"
 #include "ops/resize.h"
@@ -193,6 +194,10 @@ Expr SinkTranspose(Rewriter& r, const Node& node, const Fact& result) {
 
   ValueIds operands = node.inputs;
   operands[0] = x->source.id();
+  if ((op.As<op::Quantize>() != nullptr || op.As<op::Dequantize>() != nullptr) &&
+      r.fact(operands[1]).rank() == 0) {
+    return Transpose(r.Emit(op, operands), x->perm);
+  }
   if (const auto* resize = op.As<op::Resize>()) {
     op::Resize moved = *resize;
     moved.axes = x->SourceAxes(resize->axes.empty() ? IdentityPermutation(rank) : resize->axes);

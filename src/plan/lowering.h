@@ -18,6 +18,7 @@ struct Target {
   Isa isa = Isa::kScalar;
   bool reorder_arithmetic = true;
   bool realtime = false;
+  Precision precision = Precision::kF32;
   int threads = 1;
   uint64_t steps_made = 0;
 };

@@ -8,8 +8,38 @@
 #include "base/errors.h"
 #include "hwy/targets.h"
 
+#if HWY_ARCH_X86
+#include <cpuid.h>
+#endif
+
 namespace infer {
 namespace {
+
+struct DotProducts {
+  bool avx_vnni = false;
+  bool avx512_vnni = false;
+  bool avx512_bf16 = false;
+};
+
+// Read once, since CPUID is slow in a virtual machine.
+const DotProducts& GetDotProducts() {
+  static const DotProducts found = [] {
+    DotProducts dots;
+#if HWY_ARCH_X86
+    unsigned a = 0;
+    unsigned b = 0;
+    unsigned c = 0;
+    unsigned d = 0;
+    if (__get_cpuid_count(7, 0, &a, &b, &c, &d) == 0) return dots;
+    dots.avx512_vnni = (c & bit_AVX512VNNI) != 0;
+    if (a < 1 || __get_cpuid_count(7, 1, &a, &b, &c, &d) == 0) return dots;
+    dots.avx_vnni = (a & bit_AVXVNNI) != 0;
+    dots.avx512_bf16 = (a & bit_AVX512BF16) != 0;
+#endif
+    return dots;
+  }();
+  return found;
+}
 
 int64_t CacheSize(int name, int64_t usual) {
   const int64_t bytes = sysconf(name);
@@ -39,6 +69,14 @@ bool CpuSupports(Isa isa) {
   static const int64_t supported = hwy::SupportedTargets();
   return isa == Isa::kScalar || (supported & kTargets[static_cast<int>(isa)]) != 0;
 }
+
+bool HasVnni(Isa isa) {
+  // A CPU that is capped at AVX2 behaves as one that has no more.
+  if (isa == Isa::kAvx2) return GetDotProducts().avx_vnni && !CpuSupports(Isa::kAvx512);
+  return isa == Isa::kAvx512 && GetDotProducts().avx512_vnni;
+}
+
+bool HasBf16(Isa isa) { return isa == Isa::kAvx512 && GetDotProducts().avx512_bf16; }
 
 absl::StatusOr<Isa> BestIsa() {
   const char* variable = std::getenv("INFER_MAX_ISA");

@@ -18,6 +18,10 @@ std::string_view NameOf(Isa isa);
 std::span<const Isa> ArchitectureIsas();
 bool CpuSupports(Isa isa);
 
+// Whether kernels for `isa` may use the CPU's dot products of bytes, or of bf16.
+bool HasVnni(Isa isa);
+bool HasBf16(Isa isa);
+
 // The best that the CPU has, capped by INFER_MAX_ISA. An unknown name there is an error.
 absl::StatusOr<Isa> BestIsa();
 

@@ -48,7 +48,7 @@ void Refine(PortInfo& port, const Fact& fact) {
 
 template <typename Import>
 absl::StatusOr<Model> LoadWith(const LoadOptions& options, Import import) {
-  BuildContext context = FoldingContext(options.limits);
+  BuildContext context = FoldingContext(options.limits, Folding::kKeepQuantized);
   INFER_ASSIGN_OR_RETURN(ImportedModel imported, import(context));
   return ModelData::Make(std::move(imported), context);
 }

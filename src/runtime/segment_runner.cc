@@ -3,6 +3,7 @@
 
 #include "base/errors.h"
 #include "passes/pipeline.h"
+#include "passes/use_bf16.h"
 #include "runtime/stage_runner.h"
 
 namespace infer {
@@ -131,9 +132,9 @@ class SegmentRunner final : public StageRunner {
 
   absl::StatusOr<Entry*> Make(std::vector<Fact> inputs) {
     Target& target = machine_.target;
-    INFER_ASSIGN_OR_RETURN(
-        const Graph graph,
-        OptimizeAtPrepare(stage_.graph, inputs, target.chooser.backend(), target.limits));
+    INFER_ASSIGN_OR_RETURN(Graph graph, OptimizeAtPrepare(stage_.graph, inputs,
+                                                          target.chooser.backend(), target.limits));
+    if (target.precision == Precision::kBf16) UseBf16(graph, target.isa, target.reorder_arithmetic);
     auto entry = std::make_unique<Entry>(Entry{.inputs = std::move(inputs)});
     INFER_ASSIGN_OR_RETURN(entry->plan, Lower(graph, target));
     // One more line, for the vendor kernels that read a little past their inputs.

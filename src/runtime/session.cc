@@ -17,7 +17,7 @@ Session::~Session() = default;
 
 const Model& Session::model() const { return impl_->model_; }
 int Session::threads() const { return impl_->machine_.team->threads(); }
-Precision Session::precision() const { return impl_->precision_; }
+Precision Session::precision() const { return impl_->machine_.target.precision; }
 size_t Session::arena_bytes() const { return impl_->machine_.arena.capacity(); }
 void Session::Cancel() { impl_->machine_.control.cancelled.store(true, std::memory_order_relaxed); }
 

@@ -88,7 +88,7 @@ class Session::Impl {
   std::vector<const Shape*> input_shapes_;
   std::vector<SharedDim> shared_dims_;
   std::vector<std::vector<Fact>> prepared_;
-  Precision precision_ = Precision::kF32;
+
   bool follows_budget_ = false;
   bool has_carry_ = false;
   bool inputs_changed_ = true;  // In shape or place, since they were last checked.

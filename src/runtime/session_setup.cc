@@ -81,8 +81,11 @@ absl::StatusOr<std::unique_ptr<Session::Impl>> Session::Impl::Create(
   const ModelData& data = ModelData::Of(model);
   INFER_ASSIGN_OR_RETURN(KernelChooser chooser, KernelChooser::Create(options));
   INFER_ASSIGN_OR_RETURN(const Isa isa, BestIsa());
-  std::unique_ptr<Impl> impl(new Impl(model, {std::move(chooser), &data.forms, data.limits, isa,
-                                              options.reorder_arithmetic, options.realtime}));
+  const bool has_bf16 =
+      HasBf16(isa) && (options.backend == Backend::kAuto || options.backend == Backend::kNative);
+  std::unique_ptr<Impl> impl(new Impl(
+      model, {std::move(chooser), &data.forms, data.limits, isa, options.reorder_arithmetic,
+              options.realtime, has_bf16 ? options.precision : Precision::kF32}));
 
   impl->follows_budget_ = options.threads == 0 && !options.realtime;
   if (impl->follows_budget_ || options.threads > 1) ThreadPool::Get().DetectBudget();

@@ -43,7 +43,7 @@ class RandomGraph:
             names = list(self.values)
             site.x = site.choice([names[-1]] * 3 + [site.choice(names)])
             # A maker need not check that its node suits the value.
-            with contextlib.suppress(ValueError, IndexError):
+            with contextlib.suppress(ValueError, IndexError, ZeroDivisionError):
                 self._try_to_add(site.choice(MAKERS)(site))
         read = {name for node in self.nodes for name in node.input}
         self.outputs = [name for name in self.values if name not in read or site.random() < 0.1]
@@ -55,8 +55,8 @@ class RandomGraph:
         prefix = f"n{len(self.nodes)}"
         names = []
         for i, operand in enumerate(node.operands):
-            if isinstance(operand, np.ndarray):
-                self.constants[f"{prefix}c{i}"] = operand
+            if isinstance(operand, np.ndarray | np.generic):
+                self.constants[f"{prefix}c{i}"] = np.asarray(operand)
                 operand = f"{prefix}c{i}"  # noqa: PLW2901
             names.append(operand or "")
         outputs = [f"{prefix}_{i}" for i in range(node.outputs)][::-1]
@@ -86,7 +86,9 @@ class RandomGraph:
             for name, array in self.feed(inputs).items()
         ]
         read = {name for node in nodes for name in node.input} - set(inputs)
-        weights = [onnx.numpy_helper.from_array(v, k) for k, v in self.constants.items() if k in read]
+        weights = [
+            onnx.numpy_helper.from_array(v, k) for k, v in self.constants.items() if k in read
+        ]
         results = [onnx.ValueInfoProto(name=name) for name in outputs]
         graph = helper.make_graph(nodes, "random", ports, results, weights)
         opsets = [helper.make_opsetid("", self.site.opset)]
@@ -111,7 +113,11 @@ def check(graph: RandomGraph, driver: Driver, backend: str) -> tuple[str, str]:
     scale = max(float(np.abs(value).max(initial=1)) for value in graph.values.values())
     expected = [graph.values[name] for name in graph.outputs]
     read = {name for node in graph.nodes for name in node.input}
-    for inputs, known in [(["x"], True), (["x"], False), (["x", *sorted(read & {*graph.constants})], True)]:
+    for inputs, known in [
+        (["x"], True),
+        (["x"], False),
+        (["x", *sorted(read & {*graph.constants})], True),
+    ]:
         model = graph.model(graph.nodes, inputs, graph.outputs, known)
         way = f"{len(inputs)} inputs, shapes {'known' if known else 'open'}"
         try:
@@ -122,7 +128,8 @@ def check(graph: RandomGraph, driver: Driver, backend: str) -> tuple[str, str]:
                 return "refused", str(error)
             continue
         except LibraryError as error:
-            return "wrong", f"{way}: {error}"
+            # ONNX Runtime rounds a negative number of windows up to one.
+            return "invalid" if "does not fit" in str(error) else "wrong", f"{way}: {error}"
         if problem := difference(actual, expected, scale):
             with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
                 second = ReferenceEvaluator(model).run(None, graph.feed(inputs))
@@ -141,7 +148,9 @@ def describe(graph: RandomGraph) -> str:
     lines = [f"opset {graph.site.opset}, outputs {graph.outputs}"]
     for node in graph.nodes:
         attributes = {a.name: helper.get_attribute_value(a) for a in node.attribute}
-        lines.append(f"{node.output[0]} = {node.op_type} {' '.join(map(show, node.input))} {attributes}")
+        lines.append(
+            f"{node.output[0]} = {node.op_type} {' '.join(map(show, node.input))} {attributes}"
+        )
     return "\n    ".join(lines)
 
 

@@ -39,7 +39,7 @@ def make_alexnet(folder):
     lrn = partial(tf.nn.local_response_normalization, depth_radius=2, alpha=0.02, beta=0.75)
     with tf.Graph().as_default(), v1.Session() as session:
         images = v1.placeholder(tf.float32, [None, 99, 99, 3], "images")
-        keep = v1.placeholder(tf.float32, name="keep_prob")
+        keep = v1.placeholder(tf.float32, [], "keep_prob")
         x = shrink(lrn(layer(shrink(lrn(layer(images, 96, 11, 4))), 256, 5, groups=2)))
         x = shrink(layer(layer(layer(x, 384, 3), 384, 3, groups=2), 256, 3, groups=2))
         x = tf.reshape(x, [-1, np.prod(x.shape[1:])])

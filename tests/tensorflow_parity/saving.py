@@ -36,6 +36,9 @@ def randomize(model):
             weight.assign(kernel(*shape) * (0.5 if "recurrent" in name else 1))
         elif "count" not in name:
             weight.assign(noise(*shape) * np.float32(0.2))
+    for layer in model._flatten_layers():
+        if type(layer).__name__ == "Normalization":
+            layer.finalize_state()  # It computes with copies of its weights.
 
 
 def fit_batch_norms(model, images):

@@ -30,6 +30,7 @@ struct Job {
   std::string model;
   int threads = 1;
   std::string backend;
+  std::string precision;  // An engine that has no such precision sets it to "f32".
   std::map<std::string, Array> inputs;
   std::map<std::string, int64_t> named_dims;
 };

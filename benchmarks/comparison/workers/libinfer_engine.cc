@@ -36,6 +36,7 @@ void FeedAll(Session& session, const Job& job) {
 Session StartSession(const Model& model, const Job& job) {
   SessionOptions options{.threads = job.threads, .shapes = {ShapeSet()}};
   options.backend = Named(job.backend, Backend::kReference);
+  options.precision = Named(job.precision, Precision::kBf16);
   for (const auto& [name, array] : job.inputs) options.shapes[0].push_back({name, array.shape});
   Session session = Checked(Session::Create(model, options));
   FeedAll(session, job);
@@ -45,8 +46,10 @@ Session StartSession(const Model& model, const Job& job) {
 
 class Libinfer : public Engine {
  public:
-  explicit Libinfer(const Job& job)
-      : job_(job), session_(StartSession(Checked(Model::Load(job.model)), job)) {}
+  explicit Libinfer(Job& job)
+      : job_(job), session_(StartSession(Checked(Model::Load(job.model)), job)) {
+    job.precision = NameOf(session_.precision());
+  }
 
   void Run(int64_t times) override {
     for (int64_t i = 0; i < times; ++i) Check(session_.Run());

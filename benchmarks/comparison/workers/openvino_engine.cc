@@ -10,7 +10,8 @@ namespace {
 ov::CompiledModel Compile(ov::Core& core, const Job& job) {
   const ov::AnyMap options = {
       ov::hint::performance_mode(ov::hint::PerformanceMode::LATENCY),
-      ov::hint::inference_precision(ov::element::f32),  // Or it picks bf16 where the CPU has it.
+      // Unless it is told, it picks bf16 where the CPU has it.
+      ov::hint::inference_precision(job.precision == "bf16" ? ov::element::bf16 : ov::element::f32),
       ov::inference_num_threads(job.threads)};
   std::map<std::string, ov::PartialShape> shapes;
   for (const auto& [name, array] : job.inputs) shapes[name] = ov::PartialShape(array.shape);

@@ -116,9 +116,11 @@ void Serve() {
       job.model = Word(line);
       job.threads = std::stoi(Word(line));
       job.backend = Word(line);
+      job.precision = Word(line);
       const Clock::time_point start = Clock::now();
       engine = StartEngine(job);
-      reply << R"("seconds": )" << Since(start) << R"(, "peak_bytes": )" << StatusBytes("VmHWM:");
+      reply << R"("seconds": )" << Since(start) << R"(, "peak_bytes": )" << StatusBytes("VmHWM:")
+            << R"(, "precision": ")" << job.precision << '"';
     } else if (engine == nullptr) {
       throw std::runtime_error("'" + command + "' came before 'start'");
     } else if (command == "time") {

@@ -1,6 +1,9 @@
 target_sources(infer_objects PRIVATE
+  bf16_tiles.cc
   blend.cc
+  convert.cc
   gemm.cc
+  int8_tiles.cc
   lrn.cc
   map.cc
   normalize.cc

@@ -1,6 +1,7 @@
 target_sources(infer_objects PRIVATE
   attention_ops.cc
   constant_sweeper.cc
+  contrib_ops.cc
   control_flow_ops.cc
   einsum.cc
   elementwise_ops.cc
@@ -13,6 +14,7 @@ target_sources(infer_objects PRIVATE
   matmul_ops.cc
   normalization_ops.cc
   op_table.cc
+  packing_ops.cc
   patch_ops.cc
   proto.cc
   quantized_ops.cc

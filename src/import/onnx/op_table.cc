@@ -6,13 +6,17 @@ namespace infer::onnx {
 namespace {
 
 const OpEntry* LookUpOp(const NodeProto& node) {
+  if (node.domain == "com.microsoft") {
+    const auto found = std::ranges::find(ContribOps(), node.op_type, &OpEntry::name);
+    return found != ContribOps().end() ? &*found : nullptr;
+  }
   static const ByName<const OpEntry*> kTable = [] {
     ByName<const OpEntry*> table;
     for (const OpEntries family :
          {AttentionOps(), ControlFlowOps(), EinsumOps(), ElementwiseOps(), ImageOps(),
-          IndexingOps(), LossOps(), MatMulOps(), NormalizationOps(), PatchOps(), QuantizedOps(),
-          RandomOps(), RecurrentOps(), ReductionOps(), SequenceOps(), ShapeOps(), SignalOps(),
-          WindowOps()}) {
+          IndexingOps(), LossOps(), MatMulOps(), NormalizationOps(), PackingOps(), PatchOps(),
+          QuantizedOps(), RandomOps(), RecurrentOps(), ReductionOps(), SequenceOps(), ShapeOps(),
+          SignalOps(), WindowOps()}) {
       for (const OpEntry& entry : family) table[entry.name] = &entry;
     }
     return table;

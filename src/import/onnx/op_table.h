@@ -33,6 +33,7 @@ bool IsBuiltIn(const NodeProto& node);
 
 // One for each file of translations.
 OpEntries AttentionOps();
+OpEntries ContribOps();  // Of the domain com.microsoft.
 OpEntries ControlFlowOps();
 OpEntries EinsumOps();
 OpEntries ElementwiseOps();
@@ -41,6 +42,7 @@ OpEntries IndexingOps();
 OpEntries LossOps();
 OpEntries MatMulOps();
 OpEntries NormalizationOps();
+OpEntries PackingOps();
 OpEntries PatchOps();
 OpEntries QuantizedOps();
 OpEntries RandomOps();

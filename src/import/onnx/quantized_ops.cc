@@ -1,14 +1,14 @@
-// Quantised ops, computed exactly in wider types.
+// Quantised ops. The usual forms become ops that have fast kernels, and the rest are computed
+// exactly in wider types.
 
-#include <algorithm>
-#include <bit>
+#include "import/onnx/quantized_ops.h"
 
 #include "base/elements.h"
 #include "base/errors.h"
 #include "import/onnx/idioms.h"
 #include "import/onnx/op_table.h"
-#include "import/onnx/site.h"
 #include "import/onnx/window_ops.h"
+#include "ops/quantized.h"
 
 namespace infer::onnx {
 namespace {
@@ -24,9 +24,38 @@ Expr SpreadOver(const Site& site, Expr parameter, Expr x, int64_t axis, int64_t 
   return site.RankOf(parameter) == 1 ? AlongAxis(parameter, x, axis) : parameter;
 }
 
-Expr ParameterOf(const Site& site, int index) {
-  return SpreadOver(site, site.In(index), site.In(0), site.Axis("axis", 1),
-                    site.Int("block_size", 0));
+bool IsOneValue(Expr x) { return x.fact().is_static() && x.fact().count() == 1; }
+
+// The zero point, or zeros shaped as the scale is.
+Expr ZeroPointOr(Expr zero_point, Expr scale, ElementType type) {
+  if (zero_point)
+    return IsOneValue(zero_point) ? Expand(AsScalar(zero_point), ShapeOf(scale)) : zero_point;
+  return Expand(ScalarConstant(scale.builder(), type, 0), ShapeOf(scale));
+}
+
+// Whether op::Quantize or op::Dequantize takes these parameters for integers of `type`.
+bool IsUsual(ElementType type, Expr scale, Expr zero_point, bool by_axis) {
+  const auto fits = [&](Expr parameter) {
+    return IsOneValue(parameter) || (by_axis && !IsOneValue(scale) &&
+                                     parameter.fact().is_static() && parameter.fact().rank() == 1);
+  };
+  return op::IsByte(type) && scale.type() == ElementType::kF32 && fits(scale) &&
+         (!zero_point || (zero_point.type() == type && fits(zero_point)));
+}
+
+Expr DequantizeWith(const Site& site, int first, int64_t axis, int64_t block) {
+  const Expr q = site.In(first);
+  Expr scale = site.In(first + 1);
+  const Expr zero_point = site.Optional(first + 2);
+  if (block == 0 && IsUsual(q.type(), scale, zero_point, q.fact().is_constant())) {
+    if (IsOneValue(scale)) scale = AsScalar(scale);
+    return site.Emit(op::Dequantize{axis}, {q, scale, ZeroPointOr(zero_point, scale, q.type())});
+  }
+  const auto spread = [&](Expr parameter) {
+    return Cast(SpreadOver(site, parameter, q, axis, block), ElementType::kF32);
+  };
+  const Expr x = Cast(q, ElementType::kF32);
+  return (zero_point ? x - spread(zero_point) : x) * spread(scale);
 }
 
 Expr Saturate(Expr x, ElementType type) {
@@ -44,20 +73,32 @@ Expr Requantize(Expr scaled, Expr zero_point, ElementType type) {
   return Saturate(zero_point ? rounded + Cast(zero_point, rounded.type()) : rounded, type);
 }
 
+Expr QuantizeByScalars(Expr x, Expr scale, Expr zero_point, ElementType type) {
+  scale = AsScalar(scale);
+  return Emit(x.builder(), op::Quantize{}, {x, scale, ZeroPointOr(zero_point, scale, type)});
+}
+
 Expr ImportQuantizeLinear(Site& site) {
-  const Expr scale = ParameterOf(site, 1);
+  const Expr x = site.In(0);
+  const Expr scale = site.In(1);
+  const Expr zero_point = site.Optional(2);
   const ElementType precision =
       site.Type("precision", IsFloat(scale.type()) ? scale.type() : ElementType::kF64);
-  const Expr zero_point = site.Optional(2) ? ParameterOf(site, 2) : Expr();
-  return Requantize(Cast(site.In(0), precision) / Cast(scale, precision), zero_point,
-                    site.Type("output_dtype", zero_point ? zero_point.type() : ElementType::kU8));
+  const ElementType type =
+      site.Type("output_dtype", zero_point ? zero_point.type() : ElementType::kU8);
+  if (precision == ElementType::kF32 && IsUsual(type, scale, zero_point, false)) {
+    return QuantizeByScalars(Cast(x, precision), scale, zero_point, type);
+  }
+  const auto spread = [&](Expr parameter) {
+    return SpreadOver(site, parameter, x, site.Axis("axis", 1), site.Int("block_size", 0));
+  };
+  return Requantize(Cast(x, precision) / Cast(spread(scale), precision),
+                    zero_point ? spread(zero_point) : Expr(), type);
 }
 
 Expr ImportDequantizeLinear(Site& site) {
-  const Expr scale = ParameterOf(site, 1);
-  Expr x = Cast(site.In(0), ElementType::kF32);
-  if (site.Optional(2)) x = x - Cast(ParameterOf(site, 2), ElementType::kF32);
-  return Cast(x * Cast(scale, ElementType::kF32), site.Type("output_dtype", scale.type()));
+  return Cast(DequantizeWith(site, 0, site.Axis("axis", 1), site.Int("block_size", 0)),
+              site.Type("output_dtype", site.In(1).type()));
 }
 
 Expr ImportDynamicQuantizeLinear(Site& site) {
@@ -66,7 +107,7 @@ Expr ImportDynamicQuantizeLinear(Site& site) {
   const Expr range = Max(site.Emit(op::Reduce{op::ReduceKind::kMax}, {x}), 0) - low;
   const Expr scale = Where(Not(Equal(range, 0)), range / 255, 1);
   const Expr zero_point = Requantize(low * -1 / scale, {}, ElementType::kU8);
-  return site.SetAll(Exprs{Requantize(x / scale, zero_point, ElementType::kU8), scale, zero_point});
+  return site.SetAll(Exprs{site.Emit(op::Quantize{}, {x, scale, zero_point}), scale, zero_point});
 }
 
 // Input `index` minus its zero point, if it has one.
@@ -87,85 +128,85 @@ Expr FinishQLinear(const Site& site, Expr sums, int64_t a_axis, int64_t b_axis) 
                     SpreadOver(site, site.In(7), sums, a_axis), site.In(7).type());
 }
 
+// Whether the op is to be written between Dequantize and Quantize, where a pass will find it.
+bool HasUsualOperands(const Site& site) {
+  const auto usual = [&](int scale, ElementType type, bool by_axis) {
+    return IsUsual(type, site.In(scale), site.In(scale + 1), by_axis) &&
+           site.In(scale).fact().is_constant() && site.In(scale + 1).fact().is_constant();
+  };
+  return site.In(3).fact().is_constant() && usual(1, site.In(0).type(), false) &&
+         usual(4, site.In(3).type(), true) && usual(6, site.In(7).type(), false);
+}
+
+// The sums of ConvInteger or MatMulInteger by constant weights, or nothing if they are unusual.
+Expr NarrowSums(const Site& site, const op::NarrowLinear::Product& product, Expr x) {
+  const Expr weights = site.In(1);
+  if (!op::NarrowLinear::Suits(product, weights.fact())) return {};
+  const Expr one = ScalarConstant(site.builder(), ElementType::kF32, 1);
+  const Expr ones = Expand(one, DimOf(weights, op::NarrowLinear::ChannelAxis(product)));
+  if (!IsUsual(x.type(), one, site.Optional(2), false) ||
+      !IsUsual(weights.type(), ones, site.Optional(3), true))
+    return {};
+  const Expr zeros = ZeroPointOr(site.Optional(3), ones, weights.type());
+  if (!zeros.fact().is_constant()) return {};
+  return site.Emit(
+      op::NarrowLinear{.product = product, .to = ElementType::kI32},
+      {x, weights, {}, {}, one, ZeroPointOr(site.Optional(2), one, x.type()), ones, zeros});
+}
+
+Expr ImportMatMulInteger(Site& site) {
+  const Expr sums = NarrowSums(site, op::MatMul(), site.In(0));
+  return sums ? sums : MatMul(Centred(site, 0, 2, -2), Centred(site, 1, 3, -1));
+}
+
+Expr ImportConvInteger(Site& site) {
+  const op::Conv conv = {WindowOf(site, site.In(1)), site.Int("group", 1)};
+  const int rank = conv.window.size.rank() + 2;
+  const Expr sums = NarrowSums(site, conv, ChannelsLast(site.In(0), rank));
+  return sums ? ChannelsFirst(sums, rank)
+              : ConvolveAs(site, Centred(site, 0, 2, 1), Centred(site, 1, 3, 0), {});
+}
+
 Expr ImportQLinearMatMul(Site& site) {
+  if (HasUsualOperands(site) && site.In(3).fact().rank() == 2) {
+    return QuantizeAsInputs(site, MatMul(DequantizeInput(site, 0), DequantizeInput(site, 3)), 6,
+                            site.In(7).type());
+  }
   return FinishQLinear(site, MatMul(Centred(site, 0, 2, -2), Centred(site, 3, 5, -1)), -2, -1);
 }
 
 Expr ImportQLinearConv(Site& site) {
+  if (HasUsualOperands(site)) {
+    const Expr bias =
+        site.Optional(8) ? Cast(site.In(8), ElementType::kF32) * (site.In(1) * site.In(4)) : Expr();
+    return QuantizeAsInputs(
+        site, ConvolveAs(site, DequantizeInput(site, 0), DequantizeInput(site, 3, 0), bias), 6,
+        site.In(7).type());
+  }
   const Expr sums =
       ConvolveAs(site, Centred(site, 0, 2, 1), Centred(site, 3, 5, 0), site.Optional(8));
   return FinishQLinear(site, sums, 1, 1);
 }
 
-// Whole numbers along the middle axis of [outer, length, inner], read as `count` digits each.
-struct Digits {
-  int64_t radix;
-  int64_t count;
-
-  Expr Weights(Builder& builder) const {
-    Ints weights = {1};
-    while (weights.rank() < count) weights.push_back(weights.back() * radix);
-    return Unsqueeze(IntsConstant(builder, weights), {1});
-  }
-
-  Expr Join(Expr x) const {
-    const auto size = static_cast<double>(count);
-    const Expr length = (DimOf(x, 1) + (size - 1)) / size;
-    const Expr whole = PadAxis(x, 1, 0, length * size - DimOf(x, 1));
-    const Expr digits = ReshapeTo(whole, {DimOf(x, 0), length, count, DimOf(x, 2)});
-    return Reduce(op::ReduceKind::kSum, digits * Weights(x.builder()), {2}, false);
-  }
-
-  Expr Split(Expr x) const {
-    const Expr digits =
-        Mod(Unsqueeze(x, {2}) / Weights(x.builder()), IntConstant(x.builder(), radix));
-    return ReshapeTo(digits, {DimOf(x, 0), CountOf(digits, 1, 3), DimOf(x, 2)});
-  }
-};
-
-Expr ImportPacking(const Site& site, bool unpack) {
-  const Expr x = site.In(0);
-  const int64_t axis = site.Axis("axis", -1);
-  const Digits codes = site.Has("bits")
-                           ? Digits{int64_t{1} << std::min<int64_t>(site.Positive("bits"), 9), 1}
-                           : Digits{site.Positive("radix"), site.Positive("group_size")};
-  if (codes.radix < 2 || codes.radix > 256) return site.Fail(Invalid("a code takes 1 to 8 bits"));
-  absl::StatusOr<int64_t> values = 1;
-  for (int64_t i = 0; values.ok() && i < codes.count; ++i)
-    values = CheckedMul(*values, codes.radix);
-  if (!values.ok()) return site.Fail(values.status());
-  const Digits group = {2,
-                        static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(*values - 1)))};
-  const ElementType stored = unpack ? x.type() : site.Type("output_type", ElementType::kU8);
-  if (stored != ElementType::kU8 && stored != ElementType::kU32)
-    return site.Fail(Invalid("words are u8 or u32, not ", stored));
-  const Digits word = {2, stored == ElementType::kU8 ? 8 : 32};
-
-  Expr y = AroundAxis(Cast(x, ElementType::kI64), axis);
-  y = unpack ? Slice(codes.Split(group.Join(word.Split(y))), 1, IntsConstant(site.builder(), {0}),
-                     AsSize(site.In(1)))
-             : word.Join(group.Split(codes.Join(y)));
-  return Cast(ReshapeTo(y, {DimsOf(x, 0, axis), DimOf(y, 1), DimsAfter(x, axis)}),
-              unpack ? ElementType::kU8 : stored);
-}
-
 constexpr OpEntry kQuantizedOps[] = {
-    {"ConvInteger",
-     [](Site& site) {
-       return ConvolveAs(site, Centred(site, 0, 2, 1), Centred(site, 1, 3, 0), {});
-     }},
+    {"ConvInteger", ImportConvInteger},
     {"DequantizeLinear", ImportDequantizeLinear},
     {"DynamicQuantizeLinear", ImportDynamicQuantizeLinear},
-    {"MatMulInteger",
-     [](Site& site) { return MatMul(Centred(site, 0, 2, -2), Centred(site, 1, 3, -1)); }},
-    {"Pack", [](Site& site) { return ImportPacking(site, false); }},
+    {"MatMulInteger", ImportMatMulInteger},
     {"QLinearConv", ImportQLinearConv},
     {"QLinearMatMul", ImportQLinearMatMul},
     {"QuantizeLinear", ImportQuantizeLinear},
-    {"Unpack", [](Site& site) { return ImportPacking(site, true); }},
 };
 
 }  // namespace
+
+Expr DequantizeInput(const Site& site, int first, int64_t axis) {
+  return DequantizeWith(site, first, axis, 0);
+}
+
+Expr QuantizeAsInputs(const Site& site, Expr x, int scale, ElementType usual) {
+  return QuantizeByScalars(x, site.In(scale), site.Optional(scale + 1), usual);
+}
 
 OpEntries QuantizedOps() { return kQuantizedOps; }
 

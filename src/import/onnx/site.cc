@@ -5,12 +5,20 @@
 
 #include "base/elements.h"
 #include "base/errors.h"
+#include "import/onnx/op_table.h"
 #include "ops/checks.h"
 
 namespace infer::onnx {
 
 Expr Site::Emit(const Op& op, const Exprs& operands) const {
   return infer::Emit(builder(), op, operands);
+}
+
+Expr Site::TranslateAs(std::string_view op_type, Values inputs) const {
+  const absl::StatusOr<const OpEntry*> entry = FindOp({.op_type = op_type}, opset());
+  if (!entry.ok()) return Fail(entry.status());
+  Site other(scope_, node_, std::move(inputs));
+  return (*entry)->translate(other);
 }
 
 Expr Site::In(int index) const {

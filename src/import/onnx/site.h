@@ -29,6 +29,10 @@ class Site {
   Expr Fail(const absl::Status& error) const { return {builder(), builder().Fail(error)}; }
   Expr Emit(const Op& op, const Exprs& operands) const;
 
+  std::string_view op_type() const { return node_.op_type; }
+  // The first output of an op of the default domain, with this node's attributes.
+  Expr TranslateAs(std::string_view op_type, Values inputs) const;
+
   int input_count() const { return static_cast<int>(inputs_.size()); }
   Expr In(int index) const;
   Expr Optional(int index) const;

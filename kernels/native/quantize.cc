@@ -1,0 +1,58 @@
+#include "kernels/native/cut.h"
+#include "kernels/native/factories.h"
+#include "kernels/native/simd/convert.h"
+#include "kernels/row_kernel.h"
+
+namespace infer {
+namespace {
+
+// Quantize, which can end a chain, or Dequantize, which can start one.
+class GridConversion final : public RowKernel {
+ public:
+  GridConversion(const KernelRequest& request, bool quantizes)
+      : quantizes_(quantizes),
+        type_(request.in[2].type),
+        routine_(simd::ConvertRoutineFor(request.isa, simd::FormatOf(request.in[0].type),
+                                         simd::Format::kNone,
+                                         simd::FormatOf(request.out[0].type))) {
+    const Shape& shape = request.in[0].shape;
+    size_ =
+        shape.empty() ? 1 : Count(shape, shape.rank() == 4 ? 2 : shape.rank() - 1, shape.rank());
+    const int64_t count = Count(shape) / size_;
+    rows_ = {quantizes ? count : 0, count, size_, quantizes ? 0 : size_};
+    rows_.converts = true;
+    const auto flops = static_cast<double>(Count(shape));
+    traits_ = {.name = quantizes ? "quantize" : "dequantize",
+               .chunks = {ChunksFor(flops / 2, count, request.threads)},
+               .flops = flops};
+  }
+
+  void ComputeRows(const Call& call, const Band& band) const override {
+    const op::Grid grid = op::Grid::At(type_, call.inputs[1], call.inputs[2]);
+    simd::Conversion conversion = {
+        .columns = band.rows.size() * size_, .in_grid = grid, .out_grid = grid, .divides = true};
+    if (quantizes_) {
+      conversion.in = band.in + (band.rows.begin - band.in_first) * size_;
+      conversion.out = call.out<uint8_t>() + band.rows.begin * size_;
+    } else {
+      conversion.in = call.in<uint8_t>(0) + band.rows.begin * size_;
+      conversion.out = band.out;
+    }
+    routine_(conversion);
+  }
+
+ private:
+  bool quantizes_;
+  ElementType type_;
+  simd::ConvertRoutine routine_;
+  int64_t size_ = 1;  // Of a row.
+};
+
+}  // namespace
+
+MadeKernel MakeNativeQuantize(const KernelRequest& request) {
+  if (request.in[1].count() != 1) return nullptr;
+  return std::make_unique<GridConversion>(request, request.op.As<op::Quantize>() != nullptr);
+}
+
+}  // namespace infer

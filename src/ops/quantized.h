@@ -1,0 +1,93 @@
+#ifndef INFER_SRC_OPS_QUANTIZED_H_
+#define INFER_SRC_OPS_QUANTIZED_H_
+
+#include <optional>
+#include <variant>
+
+#include "ops/convolution.h"
+#include "ops/matmul.h"
+
+namespace infer::op {
+
+constexpr bool IsByte(ElementType type) {
+  return type == ElementType::kU8 || type == ElementType::kI8;
+}
+
+// The reals (q - zero) * scale, for each q of u8 or i8.
+struct Grid {
+  ElementType type = ElementType::kU8;
+  float scale = 1;
+  int zero = 0;
+
+  // The grid of these operands, if they are constant scalars and the scale is of an ordinary size.
+  static std::optional<Grid> Of(const Fact& scale, const Fact& zero);
+  // The same from their values at run time, unchecked.
+  static Grid At(ElementType type, const void* scale, const void* zero);
+
+  int lowest() const { return type == ElementType::kU8 ? 0 : -128; }
+  int highest() const { return lowest() + 255; }
+  bool operator==(const Grid&) const = default;
+};
+
+// (x, scale, zero): x / scale, rounded with halves to even, plus zero, saturated to zero's type. x
+// is f32 and the others are scalars. NaN gives the lowest value.
+struct Quantize {
+  static constexpr std::string_view kName = "Quantize";
+  static constexpr Arity kArity = {3};
+
+  Inferred Infer(Facts in) const;
+};
+
+// (q, scale, zero): (q - zero) * scale, in f32. Both are scalars, or both vectors along `axis`.
+struct Dequantize {
+  static constexpr std::string_view kName = "Dequantize";
+  static constexpr Arity kArity = {3};
+  int64_t axis = 0;
+
+  Inferred Infer(Facts in) const;
+};
+
+// (x, weights, bias?, residual?, x_scale?, x_zero?, weight_scales?, weight_zeros?): a Conv or a
+// MatMul by constant weights that multiplies in a narrow type.
+//
+// With u8 or i8 weights it takes the last four operands, two scalars and two vectors with a value
+// for each output channel, and sums exactly in i32. An f32 x is quantised first. With f32 weights,
+// both sides are rounded to bf16 and summed in f32.
+//
+// The sums are scaled, the f32 bias is added, and the fields below apply in their order.
+struct NarrowLinear {
+  static constexpr std::string_view kName = "NarrowLinear";
+  static constexpr Arity kArity = {2, 8};
+  enum Operand : uint8_t {
+    kX,
+    kWeights,
+    kBias,
+    kResidual,
+    kXScale,
+    kXZero,
+    kWeightScales,
+    kWeightZeros
+  };
+  using Product = std::variant<MatMul, Conv>;
+
+  Product product;                     // With no activation.
+  std::optional<Grid> first_rounding;  // To the nearest real on the grid.
+  Grid residual_grid;                  // For a residual of u8 or i8, which is added here.
+  Activation activation;
+  std::optional<Grid> last_rounding;
+  ElementType to = ElementType::kF32;  // f32, bf16, last_rounding's type, or i32 for the bare sums.
+
+  // Whether the op takes this product. It leaves out those that gain nothing, as a depthwise Conv.
+  static bool Suits(const Product& product, const Fact& weights);
+  // The axis of the weights that gives the result's last one.
+  static int ChannelAxis(const Product& product);
+
+  Op plain() const {
+    return std::visit([](const auto& op) { return Op(op); }, product);
+  }
+  Inferred Infer(Facts in) const;
+};
+
+}  // namespace infer::op
+
+#endif  // INFER_SRC_OPS_QUANTIZED_H_
