@@ -2,6 +2,7 @@
 
 #include "kernels/native/native.h"
 #include "kernels/reference/reference.h"
+#include "kernels/vendor/vendors.h"
 #include "kernels/weight_forms.h"
 #include "tests/support/guarded_run.h"
 #include "tests/support/op_text.h"
@@ -67,6 +68,8 @@ std::vector<Subject> AllSubjects() {
   std::vector<Subject> subjects;
   for (const Isa isa : ArchitectureIsas())
     subjects.push_back({std::string(NameOf(isa)), MakeNativeKernel, isa, true});
+  for (const Vendor& vendor : Vendors())
+    subjects.push_back({std::string(NameOf(vendor.backend)), vendor.make});
   return subjects;
 }
 

@@ -102,18 +102,26 @@ def recurrent(k, x):
 
 def attention(k, x):
     n = k.layers
-    other = n.Dense(6)(x)
-    y, scores = n.MultiHeadAttention(2, 4, 3)(x, other, return_attention_scores=True)
+
+    # MultiHeadAttention may take the masks off its operands, so no two layers share any.
+    def pair():
+        return n.Dense(6)(x), n.Dense(6)(x)
+
+    y, scores = n.MultiHeadAttention(2, 4, 3)(*pair(), return_attention_scores=True)
+    own = n.Dense(6)(x)
+    block = n.LayerNormalization()(n.Add()([own, n.MultiHeadAttention(2, 3)(own, own)]))
+    causal = n.MultiHeadAttention(3, 2, use_bias=False)
     outputs = {
         "multi_head": y,
         "scores": scores,
-        "causal": n.MultiHeadAttention(3, 2, use_bias=False)(x, other, x, use_causal_mask=True),
-        "dot": n.Attention(use_scale=True)([x, other]),
-        "concat": n.Attention(True, "concat")([x, other, x], use_causal_mask=True),
-        "additive": n.AdditiveAttention()([x, other]),
+        "two_blocks": n.MultiHeadAttention(2, 3)(block, block),
+        "causal": causal(*pair(), n.Dense(6)(x), use_causal_mask=True),
+        "dot": n.Attention(use_scale=True)([*pair()]),
+        "concat": n.Attention(True, "concat")([*pair(), x], use_causal_mask=True),
+        "additive": n.AdditiveAttention()([*pair()]),
     }
     if k is keras:
-        outputs["grouped"] = n.GroupQueryAttention(3, 4, 2)(x, other)
+        outputs["grouped"] = n.GroupQueryAttention(3, 4, 2)(*pair())
     return outputs
 
 

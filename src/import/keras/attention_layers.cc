@@ -144,7 +144,7 @@ Values AttentionLayer(const LayerCall& c) {
 
 constexpr LayerRule kAttentionRules[] = {
     {"AdditiveAttention Attention", AttentionLayer},
-    {"GroupedQueryAttention MultiHeadAttention", MultiHeadLayer},
+    {"GroupQueryAttention GroupedQueryAttention MultiHeadAttention", MultiHeadLayer},
 };
 
 }  // namespace

@@ -36,6 +36,16 @@ absl::Status CountLayer(const Layer& layer, OpCensus& census) {
   return absl::OkStatus();
 }
 
+void DropMasks(const Call& call, KnownValues& known) {
+  const auto drop = [&](const Argument& argument) {
+    for (const TensorRef tensor : argument.Tensors()) {
+      if (const auto found = known.find(tensor); found != known.end()) found->second.mask = {};
+    }
+  };
+  for (const Argument& argument : call.positional) drop(argument);
+  for (const auto& [name, argument] : call.keywords) drop(argument);
+}
+
 Values ApplyModel(const LayerCall& call) {
   const absl::StatusOr<Topology> topology = Topology::Of(call.layer());
   if (!topology.ok()) return {{call.Refuse(topology.status())}};
@@ -92,6 +102,8 @@ Values Evaluate(Translation& translation, const Topology& topology, KnownValues 
     if (call.is_input) b.Fail(Invalid("it is not among its model's inputs"));
     const Values results = Apply(LayerCall(translation, call, known));
     for (int i = 0; i < std::ssize(results); ++i) known.try_emplace({index, i}, results[i]);
+    if (translation.attention_takes_masks && call.layer->type == "MultiHeadAttention")
+      DropMasks(call, known);
   }
   b.SetSources(outer);
   Values values;

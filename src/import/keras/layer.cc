@@ -43,7 +43,8 @@ std::vector<Weight> WeightsOf(const Layer& layer) {
     add("kernel", true, "cell");
     add("recurrent_kernel", true, "cell");
     add("bias", bias, "cell");
-  } else if (type == "MultiHeadAttention" || type == "GroupedQueryAttention") {
+  } else if (type == "MultiHeadAttention" || type == "GroupQueryAttention" ||
+             type == "GroupedQueryAttention") {
     for (const char* part : {"query", "key", "value", "attention_output"}) {
       add("kernel", true, part);
       add("bias", bias, part);

@@ -30,6 +30,8 @@ struct Translation {
   const WeightReader& read_weight;
   // A few layers changed their meaning in Keras 3.
   bool keras3 = false;
+  // Since Keras 3.8, MultiHeadAttention takes the masks off its operands, for later layers too.
+  bool attention_takes_masks = false;
   std::map<std::string, Expr> weights;  // By key, so that a shared layer's are read once.
 };
 

@@ -1,6 +1,7 @@
 #include "import/keras/model_reader.h"
 
 #include <algorithm>
+#include <charconv>
 #include <utility>
 
 #include "base/errors.h"
@@ -135,6 +136,10 @@ class ModelReader final : public tf::Reader {
 
   Exprs Translate(Builder& builder, KnownValues known, const std::vector<TensorRef>& wanted) const {
     Translation translation = {builder, model_.read_weight, model_.version.starts_with("3.")};
+    int minor = 0;
+    if (translation.keras3)
+      std::from_chars(&model_.version[2], std::to_address(model_.version.end()), minor);
+    translation.attention_takes_masks = minor >= 8;
     Exprs results;
     for (const Value& value : Evaluate(translation, topology_, std::move(known), wanted)) {
       results.push_back(value.x);

@@ -55,11 +55,11 @@ Expr StepsAt(Expr x, Expr steps) {
 }
 
 // The output, whole or last, then the states. Going backwards, the steps come out reversed.
-Exprs RunCell(const LayerCall& c, bool backwards, const Exprs& states, bool zero_masked) {
+Exprs RunCell(const LayerCall& c, bool backwards, const Exprs& states, Expr mask,
+              bool zero_masked) {
   Builder& b = c.builder();
   const op::Recurrent cell = CellOf(c);
   Expr x = c.x();
-  Expr mask = c.input().mask;
   if (backwards) x = tf::Reverse(x, 1);
   if (backwards && mask) mask = tf::Reverse(mask, 1);
   // A mask may have gaps anywhere. The steps that count move to the front, and back afterwards.
@@ -100,9 +100,16 @@ Exprs InitialStates(const LayerCall& c) {
   return states;
 }
 
+// Keras 3 hands a layer its input's mask unasked only if the layer has no other tensor.
+Expr MaskInUse(const LayerCall& c, const Exprs& states) {
+  const bool ignored = c.translation().keras3 && !states.empty() && !c.Keyword("mask").is_tensor;
+  return ignored ? Expr() : c.input().mask;
+}
+
 Values RecurrentLayer(const LayerCall& c) {
-  const Exprs results =
-      RunCell(c, c.Flag("go_backwards"), InitialStates(c), c.Flag("zero_output_for_mask"));
+  const Exprs states = InitialStates(c);
+  const Exprs results = RunCell(c, c.Flag("go_backwards"), states, MaskInUse(c, states),
+                                c.Flag("zero_output_for_mask"));
   Values values = {{results[0], c.Flag("return_sequences") ? c.input().mask : Expr()}};
   for (size_t i = 1; c.Flag("return_state") && i < results.size(); ++i)
     values.push_back({results[i]});
@@ -116,8 +123,10 @@ Values BidirectionalLayer(const LayerCall& c) {
   const LayerCall backward = c.Inner(c.layer().children[1], {c.input()});
   const bool sequences = forward.Flag("return_sequences");
   const bool reversed = forward.Flag("go_backwards");
-  const Exprs one = RunCell(forward, reversed, Exprs(states.begin(), middle), sequences);
-  const Exprs other = RunCell(backward, !reversed, Exprs(middle, states.end()), sequences);
+  const Exprs one =
+      RunCell(forward, reversed, Exprs(states.begin(), middle), MaskInUse(c, states), sequences);
+  const Exprs other =
+      RunCell(backward, !reversed, Exprs(middle, states.end()), MaskInUse(c, states), sequences);
   const Expr a = one[0];
   const Expr b = sequences ? tf::Reverse(other[0], 1) : other[0];
   const Expr mask = sequences ? c.input().mask : Expr();

@@ -33,6 +33,7 @@ TensorName SplitTensorName(std::string_view text) {
 
 // Where a named output starts, for the ops with several that libinfer runs.
 int FirstOutputOf(std::string_view op, std::string_view list) {
+  if (list.empty()) return 0;
   if (op.starts_with("FusedBatchNorm")) {
     return list == "y" ? 0 : list == "batch_mean" ? 1 : list == "batch_variance" ? 2 : 3;
   }

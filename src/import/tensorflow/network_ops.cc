@@ -122,14 +122,7 @@ Exprs ImportFusedBatchNorm(const NodeCall& c) {
   const Expr x = layout.In(c[0]);
   const float epsilon = c->Real("epsilon", 1e-4F);
   if (!c.Flag("is_training", true)) {
-    // The last three results are space that is reserved for the gradient, but a graph may pass it
-    // on.
-    return {layout.Out(BatchNorm(x, c[3], c[4], c[1], c[2], epsilon)),
-            c[3],
-            c[4],
-            c[3],
-            c[4],
-            ScalarLike(c[3], 0)};
+    return {layout.Out(BatchNorm(x, c[3], c[4], c[1], c[2], epsilon)), c[3], c[4]};
   }
   const Ints axes = layout.spatial == 2 ? Ints{0, 1, 2} : Ints{0, 1, 2, 3};
   const Expr wide = Cast(x, c[1].type());

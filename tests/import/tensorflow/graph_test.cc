@@ -50,6 +50,14 @@ TEST(GraphDef, LrnAlphaIsNotDividedByTheWindow) {
                       F32({1, 1, 1, 3}, {1.0 / 6, 0.2, 2.0 / 9})));
 }
 
+TEST(GraphDef, ABareNodeNameMeansItsFirstResult) {
+  EXPECT_TRUE(OpGives("FusedBatchNorm", {{"is_training", IntField(5, 0)}, {"epsilon", RealAttr(0)}},
+                      ImageRow({1, 5}),
+                      {Floats("scale", {1}, {3}), Floats("offset", {1}, {10}),
+                       Floats("mean", {1}, {1}), Floats("variance", {1}, {4})},
+                      ImageRow({10, 16})));
+}
+
 TEST(GraphDef, DepthwiseResultsAreGroupedByInputChannel) {
   EXPECT_TRUE(OpGives("DepthwiseConv2dNative", RowWindow("VALID", 1), F32({1, 1, 1, 2}, {1, 10}),
                       {Floats("w", {1, 1, 2, 2}, {1, 2, 3, 4})},

@@ -1,0 +1,149 @@
+// Scales are powers of two here, so that every rounding must come out as the reference's does.
+
+#include <cmath>
+#include <limits>
+
+#include "base/elements.h"
+#include "kernels/native/simd/narrow_tiles.h"
+#include "ops/quantized.h"
+#include "tests/kernels/random_layers.h"
+
+namespace infer::test {
+namespace {
+
+using enum ElementType;
+
+Tensor WholeNumbers(Random& random, ElementType type, const Shape& shape, int64_t low, int64_t high,
+                    double unit = 1) {
+  std::vector<double> values(Count(shape));
+  for (double& value : values) value = static_cast<double>(random.Int(low, high)) * unit;
+  return MakeTensor(type, shape, values);
+}
+
+op::Grid AnyGrid(Random& random, float scale) {
+  op::Grid grid = {random.Pick({kU8, kI8}), scale};
+  grid.zero = static_cast<int>(random.Int(grid.lowest(), grid.highest()));
+  return grid;
+}
+
+Tensor ValuesOn(Random& random, const op::Grid& grid, const Shape& shape) {
+  return WholeNumbers(random, grid.type, shape, grid.lowest(), grid.highest());
+}
+
+// An f32 Conv or MatMul, as a NarrowLinear with the same operands.
+KernelCase AnyProduct(Random& random, op::NarrowLinear& narrow, int64_t channel_multiple) {
+  for (;;) {
+    KernelCase node =
+        AnyConv(random, {random.Pick({1, 2, 2}), 11, 3, 2, 2, random.Pick({1, 1, 3}), 18, 90});
+    op::Conv conv = *node.op.As<op::Conv>();
+    conv.activation = {};
+    narrow.product = conv;
+    if (random.Chance(0.3)) {
+      const op::MatMul matmul = {false, random.Chance()};
+      const int64_t depth = random.Int(1, 60);
+      const int64_t columns = random.Int(1, 150);
+      narrow.product = matmul;
+      node = {matmul,
+              {random.Uniform({random.Pick<int64_t>({1, 7, 230}), depth}),
+               random.Uniform(matmul.transpose_b ? Shape{columns, depth} : Shape{depth, columns})}};
+      AddEpilogue(node, random);
+    }
+    const int64_t channels =
+        node.operands[1].shape()[1 - op::NarrowLinear::ChannelAxis(narrow.product)];
+    if (op::NarrowLinear::Suits(narrow.product, Fact::Of(node.operands[1])) &&
+        channels % channel_multiple == 0)
+      return node;
+  }
+}
+
+TEST_P(KernelTest, IntegerProductsAreExact) {
+  using enum op::UnaryKind;
+  for (int i = 0; i < 150; ++i) {
+    op::NarrowLinear narrow;
+    KernelCase node = AnyProduct(random_, narrow, 1);
+    std::vector<Tensor>& operands = node.operands;
+    const Shape columns = {operands[1].shape()[op::NarrowLinear::ChannelAxis(narrow.product)]};
+    const op::Grid x = AnyGrid(random_, 0.25F);
+    const op::Grid weights = {random_.Pick({kU8, kI8, kI8})};
+    operands[0] = random_.Chance(0.3)
+                      ? WholeNumbers(random_, kF32, operands[0].shape(), -600, 600, 0.125)
+                      : ValuesOn(random_, x, operands[0].shape());
+    operands[1] = ValuesOn(random_, weights, operands[1].shape());
+    if (operands[2]) operands[2] = WholeNumbers(random_, kF32, columns, -200, 200);
+    narrow.residual_grid = AnyGrid(random_, 4);
+    if (operands[3])
+      operands[3] = random_.Chance() ? ValuesOn(random_, narrow.residual_grid, operands[3].shape())
+                                     : WholeNumbers(random_, kF32, operands[3].shape(), -99, 99);
+    operands.insert(
+        operands.end(),
+        {F32({}, {x.scale}), MakeTensor(x.type, {}, {static_cast<double>(x.zero)}),
+         WholeNumbers(random_, kF32, columns, 1, 2, 1.0 / 64),
+         weights.type == kI8 && random_.Chance(0.8) ? WholeNumbers(random_, kI8, columns, 0, 0)
+                                                    : ValuesOn(random_, weights, columns)});
+    if (random_.Chance(0.3)) narrow.first_rounding = AnyGrid(random_, 8);
+    narrow.activation = random_.Pick<op::Activation>(
+        {{}, op::Activation::Relu(), {kClamp, -30, 70}, {kLeakyRelu, 0.5F}});
+    if (random_.Chance(0.7)) narrow.last_rounding = AnyGrid(random_, 4);
+    if (narrow.last_rounding && random_.Chance(0.7)) narrow.to = narrow.last_rounding->type;
+    if (random_.Chance(0.1)) {
+      narrow = {.product = narrow.product, .to = kI32};
+      operands[2] = operands[3] = {};
+    }
+    node.op = narrow;
+    node.constants = 0b11000110;
+    ASSERT_TRUE(Agrees(node, 0));
+  }
+}
+
+TEST_P(KernelTest, IntegerProductsOfExtremesDoNotSaturate) {
+  for (const double weight : {127, -128}) {
+    const auto filled = [](ElementType type, const Shape& shape, double value) {
+      return MakeTensor(type, shape, std::vector(Count(shape), value));
+    };
+    ASSERT_TRUE(Agrees({op::NarrowLinear{.product = op::MatMul(), .to = kI32},
+                        {filled(kU8, {7, 3000}, 255),
+                         filled(kI8, {3000, 40}, weight),
+                         {},
+                         {},
+                         F32({}, {1}),
+                         filled(kU8, {}, 0),
+                         filled(kF32, {40}, 1),
+                         filled(kI8, {40}, 0)},
+                        0b11000010},
+                       0));
+  }
+}
+
+TEST_P(KernelTest, Bf16ProductsAgree) {
+  if (simd::Bf16TilesFor(GetParam().isa) == nullptr) GTEST_SKIP() << "no bf16 instruction";
+  for (int i = 0; i < 80; ++i) {
+    op::NarrowLinear narrow = {.activation = AnyActivation(random_),
+                               .to = random_.Pick({kF32, kBf16})};
+    KernelCase node = AnyProduct(random_, narrow, 2);
+    for (Tensor* operand : {&node.operands.front(), &node.operands.back()}) {
+      if (*operand && random_.Chance())
+        *operand = MakeTensor(kBf16, operand->shape(), ValuesOf(operand->view()));
+    }
+    node.op = narrow;
+    node.constants = 0b110;
+    ASSERT_TRUE(Agrees(node, narrow.to == kF32 ? 1e-5 : 1.0 / 128));
+  }
+}
+
+TEST_P(KernelTest, QuantizingRoundsHalvesToEvenAndSaturates) {
+  for (int i = 0; i < 40; ++i) {
+    const op::Grid grid = AnyGrid(random_, random_.Pick({0.5F, 3.0F, 7.0F}));
+    const Shape shape = {random_.Int(1, 5), random_.Int(3, 70)};
+    Tensor x = WholeNumbers(random_, kF32, shape, -600, 600, grid.scale / 2);
+    constexpr float kInfinity = std::numeric_limits<float>::infinity();
+    std::ranges::copy(std::array{kInfinity, -kInfinity, std::nanf("")},
+                      x.mutable_values<float>().begin());
+    const Tensor scale = F32({}, {grid.scale});
+    const Tensor zero = MakeTensor(grid.type, {}, {static_cast<double>(grid.zero)});
+    ASSERT_TRUE(Agrees({op::Quantize{}, {x, scale, zero}}, 0));
+    ASSERT_TRUE(Agrees({op::Dequantize{}, {ValuesOn(random_, grid, shape), scale, zero}}, 0));
+  }
+}
+
+}  // namespace
+}  // namespace infer::test

@@ -1,0 +1,96 @@
+// Recurrent cells, transposed convolution, LRN, resizing and RoiAlign.
+
+#include "ops/convolution.h"
+#include "ops/normalization.h"
+#include "ops/recurrent.h"
+#include "ops/resize.h"
+#include "ops/sampling.h"
+#include "tests/kernels/kernel_check.h"
+
+namespace infer::test {
+namespace {
+
+TEST_P(KernelTest, RecurrentCellsAgree) {
+  using enum op::CellKind;
+  for (int i = 0; i < 60; ++i) {
+    op::Recurrent cell = {.cell = random_.Pick({kSimple, kGru, kLstm}),
+                          .reverse = random_.Chance(),
+                          .linear_before_reset = random_.Chance()};
+    if (random_.Chance(0.2)) cell.clip = 0.5F;
+    const int64_t steps = random_.Int(1, 8);
+    const int64_t batch = random_.Pick<int64_t>({1, 1, 3, 14});
+    const int64_t width = random_.Int(1, 40);
+    const int64_t hidden = random_.Int(1, 70);
+    const int64_t rows = cell.gates() * hidden;
+    const auto maybe = [&](const Tensor& value) { return random_.Chance() ? value : Tensor(); };
+    std::vector<int64_t> lengths(batch);
+    for (int64_t& length : lengths) length = random_.Int(0, steps);
+    ASSERT_TRUE(
+        Agrees({cell,
+                {random_.Uniform({steps, batch, width}), random_.Uniform({rows, width}),
+                 random_.Uniform({rows, hidden}, -0.2F, 0.2F), maybe(random_.Uniform({2 * rows})),
+                 maybe(I64({batch}, lengths)), maybe(random_.Uniform({batch, hidden})),
+                 cell.cell == kLstm ? maybe(random_.Uniform({batch, hidden})) : Tensor()},
+                0b110}));
+  }
+}
+
+TEST_P(KernelTest, TransposedConvolutionsAgree) {
+  for (int tried = 0; tried < 40;) {
+    op::ConvTranspose conv = {.groups = random_.Int(1, 2)};
+    Shape x = {random_.Int(1, 2)};
+    Shape weights = {conv.groups * random_.Int(1, 9), random_.Int(1, 40)};
+    for (int64_t axes = random_.Int(1, 3); axes > 0; --axes) {
+      x.push_back(random_.Int(1, 5));
+      weights.push_back(random_.Int(1, 3));
+      conv.window.size.push_back(weights.back());
+      conv.window.strides.push_back(random_.Int(1, 3));
+      conv.window.dilations.push_back(random_.Int(1, 2));
+      conv.window.pads_begin.push_back(random_.Int(0, 2));
+      conv.window.pads_end.push_back(random_.Int(0, 1));
+    }
+    x.push_back(weights[0]);
+    const KernelCase node = {
+        conv,
+        {random_.Uniform(x), random_.Uniform(weights),
+         random_.Chance() ? random_.Uniform({conv.groups * weights[1]}) : Tensor()},
+        0b110};
+    if (Count(ResultShape(node).value_or(Shape{0})) == 0) continue;
+    ASSERT_TRUE(Agrees(node));
+    ++tried;
+  }
+}
+
+TEST_P(KernelTest, LrnAgrees) {
+  for (int i = 0; i < 20; ++i) {
+    const op::Lrn lrn = {random_.Int(0, 4), random_.Int(0, 4), 0.3F, random_.Pick({0.5F, 0.75F}),
+                         2};
+    ASSERT_TRUE(Agrees({lrn, {random_.Uniform({2, random_.Int(1, 9), random_.Int(1, 70)})}}));
+  }
+}
+
+TEST_P(KernelTest, ResizingAgrees) {
+  using enum op::Coordinates;
+  for (int i = 0; i < 40; ++i) {
+    const op::Resize resize = {
+        .interpolation = random_.Pick({op::Interpolation::kLinear, op::Interpolation::kCubic}),
+        .coordinates = random_.Pick({kHalfPixel, kAlignCorners, kAsymmetric}),
+        .antialias = random_.Chance(0.3)};
+    const Shape x = {2, random_.Int(1, 9), random_.Int(1, 9), random_.Pick<int64_t>({1, 3, 37})};
+    const Tensor sizes = I64({4}, {2, x[1] + random_.Int(1, 9), random_.Int(1, 12), x[3]});
+    ASSERT_TRUE(Agrees({resize, {random_.Uniform(x), {}, {}, sizes}, 0b1000}));
+  }
+}
+
+TEST_P(KernelTest, RoiAlignAgrees) {
+  for (int i = 0; i < 20; ++i) {
+    const op::RoiAlign align = {
+        random_.Int(1, 4), random_.Int(1, 4), random_.Int(0, 3), 0.5F, false, random_.Chance()};
+    ASSERT_TRUE(Agrees({align,
+                        {random_.Uniform({2, 11, 13, random_.Int(1, 70)}),
+                         random_.Uniform({3, 4}, -4, 30), I64({3}, {1, 0, 1})}}));
+  }
+}
+
+}  // namespace
+}  // namespace infer::test

@@ -1,0 +1,147 @@
+// Fusions that span several nodes, each against its graph run node by node.
+
+#include "base/buffer.h"
+#include "base/errors.h"
+#include "infer/profile.h"
+#include "infer/session.h"
+#include "kernels/weight_forms.h"
+#include "ops/convolution.h"
+#include "ops/normalization.h"
+#include "ops/pooling.h"
+#include "ops/quantized.h"
+#include "passes/fold.h"
+#include "passes/pipeline.h"
+#include "passes/use_bf16.h"
+#include "plan/lowering.h"
+#include "platform/team.h"
+#include "tests/support/allocation_counter.h"
+#include "tests/support/sketch.h"
+#include "tests/support/status.h"
+#include "tests/support/tensors.h"
+
+namespace infer::test {
+namespace {
+
+class Fusions : public testing::Test {
+ protected:
+  Expr Convolve(Expr x, int64_t channels, int64_t size, int64_t stride = 1, int64_t groups = 1) {
+    const op::Window window = {{size, size}, {stride, stride}, {}, {}, {}, op::Padding::kSameUpper};
+    const Tensor weights =
+        random_.Uniform({channels, x.fact().dim(-1) / groups, size, size}, -0.3F, 0.3F);
+    return s_.Emit(op::Conv{window, groups}, {x, s_.Constant(weights)});
+  }
+
+  // [tokens, 24] through two heads.
+  Expr Attend(Expr x) {
+    const int64_t tokens = x.fact().dim(0);
+    const auto heads = [&](const Ints& perm) {
+      return Transpose(
+          Reshape(MatMul(x, s_.Constant(random_.Uniform({24, 30}, -0.4F, 0.4F))), {tokens, 2, 15}),
+          perm);
+    };
+    const Expr scores =
+        MatMul(heads({1, 0, 2}), heads({1, 2, 0})) * 0.25 + s_.Constant(random_.Uniform({tokens}));
+    return Transpose(MatMul(s_.Emit(op::Softmax{}, {scores}), heads({1, 0, 2})), {1, 0, 2});
+  }
+
+  void Finish(Expr y, const Shape& shape) {
+    graph_ = s_.Finish({y}).value();
+    x_ = random_.Uniform(shape);
+    expected_ = Interpret(graph_, {x_}).value()[0];
+  }
+
+  // The kernels of a `realtime` session, whose result must be close and the same on any threads.
+  std::string Kernels(double tolerance) {
+    std::vector<double> first;
+    std::string kernels;
+    for (const int threads : {1, 2, 5}) {
+      Session session =
+          Session::Create(ModelOf(graph_).value(), {.threads = threads, .realtime = true}).value();
+      EXPECT_OK(session.Feed(0, x_));
+      const AllocationCounter allocations;
+      EXPECT_OK(session.Run());
+      EXPECT_EQ(allocations.count(), 0);
+      EXPECT_TRUE(Close(*session.OutputView(0), expected_.view(), tolerance));
+      if (threads == 1) first = ValuesOf(*session.OutputView(0));
+      EXPECT_TRUE(first == ValuesOf(*session.OutputView(0))) << threads;
+      const Profile profile = session.Profile().value();
+      for (const StepProfile& step : profile.steps)
+        kernels += threads == 1 ? step.kernel + "; " : "";
+    }
+    return kernels;
+  }
+
+  // The same in bf16, which the scalar kernels have on every CPU.
+  std::string Bf16Kernels() {
+    const std::vector<Fact> inputs = {Fact::Of(x_).Like()};
+    Graph graph = OptimizeAtPrepare(graph_, inputs, Backend::kNative, {}).value();
+    UseBf16(graph, Isa::kScalar, false);
+    EXPECT_OK(Verify(graph));
+    WeightForms forms;
+    Target target = {KernelChooser::Create({}).value(), &forms};
+    const std::unique_ptr<Plan> plan = Lower(graph, target).value();
+    Buffer arena;
+    EXPECT_OK(arena.Reserve(plan->arena_bytes(1)));
+    Tensor y = Tensor::Allocate(ElementType::kF32, expected_.shape()).value();
+    void* const slots[] = {arena.data(), const_cast<void*>(x_.data()), y.mutable_data()};
+    EXPECT_OK(plan->Run(slots, *Team::Create(1, false).value(), {}));
+    EXPECT_TRUE(Close(y.view(), expected_.view(), 2e-2));
+    EXPECT_FALSE(Close(y.view(), expected_.view(), 1e-5));
+    std::string kernels;
+    for (const Step& step : plan->steps()) kernels += step.kernel->traits().name + "; ";
+    const auto narrow = std::ranges::count(graph.values, ElementType::kBf16, &Fact::type);
+    return Cat(kernels, narrow, " stored in bf16");
+  }
+
+  Random random_;
+  Sketch s_;
+  Graph graph_;
+  Tensor x_;
+  Tensor expected_;
+};
+
+TEST_F(Fusions, LargeImagesPassThroughAChainRowByRow) {
+  const Expr wide = Convolve(s_.Input("f32[3,101,47,4]"), 72, 1);
+  const Expr pooled = s_.Emit(op::Pool{op::PoolKind::kMax, {{3, 3}, {1, 1}, {2, 1}}},
+                              {Convolve(wide, 72, 3, 1, 72)});
+  Finish(Convolve(Convolve(pooled, 72, 5, 2, 72), 10, 1), {3, 101, 47, 4});
+  EXPECT_NE(Kernels(1e-5).find("dense > depthwise > max pool"), std::string::npos);
+}
+
+TEST_F(Fusions, AttentionIsOneStepWithNoCopies) {
+  Finish(Attend(s_.Input("f32[37,24]")), {37, 24});
+  EXPECT_EQ(Kernels(1e-5), "dense; dense; dense; attention; ");
+  EXPECT_EQ(Bf16Kernels(), "bf16 dense; bf16 dense; bf16 dense; bf16 attention; 0 stored in bf16");
+}
+
+TEST_F(Fusions, Bf16IsStoredOnlyBetweenItsOwnSteps) {
+  const Expr stem = Convolve(s_.Input("f32[1,9,9,3]"), 32, 3);
+  const Expr a = Convolve(stem, 32, 1);
+  Finish(Convolve(Convolve(Convolve(a, 32, 3), 32, 1) + a, 20, 1), {1, 9, 9, 3});
+  EXPECT_EQ(Bf16Kernels(), "conv; bf16 dense; bf16 conv; bf16 dense; bf16 dense; 3 stored in bf16");
+}
+
+TEST_F(Fusions, AQuantisedResidualBlockStaysInInt8) {
+  const auto round = [&](Expr x, const char* scale, const char* zero) {
+    const Exprs grid = {s_.Constant(scale), s_.Constant(zero)};
+    return s_.Emit(op::Dequantize{},
+                   {s_.Emit(op::Quantize{}, {x, grid[0], grid[1]}), grid[0], grid[1]});
+  };
+  const auto convolve = [&](Expr x) {
+    const Expr weights = s_.Emit(
+        op::Dequantize{}, {s_.Constant("i8[6,6,3,3] 5 -127 64 0 -3 127 -60"),
+                           s_.Constant("f32[6] 0.001953125 0.00390625"), s_.Constant("i8[6] 0")});
+    return s_.Emit(op::Conv{{{3, 3}, {}, {}, {1, 1}, {1, 1}}},
+                   {x, weights, s_.Constant("f32[6] 0.5 -1")});
+  };
+  s_.builder().context().folder = FoldingContext({}, Folding::kKeepQuantized).folder;
+  const Expr a = round(convolve(round(s_.Input("f32[2,8,7,6]"), "f32[] 0.0078125", "i8[] 3")),
+                       "f32[] 0.03125", "u8[] 101");
+  const Expr b = round(Unary(op::UnaryKind::kClamp, convolve(a), 0, 6), "f32[] 0.03125", "u8[] 0");
+  Finish(round(round(convolve(b), "f32[] 0.0625", "i8[] -7") + a, "f32[] 0.125", "u8[] 128"),
+         {2, 8, 7, 6});
+  EXPECT_EQ(Kernels(0), "int8 conv; int8 conv; int8 conv; ");
+}
+
+}  // namespace
+}  // namespace infer::test
