@@ -81,7 +81,7 @@ std::vector<std::string> ReadLabels(const std::string& path) {
 void PrintTopFive(std::span<const float> logits, const std::vector<std::string>& labels) {
   std::vector<size_t> order(logits.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return logits[i]; });
+  std::ranges::sort(order, {}, [&](size_t i) { return std::pair(-logits[i], i); });
   double total = 0;
   for (const float logit : logits) total += std::exp(logit - logits[order[0]]);
   for (const size_t i : std::span(order).first(std::min<size_t>(5, order.size()))) {

@@ -26,10 +26,10 @@ bool TakesPool(const Layer& layer) {
   if (std::ranges::any_of(layer.axes, [](const auto& axis) { return axis.stride > axis.size; })) {
     return false;
   }
-  const bool dilated = layer.Product(&op::WindowAxis::dilation) > 1;
-  // It reads outside the image where a dilated window meets padding.
-  if (layer.pool == op::PoolKind::kMax) return !dilated || !layer.padded();
-  return !dilated && layer.in_channels <= kMostAveragedChannels &&
+  // A maximum of more than nine values reads its own result back, in whole vectors.
+  if (layer.pool == op::PoolKind::kMax) return layer.depth() <= 9 || layer.in_channels % 4 == 0;
+  return layer.Product(&op::WindowAxis::dilation) == 1 &&
+         layer.in_channels <= kMostAveragedChannels &&
          (layer.pool == op::PoolKind::kAverage || !layer.padded());
 }
 

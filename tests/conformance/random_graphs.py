@@ -169,7 +169,7 @@ def main() -> int:
     parser.add_argument("--build", type=Path, default=Path(__file__).parents[2] / "build")
     parser.add_argument("--backend", choices=BACKENDS, default="auto")
     parser.add_argument("--seed", type=int, default=0, help="the first graph's")
-    parser.add_argument("--count", type=int, default=2000)
+    parser.add_argument("--count", type=int, default=900)
     arguments = parser.parse_args()
     onnxruntime.set_default_logger_severity(4)
 

@@ -58,7 +58,7 @@ def keras_models(keras):
         (image, [layers.Conv2D(2, 3), layers.BatchNormalization(), layers.ReLU(6)]),
         (image, [layers.ZeroPadding2D(), layers.DepthwiseConv2D(3, 2), layers.Flatten()]),
         (image, [layers.SeparableConv2D(2, 3), layers.MaxPool2D(), layers.GlobalAvgPool2D()]),
-        (image, [layers.Conv2DTranspose(1, 2, 2), layers.Cropping2D(1), layers.AvgPool2D()]),
+        (image, [layers.Conv2DTranspose(1, 2, 2), layers.Cropping2D(1), layers.AvgPool2D(2)]),
         (image, [layers.UpSampling2D(), layers.Resizing(3, 5), layers.Rescaling(2, 1)]),
         (image, [layers.Permute((2, 1, 3)), layers.Reshape((-1, 4)), layers.PReLU()]),
         (image, [branches, layers.GroupNormalization(2)]),

@@ -160,7 +160,7 @@ MAKERS = {
     "facenet": make_facenet,
     "jpeg_classifier": make_jpeg_classifier,
     "InceptionV3": partial(
-        make_application, "InceptionV3", 139, ["keras", "saved_model", "frozen"]
+        make_application, "InceptionV3", 299, ["keras", "saved_model", "frozen"]
     ),
     "ResNet50V2": partial(make_application, "ResNet50V2", 96, ["keras", "h5", "saved_model"]),
 }

@@ -104,7 +104,9 @@ Values MultiHeadLayer(const LayerCall& c) {
   add_mask("attention_mask", {}, c.ValueOf(pairs).x.fact().rank() == 3 ? Ints{1} : Ints());
   visible.RestrictByDistance(c, scores);
 
-  const Expr weights = visible.Weights(scores, c.translation().keras3);
+  // Keras 3 has two ways to compute this, which differ where a query may see nothing.
+  const bool spelled_out = ReturnsScores(c) || c.Number("dropout", 0) > 0 || rank > 3;
+  const Expr weights = visible.Weights(scores, c.translation().keras3 && spelled_out);
   const Expr mixed = Transpose(MatMul(weights, Heads(c, value.x, "value", count)), {0, 2, 1, 3});
   Expr y = Project(c, mixed, "attention_output", 2);
   if (rank > 3)

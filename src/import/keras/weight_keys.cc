@@ -65,7 +65,9 @@ class ArchiveLocator {
     std::map<std::string, int> seen;
     for (Layer& child : model.children) {
       if (child.kind == Layer::Kind::kOp) continue;
-      const std::string name = SnakeCase(child.type);
+      // This one class is exported under another name than its own.
+      const std::string name =
+          SnakeCase(child.type == "GroupQueryAttention" ? "GroupedQueryAttention" : child.type);
       const int earlier = seen[name]++;
       Locate(child, earlier == 0 ? Cat(list, "/", name) : Cat(list, "/", name, "_", earlier));
     }

@@ -69,7 +69,7 @@ class JsonReader {
   bool start_object(size_t /*size*/) { return Open(Json::Kind::kObject); }
   bool start_array(size_t /*size*/) { return Open(Json::Kind::kArray); }
   bool end_object() {
-    std::ranges::stable_sort(open_.back().items_, {}, &Json::key_);
+    std::ranges::sort(open_.back().items_, {}, &Json::key_);
     return end_array();
   }
   bool end_array() {
