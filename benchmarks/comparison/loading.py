@@ -8,6 +8,7 @@ import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import numpy as np
 import onnx
@@ -30,7 +31,9 @@ def save(path: Path, nodes: list[onnx.NodeProto], constants: Sequence[TensorProt
     return path
 
 
-def chain(op: str, count: int, first: str, second: str = "", **options: int) -> list[onnx.NodeProto]:
+def chain(
+    op: str, count: int, first: str, second: str = "", **options: Any
+) -> list[onnx.NodeProto]:
     """Each node reads the one before, and `second` or that one again."""
     names = [first, *(f"v{i}" for i in range(count))]
     return [

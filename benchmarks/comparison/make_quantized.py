@@ -10,7 +10,7 @@ from comparison.inputs import Array, read_inputs
 from comparison.workloads import Workload
 
 
-class Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]
+class Calibration(quantization.CalibrationDataReader):
     """The workload's own image, and its mirror images."""
 
     def __init__(self, source: Workload) -> None:

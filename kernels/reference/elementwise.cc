@@ -14,7 +14,7 @@ namespace {
 
 // A kernel that calls `body(call, first, count)` on each block of its result.
 template <typename Body>
-MadeKernel BlockKernel(std::string_view name, const KernelRequest& request, Body body) {
+MadeKernel BlockKernel(std::string_view name, const KernelRequest& request, const Body& body) {
   const Fact& result = request.out[0];
   auto kernel = RangeKernel::Create(name);
   for (int i = 0; i < request.in.size(); ++i) {

@@ -18,7 +18,7 @@ namespace {
 // Calls `body(call, line, spare)` to change each line in place. `spare` is as long as the line.
 template <typename Body>
 MadeKernel LineKernel(std::string_view name, const Fact& x, const Lines& lines, int64_t flops_each,
-                      Body body) {
+                      const Body& body) {
   auto kernel = RangeKernel::Create(name);
   kernel->mutable_traits().in_place = 1;
   kernel->mutable_traits().flops = CostOf(x.count(), flops_each);

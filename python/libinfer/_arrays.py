@@ -10,7 +10,11 @@ from ._errors import InvalidArgumentError, UnsupportedError
 # From libinfer's name to NumPy's, in the order of infer::ElementType.
 TYPES = {
     "bool": "bool",
-    **{f"{k}{bits}": f"{n}{bits}" for bits in (8, 16, 32, 64) for k, n in (("i", "int"), ("u", "uint"))},
+    **{
+        f"{k}{bits}": f"{n}{bits}"
+        for bits in (8, 16, 32, 64)
+        for k, n in (("i", "int"), ("u", "uint"))
+    },
     "f16": "float16",
     "bf16": "bfloat16",
     "f32": "float32",
@@ -25,7 +29,8 @@ def dtype_of(element_type: str) -> np.dtype[Any]:
         import ml_dtypes
     except ImportError as error:
         raise UnsupportedError("a bfloat16 array needs the package ml_dtypes") from error
-    return np.dtype(ml_dtypes.bfloat16)
+    bfloat16: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+    return bfloat16
 
 
 def type_of(array: NDArray[Any], name: str) -> str:

@@ -63,7 +63,9 @@ class _Options(NamedTuple):
             element_type = _arrays.type_of(array, name)
             number = list(_arrays.TYPES).index(element_type)
             constants.append((name, number, _arrays.dense(array, element_type, name)))
-        return _native.LoadOptions(self.inputs, self.outputs, constants, self.signature, self.limits)
+        return _native.LoadOptions(
+            self.inputs, self.outputs, constants, self.signature, self.limits
+        )
 
 
 class Model:

@@ -40,7 +40,11 @@ def _number_of(name: str, choices: tuple[str, ...]) -> int:
 
 
 def _borrowable(array: NDArray[Any], port: Port) -> NDArray[Any]:
-    if not isinstance(array, np.ndarray) or array.dtype != port.dtype or not array.flags.c_contiguous:
+    if (
+        not isinstance(array, np.ndarray)
+        or array.dtype != port.dtype
+        or not array.flags.c_contiguous
+    ):
         raise InvalidArgumentError(f"'{port.name}' binds only a C-contiguous array of {port.dtype}")
     return _arrays.carrier(array)
 
@@ -125,4 +129,6 @@ class Session(_native.Session):
         return Profile([Step(*step) for step in steps], trace_json)
 
     def __reduce__(self) -> NoReturn:
-        raise TypeError("a Session cannot be pickled; pickle its Model, and make a session from that")
+        raise TypeError(
+            "a Session cannot be pickled; pickle its Model, and make a session from that"
+        )

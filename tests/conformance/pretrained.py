@@ -84,7 +84,9 @@ def check(model: Path, driver: Driver, backend: str) -> bool:
             outputs = driver.run(inputs)
             error = np.max([relative_error(*pair) for pair in zip(outputs, expected, strict=True)])
             passed &= bool(error <= TOLERANCE)
-            print(f"{model.stem}, {label}: {list(outputs[0].shape)}, off by {error:.1e}", flush=True)
+            print(
+                f"{model.stem}, {label}: {list(outputs[0].shape)}, off by {error:.1e}", flush=True
+            )
         resident.append(driver.resident_bytes())
     print(f"{model.stem}: resident MB after each round: {[size >> 20 for size in resident]}")
     return passed and resident[-1] - resident[0] <= MOST_GROWTH_BYTES

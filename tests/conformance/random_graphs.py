@@ -57,7 +57,7 @@ class RandomGraph:
         for i, operand in enumerate(node.operands):
             if isinstance(operand, np.ndarray | np.generic):
                 self.constants[f"{prefix}c{i}"] = np.asarray(operand)
-                operand = f"{prefix}c{i}"  # noqa: PLW2901
+                operand = f"{prefix}c{i}"
             names.append(operand or "")
         outputs = [f"{prefix}_{i}" for i in range(node.outputs)][::-1]
         proto = helper.make_node(node.op, names, outputs, **node.attributes)

@@ -93,7 +93,9 @@ def unary(s: Site) -> Node:
         if s.opset < 11:
             return s.node("Clip", min=[None, float(low)], max=[None, float(high)])
         return s.node("Clip", s.maybe(low), s.maybe(high))
-    ops = "Relu Relu Neg Abs Sigmoid Tanh Erf Softplus Softsign HardSwish Mish Gelu Round Floor Sign"
+    ops = (
+        "Relu Relu Neg Abs Sigmoid Tanh Erf Softplus Softsign HardSwish Mish Gelu Round Floor Sign"
+    )
     return s.node(s.pick(ops))
 
 
@@ -274,7 +276,9 @@ def multiply(s: Site) -> Node:
         weights = s.tensor(*[s.shape[1 - a], columns][:: 1 - 2 * b])
         c = s.tensor(*s.choice([[], [1], [columns], [s.shape[a], 1], [s.shape[a], columns]]))
         scales = [None, None, 0.5, 0.0]
-        return s.node("Gemm", weights, s.maybe(c), transA=[a], transB=[b], alpha=scales, beta=scales)
+        return s.node(
+            "Gemm", weights, s.maybe(c), transA=[a], transB=[b], alpha=scales, beta=scales
+        )
     letters = "abcdefgh"[: s.rank]
     other = s.sample(letters, s.randint(1, s.rank))
     result = "".join(s.sample(letters, s.randint(0, s.rank)))

@@ -55,7 +55,7 @@ TEST(Unloading, LeavesNoThreadAndNoMemoryBehind) {
       ASSERT_TRUE(ThreadsComeTo(threads));
     }
   };
-  cycle(5);
+  cycle(kSanitized ? 3 : 100);  // The allocator's own caches take this long to fill.
   const int64_t heap = HeapBytes();
   cycle(kSanitized ? 0 : 40);
   EXPECT_LT(HeapBytes() - heap, 4000);
