@@ -11,9 +11,9 @@
 namespace infer {
 namespace {
 
-// A result may outgrow its operands by this factor, as dequantised weights do, plus a fixed amount
-// that is enough for masks and anchors.
-constexpr int64_t kGrowth = 2;
+// A result may outgrow its operands by this factor, as padded weights do, plus a fixed amount that
+// is enough for masks and anchors. Repeats of the first operand do not count.
+constexpr double kGrowth = 1.5;
 constexpr int64_t kFreeElements = 1 << 18;
 // The reference kernels do this much in about a tenth of a second.
 constexpr double kMostFlops = 1e8;
@@ -31,7 +31,8 @@ absl::StatusOr<std::vector<Tensor>> Fold(const Op& op, Facts in, Facts out, Budg
   double elements_in = 0;
   for (int i = 0; i < in.size(); ++i) {
     inputs.push_back(in.has(i) ? in[i].value.data() : nullptr);
-    if (in.has(i)) elements_in += static_cast<double>(in[i].count());
+    if (in.has(i) && (i == 0 || inputs[i] != inputs[0]))
+      elements_in += static_cast<double>(in[i].count());
   }
   double elements_out = 0;
   for (int i = 0; i < out.size(); ++i) elements_out += static_cast<double>(out[i].count());

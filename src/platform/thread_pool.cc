@@ -54,7 +54,9 @@ void ThreadPool::FollowBudget() {
 
 void ThreadPool::SetBudget(double cpus) {
   budget_threads_ = static_cast<int>(std::ceil(cpus));
-  cpus_ = budget_.allowed_cpus;
+  // Threads beyond a quota would only spend it sooner, on spinning too.
+  cpus_ = budget_.groups.empty() ? budget_.allowed_cpus
+                                 : std::min(budget_.allowed_cpus, budget_threads());
   next_look_ = std::chrono::steady_clock::now() + std::chrono::seconds(1);
 }
 

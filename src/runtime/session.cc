@@ -83,7 +83,7 @@ absl::Status Session::Impl::Run(int64_t repeat) {
   machine_.control.cancelled.store(false, std::memory_order_relaxed);
   absl::Status status = Guarded([&] {
     const ScopedFloatMode float_mode;
-    if (follows_budget_ && machine_.parallel) INFER_RETURN_IF_ERROR(FollowBudget());
+    if (machine_.parallel && !machine_.target.realtime) INFER_RETURN_IF_ERROR(FollowBudget());
     for (int64_t done = 1; done < repeat; ++done) {
       INFER_RETURN_IF_ERROR(RunOnce());
       INFER_RETURN_IF_ERROR(machine_.control.Check());

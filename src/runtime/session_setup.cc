@@ -109,7 +109,7 @@ absl::Status Session::Impl::MakeTeam(int threads) {
 absl::Status Session::Impl::FollowBudget() {
   ThreadPool& pool = ThreadPool::Get();
   pool.FollowBudget();
-  if (std::min(pool.budget_threads(), kMostThreads) <= machine_.team->seats())
+  if (!follows_budget_ || std::min(pool.budget_threads(), kMostThreads) <= machine_.team->seats())
     return absl::OkStatus();
   INFER_RETURN_IF_ERROR(MakeTeam(pool.budget_threads()));
   executor_.Forget();

@@ -129,6 +129,8 @@ TEST(Folding, LeavesToThePlanAResultMuchLargerThanItsOperands) {
   EXPECT_EQ(ValuesOf(Expand(one + one, s.Integers({2})).fact().value.view()),
             (std::vector<double>{2, 2}));
   EXPECT_FALSE(Expand(one, s.Integers({1000, 1000})).fact().value);
+  const Expr large = s.Constant("f32[600000] 1");
+  EXPECT_FALSE(Concat({large, large}, 0).fact().value);
 }
 
 TEST(PackWeights, NeverKeepsAWeightInTwoForms) {

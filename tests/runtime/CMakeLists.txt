@@ -20,4 +20,3 @@ target_compile_definitions(session_test PRIVATE INFER_TEST_PLUGIN="$<TARGET_FILE
 
 # What CI also runs under ThreadSanitizer.
 infer_add_test(threads_test batcher_test.cc callers_test.cc ../platform/team_test.cc)
-set_target_properties(session_test threads_test PROPERTIES UNITY_BUILD ON)

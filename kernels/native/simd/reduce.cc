@@ -87,6 +87,7 @@ struct Reducer {
 };
 
 template <ReduceKind kKind>
+// NOLINTNEXTLINE(google-readability-casting): it takes the template argument for a cast.
 constexpr ReduceRoutines kRoutines = {Reducer<kKind>::Rows, Reducer<kKind>::Columns};
 
 const ReduceRoutines* FindReduce(ReduceKind kind) {
