@@ -77,6 +77,8 @@ absl::StatusOr<Model> LoadParts(const std::vector<std::string>& parts) {
   if (parser.parts[0].file == nullptr) return Model::FromBytes(parts[0], options);
   const fs::path folder = "model";
   fs::create_directories(folder / "variables");
+  if (parser.name == "keras")
+    std::ofstream(folder / "metadata.json") << R"({"keras_version": "3.8.0"})";
   for (size_t i = 0; i < parts.size(); ++i) {
     const fs::path path = folder / parser.parts[i].file;
     fs::remove(path);
