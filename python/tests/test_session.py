@@ -185,5 +185,5 @@ def test_the_profile_shows_the_back_end_asked_for(digits, pixels, backend):
     profile = session.profile(runs=3)
     assert (session.threads, session.precision) == (1, "f32")
     assert {step.calls for step in profile.steps} == {3}
-    assert backend in [step.backend for step in profile.steps if "hidden" in step.nodes]
+    assert backend in [step.backend for step in profile.steps if "hidden" in "".join(step.nodes)]
     assert json.loads(profile.trace_json)["traceEvents"]
