@@ -11,6 +11,8 @@ target_sources(infer_objects PRIVATE
   matvec.cc
   multiplier.cc
   narrow_conv.cc
+  narrow_input.cc
+  narrow_output.cc
   native.cc
   normalization.cc
   patches.cc

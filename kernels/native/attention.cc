@@ -24,8 +24,7 @@ class AttentionHeads final : public Kernel {
       : op_(op),
         bf16_(op.bf16 && simd::Bf16TilesFor(request.isa) != nullptr),
         multiplier_(bf16_ ? *simd::Bf16TilesFor(request.isa) : simd::F32TilesFor(request.isa)),
-        round_(simd::ConvertRoutineFor(request.isa, simd::Format::kF32, simd::Format::kNone,
-                                       simd::Format::kBf16)),
+        round_(simd::ConvertRoutineFor(request.isa)),
         loader_(request.isa),
         softmax_(simd::NormalizeRoutinesFor(request.isa).attention),
         rank_(op.product.rank()),
@@ -92,10 +91,8 @@ class AttentionHeads final : public Kernel {
     for (int64_t row = 1; depth % 2 != 0 && row <= rows; ++row) words[row * Depth(depth) - 1] = 0;
     round_({.rows = rows,
             .columns = depth,
-            .in = plain.a,
-            .in_stride = plain.a_stride,
-            .out = words,
-            .out_stride = 2 * Depth(depth)});
+            .in = {simd::Format::kF32, plain.a, plain.a_stride},
+            .out = {simd::Format::kBf16, words, 2 * Depth(depth)}});
     return {words, Depth(depth), 1};
   }
 

@@ -43,6 +43,9 @@ class DirectConv : public LinearKernel {
   void MultiplyBlocks(const simd::Product& whole, const Lookahead& after,
                       const Epilogue* epilogue) const;
 
+  // A product's whole depth is summed in registers.
+  bool has_one_block() const { return blocks_.size() == 1; }
+
   int64_t most_rows_;    // In one band.
   int64_t most_pixels_;  // In one product.
   int64_t most_panels_;

@@ -1,6 +1,5 @@
 // Convolution and dense layers in int8 and bf16, on the f32 driver. A band's input rows become
-// words in the scratch unless they already are. Sums go to a small block there, and are finished
-// from it.
+// words in the scratch unless they already are. The tiles convert their sums as they store them.
 
 #include <algorithm>
 #include <bit>
@@ -9,8 +8,9 @@
 #include "base/errors.h"
 #include "kernels/native/direct_conv.h"
 #include "kernels/native/factories.h"
+#include "kernels/native/narrow_input.h"
+#include "kernels/native/narrow_output.h"
 #include "kernels/native/native.h"
-#include "kernels/native/simd/convert.h"
 #include "kernels/native/simd/narrow_tiles.h"
 #include "kernels/native/winograd_plan.h"
 #include "kernels/native/word_weights.h"
@@ -19,49 +19,45 @@
 namespace infer {
 namespace {
 
-using simd::Format;
-
 class NarrowConv final : public DirectConv {
  public:
   // `plain` counts the input's own channels, and `words` its words.
   NarrowConv(const KernelRequest& request, const Linear& plain, const Linear& words,
              const std::shared_ptr<const WordWeights>& weights, const simd::TileRoutines& tiles)
       : DirectConv(request, words, {weights, &weights->panels}, Multiplier(tiles)),
-        op_(*request.op.As<op::NarrowLinear>()),
         weights_(*weights),
+        input_(request, weights->word),
+        output_(request),
         channels_(plain.weights.channels),
-        x_type_(request.in[kX].type),
-        grid_type_(integer() ? request.in[kXZero].type : ElementType::kU8),
-        residual_type_(request.in.has(kResidual) ? request.in[kResidual].type : ElementType::kF32) {
+        to_(request.out[0].type) {
     traits_.name = Cat(integer() ? "int8 " : "bf16 ", traits_.name);
     traits_.flops = 2 * plain.multiplies();
     looks_beyond_ = false;
     rows_.weight_bytes = static_cast<int64_t>(weights_.panels.bytes());
     rows_.in_size = plain.width.in * plain.in_channels();
     // Only f32 passes between the stages of a chain.
-    if (x_type_ != ElementType::kF32) rows_.in_count = 0;
-    if (op_.to != ElementType::kF32) rows_.out_size = 0;
-    SetUpInput(request.isa);
-    SetUpOutput(request);
+    if (request.in[0].type != ElementType::kF32) rows_.in_count = 0;
+    if (to_ != ElementType::kF32) rows_.out_size = 0;
+    const bool f32_residual = !request.in.has(Epilogue::kResidual) ||
+                              request.in[Epilogue::kResidual].type == ElementType::kF32;
+    as_f32_ = !integer() && to_ == ElementType::kF32 && f32_residual;
+    LayOutScratch();
   }
 
   bool SetOutputPitch(int64_t pitch) override {
     DirectConv::SetOutputPitch(pitch);
-    if (op_.to != ElementType::kF32) rows_.out_size = 0;
+    if (to_ != ElementType::kF32) rows_.out_size = 0;
     return true;
   }
 
  private:
-  using enum op::NarrowLinear::Operand;
-  static constexpr int64_t kColumns = simd::Conversion::kMostSums;
+  // The width of the block that holds sums on their way, for a product that needs one.
+  static constexpr int64_t kSpareColumns = 64;
 
   bool integer() const { return weights_.word != Word::kBf16; }
   bool whole_words() const { return channels_ % ChannelsIn(weights_.word) == 0; }
 
-  void SetUpInput(Isa isa) {
-    constexpr Format kFormats[] = {Format::kByte, Format::kCentred, Format::kBf16};
-    stage_ = simd::ConvertRoutineFor(isa, simd::FormatOf(x_type_), Format::kNone,
-                                     kFormats[static_cast<int>(weights_.word)]);
+  void LayOutScratch() {
     const op::WindowAxis& height = shape_.height;
     const int64_t images = std::min(CeilDiv(most_rows_ - 1, height.out) + 1, shape_.batch);
     const int64_t rows =
@@ -71,163 +67,91 @@ class NarrowConv final : public DirectConv {
     if (!whole_words())
       packed_ =
           AddRegion<std::byte>(traits_.scratch_bytes, 2 * rows_.in_size + int64_t{sizeof(float)});
-  }
-
-  void SetUpOutput(const KernelRequest& request) {
-    const bool has_residual = request.in.has(kResidual);
-    const Format sums = integer() ? Format::kSums : Format::kF32;
-    const Format residual = has_residual ? simd::FormatOf(residual_type_) : Format::kNone;
-    const Format result = op_.last_rounding && op_.to == ElementType::kF32 ? Format::kRounded
-                                                                           : simd::FormatOf(op_.to);
-    const bool rounds_alone = op_.first_rounding && !has_residual;
-    if (rounds_alone ||
-        (!op_.activation.is_identity() && op_.activation.kind != op::UnaryKind::kClamp)) {
-      before_activation_ = simd::ConvertRoutineFor(request.isa, sums, residual,
-                                                   rounds_alone ? Format::kRounded : Format::kF32);
-      finish_ = simd::ConvertRoutineFor(request.isa, Format::kF32, Format::kNone, result);
-    } else {
-      finish_ = simd::ConvertRoutineFor(request.isa, sums, residual, result);
-    }
-    in_tiles_ = !integer() && result == Format::kF32 && residual_type_ == ElementType::kF32;
-    if (in_tiles_) return;
-    most_panels_ = kColumns / simd::kGroup;
-    sums_ = AddRegion<float>(traits_.scratch_bytes,
-                             std::min(most_pixels_, most_rows_ * shape_.width.out) * kColumns);
-  }
-
-  op::Grid InputGrid(const Call& call) const {
-    return integer() ? op::Grid::At(grid_type_, call.inputs[kXScale], call.inputs[kXZero])
-                     : op::Grid();
-  }
-
-  // As the u8 that bytes are multiplied as.
-  int UnsignedZero(const op::Grid& grid) const {
-    return weights_.word == Word::kBytes ? grid.zero - grid.lowest() : 0;
+    if (as_f32_ || to_ == ElementType::kI32 || (has_one_block() && !output_.needs_spare())) return;
+    most_panels_ = kSpareColumns / simd::kGroup;
+    spare_ =
+        AddRegion<float>(traits_.scratch_bytes,
+                         std::min(most_pixels_, most_rows_ * shape_.width.out) * kSpareColumns);
   }
 
   Band Stage(const Call& call, const Band& band, bool prepared) const override {
-    const op::Grid grid = InputGrid(call);
+    const op::Grid grid = input_.GridOf(call);
     Band staged = band;
-    staged.padding = std::bit_cast<float>(0x01010101U * UnsignedZero(grid));
-    const bool as_words =
-        weights_.word == Word::kBytes ? x_type_ == ElementType::kU8 : x_type_ == ElementType::kBf16;
-    if (as_words && whole_words() && reinterpret_cast<uintptr_t>(band.in) % alignof(float) == 0)
+    staged.padding = std::bit_cast<float>(0x01010101U * input_.ZeroOf(grid));
+    if (input_.is_ready() && whole_words() &&
+        reinterpret_cast<uintptr_t>(band.in) % alignof(float) == 0)
       return staged;
 
     const Interval rows = InputRows(band.rows);
-    staged.in = staged_.In(call.scratch);
+    float* words = staged_.In(call.scratch);
+    staged.in = words;
     staged.in_first = rows.begin;
     if (prepared || rows.size() <= 0) return staged;
-    const auto row_bytes = static_cast<int64_t>(rows_.in_size * SizeOf(x_type_));
+    const int64_t row_bytes = rows_.in_size * input_.element_bytes();
     const std::byte* from =
         reinterpret_cast<const std::byte*>(band.in) + (rows.begin - band.in_first) * row_bytes;
-    simd::Conversion conversion = {.columns = rows.size() * rows_.in_size,
-                                   .in = from,
-                                   .in_grid = grid,
-                                   .out = staged_.In(call.scratch),
-                                   .out_grid = grid};
-    if (weights_.word == Word::kBytes)
-      conversion.out_grid = {ElementType::kU8, grid.scale, UnsignedZero(grid)};
     if (whole_words()) {
-      stage_(conversion);
+      input_.Convert(grid, from, rows.size() * rows_.in_size, words);
       return staged;
     }
-    conversion.columns = rows_.in_size;
-    conversion.out = packed_.In(call.scratch);
     for (int64_t row = 0; row < rows.size(); ++row) {
-      conversion.in = from + row * row_bytes;
-      stage_(conversion);
-      Spread(packed_.In(call.scratch),
-             staged_.In(call.scratch) + row * shape_.width.in * shape_.in_channels());
+      input_.Convert(grid, from + row * row_bytes, rows_.in_size, packed_.In(call.scratch));
+      Spread(packed_.In(call.scratch), words + row * shape_.width.in * shape_.in_channels());
     }
     return staged;
   }
 
-  // Starts each group of channels of one row on a word. The integers that fill its last word meet
-  // weights of zero.
+  // Starts each group of channels of one row on a word, and fills its last word with zeros.
   void Spread(const std::byte* from, float* to) const {
+    static_assert(std::endian::native == std::endian::little);
     const int64_t step = channels_ * int64_t{sizeof(float)} / ChannelsIn(weights_.word);
     const int64_t words = shape_.weights.channels;
-    for (int64_t i = shape_.width.in * shape_.weights.groups; i > 0; --i, from += step) {
-      for (int64_t word = 0; word < words; ++word) {
+    const int64_t groups = shape_.width.in * shape_.weights.groups;
+    for (int64_t word = 0; word < words; ++word) {
+      const uint32_t kept = word + 1 < words ? ~0U : ~(~0U << (step % sizeof(float) * 8));
+      for (int64_t group = 0; group < groups; ++group) {
         uint32_t bits = 0;
-        std::memcpy(&bits, from + word * sizeof(bits), sizeof(bits));
-        asm("" : "+r"(bits));  // Keeps this short loop from becoming a call.
-        std::memcpy(to++, &bits, sizeof(bits));
+        std::memcpy(&bits, from + group * step + word * sizeof(bits), sizeof(bits));
+        to[group * words + word] = std::bit_cast<float>(bits & kept);
       }
     }
   }
 
   void Produce(const Call& call, const Band& band, const Corner& corner, simd::Product& product,
                const Lookahead& ahead) const override {
-    if (in_tiles_) return DirectConv::Produce(call, band, corner, product, ahead);
-    void* out = call.out<std::byte>() + (corner.pixel * pitch_ + corner.column) * SizeOf(op_.to);
-    if (op_.to == ElementType::kF32) out = band.out + corner.within_band;
-    const bool bare = op_.to == ElementType::kI32;
-    product.c = bare ? static_cast<float*>(out) : sums_.In(call.scratch);
-    product.c_stride = bare ? pitch_ : kColumns;
-
-    const float* given_bias = call.in(kBias) != nullptr ? call.in(kBias) + corner.column : nullptr;
-    float starts[kColumns];
-    float scales[kColumns] = {};
-    float bias[kColumns] = {};
-    product.finish.bias = integer() ? starts : given_bias;
-    if (integer()) {
-      const op::Grid grid = InputGrid(call);
-      const int zero = UnsignedZero(grid);
-      for (int64_t i = 0; i < product.columns; ++i) {
-        starts[i] = std::bit_cast<float>(-zero * weights_.sums[corner.column + i]);
-        scales[i] = grid.scale * call.in(kWeightScales)[corner.column + i];
-      }
-      if (given_bias != nullptr) std::copy_n(given_bias, product.columns, bias);
+    if (as_f32_) return DirectConv::Produce(call, band, corner, product, ahead);
+    void* out = call.out<std::byte>() + (corner.pixel * pitch_ + corner.column) * SizeOf(to_);
+    if (to_ == ElementType::kF32) out = band.out + corner.within_band;
+    const op::Grid grid = input_.GridOf(call);
+    product.bias_factor = -input_.ZeroOf(grid);
+    if (product.bias_factor != 0)
+      product.finish.bias = reinterpret_cast<const float*>(&weights_.sums[corner.column]);
+    if (!integer() && call.in(Epilogue::kBias) != nullptr)
+      product.finish.bias = call.in(Epilogue::kBias) + corner.column;
+    if (to_ == ElementType::kI32) {
+      product.c = static_cast<float*>(out);
+      product.c_stride = pitch_;
+      return MultiplyBlocks(product, ahead, nullptr);
     }
+    product.c = spare_.In(call.scratch);
+    product.c_stride = kSpareColumns;
+    const NarrowOutput::Block block = {corner.pixel, corner.column, product.rows, product.columns,
+                                       out,          pitch_,        product.c,    kSpareColumns};
+    const simd::Ending ending(output_.Begin(call, block, grid.scale));
+    product.finish.ending = &ending;
     MultiplyBlocks(product, ahead, nullptr);
-    if (!bare)
-      FinishSums(call, corner,
-                 {product.rows, product.columns, product.c, kColumns, {}, scales, bias}, out);
+    output_.Complete(block);
   }
 
-  void FinishSums(const Call& call, const Corner& corner, simd::Conversion conversion,
-                  void* out) const {
-    float* sums = sums_.In(call.scratch);
-    if (call.inputs[kResidual] != nullptr) {
-      conversion.rounding = op_.first_rounding ? &*op_.first_rounding : nullptr;
-      conversion.residual =
-          call.in<std::byte>(kResidual) +
-          (corner.pixel * shape_.out_channels() + corner.column) * SizeOf(residual_type_);
-      conversion.residual_stride = shape_.out_channels();
-      conversion.residual_grid = op_.residual_grid;
-    }
-    if (before_activation_ != nullptr) {
-      conversion.out = sums;
-      conversion.out_stride = kColumns;
-      conversion.out_grid = op_.first_rounding.value_or(op::Grid());
-      before_activation_(conversion);
-      epilogue_.Activate(sums, conversion.rows, conversion.columns, kColumns);
-    }
-    if (op_.activation.kind == op::UnaryKind::kClamp) {
-      conversion.low = op_.activation.alpha;
-      conversion.high = op_.activation.beta;
-    }
-    conversion.out = out;
-    conversion.out_stride = pitch_;
-    conversion.out_grid = op_.last_rounding.value_or(op::Grid());
-    finish_(conversion);
-  }
-
-  op::NarrowLinear op_;
   const WordWeights& weights_;  // The base class keeps them alive.
-  int64_t channels_;            // In one group.
-  ElementType x_type_;
-  ElementType grid_type_;
-  ElementType residual_type_;
-  bool in_tiles_ = false;  // The tiles finish their own sums, as in f32.
-  simd::ConvertRoutine stage_ = nullptr;
-  simd::ConvertRoutine before_activation_ = nullptr;  // Null if `finish_` does it all.
-  simd::ConvertRoutine finish_ = nullptr;
+  NarrowInput input_;
+  NarrowOutput output_;
+  int64_t channels_;  // In one group.
+  ElementType to_;
+  bool as_f32_ = false;  // The sums are finished as an f32 layer's are.
   Region<float> staged_;
   Region<std::byte> packed_;
-  Region<float> sums_;
+  Region<float> spare_;
 };
 
 }  // namespace
@@ -239,9 +163,8 @@ MadeKernel MakeNativeNarrowLinear(const KernelRequest& request) {
       !Epilogue::Supports(request.isa, op.activation))
     return nullptr;
   plain->activation = op.activation;
-  if (request.in[1].type == ElementType::kF32
-          ? simd::Bf16TilesFor(request.isa) == nullptr || plain->weights.channels % 2 != 0
-          : !request.in[op::NarrowLinear::kWeightZeros].value) {
+  if (request.in[1].type == ElementType::kF32 ? simd::Bf16TilesFor(request.isa) == nullptr
+                                              : !request.in[op::NarrowLinear::kWeightZeros].value) {
     return nullptr;
   }
   INFER_ASSIGN_OR_RETURN(const std::shared_ptr<const WordWeights> weights,

@@ -12,9 +12,7 @@ class GridConversion final : public RowKernel {
   GridConversion(const KernelRequest& request, bool quantizes)
       : quantizes_(quantizes),
         type_(request.in[2].type),
-        routine_(simd::ConvertRoutineFor(request.isa, simd::FormatOf(request.in[0].type),
-                                         simd::Format::kNone,
-                                         simd::FormatOf(request.out[0].type))) {
+        routine_(simd::ConvertRoutineFor(request.isa)) {
     const Shape& shape = request.in[0].shape;
     size_ =
         shape.empty() ? 1 : Count(shape, shape.rank() == 4 ? 2 : shape.rank() - 1, shape.rank());
@@ -29,14 +27,14 @@ class GridConversion final : public RowKernel {
 
   void ComputeRows(const Call& call, const Band& band) const override {
     const op::Grid grid = op::Grid::At(type_, call.inputs[1], call.inputs[2]);
-    simd::Conversion conversion = {
-        .columns = band.rows.size() * size_, .in_grid = grid, .out_grid = grid, .divides = true};
+    simd::Conversion conversion = {.columns = band.rows.size() * size_, .divides = true};
     if (quantizes_) {
-      conversion.in = band.in + (band.rows.begin - band.in_first) * size_;
-      conversion.out = call.out<uint8_t>() + band.rows.begin * size_;
+      conversion.in = {simd::Format::kF32, band.in + (band.rows.begin - band.in_first) * size_};
+      conversion.out = {simd::Format::kByte, call.out<uint8_t>() + band.rows.begin * size_, 0,
+                        grid};
     } else {
-      conversion.in = call.in<uint8_t>(0) + band.rows.begin * size_;
-      conversion.out = band.out;
+      conversion.in = {simd::Format::kByte, call.in<uint8_t>(0) + band.rows.begin * size_, 0, grid};
+      conversion.out = {simd::Format::kF32, band.out};
     }
     routine_(conversion);
   }

@@ -42,8 +42,9 @@ absl::StatusOr<WordWeights> PackBf16(const KernelRequest& request, const PlainLa
   INFER_ASSIGN_OR_RETURN(const std::shared_ptr<const Tensor> plain,
                          request.forms.Plain(request.in[1]));
   INFER_ASSIGN_OR_RETURN(Tensor rounded, Tensor::Allocate(ElementType::kU16, plain->shape()));
-  simd::ConvertRoutineFor(request.isa, kF32, kNone, kBf16)(
-      {.columns = request.in[1].count(), .in = plain->data(), .out = rounded.mutable_data()});
+  simd::ConvertRoutineFor(request.isa)({.columns = request.in[1].count(),
+                                        .in = {kF32, plain->data()},
+                                        .out = {kBf16, rounded.mutable_data()}});
   const uint16_t* bits = rounded.values<uint16_t>().data();
   INFER_ASSIGN_OR_RETURN(
       PanelMatrix panels,

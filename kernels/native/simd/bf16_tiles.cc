@@ -15,6 +15,7 @@ namespace {
 constexpr const TileRoutines* kBf16Tiles = nullptr;
 #else
 struct Bf16Arithmetic {
+  static constexpr Format kSums = Format::kF32;
   static constexpr int kSpareRegisters = 0;
 
   static HWY_INLINE void Add(V left, V right, V& sum) {

@@ -13,6 +13,7 @@ namespace infer::simd::HWY_NAMESPACE {
 namespace {
 
 struct F32Arithmetic {
+  static constexpr Format kSums = Format::kNone;
   static constexpr int kSpareRegisters = HWY_TARGET == HWY_SSE4 ? 1 : 0;
 
   static HWY_INLINE void Add(V left, V right, V& sum) {

@@ -47,6 +47,7 @@ struct Product {
   float* c = nullptr;
   int64_t c_stride = 0;
   bool accumulates = false;  // The sums start from c, and the bias is ignored.
+  int32_t bias_factor = 0;   // Integer sums start from the bias times this.
   Finish finish;
 };
 

@@ -29,6 +29,7 @@ HWY_INLINE void AddFields(V left, V right, V& sum) {
 }
 
 struct ShortArithmetic {
+  static constexpr Format kSums = Format::kSums;
   static constexpr int kSpareRegisters = 1;
 
   static HWY_INLINE void Add(V left, V right, V& sum) {
@@ -51,6 +52,7 @@ constexpr TileRoutines kShortTiles = Tiling<ShortArithmetic>::Routines();
 constexpr const TileRoutines* kByteTiles = nullptr;
 #else
 struct ByteArithmetic {
+  static constexpr Format kSums = Format::kSums;
   static constexpr int kSpareRegisters = 0;
 
   static HWY_INLINE void Add(V left, V right, V& sum) {

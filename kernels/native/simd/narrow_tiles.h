@@ -5,7 +5,7 @@
 
 // Tiles whose values are 32-bit words of several narrow numbers, neighbours along the depth. They
 // only pass through `float` pointers. Integer sums take no residual and no clamp, and their bias is
-// an i32.
+// an i32. Both kinds take an Ending.
 namespace infer::simd {
 
 // Four u8 by four i8. Null without VNNI.

@@ -10,6 +10,7 @@
 #include <limits>
 #include <utility>
 
+#include "kernels/native/simd/convert-inl.h"
 #include "kernels/native/simd/gemm.h"
 #include "kernels/native/simd/vectors-inl.h"
 
@@ -44,7 +45,8 @@ struct Cursor {
 };
 
 // `Arithmetic::Add(left, right, sum)` adds the products within each word to `sum`, and needs
-// `Arithmetic::kSpareRegisters` to do so.
+// `Arithmetic::kSpareRegisters` to do so. `Arithmetic::kSums` is the format of its sums for an
+// Ending, or kNone if it takes none.
 template <typename Arithmetic, int kRows, int kVectors>
 class Tile {
  public:
@@ -57,6 +59,12 @@ class Tile {
       Sums sums;
       HWY_LIKELY(whole) ? Start<true>(p, row, sums) : Start<false>(p, row, sums);
       Accumulate(p, row, cursor, sums);
+      if constexpr (Arithmetic::kSums != Format::kNone) {
+        if (p.finish.ending != nullptr) {
+          End(p, row, whole, sums);
+          continue;
+        }
+      }
       HWY_LIKELY(whole) ? Store<true>(p, row, sums) : Store<false>(p, row, sums);
     }
     shared = cursor;
@@ -85,7 +93,13 @@ class Tile {
     }
     const float* bias = p.finish.bias;
     ForEachColumn<kWhole>(p, [&](int v, auto access) INFER_LAMBDA {
-      const V start = bias != nullptr ? access.Load(bias + v * kLanes) : hn::Zero(kD);
+      V start = hn::Zero(kD);
+      if (bias != nullptr) {
+        start = access.Load(bias + v * kLanes);
+        if constexpr (Arithmetic::kSums == Format::kSums)
+          start =
+              hn::BitCast(kD, hn::Mul(hn::BitCast(kInts, start), hn::Set(kInts, p.bias_factor)));
+      }
       INFER_UNROLL for (int r = 0; r < kRows; ++r) sums[r][v] = start;
     });
   }
@@ -138,6 +152,25 @@ class Tile {
     INFER_UNROLL for (int r = 0; r < kRows; ++r) {
       INFER_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] = function(sums[r][v]);
     }
+  }
+
+  // Only the usual tiles have code of their own for this. It gives the same bits.
+  static HWY_INLINE void End(const Product& p, int64_t row, bool whole, Sums& sums) {
+    const Finish& finish = p.finish;
+    if constexpr (kLanes >= 8 && kRows >= 4) {
+      if (kLanes == 16 || whole) {
+        return Block < kRows, kVectors,
+               kLanes != 16 > ::template End<Arithmetic::kSums>(
+                                  *finish.ending, row, finish.ending_column, p.columns, sums);
+      }
+    }
+    float block[kRows][kVectors * kLanes];
+    INFER_UNROLL for (int r = 0; r < kRows; ++r) {
+      INFER_UNROLL for (int v = 0; v < kVectors; ++v)
+          hn::StoreU(sums[r][v], kD, block[r] + v * kLanes);
+    }
+    EndArea(*finish.ending, {Arithmetic::kSums, block, kVectors * kLanes},
+            {row, finish.ending_column, kRows, p.columns});
   }
 
   template <bool kWhole>

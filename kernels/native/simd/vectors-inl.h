@@ -46,6 +46,7 @@ HWY_INLINE float SumOf(V x) { return hn::GetLane(hn::SumOfLanes(kD, x)); }
 
 // Two ways to reach memory: a whole vector, or its first lanes.
 struct Whole {
+  static constexpr int64_t lanes() { return kLanes; }
   HWY_INLINE V Load(const float* from) const { return hn::LoadU(kD, from); }
   HWY_INLINE void Store(V x, float* to) const { hn::StoreU(x, kD, to); }
   HWY_INLINE V Else(V x, V /*other*/) const { return x; }
@@ -55,6 +56,8 @@ class Part {
  public:
   HWY_INLINE explicit Part(int64_t lanes)
       : lanes_(lanes < 0 ? 0 : std::min(lanes, kLanes)), mask_(hn::FirstN(kD, lanes_)) {}
+
+  int64_t lanes() const { return lanes_; }
 
   // The other lanes are zero.
   HWY_INLINE V Load(const float* from) const {

@@ -31,7 +31,7 @@ Tensor ValuesOn(Random& random, const op::Grid& grid, const Shape& shape) {
 }
 
 // An f32 Conv or MatMul, as a NarrowLinear with the same operands.
-KernelCase AnyProduct(Random& random, op::NarrowLinear& narrow, int64_t channel_multiple) {
+KernelCase AnyProduct(Random& random, op::NarrowLinear& narrow) {
   for (;;) {
     KernelCase node =
         AnyConv(random, {random.Pick({1, 2, 2}), 11, 3, 2, 2, random.Pick({1, 1, 3}), 18, 90});
@@ -40,7 +40,8 @@ KernelCase AnyProduct(Random& random, op::NarrowLinear& narrow, int64_t channel_
     narrow.product = conv;
     if (random.Chance(0.3)) {
       const op::MatMul matmul = {false, random.Chance()};
-      const int64_t depth = random.Int(1, 60);
+      // The deepest are summed in several blocks.
+      const int64_t depth = random.Chance(0.1) ? random.Int(2600, 2700) : random.Int(1, 60);
       const int64_t columns = random.Int(1, 150);
       narrow.product = matmul;
       node = {matmul,
@@ -48,11 +49,7 @@ KernelCase AnyProduct(Random& random, op::NarrowLinear& narrow, int64_t channel_
                random.Uniform(matmul.transpose_b ? Shape{columns, depth} : Shape{depth, columns})}};
       AddEpilogue(node, random);
     }
-    const int64_t channels =
-        node.operands[1].shape()[1 - op::NarrowLinear::ChannelAxis(narrow.product)];
-    if (op::NarrowLinear::Suits(narrow.product, Fact::Of(node.operands[1])) &&
-        channels % channel_multiple == 0)
-      return node;
+    if (op::NarrowLinear::Suits(narrow.product, Fact::Of(node.operands[1]))) return node;
   }
 }
 
@@ -60,7 +57,7 @@ TEST_P(KernelTest, IntegerProductsAreExact) {
   using enum op::UnaryKind;
   for (int i = 0; i < 150; ++i) {
     op::NarrowLinear narrow;
-    KernelCase node = AnyProduct(random_, narrow, 1);
+    KernelCase node = AnyProduct(random_, narrow);
     std::vector<Tensor>& operands = node.operands;
     const Shape columns = {operands[1].shape()[op::NarrowLinear::ChannelAxis(narrow.product)]};
     const op::Grid x = AnyGrid(random_, 0.25F);
@@ -119,7 +116,7 @@ TEST_P(KernelTest, Bf16ProductsAgree) {
   for (int i = 0; i < 80; ++i) {
     op::NarrowLinear narrow = {.activation = AnyActivation(random_),
                                .to = random_.Pick({kF32, kBf16})};
-    KernelCase node = AnyProduct(random_, narrow, 2);
+    KernelCase node = AnyProduct(random_, narrow);
     for (Tensor* operand : {&node.operands.front(), &node.operands.back()}) {
       if (*operand && random_.Chance())
         *operand = MakeTensor(kBf16, operand->shape(), ValuesOf(operand->view()));

@@ -1,0 +1,45 @@
+#ifndef INFER_KERNELS_NATIVE_NARROW_INPUT_H_
+#define INFER_KERNELS_NATIVE_NARROW_INPUT_H_
+
+#include "kernels/kernel.h"
+#include "kernels/native/simd/convert.h"
+#include "kernels/native/word_weights.h"
+
+namespace infer {
+
+// Turns a NarrowLinear's first operand into what is multiplied: u8, i16 less the zero point, or
+// bf16.
+class NarrowInput {
+ public:
+  NarrowInput(const KernelRequest& request, Word word);
+
+  int64_t element_bytes() const { return static_cast<int64_t>(SizeOf(type_)); }
+  // The operand needs no conversion.
+  bool is_ready() const {
+    return type_ == (word_ == Word::kBytes ? ElementType::kU8 : ElementType::kBf16);
+  }
+
+  op::Grid GridOf(const Call& call) const {
+    using enum op::NarrowLinear::Operand;
+    return word_ == Word::kBf16
+               ? op::Grid()
+               : op::Grid::At(grid_type_, call.inputs[kXScale], call.inputs[kXZero]);
+  }
+
+  // What stands for 0 after the conversion.
+  int ZeroOf(const op::Grid& grid) const {
+    return word_ == Word::kBytes ? grid.zero - grid.lowest() : 0;
+  }
+
+  void Convert(const op::Grid& grid, const void* from, int64_t count, void* to) const;
+
+ private:
+  Word word_;
+  ElementType type_;
+  ElementType grid_type_;
+  simd::ConvertRoutine convert_;
+};
+
+}  // namespace infer
+
+#endif  // INFER_KERNELS_NATIVE_NARROW_INPUT_H_

@@ -1,0 +1,47 @@
+#ifndef INFER_KERNELS_NATIVE_NARROW_OUTPUT_H_
+#define INFER_KERNELS_NATIVE_NARROW_OUTPUT_H_
+
+#include "kernels/kernel.h"
+#include "kernels/native/epilogue.h"
+#include "kernels/native/simd/convert.h"
+
+namespace infer {
+
+// All that a NarrowLinear does to its sums, but for the bias of bf16 ones. It is one conversion,
+// unless an activation other than a clamp parts it in two.
+class NarrowOutput {
+ public:
+  struct Block {
+    int64_t pixel = 0;
+    int64_t column = 0;
+    int64_t rows = 0;
+    int64_t columns = 0;
+    void* out = nullptr;  // The block's first result.
+    int64_t pitch = 0;
+    float* spare = nullptr;  // Room for the block in f32, if `needs_spare`. The sums may be there.
+    int64_t spare_stride = 0;
+  };
+
+  explicit NarrowOutput(const KernelRequest& request);
+
+  bool needs_spare() const { return activates_ && format_ != simd::Format::kF32; }
+
+  // The first conversion, but for where its sums are. `x_scale` is 1 for bf16.
+  simd::Conversion Begin(const Call& call, const Block& block, float x_scale) const;
+  // What is left after that.
+  void Complete(const Block& block) const;
+
+ private:
+  op::NarrowLinear op_;
+  int64_t channels_;
+  bool integer_;
+  bool activates_;
+  simd::Format format_;
+  ElementType residual_type_;
+  Epilogue epilogue_;
+  simd::ConvertRoutine convert_;
+};
+
+}  // namespace infer
+
+#endif  // INFER_KERNELS_NATIVE_NARROW_OUTPUT_H_
