@@ -141,12 +141,15 @@ void DirectConv::LookBeyond(const Call& call, const Band& band, Lookahead& ahead
                          std::min(band.rows.end + band.rows.size(), shape_.out_rows())};
   if (next.size() == 0 || !shape_.is_planar()) return;
   const int64_t first = std::max(InputRows(band.rows).end, InputRows(next).begin);
-  ahead.others[0] = {InputRow(band, first), (InputRows(next).end - first) * rows_.in_size};
-  const int64_t dense_size = shape_.width.out * shape_.out_channels();
+  const auto stretch = [](const void* data, int64_t row_bytes, Interval rows) {
+    return Lookahead::Stretch{static_cast<const char*>(data) + rows.begin * row_bytes,
+                              rows.size() * row_bytes};
+  };
+  ahead.others[0] = stretch(call.in(0), rows_.in_size * in_bytes_, {first, InputRows(next).end});
   const float* residual = call.in(Epilogue::kResidual);
   if (residual != nullptr || pitch_ == shape_.out_channels()) {
-    ahead.others[1] = {(residual != nullptr ? residual : call.out()) + next.begin * dense_size,
-                       next.size() * dense_size};
+    ahead.others[1] = stretch(residual != nullptr ? residual : call.out(),
+                              shape_.width.out * shape_.out_channels() * out_bytes_, next);
   }
 }
 
@@ -159,7 +162,7 @@ void DirectConv::Compute(const Call& call, const Band& band, Interval panels, bo
   const int64_t pixels = band.rows.size() * shape_.width.out;
   const int64_t parts = CeilDiv(pixels, most_pixels_);
   Lookahead ahead = {.streams = streams_};
-  if (whole_tensors && looks_beyond_ && !streams_ && parts == 1) LookBeyond(call, band, ahead);
+  if (whole_tensors && !streams_ && parts == 1) LookBeyond(call, band, ahead);
 
   for (int64_t part = 0; part < parts; ++part) {
     const Interval rows = Share(pixels, parts, part);

@@ -49,7 +49,9 @@ class DirectConv : public LinearKernel {
   int64_t most_rows_;    // In one band.
   int64_t most_pixels_;  // In one product.
   int64_t most_panels_;
-  bool looks_beyond_ = true;
+  // Of one element of the operand, and of the residual or else the result.
+  int64_t in_bytes_ = sizeof(float);
+  int64_t out_bytes_ = sizeof(float);
 
  private:
   // Some whole segments, or a piece of one.

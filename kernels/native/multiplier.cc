@@ -12,11 +12,11 @@ using simd::Prefetch;
 
 class PrefetchList {
  public:
-  void Add(const float* data, int64_t count) {
-    if (data == nullptr || count <= 0) return;
-    const auto* begin = reinterpret_cast<const char*>(data);
-    prefetch_.runs[size_++] = {begin, begin + count * sizeof(float)};
-    elements_ += count;
+  void Add(const void* data, int64_t bytes) {
+    if (data == nullptr || bytes <= 0) return;
+    const auto* begin = static_cast<const char*>(data);
+    prefetch_.runs[size_++] = {begin, begin + bytes};
+    bytes_ += bytes;
   }
 
   // Spreads the list evenly over `steps`, since a burst holds up the loads of the product itself.
@@ -26,8 +26,7 @@ class PrefetchList {
     constexpr int64_t kMostLines = 16;
     if (size_ == 0 || steps == 0) return nullptr;
     prefetch_.runs[size_] = {};
-    const auto bytes = static_cast<int64_t>(static_cast<float>(elements_ * sizeof(float)) /
-                                            static_cast<float>(steps));
+    const auto bytes = static_cast<int64_t>(static_cast<float>(bytes_) / static_cast<float>(steps));
     prefetch_.bytes_per_step = std::min(bytes + 1 + bytes / 16, 64 * kMostLines);
     return &prefetch_;
   }
@@ -35,7 +34,7 @@ class PrefetchList {
  private:
   Prefetch prefetch_;
   int size_ = 0;
-  int64_t elements_ = 0;
+  int64_t bytes_ = 0;
 };
 
 }  // namespace
@@ -51,7 +50,7 @@ void Multiplier::Run(const simd::Product& product, const Lookahead& ahead,
                      const Epilogue* epilogue) const {
   // Enough for the activation's routine to have several vectors under way.
   constexpr int64_t kActivatedColumns = 64;
-  const bool fetches = ahead.streams || ahead.others[0].count > 0;
+  const bool fetches = ahead.streams || ahead.others[0].bytes > 0;
   if (product.rows == 1 ||
       (!fetches && product.columns <= routines_->tile_groups * kGroup + routines_->spare_columns)) {
     if (product.rows == 1) {
@@ -87,7 +86,7 @@ void Multiplier::Run(const simd::Product& product, const Lookahead& ahead,
     if (const float* next = last ? ahead.next_b : after; ahead.streams && next != nullptr) {
       for (int64_t group = 0; group < groups_in(last ? 0 : block + 1); ++group) {
         list.Add(next + group * product.b_group_stride,
-                 product.segment_count * product.depth * kGroup);
+                 product.segment_count * product.depth * kGroup * int64_t{sizeof(float)});
       }
     }
     for (const auto& [data, count] : ahead.others) {

@@ -11,8 +11,8 @@ namespace infer {
 // What to fetch from memory during a product, so that the next one does not wait for it.
 struct Lookahead {
   struct Stretch {
-    const float* data = nullptr;
-    int64_t count = 0;
+    const char* data = nullptr;
+    int64_t bytes = 0;
   };
 
   // The right side is not in the cache: each block of its columns is fetched during the one before.

@@ -32,7 +32,9 @@ class NarrowConv final : public DirectConv {
         to_(request.out[0].type) {
     traits_.name = Cat(integer() ? "int8 " : "bf16 ", traits_.name);
     traits_.flops = 2 * plain.multiplies();
-    looks_beyond_ = false;
+    in_bytes_ = input_.element_bytes();
+    out_bytes_ = static_cast<int64_t>(
+        SizeOf(request.in.has(Epilogue::kResidual) ? request.in[Epilogue::kResidual].type : to_));
     rows_.weight_bytes = static_cast<int64_t>(weights_.panels.bytes());
     rows_.in_size = plain.width.in * plain.in_channels();
     // Only f32 passes between the stages of a chain.
@@ -107,14 +109,18 @@ class NarrowConv final : public DirectConv {
     const int64_t step = channels_ * int64_t{sizeof(float)} / ChannelsIn(weights_.word);
     const int64_t words = shape_.weights.channels;
     const int64_t groups = shape_.width.in * shape_.weights.groups;
-    for (int64_t word = 0; word < words; ++word) {
-      const uint32_t kept = word + 1 < words ? ~0U : ~(~0U << (step % sizeof(float) * 8));
+    const auto copy = [&]<typename T>(int64_t word, T kept) {
+#pragma GCC unroll 4
       for (int64_t group = 0; group < groups; ++group) {
-        uint32_t bits = 0;
-        std::memcpy(&bits, from + group * step + word * sizeof(bits), sizeof(bits));
-        to[group * words + word] = std::bit_cast<float>(bits & kept);
+        T bits = 0;
+        std::memcpy(&bits, from + group * step + word * sizeof(float), sizeof(bits));
+        bits &= kept;
+        std::memcpy(to + group * words + word, &bits, sizeof(bits));
       }
-    }
+    };
+    const int64_t last_bits = step % 4 * 8;
+    for (int64_t word = 0; word + 2 < words; word += 2) copy(word, ~uint64_t{0});
+    words > 1 ? copy(words - 2, ~(~uint64_t{0} << (32 + last_bits))) : copy(0, ~(~0U << last_bits));
   }
 
   void Produce(const Call& call, const Band& band, const Corner& corner, simd::Product& product,
@@ -182,9 +188,9 @@ MadeKernel MakeNativeNarrowLinear(const KernelRequest& request) {
 bool GainsFromBf16(const Op& op, Facts in, Isa isa, bool reorder_arithmetic) {
   // The instruction halves the time of the products. The rest allows for the conversions, which a
   // short sum or a narrow result does not repay.
-  constexpr double kCostOverF32 = 0.55;
+  constexpr double kCostOverF32 = 0.5;
   const std::optional<Linear> shape = Linear::Of(op, in, isa);
-  if (!shape || shape->weights.channels % 2 != 0 || shape->weights.rows() < 24 ||
+  if (!shape || shape->weights.channels < 3 || shape->weights.rows() < 16 ||
       shape->weights.columns < 16)
     return false;
   const int64_t lanes = simd::F32TilesFor(isa).lanes;

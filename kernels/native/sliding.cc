@@ -39,6 +39,9 @@ class Depthwise final : public LinearKernel {
       : LinearKernel(request, shape, "depthwise"),
         weights_(std::move(weights)),
         routine_(simd::DepthwiseRoutineFor(request.isa, shape.width)) {
+    if (!request.in.has(Epilogue::kResidual))
+      pair_ = simd::DepthwisePairRoutineFor(request.isa, shape.height, shape.width);
+    if (pair_ != nullptr) rows_.efficient_count = 2;
     traits_.chunks = {ChunksFor(shape.multiplies() / 8, shape.out_rows(), request.threads)};
     rows_.reads_ring = true;
   }
@@ -49,17 +52,27 @@ class Depthwise final : public LinearKernel {
         .width = shape_.width, .channels = shape_.in_channels(), .out_pitch = pitch_};
     for (int64_t row = band.rows.begin; row < band.rows.end; ++row) {
       const simd::Taps taps = AimAtRow(sliding, shape_.height, band, row);
-      sliding.weights = static_cast<const float*>(weights_->data()) +
-                        taps.begin * shape_.width.size * weights_->shape()[1];
+      sliding.weights = static_cast<const float*>(weights_->data());
       sliding.finish = epilogue_.FinishAt(call, row * width, 0);
-      routine_(sliding);
-      epilogue_.Activate(sliding.out, width, sliding.channels, pitch_);
+      const int64_t below = (row + 1) % shape_.height.out;
+      const bool pairs = pair_ != nullptr && row + 1 < band.rows.end && below > 0;
+      if (pairs) {
+        sliding.in_rows =
+            simd::TapsWithin(shape_.height, below, 0, shape_.height.in).end + 1 - taps.begin;
+        pair_(sliding, taps.begin);
+        ++row;
+      } else {
+        sliding.weights += taps.begin * shape_.width.size * weights_->shape()[1];
+        routine_(sliding);
+      }
+      epilogue_.Activate(sliding.out, pairs ? 2 * width : width, sliding.channels, pitch_);
     }
   }
 
  private:
   std::shared_ptr<const Tensor> weights_;
   simd::SlidingRoutine routine_;
+  simd::PairRoutine pair_ = nullptr;
 };
 
 absl::StatusOr<Tensor> ChannelsLast(const KernelRequest& request, int64_t channels, int64_t taps) {

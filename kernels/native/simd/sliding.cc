@@ -132,6 +132,74 @@ SlidingRoutine FindDepthwise(const op::WindowAxis& width) {
   return DepthwiseAny;
 }
 
+// Two rows of 3x3 windows share two of their four input rows and all their weights. That matters
+// because three rows of a wide layer do not fit in the first-level cache.
+template <int kWidth>
+void DepthwisePair(const SlidingRow& shared, int64_t skipped) {
+  const SlidingRow row = shared;
+  const int64_t channels = row.channels;
+  const int64_t padded = RoundUp(channels, kWeightPadding);
+  const float* lines[4] = {};
+  lines[skipped] = row.in;
+  for (int64_t y = 1; y < row.in_rows; ++y)
+    lines[skipped + y] = lines[skipped + y - 1] + row.StepAfter(y - 1);
+  for (int64_t next = 0; next < row.width.out; next += kWidth) {
+    const int64_t x = std::min(next, row.width.out - kWidth);
+    const int64_t first = x - row.width.pad_begin;
+    const bool has_first = first >= 0;
+    const bool has_last = first + kWidth + 1 < row.width.in;
+    ForEachVector(channels, [&](int64_t channel, auto access) INFER_LAMBDA {
+      V taps[3][3];
+      const float* weights = row.weights + channel;
+      INFER_UNROLL for (int i = 0; i < 9; ++i, weights += padded) taps[i / 3][i % 3] =
+          hn::LoadU(kD, weights);
+      V upper[kWidth];
+      V lower[kWidth];
+      const V start = StartOf(row.finish, channel, access);
+      INFER_UNROLL for (int i = 0; i < kWidth; ++i) upper[i] = lower[i] = start;
+      const auto add_row = [&]<int kY>() INFER_LAMBDA {
+        const float* in = lines[kY] + first * channels + channel;
+        INFER_UNROLL for (int column = 0; column < kWidth + 2; ++column, in += channels) {
+          asm("" : "+r"(in));
+          if ((column == 0 && !has_first) || (column == kWidth + 1 && !has_last)) continue;
+          const V value = access.Load(in);
+          INFER_UNROLL for (int i = 0; i < kWidth; ++i) {
+            const int tap = column - i;
+            if (tap < 0 || tap > 2) continue;
+            if constexpr (kY < 3) upper[i] = hn::MulAdd(value, taps[kY][tap], upper[i]);
+            if constexpr (kY > 0) lower[i] = hn::MulAdd(value, taps[kY - 1][tap], lower[i]);
+          }
+        }
+      };
+      const auto store = [&](const V(&sums)[kWidth], int64_t pixel) INFER_LAMBDA {
+        float* out = row.out + pixel * row.out_pitch + channel;
+        INFER_UNROLL for (int i = 0; i < kWidth; ++i, out += row.out_pitch) {
+          asm("" : "+r"(out));
+          access.Store(Clamp(sums[i], Splat(row.finish.low), Splat(row.finish.high)), out);
+        }
+      };
+      if (lines[0] != nullptr) add_row.template operator()<0>();
+      add_row.template operator()<1>();
+      add_row.template operator()<2>();
+      store(upper, x);
+      if (lines[3] != nullptr) add_row.template operator()<3>();
+      store(lower, x + row.width.out);
+    });
+  }
+}
+
+PairRoutine FindDepthwisePair(const op::WindowAxis& height, const op::WindowAxis& width) {
+  // The sums and the weights take 23 registers.
+  if constexpr (kLanes == 16) {
+    const auto suits = [](const op::WindowAxis& axis) {
+      return axis.size == 3 && axis.stride == 1 && axis.dilation == 1 && axis.pad_begin <= 1 &&
+             axis.out + 1 <= axis.pad_begin + axis.in;
+    };
+    if (suits(height) && suits(width) && width.out >= kBlock) return DepthwisePair<kBlock>;
+  }
+  return nullptr;
+}
+
 // Pools kCount neighbouring vectors of one pixel, whose chains of operations overlap.
 template <bool kMax, int kCount, typename Access>
 HWY_INLINE void PoolVectors(const SlidingRow& row, const float* in, int64_t taps, V scale,
@@ -190,6 +258,11 @@ namespace infer::simd {
 SlidingRoutine DepthwiseRoutineFor(Isa isa, const op::WindowAxis& width) {
   return INFER_FOR_ISA(isa, FindDepthwise)(width);
 }
+PairRoutine DepthwisePairRoutineFor(Isa isa, const op::WindowAxis& height,
+                                    const op::WindowAxis& width) {
+  return INFER_FOR_ISA(isa, FindDepthwisePair)(height, width);
+}
+
 SlidingRoutine PoolRoutineFor(Isa isa, op::PoolKind kind) {
   return INFER_FOR_ISA(isa, FindPool)(kind);
 }

@@ -41,6 +41,13 @@ inline constexpr int64_t kWeightPadding = 16;
 using SlidingRoutine = void (*)(const SlidingRow& row);
 
 SlidingRoutine DepthwiseRoutineFor(Isa isa, const op::WindowAxis& width);
+// Computes two neighbouring rows of one image, with no residual, and gives the same bits. `row` is
+// the first's, but `in_rows` counts the rows of both windows, and `weights` are the whole filter's.
+// `skipped` rows of the window lie above the input. Null for most windows.
+using PairRoutine = void (*)(const SlidingRow& row, int64_t skipped);
+PairRoutine DepthwisePairRoutineFor(Isa isa, const op::WindowAxis& height,
+                                    const op::WindowAxis& width);
+
 SlidingRoutine PoolRoutineFor(Isa isa, op::PoolKind kind);
 
 // The taps [begin, end) of output `index` that lie in the positions [low, high).

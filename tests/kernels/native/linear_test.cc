@@ -70,6 +70,22 @@ TEST_P(KernelTest, DepthwiseConvolutionsAgree) {
   }
 }
 
+// These may be computed two rows at a time.
+TEST_P(KernelTest, DepthwiseConvolutionsOfThreeByThreeAgree) {
+  for (int i = 0; i < 60; ++i) {
+    const int64_t channels = random_.Int(2, 50);
+    const auto pads = [&] { return Ints{random_.Int(0, 1), random_.Int(0, 1)}; };
+    const op::Conv conv = {.window = {.size = {3, 3}, .pads_begin = pads(), .pads_end = pads()},
+                           .groups = channels,
+                           .activation = AnyActivation(random_)};
+    ASSERT_TRUE(Agrees(
+        {conv,
+         {random_.Uniform({random_.Int(1, 3), random_.Int(3, 8), random_.Int(7, 24), channels}),
+          random_.Uniform({channels, 1, 3, 3}), random_.Uniform({channels})},
+         0b110}));
+  }
+}
+
 TEST_P(KernelTest, EveryWinogradPlanAgrees) {
   if (!GetParam().native) GTEST_SKIP() << "these plans are native";
   int tried = 0;
