@@ -7,9 +7,20 @@ namespace {
 
 using vendor::Layer;
 
+struct Types {
+  dnnl_data_type_t in;
+  dnnl_data_type_t weights;
+  dnnl_data_type_t out;
+};
+
+// By Layer::Numbers.
+constexpr Types kTypes[] = {
+    {dnnl_f32, dnnl_f32, dnnl_f32}, {dnnl_bf16, dnnl_bf16, dnnl_f32}, {dnnl_u8, dnnl_s8, dnnl_s32}};
+
 // oneDNN lists the channels before the spatial axes, wherever they lie in memory.
-absl::StatusOr<OwnedLayout> ChannelsLast(Ints outer, int64_t channels, const Layer& layer,
-                                         int64_t op::WindowAxis::* field, bool free = false) {
+absl::StatusOr<OwnedLayout> ChannelsLast(dnnl_data_type_t type, Ints outer, int64_t channels,
+                                         const Layer& layer, int64_t op::WindowAxis::* field,
+                                         bool free = false) {
   const int channel_axis = outer.rank();
   Ints& dims = outer;
   if (layer.kind == Layer::Kind::kConv || layer.kind == Layer::Kind::kPool) {
@@ -20,20 +31,20 @@ absl::StatusOr<OwnedLayout> ChannelsLast(Ints outer, int64_t channels, const Lay
   for (Ints* list : {&dims, &strides}) {
     std::rotate(list->begin() + channel_axis, list->end() - 1, list->end());
   }
-  return MakeLayout(dims, free ? Ints() : strides);
+  return MakeLayout(type, dims, free ? Ints() : strides);
 }
 
-absl::StatusOr<OwnedLayout> ImageLayout(const Layer& layer, int64_t channels,
+absl::StatusOr<OwnedLayout> ImageLayout(dnnl_data_type_t type, const Layer& layer, int64_t channels,
                                         int64_t op::WindowAxis::* field) {
-  if (layer.kind == Layer::Kind::kElu) return MakeLayout({layer.in_pixels()}, {1});
-  return ChannelsLast({layer.kind == Layer::Kind::kDense ? layer.in_pixels() : layer.images},
+  if (layer.kind == Layer::Kind::kElu) return MakeLayout(type, {layer.in_pixels()}, {1});
+  return ChannelsLast(type, {layer.kind == Layer::Kind::kDense ? layer.in_pixels() : layer.images},
                       channels, layer, field);
 }
 
-absl::StatusOr<OwnedLayout> WeightLayout(const Layer& layer, bool free) {
+absl::StatusOr<OwnedLayout> WeightLayout(dnnl_data_type_t type, const Layer& layer, bool free) {
   const Ints outer = layer.groups > 1 ? Ints{layer.groups, layer.out_channels / layer.groups}
                                       : Ints{layer.out_channels};
-  return ChannelsLast(outer, layer.layout.channels, layer, &op::WindowAxis::size, free);
+  return ChannelsLast(type, outer, layer.layout.channels, layer, &op::WindowAxis::size, free);
 }
 
 absl::Status SetEpilogue(dnnl_primitive_attr_t attributes, const Layer& layer) {
@@ -90,7 +101,7 @@ std::optional<std::vector<Function>> FunctionsOf(const op::Activation& activatio
 }
 
 absl::StatusOr<OwnedLayout> PlainWeightLayout(const Layer& layer) {
-  return WeightLayout(layer, /*free=*/false);
+  return WeightLayout(dnnl_f32, layer, /*free=*/false);
 }
 
 absl::StatusOr<Description> DescribeLayer(const Layer& layer) {
@@ -104,9 +115,12 @@ absl::StatusOr<Description> DescribeLayer(const Layer& layer) {
   INFER_RETURN_IF_ERROR(
       Check(api.dnnl_primitive_attr_set_fpmath_mode(attributes.get(), dnnl_fpmath_mode_strict)));
 
+  const Types& types = kTypes[static_cast<int>(layer.numbers)];
   Problem problem = {.attributes = attributes.get()};
-  INFER_ASSIGN_OR_RETURN(problem.in, ImageLayout(layer, layer.in_channels, &op::WindowAxis::in));
-  INFER_ASSIGN_OR_RETURN(problem.out, ImageLayout(layer, layer.out_channels, &op::WindowAxis::out));
+  INFER_ASSIGN_OR_RETURN(problem.in,
+                         ImageLayout(types.in, layer, layer.in_channels, &op::WindowAxis::in));
+  INFER_ASSIGN_OR_RETURN(problem.out,
+                         ImageLayout(types.out, layer, layer.out_channels, &op::WindowAxis::out));
   if (layer.kind == Layer::Kind::kElu) {
     return DescribeFunction(problem, {dnnl_eltwise_elu, layer.activation.alpha});
   }
@@ -121,9 +135,9 @@ absl::StatusOr<Description> DescribeLayer(const Layer& layer) {
   if (layer.kind == Layer::Kind::kPool) return DescribePool(problem, AlgorithmOf(layer.pool));
 
   INFER_RETURN_IF_ERROR(SetEpilogue(attributes.get(), layer));
-  INFER_ASSIGN_OR_RETURN(problem.weights, WeightLayout(layer, /*free=*/true));
+  INFER_ASSIGN_OR_RETURN(problem.weights, WeightLayout(types.weights, layer, /*free=*/true));
   if (layer.bias) {
-    INFER_ASSIGN_OR_RETURN(problem.bias, MakeLayout({layer.out_channels}, {1}));
+    INFER_ASSIGN_OR_RETURN(problem.bias, MakeLayout(dnnl_f32, {layer.out_channels}, {1}));
   }
   return layer.kind == Layer::Kind::kDense ? DescribeDense(problem) : DescribeConv(problem);
 }

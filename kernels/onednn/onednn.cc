@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "kernels/onednn/describe.h"
+#include "kernels/vendor/narrow_kernel.h"
 #include "kernels/vendor/sliced_kernel.h"
 #include "kernels/weight_forms.h"
 
@@ -15,6 +16,16 @@ namespace {
 
 Layout* Query(const Description& description, dnnl_query_t what, int index = 0) {
   return Api().dnnl_primitive_desc_query_md(description.get(), what, index);
+}
+
+// Leaves out its plain loops, bf16 that is only emulated, and int8 that may saturate.
+bool IsFit(std::string_view implementation, vendor::Layer::Numbers numbers) {
+  const auto has = [&](std::string_view word) {
+    return implementation.find(word) != std::string_view::npos;
+  };
+  if (implementation.starts_with("ref")) return false;
+  if (numbers == vendor::Layer::Numbers::kF32 || has("amx") || has("avx10")) return true;
+  return numbers == vendor::Layer::Numbers::kInt8 ? has("vnni") : has("avx512_core_bf16");
 }
 
 // Weights in the layout that a primitive chose.
@@ -50,8 +61,10 @@ absl::StatusOr<std::shared_ptr<const PackedWeights>> FindOrPack(WeightForms& for
                                                                 const vendor::Layer& layer,
                                                                 Layout* wanted) {
   for (int number = 0;; ++number) {
-    const std::string name = Cat("onednn ", Ints{layer.first_channel, layer.out_channels,
-                                                 layer.layout.column_stride, number});
+    const std::string name =
+        Cat("onednn ",
+            Ints{layer.first_channel, layer.out_channels, layer.layout.column_stride, number},
+            layer.zeros_key());
     INFER_ASSIGN_OR_RETURN(auto form, forms.Get<PackedWeights>(layer.weights, name, [&] {
       return Pack(layer, wanted);
     }));
@@ -69,14 +82,14 @@ class PrimitiveRoutine final : public vendor::Routine {
     return routine;
   }
 
-  absl::Status Run(const float* in, float* out, std::byte* scratch, int seat_index) override {
+  absl::Status Run(const void* in, void* out, std::byte* scratch, int seat_index) override {
     const Library& api = Api();
     const OnThisThread on_this_thread;
     Seat& seat = seats_[seat_index];
     if (seat.stream == nullptr) {
       INFER_ASSIGN_OR_RETURN(seat, MakeSeat());
     }
-    const std::array<void*, 3> data = {const_cast<float*>(in), out, scratch};
+    const std::array<void*, 3> data = {const_cast<void*>(in), out, scratch};
     for (size_t i = 0; i < seat.memories.size(); ++i) {
       INFER_RETURN_IF_ERROR(
           Check(api.dnnl_memory_set_data_handle(seat.memories[i].get(), data[i])));
@@ -101,7 +114,7 @@ class PrimitiveRoutine final : public vendor::Routine {
     INFER_RETURN_IF_ERROR(Check(api.dnnl_primitive_desc_query(
         description_.get(), dnnl_query_impl_info_str, 0, static_cast<void*>(&name))));
     implementation_ = name;
-    if (implementation_.starts_with("ref")) return Unsupported("only oneDNN's plain loops fit");
+    if (!IsFit(implementation_, slice.numbers)) return Unsupported("oneDNN has no fit code");
     INFER_ASSIGN_OR_RETURN(primitive_, MakePrimitive(description_));
     scratch_bytes_ = api.dnnl_memory_desc_get_size(Query(description_, dnnl_query_scratchpad_md));
     if (slice.has_weights()) {
@@ -156,15 +169,18 @@ MadeKernel MakeOneDnnKernel(const KernelRequest& request) {
   if (!layer) return nullptr;
   INFER_RETURN_IF_ERROR(onednn::Load());
   const onednn::OnThisThread on_this_thread;
+  const auto make = [&](const vendor::Layer& slice, int /*threads*/) {
+    return onednn::PrimitiveRoutine::Make(request, slice);
+  };
+  if (layer->numbers != vendor::Layer::Numbers::kF32)
+    return vendor::MakeNarrowKernel(request, *layer, Backend::kOneDnn, make);
   return vendor::MakeSlicedKernel(
       request, *layer,
       {.backend = Backend::kOneDnn,
        .adds_residual = true,
        .applies_activation = onednn::FunctionsOf(layer->activation).has_value(),
        .allocates = true},
-      [&](const vendor::Layer& slice, int /*threads*/) {
-        return onednn::PrimitiveRoutine::Make(request, slice);
-      });
+      make);
 }
 
 }  // namespace infer

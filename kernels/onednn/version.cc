@@ -58,13 +58,14 @@ absl::Status ImportVersioned(const Imports& imports) {
 
 #if DNNL_VERSION_MAJOR == 2
 
-absl::StatusOr<OwnedLayout> MakeLayout(const Ints& dims, const Ints& strides) {
+absl::StatusOr<OwnedLayout> MakeLayout(dnnl_data_type_t type, const Ints& dims,
+                                       const Ints& strides) {
   auto layout = std::make_shared<dnnl_memory_desc_t>();
-  INFER_RETURN_IF_ERROR(Check(
-      strides.empty() ? versioned->dnnl_memory_desc_init_by_tag(
-                            layout.get(), dims.rank(), dims.data(), dnnl_f32, dnnl_format_tag_any)
-                      : versioned->dnnl_memory_desc_init_by_strides(
-                            layout.get(), dims.rank(), dims.data(), dnnl_f32, strides.data())));
+  INFER_RETURN_IF_ERROR(
+      Check(strides.empty() ? versioned->dnnl_memory_desc_init_by_tag(
+                                  layout.get(), dims.rank(), dims.data(), type, dnnl_format_tag_any)
+                            : versioned->dnnl_memory_desc_init_by_strides(
+                                  layout.get(), dims.rank(), dims.data(), type, strides.data())));
   return layout;
 }
 
@@ -99,12 +100,13 @@ absl::StatusOr<Description> DescribeFunction(const Problem& p, const Function& f
 
 #else
 
-absl::StatusOr<OwnedLayout> MakeLayout(const Ints& dims, const Ints& strides) {
+absl::StatusOr<OwnedLayout> MakeLayout(dnnl_data_type_t type, const Ints& dims,
+                                       const Ints& strides) {
   const auto destroy = versioned->dnnl_memory_desc_destroy;
   return strides.empty() ? Own(destroy, versioned->dnnl_memory_desc_create_with_tag, dims.rank(),
-                               dims.data(), dnnl_f32, dnnl_format_tag_any)
+                               dims.data(), type, dnnl_format_tag_any)
                          : Own(destroy, versioned->dnnl_memory_desc_create_with_strides,
-                               dims.rank(), dims.data(), dnnl_f32, strides.data());
+                               dims.rank(), dims.data(), type, strides.data());
 }
 
 absl::Status AppendSum(dnnl_post_ops_t steps) {

@@ -13,8 +13,9 @@ absl::Status ImportVersioned(const Imports& imports);
 
 using OwnedLayout = std::shared_ptr<Layout>;
 
-// Of f32 values. With no strides, a primitive chooses the layout.
-absl::StatusOr<OwnedLayout> MakeLayout(const Ints& dims, const Ints& strides);
+// With no strides, a primitive chooses the layout.
+absl::StatusOr<OwnedLayout> MakeLayout(dnnl_data_type_t type, const Ints& dims,
+                                       const Ints& strides);
 
 struct Function {
   dnnl_alg_kind_t algorithm = dnnl_alg_kind_undef;

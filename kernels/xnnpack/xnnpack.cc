@@ -34,6 +34,7 @@ bool TakesPool(const Layer& layer) {
 }
 
 bool Takes(const Layer& layer) {
+  if (layer.numbers != Layer::Numbers::kF32) return false;
   if (layer.kind == Layer::Kind::kElu) {
     return std::isnormal(layer.activation.alpha) && layer.activation.alpha > 0;
   }
@@ -83,8 +84,8 @@ class OperatorRoutine final : public vendor::Routine {
     return routine;
   }
 
-  absl::Status Run(const float* in, float* out, std::byte* scratch, int /*seat*/) override {
-    return (*pool_)->Run(layer_, in, out, scratch);
+  absl::Status Run(const void* in, void* out, std::byte* scratch, int /*seat*/) override {
+    return (*pool_)->Run(layer_, static_cast<const float*>(in), static_cast<float*>(out), scratch);
   }
 
  private:

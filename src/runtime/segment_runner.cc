@@ -134,7 +134,10 @@ class SegmentRunner final : public StageRunner {
     Target& target = machine_.target;
     INFER_ASSIGN_OR_RETURN(Graph graph, OptimizeAtPrepare(stage_.graph, inputs,
                                                           target.chooser.backend(), target.limits));
-    if (target.precision == Precision::kBf16) UseBf16(graph, target.isa, target.reorder_arithmetic);
+    if (target.precision == Precision::kBf16) {
+      const bool has_winograd = target.chooser.backend() != Backend::kOneDnn;
+      UseBf16(graph, target.isa, target.reorder_arithmetic && has_winograd);
+    }
     auto entry = std::make_unique<Entry>(Entry{.inputs = std::move(inputs)});
     INFER_ASSIGN_OR_RETURN(entry->plan, Lower(graph, target));
     // One more line, for the vendor kernels that read a little past their inputs.

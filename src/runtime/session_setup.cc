@@ -81,8 +81,8 @@ absl::StatusOr<std::unique_ptr<Session::Impl>> Session::Impl::Create(
   const ModelData& data = ModelData::Of(model);
   INFER_ASSIGN_OR_RETURN(KernelChooser chooser, KernelChooser::Create(options));
   INFER_ASSIGN_OR_RETURN(const Isa isa, BestIsa());
-  const bool has_bf16 =
-      HasBf16(isa) && (options.backend == Backend::kAuto || options.backend == Backend::kNative);
+  const bool has_bf16 = HasBf16(isa) && options.backend != Backend::kXnnpack &&
+                        options.backend != Backend::kReference;
   std::unique_ptr<Impl> impl(new Impl(
       model, {std::move(chooser), &data.forms, data.limits, isa, options.reorder_arithmetic,
               options.realtime, has_bf16 ? options.precision : Precision::kF32}));

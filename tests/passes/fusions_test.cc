@@ -115,9 +115,9 @@ TEST_F(Fusions, AttentionIsOneStepWithNoCopies) {
 }
 
 TEST_F(Fusions, Bf16IsStoredOnlyBetweenItsOwnSteps) {
-  const Expr stem = Convolve(s_.Input("f32[1,9,9,3]"), 32, 3);
+  const Expr stem = Convolve(s_.Input("f32[1,9,9,2]"), 32, 3);
   const Expr a = Convolve(stem, 32, 1);
-  Finish(Convolve(Convolve(Convolve(a, 32, 3), 32, 1) + a, 20, 1), {1, 9, 9, 3});
+  Finish(Convolve(Convolve(Convolve(a, 32, 3), 32, 1) + a, 20, 1), {1, 9, 9, 2});
   EXPECT_EQ(Bf16Kernels(), "conv; bf16 dense; bf16 conv; bf16 dense; bf16 dense; 3 stored in bf16");
 }
 

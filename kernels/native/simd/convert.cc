@@ -1,7 +1,6 @@
 #include "kernels/native/simd/convert.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "kernels/native/simd/targets.h"
 
@@ -63,7 +62,23 @@ void Recode(const Conversion& c) {
   }
 }
 
+// Nearly every bf16 step starts with this, so it has a loop with no choices in it.
+void RoundToBf16(const Conversion& shared) {
+  const Conversion c = shared;
+  for (int64_t row = 0; row < c.rows; ++row) {
+    const float* in = static_cast<const float*>(c.in.data) + row * c.in.stride;
+    uint16_t* out = static_cast<uint16_t*>(c.out.data) + row * c.out.stride;
+    int64_t i = 0;
+    for (; i + 2 * kLanes <= c.columns; i += 2 * kLanes)
+      StoreBf16<2>({hn::LoadU(kD, in + i), hn::LoadU(kD, in + i + kLanes)}, 2 * kLanes, out + i);
+    for (; i < c.columns; i += kLanes)
+      StoreBf16<1>({Part(c.columns - i).Load(in + i)}, std::min(c.columns - i, kLanes), out + i);
+  }
+}
+
 void Convert(const Conversion& c) {
+  if (c.out.format == Format::kBf16 && c.residual.format == Format::kNone && !c.clamps())
+    return RoundToBf16(c);
   if (c.in.format == Format::kByte && c.out.format == Format::kByte) return Recode<uint8_t>(c);
   if (c.in.format == Format::kByte && c.out.format == Format::kCentred) return Recode<uint16_t>(c);
   Ending ending(c);
@@ -93,7 +108,7 @@ Ending::Ending(const Conversion& c)
       scales(c.scales),
       bias(c.bias),
       rounds(c.rounding != nullptr),
-      clamps(!std::isinf(c.low) || !std::isinf(c.high) || c.low >= c.high),
+      clamps(c.clamps()),
       low(c.low),
       high(c.high) {
   const bool to_grid = out.format != Format::kF32 && out.format != Format::kBf16;

@@ -49,6 +49,11 @@ struct Conversion {
   // From f32 to a grid: divides by the scale, where a multiplication could round a tie the other
   // way.
   bool divides = false;
+
+  bool clamps() const {
+    return low > -std::numeric_limits<float>::infinity() ||
+           high < std::numeric_limits<float>::infinity();
+  }
 };
 
 using ConvertRoutine = void (*)(const Conversion& conversion);

@@ -45,7 +45,7 @@ KernelCase AnyProduct(Random& random, op::NarrowLinear& narrow) {
       const int64_t columns = random.Int(1, 150);
       narrow.product = matmul;
       node = {matmul,
-              {random.Uniform({random.Pick<int64_t>({1, 7, 230}), depth}),
+              {random.Uniform({random.Pick<int64_t>({1, 7, depth > 60 ? 13 : 230}), depth}),
                random.Uniform(matmul.transpose_b ? Shape{columns, depth} : Shape{depth, columns})}};
       AddEpilogue(node, random);
     }
@@ -125,6 +125,43 @@ TEST_P(KernelTest, Bf16ProductsAgree) {
     node.constants = 0b110;
     ASSERT_TRUE(Agrees(node, narrow.to == kF32 ? 1e-5 : 1.0 / 128));
   }
+}
+
+// The tests above pass for a vendor that declines, so this one holds oneDNN to its part.
+TEST_P(KernelTest, OneDnnTakesNarrowProductsWhereTheCpuHasThem) {
+  if (GetParam().name != "onednn" || !CpuSupports(Isa::kAvx512) || !HasVnni(Isa::kAvx512))
+    GTEST_SKIP() << "this needs oneDNN and VNNI";
+  std::string name;
+  Subject subject = GetParam();
+  subject.make = [&](const KernelRequest& request) {
+    MadeKernel kernel = GetParam().make(request);
+    name = kernel.ok() && *kernel != nullptr ? (*kernel)->traits().name : "none";
+    return kernel;
+  };
+  // Several pieces and blocks of channels, with padding that is not the byte 0.
+  const op::NarrowLinear narrow = {
+      .product = op::Conv{{.size = {3, 3}, .pads_begin = {1, 1}, .pads_end = {1, 1}}}};
+  const Shape x = {1, 20, 15, 96};
+  const Shape weights = {136, 96, 3, 3};
+  ASSERT_TRUE(Agrees(subject,
+                     {narrow,
+                      {ValuesOn(random_, {kI8}, x),
+                       ValuesOn(random_, {kI8}, weights),
+                       {},
+                       {},
+                       F32({}, {0.5F}),
+                       MakeTensor(kI8, {}, {-7}),
+                       WholeNumbers(random_, kF32, {136}, 1, 2),
+                       WholeNumbers(random_, kI8, {136}, 0, 0)},
+                      0b11000010},
+                     0));
+  EXPECT_TRUE(name.starts_with("int8 conv")) << name;
+  if (!HasBf16(Isa::kAvx512)) return;
+  ASSERT_TRUE(Agrees(
+      subject,
+      {narrow, {random_.Uniform(x), random_.Uniform(weights), random_.Uniform({136})}, 0b110},
+      1e-5));
+  EXPECT_TRUE(name.starts_with("bf16 conv")) << name;
 }
 
 TEST_P(KernelTest, QuantizingRoundsHalvesToEvenAndSaturates) {
