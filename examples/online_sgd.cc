@@ -64,7 +64,8 @@ void Randomize(infer::Session& session) {
     const float bound = 1 / std::sqrt(static_cast<float>(kWidths[layer]));
     std::uniform_real_distribution<float> uniform(-bound, bound);
     for (const std::string& name : {WeightsName(layer), BiasName(layer)}) {
-      for (float& value : Check(session.Input<float>(name))) value = uniform(engine);
+      const std::span<float> values = Check(session.Input<float>(name));
+      for (float& value : values) value = uniform(engine);
     }
   }
 }

@@ -50,6 +50,7 @@ int main(int argc, char** argv) {
   infer::Session session = Check(infer::Session::Create(model));
   Check(session.Feed("signal", std::vector<float>{0, 1, 2, 3, 4, 5, 900, 6, 6}));
   Check(session.Run());
-  for (const float value : Check(session.Output<float>("smooth"))) std::printf("%g ", value);
+  const std::span<const float> smooth = Check(session.Output<float>("smooth"));
+  for (const float value : smooth) std::printf("%g ", value);
   std::printf("\n");
 }

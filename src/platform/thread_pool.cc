@@ -66,9 +66,11 @@ void ThreadPool::Add(Team& team) {
 }
 
 absl::Status ThreadPool::Staff(const Team& team) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   workers_.reserve(team.seats() - 1);
   const int error = Grow(team.seats() - 1);
+  // What a thread does to start must not fall into the first Run.
+  left_.wait(lock, [&] { return starting_ == 0; });
   if (error == 0) return absl::OkStatus();
   return Exhausted("could not start ", team.seats() - 1,
                    " worker threads: ", std::generic_category().message(error));
@@ -109,6 +111,7 @@ int ThreadPool::Grow(int workers) {
     pthread_setname_np(thread, "infer-worker");
     if (know_cpus) pthread_setaffinity_np(thread, sizeof(allowed), allowed);
     workers_.push_back(thread);
+    ++starting_;
     ++idle_;
   }
   pthread_sigmask(SIG_SETMASK, &saved, nullptr);
@@ -134,6 +137,8 @@ void ThreadPool::Invite(Team& team, int helpers, int most_awake) {
 void ThreadPool::Work() {
   const ScopedFloatMode float_mode;
   std::unique_lock lock(mutex_);
+  --starting_;
+  left_.notify_all();
   while (!stopping()) {
     const auto inviting =
         std::ranges::find_if(teams_, [](const Team* team) { return team->invitations_ > 0; });
@@ -177,6 +182,7 @@ void ThreadPool::ResetInChild() {
   new (&invited_) std::condition_variable;
   new (&left_) std::condition_variable;
   workers_.clear();
+  starting_ = 0;
   idle_ = 0;
   awake_ = 0;
   refused_ = false;

@@ -61,10 +61,11 @@ class ThreadPool {
 
   std::mutex mutex_;
   std::condition_variable invited_;
-  std::condition_variable left_;
+  std::condition_variable left_;  // A worker has left a team, or has started.
   std::vector<pthread_t> workers_;
   std::vector<Team*> teams_;
   bool refused_ = false;  // The system refused the last thread that was asked for.
+  int starting_ = 0;      // Workers that have not yet looked for a team.
   int idle_ = 0;          // Workers that neither serve a team nor are invited to one.
 
   std::atomic<int> awake_ = 0;

@@ -151,6 +151,7 @@ TEST(Memory, StaysFlatOverTenMillionFeedsAndRuns) {
   }
   EXPECT_EQ(allocations.count(), 0);
   EXPECT_EQ(done, calls);
+  if (kSanitized) return;  // Its fake stack grows.
   EXPECT_LT(ProcessStatus("RssAnon") - resident, 256);
 }
 

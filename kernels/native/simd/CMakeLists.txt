@@ -21,3 +21,10 @@ set_source_files_properties(${sources} TARGET_DIRECTORY infer_objects PROPERTIES
 # On x86, GCC interleaves the chains of MapValues only if it is told to schedule early.
 set_source_files_properties(map.cc normalize.cc TARGET_DIRECTORY infer_objects PROPERTIES
   COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
+
+# Instrumented, these take longer to compile than all the other kernels. They are gemm.cc's tiles
+# with another instruction, and their tests run between guard pages.
+if(INFER_SANITIZE AND NOT INFER_FUZZ)
+  set_source_files_properties(bf16_tiles.cc int8_tiles.cc TARGET_DIRECTORY infer_objects PROPERTIES
+                              COMPILE_OPTIONS -fno-sanitize=all)
+endif()
