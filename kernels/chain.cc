@@ -193,8 +193,9 @@ bool IsWorthChaining(Stages stages, int threads) {
         from.out_size != to.in_size || stages[i - 1]->traits().chunks.size() > 1) {
       return false;
     }
-    // A small tensor stays in the cache anyway.
-    const bool small = from.out_count * from.out_size * int64_t{sizeof(float)} < cache * 2 / 5;
+    // A small tensor stays in the cache anyway, but between steps it may have to change cores.
+    const bool small =
+        from.out_count * from.out_size * int64_t{sizeof(float)} < cache * (threads > 1 ? 1 : 2) / 5;
     if (small && !from.converts && !to.converts) return false;
     weights += to.weight_bytes;
   }

@@ -43,17 +43,42 @@ class Depthwise final : public LinearKernel {
       pair_ = simd::DepthwisePairRoutineFor(request.isa, shape.height, shape.width);
     if (pair_ != nullptr) rows_.efficient_count = 2;
     traits_.chunks = {ChunksFor(shape.multiplies() / 8, shape.out_rows(), request.threads)};
+    // The products around a layer with so few pixels share their columns between the threads. Doing
+    // the same keeps each channel on its core.
+    by_channels_ =
+        traits_.chunks[0] > 1 && shape.pixels() <= 64 && Groups() >= 4 * int64_t{request.threads};
+    if (by_channels_) traits_.chunks = {request.threads};
     rows_.reads_ring = true;
   }
 
+  absl::Status Run(const Call& call, int phase, int64_t chunk) override {
+    if (!by_channels_) return RowKernel::Run(call, phase, chunk);
+    const Interval groups = Share(Groups(), traits_.chunks[0], chunk);
+    Compute(call, BandOf(call, {0, shape_.out_rows()}),
+            {groups.begin * simd::kWeightPadding,
+             std::min(groups.end * simd::kWeightPadding, shape_.in_channels())});
+    return absl::OkStatus();
+  }
+
   void ComputeRows(const Call& call, const Band& band) const override {
+    Compute(call, band, {0, shape_.in_channels()});
+  }
+
+ private:
+  int64_t Groups() const { return CeilDiv(shape_.in_channels(), simd::kWeightPadding); }
+
+  void Compute(const Call& call, Band band, Interval channels) const {
+    band.in += channels.begin;
+    band.out += channels.begin;
     const int64_t width = shape_.width.out;
-    simd::SlidingRow sliding = {
-        .width = shape_.width, .channels = shape_.in_channels(), .out_pitch = pitch_};
+    simd::SlidingRow sliding = {.width = shape_.width,
+                                .channels = shape_.in_channels(),
+                                .count = channels.size(),
+                                .out_pitch = pitch_};
     for (int64_t row = band.rows.begin; row < band.rows.end; ++row) {
       const simd::Taps taps = AimAtRow(sliding, shape_.height, band, row);
-      sliding.weights = static_cast<const float*>(weights_->data());
-      sliding.finish = epilogue_.FinishAt(call, row * width, 0);
+      sliding.weights = static_cast<const float*>(weights_->data()) + channels.begin;
+      sliding.finish = epilogue_.FinishAt(call, row * width, channels.begin);
       const int64_t below = (row + 1) % shape_.height.out;
       const bool pairs = pair_ != nullptr && row + 1 < band.rows.end && below > 0;
       if (pairs) {
@@ -65,14 +90,13 @@ class Depthwise final : public LinearKernel {
         sliding.weights += taps.begin * shape_.width.size * weights_->shape()[1];
         routine_(sliding);
       }
-      epilogue_.Activate(sliding.out, pairs ? 2 * width : width, sliding.channels, pitch_);
+      epilogue_.Activate(sliding.out, pairs ? 2 * width : width, sliding.count, pitch_);
     }
   }
-
- private:
   std::shared_ptr<const Tensor> weights_;
   simd::SlidingRoutine routine_;
   simd::PairRoutine pair_ = nullptr;
+  bool by_channels_ = false;
 };
 
 absl::StatusOr<Tensor> ChannelsLast(const KernelRequest& request, int64_t channels, int64_t taps) {

@@ -40,7 +40,7 @@ void DepthwisePixels(const SlidingRow& row, int64_t begin, int64_t end) {
   const int64_t padded = RoundUp(row.channels, kWeightPadding);
   for (int64_t x = begin; x < end; ++x) {
     const Taps taps = TapsWithin(row.width, x, 0, row.width.in);
-    ForEachPart(row.channels, [&](int64_t channel, auto access) INFER_LAMBDA {
+    ForEachPart(row.count, [&](int64_t channel, auto access) INFER_LAMBDA {
       V sum = StartOf(row.finish, channel, access);
       const float* in = row.in + channel;
       for (int64_t y = 0; y < row.in_rows; in += row.StepAfter(y++)) {
@@ -68,7 +68,7 @@ HWY_INLINE void DepthwiseBlock(const SlidingRow& shared, int64_t x, int64_t firs
   const SlidingRow row = shared;  // Stores cannot alias a copy.
   const int64_t channels = row.channels;
   const int64_t padded = RoundUp(channels, kWeightPadding);
-  ForEachPart(channels, [&](int64_t channel, auto access) INFER_LAMBDA {
+  ForEachPart(row.count, [&](int64_t channel, auto access) INFER_LAMBDA {
     V sums[kBlock];
     const V start = StartOf(row.finish, channel, access);
     INFER_UNROLL for (V& sum : sums) sum = start;
@@ -148,7 +148,7 @@ void DepthwisePair(const SlidingRow& shared, int64_t skipped) {
     const int64_t first = x - row.width.pad_begin;
     const bool has_first = first >= 0;
     const bool has_last = first + kWidth + 1 < row.width.in;
-    ForEachVector(channels, [&](int64_t channel, auto access) INFER_LAMBDA {
+    ForEachVector(row.count, [&](int64_t channel, auto access) INFER_LAMBDA {
       V taps[3][3];
       const float* weights = row.weights + channel;
       INFER_UNROLL for (int i = 0; i < 9; ++i, weights += padded) taps[i / 3][i % 3] =

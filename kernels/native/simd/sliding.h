@@ -20,7 +20,8 @@ struct SlidingRow {
   int64_t wrap_row = -1;
   int64_t wrap_size = 0;
   op::WindowAxis width;
-  int64_t channels = 0;
+  int64_t channels = 0;  // In one pixel of the input.
+  int64_t count = 0;     // The channels that a convolution computes, from where the pointers are.
   float* out = nullptr;
   int64_t out_pitch = 0;  // From one pixel to the next.
 

@@ -70,6 +70,12 @@ TEST_P(KernelTest, DepthwiseConvolutionsAgree) {
   }
 }
 
+// Threads share these by their channels.
+TEST_P(KernelTest, SmallWideDepthwiseConvolutionsAgree) {
+  for (int i = 0; i < 12; ++i)
+    ASSERT_TRUE(Agrees(AnyConv(random_, {2, 7, 5, 2, 1, random_.Int(900, 1100), 1, 1})));
+}
+
 // These may be computed two rows at a time.
 TEST_P(KernelTest, DepthwiseConvolutionsOfThreeByThreeAgree) {
   for (int i = 0; i < 60; ++i) {
