@@ -62,6 +62,9 @@ class Chain final : public Kernel {
  public:
   Chain(std::vector<std::unique_ptr<RowKernel>> stages, int threads) : owned_(std::move(stages)) {
     for (const auto& stage : owned_) stages_.push_back(stage.get());
+    for (size_t i = 1; i < owned_.size(); ++i) {
+      if (owned_[i]->rows().rounds_to_bf16 && owned_[i - 1]->WriteBf16()) owned_[i]->ReadBf16();
+    }
     const Traits& last = stages_.back()->traits();
     const int64_t count = stages_.back()->rows().out_count;
     traits_ = {.chunks = last.chunks, .workspace_bytes = last.workspace_bytes};

@@ -51,8 +51,9 @@ class RowKernel : public Kernel {
     int64_t efficient_count = 1;  // With fewer rows in a band it slows down.
     int64_t weight_bytes = 0;     // What every band reads.
     bool reads_ring = false;
-    bool aligns = false;    // Align may widen a band.
-    bool converts = false;  // It only changes a type, so it is worth chaining however small.
+    bool aligns = false;          // Align may widen a band.
+    bool converts = false;        // It only changes a type, so it is worth chaining however small.
+    bool rounds_to_bf16 = false;  // It starts by doing that to its operand.
   };
   const Rows& rows() const { return rows_; }
 
@@ -60,6 +61,11 @@ class RowKernel : public Kernel {
   // Widens `out` to the tiles that it computes whole. Only such bands are asked for.
   virtual Interval Align(Interval out) const { return out; }
   virtual void ComputeRows(const Call& call, const Band& band) const = 0;
+
+  // Within a chain, a stage that `rounds_to_bf16` can leave that to the stage before. WriteBf16
+  // returns whether it will, and then halves `out_size`.
+  virtual bool WriteBf16() { return false; }
+  virtual void ReadBf16() {}
 
   // By default each chunk is one band.
   absl::Status Run(const Call& call, int phase, int64_t chunk) override;

@@ -33,6 +33,8 @@ class Epilogue {
     }
   }
 
+  bool has_second_pass() const { return second_pass_ != nullptr; }
+
   simd::Finish FinishAt(const Call& call, int64_t row, int64_t column) const {
     simd::Finish finish = finish_;
     finish.bias = call.in(kBias);

@@ -40,6 +40,7 @@ class NarrowConv final : public DirectConv {
     // Only f32 passes between the stages of a chain.
     if (request.in[0].type != ElementType::kF32) rows_.in_count = 0;
     if (to_ != ElementType::kF32) rows_.out_size = 0;
+    rows_.rounds_to_bf16 = !integer();
     const bool f32_residual = !request.in.has(Epilogue::kResidual) ||
                               request.in[Epilogue::kResidual].type == ElementType::kF32;
     as_f32_ = !integer() && to_ == ElementType::kF32 && f32_residual;
@@ -51,6 +52,8 @@ class NarrowConv final : public DirectConv {
     if (to_ != ElementType::kF32) rows_.out_size = 0;
     return true;
   }
+
+  void ReadBf16() override { input_.ExpectBf16(); }
 
  private:
   // The width of the block that holds sums on their way, for a product that needs one.

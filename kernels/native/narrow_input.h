@@ -19,6 +19,8 @@ class NarrowInput {
     return type_ == (word_ == Word::kBytes ? ElementType::kU8 : ElementType::kBf16);
   }
 
+  void ExpectBf16() { type_ = ElementType::kBf16; }
+
   op::Grid GridOf(const Call& call) const {
     using enum op::NarrowLinear::Operand;
     return word_ == Word::kBf16

@@ -64,6 +64,12 @@ class Depthwise final : public LinearKernel {
     Compute(call, band, {0, shape_.in_channels()});
   }
 
+  bool WriteBf16() override {
+    to_bf16_ = !epilogue_.has_second_pass() && pitch_ % 2 == 0;
+    if (to_bf16_) SetOutputPitch(pitch_ / 2);
+    return to_bf16_;
+  }
+
  private:
   int64_t Groups() const { return CeilDiv(shape_.in_channels(), simd::kWeightPadding); }
 
@@ -74,7 +80,8 @@ class Depthwise final : public LinearKernel {
     simd::SlidingRow sliding = {.width = shape_.width,
                                 .channels = shape_.in_channels(),
                                 .count = channels.size(),
-                                .out_pitch = pitch_};
+                                .out_pitch = pitch_,
+                                .to_bf16 = to_bf16_};
     for (int64_t row = band.rows.begin; row < band.rows.end; ++row) {
       const simd::Taps taps = AimAtRow(sliding, shape_.height, band, row);
       sliding.weights = static_cast<const float*>(weights_->data()) + channels.begin;
@@ -97,6 +104,7 @@ class Depthwise final : public LinearKernel {
   simd::SlidingRoutine routine_;
   simd::PairRoutine pair_ = nullptr;
   bool by_channels_ = false;
+  bool to_bf16_ = false;
 };
 
 absl::StatusOr<Tensor> ChannelsLast(const KernelRequest& request, int64_t channels, int64_t taps) {

@@ -72,13 +72,14 @@ class Fusions : public testing::Test {
   }
 
   // The same in bf16, which the scalar kernels have on every CPU.
-  std::string Bf16Kernels() {
+  std::string Bf16Kernels(Isa isa = Isa::kScalar) {
     const std::vector<Fact> inputs = {Fact::Of(x_).Like()};
     Graph graph = OptimizeAtPrepare(graph_, inputs, Backend::kNative, {}).value();
-    UseBf16(graph, Isa::kScalar, false);
+    UseBf16(graph, isa, false);
     EXPECT_OK(Verify(graph));
     WeightForms forms;
     Target target = {KernelChooser::Create({}).value(), &forms};
+    target.isa = isa;
     const std::unique_ptr<Plan> plan = Lower(graph, target).value();
     Buffer arena;
     EXPECT_OK(arena.Reserve(plan->arena_bytes(1)));
@@ -119,6 +120,16 @@ TEST_F(Fusions, Bf16IsStoredOnlyBetweenItsOwnSteps) {
   const Expr a = Convolve(stem, 32, 1);
   Finish(Convolve(Convolve(Convolve(a, 32, 3), 32, 1) + a, 20, 1), {1, 9, 9, 2});
   EXPECT_EQ(Bf16Kernels(), "conv; bf16 dense; bf16 conv; bf16 dense; bf16 dense; 3 stored in bf16");
+}
+
+TEST_F(Fusions, ADepthwiseStageHandsOnBf16) {
+  const Expr first = Convolve(Convolve(s_.Input("f32[5,61,45,16]"), 38, 1), 38, 3, 1, 38);
+  const Expr second = Convolve(Convolve(first, 70, 1), 70, 3, 2, 70);
+  Finish(Convolve(second, 24, 3), {5, 61, 45, 16});
+  for (const Isa isa : {Isa::kScalar, Isa::kAvx512}) {
+    if (isa != Isa::kScalar && !(CpuSupports(isa) && HasBf16(isa))) continue;
+    EXPECT_NE(Bf16Kernels(isa).find("depthwise > bf16 dense"), std::string::npos);
+  }
 }
 
 TEST_F(Fusions, AQuantisedResidualBlockStaysInInt8) {

@@ -18,6 +18,10 @@ namespace infer::simd::HWY_NAMESPACE {
 inline constexpr hn::RebindToSigned<D> kInts;
 using Integers = hn::Vec<decltype(kInts)>;
 
+// The targets with bf16 tiles: AVX-512, if the CPU has the instruction, and plain arithmetic.
+inline constexpr bool kHasBf16 =
+    HWY_TARGET != HWY_SSE4 && HWY_TARGET != HWY_AVX2 && HWY_TARGET != HWY_NEON;
+
 // NaN gives `low`.
 HWY_INLINE V Saturate(V x, V low, V high) {
   return hn::Min(kX86 ? hn::Max(x, low) : hn::IfThenElse(hn::Gt(x, low), x, low), high);
@@ -65,6 +69,12 @@ HWY_INLINE void StoreNarrowed(Integers bits, T* to, int64_t count) {
 template <int kVectors>
 HWY_INLINE void StoreBf16(const V (&x)[kVectors], int64_t count, uint16_t* to) {
 #if HWY_TARGET == HWY_AVX3
+  if constexpr (kVectors == 1) {
+    const hn::Rebind<uint16_t, D> d;
+    hn::Vec<decltype(d)> rounded;
+    asm("vcvtneps2bf16 %1, %0" : "=v"(rounded.raw) : "v"(x[0].raw));
+    return StoreFirst(d, rounded, to, count);
+  }
   INFER_UNROLL for (int v = 0; v < kVectors; v += 2) {
     const hn::ScalableTag<uint16_t> d;
     hn::Vec<decltype(d)> both;

@@ -9,7 +9,7 @@
 #define HWY_TARGET_INCLUDE "kernels/native/simd/sliding.cc"
 #include "hwy/foreach_target.h"
 // The rest is compiled once for each instruction set.
-#include "kernels/native/simd/vectors-inl.h"
+#include "kernels/native/simd/narrow-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace infer::simd::HWY_NAMESPACE {
@@ -22,13 +22,25 @@ HWY_INLINE V StartOf(const Finish& finish, int64_t channel, Access access) {
   return finish.bias != nullptr ? access.Load(finish.bias + channel) : hn::Zero(kD);
 }
 
-template <typename Access>
-HWY_INLINE void StoreSum(const SlidingRow& row, int64_t x, int64_t channel, Access access, V sum) {
-  const Finish& finish = row.finish;
-  if (finish.residual != nullptr)
-    sum = hn::Add(sum, access.Load(finish.residual + x * finish.residual_stride + channel));
-  access.Store(Clamp(sum, Splat(finish.low), Splat(finish.high)),
-               row.out + x * row.out_pitch + channel);
+// Clamps and stores neighbouring pixels, from `pixel` on.
+template <int kCount, typename Access>
+HWY_INLINE void StoreSums(const SlidingRow& row, int64_t pixel, int64_t channel, Access access,
+                          const V (&sums)[kCount]) {
+  const auto each = [&](float* out, auto store) INFER_LAMBDA {
+    INFER_UNROLL for (int i = 0; i < kCount; ++i, out += row.out_pitch) {
+      asm("" : "+r"(out));
+      store(Clamp(sums[i], Splat(row.finish.low), Splat(row.finish.high)), out);
+    }
+  };
+  float* first = row.out + pixel * row.out_pitch;
+  if constexpr (kHasBf16) {
+    if (row.to_bf16) {
+      return each(first, [&](V x, float* out) INFER_LAMBDA {
+        StoreBf16<1>({x}, access.lanes(), reinterpret_cast<uint16_t*>(out) + channel);
+      });
+    }
+  }
+  each(first + channel, [&](V x, float* out) INFER_LAMBDA { access.Store(x, out); });
 }
 
 // Where output `x` has its tap `tap` in the window's first row.
@@ -50,7 +62,10 @@ void DepthwisePixels(const SlidingRow& row, int64_t begin, int64_t end) {
                            hn::LoadU(kD, weights + tap * padded), sum);
         }
       }
-      StoreSum(row, x, channel, access, sum);
+      if (row.finish.residual != nullptr)
+        sum = hn::Add(sum,
+                      access.Load(row.finish.residual + x * row.finish.residual_stride + channel));
+      StoreSums<1>(row, x, channel, access, {sum});
     });
   }
 }
@@ -95,11 +110,7 @@ HWY_INLINE void DepthwiseBlock(const SlidingRow& shared, int64_t x, int64_t firs
       INFER_UNROLL for (int i = 0; i < kBlock; ++i) sums[i] =
           hn::Add(sums[i], access.Load(residual + i * row.finish.residual_stride));
     }
-    float* out = row.out + x * row.out_pitch + channel;
-    INFER_UNROLL for (int i = 0; i < kBlock; ++i, out += row.out_pitch) {
-      asm("" : "+r"(out));
-      access.Store(Clamp(sums[i], Splat(row.finish.low), Splat(row.finish.high)), out);
-    }
+    StoreSums(row, x, channel, access, sums);
   });
 }
 
@@ -171,19 +182,13 @@ void DepthwisePair(const SlidingRow& shared, int64_t skipped) {
           }
         }
       };
-      const auto store = [&](const V(&sums)[kWidth], int64_t pixel) INFER_LAMBDA {
-        float* out = row.out + pixel * row.out_pitch + channel;
-        INFER_UNROLL for (int i = 0; i < kWidth; ++i, out += row.out_pitch) {
-          asm("" : "+r"(out));
-          access.Store(Clamp(sums[i], Splat(row.finish.low), Splat(row.finish.high)), out);
-        }
-      };
+
       if (lines[0] != nullptr) add_row.template operator()<0>();
       add_row.template operator()<1>();
       add_row.template operator()<2>();
-      store(upper, x);
+      StoreSums(row, x, channel, access, upper);
       if (lines[3] != nullptr) add_row.template operator()<3>();
-      store(lower, x + row.width.out);
+      StoreSums(row, x + row.width.out, channel, access, lower);
     });
   }
 }

@@ -25,6 +25,9 @@ struct SlidingRow {
   float* out = nullptr;
   int64_t out_pitch = 0;  // From one pixel to the next.
 
+  // For a convolution. `out` then points to words of two channels, which `out_pitch` counts.
+  bool to_bf16 = false;
+
   // For a convolution: [in_rows, width.size, channels rounded up to kWeightPadding].
   const float* weights = nullptr;
   Finish finish;  // Its rows are pixels.
