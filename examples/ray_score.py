@@ -23,7 +23,7 @@ class Scorer:
 
     def __init__(self, model: libinfer.Model) -> None:
         # Ray's share of CPUs is no cgroup quota, so libinfer cannot see it by itself.
-        cpus = ray.get_runtime_context().get_assigned_resources()["CPU"]
+        cpus = ray.get_runtime_context().get_assigned_resources()["CPU"]  # type: ignore[no-untyped-call]
         self.session = libinfer.Session(model, threads=math.ceil(cpus))
 
     def __call__(self, batch: Batch) -> Batch:

@@ -26,5 +26,5 @@ set_source_files_properties(map.cc normalize.cc TARGET_DIRECTORY infer_objects P
 # with another instruction, and their tests run between guard pages.
 if(INFER_SANITIZE AND NOT INFER_FUZZ)
   set_source_files_properties(bf16_tiles.cc int8_tiles.cc TARGET_DIRECTORY infer_objects PROPERTIES
-                              COMPILE_OPTIONS -fno-sanitize=all)
+                              COMPILE_OPTIONS -fno-sanitize=all SKIP_PRECOMPILE_HEADERS ON)
 endif()

@@ -25,7 +25,7 @@ void EndRows(const Ending& shared, Matrix<const void*> in, Area area, float divi
       typename Row::Values x = {};
       Row::template Load<kIn>(in, row * in.stride + at, area.columns - at, x);
       if (kIn == Format::kF32 && divisor != 0) {
-        INFER_UNROLL for (V& value : x[0]) value = hn::Div(value, Splat(divisor));
+        INFER_UNROLL for (V& value : x[0]) value = Divide(value, Splat(divisor));
       }
       Row::template End<kIn>(ending, area.row + row, area.column + at, area.columns - at, x);
       at += kVectors * kLanes;

@@ -30,7 +30,7 @@ void Lrn(const op::Lrn& op, const float* in, int64_t rows, int64_t count, float*
       V sum = access.Load(squares + i);
       for (int64_t j = 1; j <= reach; ++j) sum = hn::Add(sum, access.Load(squares + i + j));
       const V root = hn::Sqrt(hn::MulAdd(alpha, sum, bias));
-      access.Store(hn::Div(access.Load(in + i), fourth_root ? hn::Mul(root, hn::Sqrt(root)) : root),
+      access.Store(Divide(access.Load(in + i), fourth_root ? hn::Mul(root, hn::Sqrt(root)) : root),
                    out + i);
     });
   }

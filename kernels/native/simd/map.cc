@@ -34,7 +34,7 @@ HWY_INLINE V Apply(V x, V alpha, V beta) {
   if constexpr (kKind == kErf) return Erf(x);
   if constexpr (kKind == kExp) return Exp(x);
   if constexpr (kKind == kSqrt) return hn::Sqrt(x);
-  if constexpr (kKind == kReciprocal) return hn::Div(Splat(1), x);
+  if constexpr (kKind == kReciprocal) return Divide(Splat(1), x);
   if constexpr (kKind == kAbs) return hn::Abs(x);
   if constexpr (kKind == kNeg) return hn::Neg(x);
 }
@@ -69,7 +69,7 @@ HWY_INLINE V Apply(V a, V b) {
   if constexpr (kKind == kAdd) return hn::Add(a, b);
   if constexpr (kKind == kSub) return hn::Sub(a, b);
   if constexpr (kKind == kMul) return hn::Mul(a, b);
-  if constexpr (kKind == kDiv) return hn::Div(a, b);
+  if constexpr (kKind == kDiv) return Divide(a, b);
   if constexpr (kKind == kMin) return Smaller(a, b);
   if constexpr (kKind == kMax) return Larger(a, b);
   if constexpr (kKind == kPRelu) return hn::IfThenElse(hn::Lt(a, hn::Zero(kD)), hn::Mul(a, b), a);

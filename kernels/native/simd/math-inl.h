@@ -63,13 +63,13 @@ HWY_INLINE V Expm1OfNegative(V x) {
 // Within 4 ULP.
 HWY_INLINE V Sigmoid(V x) {
   const V e = ExpOfNegative(hn::Neg(hn::Abs(x)));
-  return hn::Div(hn::IfThenElse(hn::Lt(x, hn::Zero(kD)), e, Splat(1)), hn::Add(e, Splat(1)));
+  return Divide(hn::IfThenElse(hn::Lt(x, hn::Zero(kD)), e, Splat(1)), hn::Add(e, Splat(1)));
 }
 
 // Within 4 ULP.
 HWY_INLINE V Tanh(V x) {
   const V e = Expm1OfNegative(hn::Mul(hn::Abs(x), Splat(-2)));
-  return hn::CopySign(hn::Div(e, hn::Add(e, Splat(2))), x);
+  return hn::CopySign(Divide(e, hn::Add(e, Splat(2))), x);
 }
 
 // log(erfc(x)) for x in [0, 4], by a minimax fit weighted for the relative error of erf.
@@ -110,7 +110,7 @@ HWY_INLINE V GeluTanh(V x) {
 // Within 6 ULP. log(1 + e) is 2 atanh(e / (2 + e)), whose series is short for e <= 1.
 HWY_INLINE V Softplus(V x) {
   const V e = ExpOfNegative(hn::Neg(hn::Abs(x)));
-  const V s = hn::Div(e, hn::Add(e, Splat(2)));
+  const V s = Divide(e, hn::Add(e, Splat(2)));
   const V series =
       Polynomial(hn::Mul(s, s), 2.0F / 13, 2.0F / 11, 2.0F / 9, 2.0F / 7, 2.0F / 5, 2.0F / 3, 2.0F);
   return hn::MulAdd(s, series, AtLeast(hn::Zero(kD), x));

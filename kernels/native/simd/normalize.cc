@@ -115,7 +115,7 @@ void LayerNorm(const op::LayerNorm& op, const float* in, int64_t rows, int64_t c
         Splat(op.subtract_mean ? MeanOf(in, count, [](V x) INFER_LAMBDA { return x; }) : 0);
     const float variance = MeanOf(
         in, count, [&](V x) INFER_LAMBDA { return hn::Mul(hn::Sub(x, mean), hn::Sub(x, mean)); });
-    const V factor = hn::Div(Splat(1), hn::Sqrt(Splat(variance + op.epsilon)));
+    const V factor = Divide(Splat(1), hn::Sqrt(Splat(variance + op.epsilon)));
     ForEachVector(count, [&](int64_t i, auto access) INFER_LAMBDA {
       V x = hn::Mul(hn::Sub(access.Load(in + i), mean), factor);
       if (scale != nullptr) x = hn::Mul(x, access.Load(scale + i));

@@ -42,6 +42,16 @@ HWY_INLINE V Clamp(V x, V low, V high) { return AtMost(high, AtLeast(low, x)); }
 HWY_INLINE V Larger(V a, V b) { return hn::IfThenElse(hn::Eq(a, a), AtLeast(a, b), a); }
 HWY_INLINE V Smaller(V a, V b) { return hn::IfThenElse(hn::Eq(a, a), AtMost(a, b), a); }
 
+HWY_INLINE V Divide(V a, V b) {
+#if HWY_TARGET == HWY_EMU128
+  // Highway 1.2's emulation gives 0 for a division by 0.
+  for (int i = 0; i < kLanes; ++i) a.raw[i] /= b.raw[i];
+  return a;
+#else
+  return hn::Div(a, b);
+#endif
+}
+
 HWY_INLINE float SumOf(V x) { return hn::GetLane(hn::SumOfLanes(kD, x)); }
 
 // Two ways to reach memory: a whole vector, or its first lanes.

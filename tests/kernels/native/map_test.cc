@@ -53,6 +53,11 @@ TEST_P(KernelTest, UnaryFunctionsKeepNanAndReachTheirLimits) {
   }
 }
 
+TEST_P(KernelTest, DivisionByZeroGivesInfinityOrNan) {
+  EXPECT_TRUE(
+      Agrees({op::Binary{op::BinaryKind::kDiv}, {F32({3}, {2, -2, 0}), F32({3}, {0, 0, 0})}}));
+}
+
 TEST_P(KernelTest, MathsRoutinesKeepToTheirStatedErrors) {
   if (!GetParam().native) GTEST_SKIP() << "these routines are native";
   using enum op::UnaryKind;
