@@ -123,14 +123,15 @@ Ending::Ending(const Conversion& c)
     rounding_high = rounding_low + 255;
   }
   if (!to_grid) return;
+  const auto least = static_cast<float>(out.grid.lowest() - out.grid.zero);
   const auto nearest_step = [&](float bound) {
     // Adding 1.5 * 2^23 rounds to a whole number, with no call.
     constexpr float kRounder = 12582912.0F;
-    const auto least = static_cast<float>(out.grid.lowest() - out.grid.zero);
     return std::clamp(bound / out_step, least, least + 255) + kRounder - kRounder;
   };
-  low = nearest_step(std::min(c.low, c.high));
-  high = nearest_step(c.high);
+  // A scale that comes at run time may be negative or NaN, but never comes with a clamp.
+  low = clamps ? nearest_step(std::min(c.low, c.high)) : least;
+  high = clamps ? nearest_step(c.high) : least + 255;
 }
 
 ConvertRoutine ConvertRoutineFor(Isa isa) { return INFER_FOR_ISA(isa, Convert); }

@@ -166,7 +166,7 @@ TEST_P(KernelTest, OneDnnTakesNarrowProductsWhereTheCpuHasThem) {
 
 TEST_P(KernelTest, QuantizingRoundsHalvesToEvenAndSaturates) {
   for (int i = 0; i < 40; ++i) {
-    const op::Grid grid = AnyGrid(random_, random_.Pick({0.5F, 3.0F, 7.0F}));
+    const op::Grid grid = AnyGrid(random_, random_.Pick({0.5F, 3.0F, 7.0F, -2.0F}));
     const Shape shape = {random_.Int(1, 5), random_.Int(3, 70)};
     Tensor x = WholeNumbers(random_, kF32, shape, -600, 600, grid.scale / 2);
     constexpr float kInfinity = std::numeric_limits<float>::infinity();
