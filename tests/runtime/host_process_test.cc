@@ -15,6 +15,7 @@ namespace infer::test {
 namespace {
 
 TEST(Fork, AChildRunsAndDestroysAnInheritedSessionOnAllItsThreads) {
+  if (kEmulated) GTEST_SKIP() << "the emulator has threads of its own";
   const Network network;
   std::optional<Session> session = Start(network.model, {.threads = 2});
   const Floats expected = RanOn(*session, network.x);
@@ -29,6 +30,7 @@ TEST(Fork, AChildRunsAndDestroysAnInheritedSessionOnAllItsThreads) {
 }
 
 TEST(Fork, IsSafeWhileOtherThreadsPrepareAndRun) {
+  if (kEmulated) GTEST_SKIP() << "the emulator has threads of its own";
   if (kSanitized) GTEST_SKIP() << "a sanitizer's own locks do not survive this";
   const Network network;
   const auto run = [&] {
@@ -62,6 +64,7 @@ TEST(Unloading, LeavesNoThreadAndNoMemoryBehind) {
 }
 
 TEST(Workers, StartOnlyForAModelThatCanUseThemAndAreShared) {
+  if (kEmulated) GTEST_SKIP() << "the emulator has threads of its own";
   EXPECT_TRUE(PassesInChild([] {
     Session small = Start(Doubler("f32[1]"), {.threads = 4});
     EXPECT_EQ(RanOn(small, F32({1}, {1})), Floats{2});
@@ -75,6 +78,7 @@ TEST(Workers, StartOnlyForAModelThatCanUseThemAndAreShared) {
 }
 
 TEST(Workers, TakeNoSignalsAndNotTheAffinityOfAPinnedCaller) {
+  if (kEmulated) GTEST_SKIP() << "the emulator has threads of its own";
   EXPECT_TRUE(PassesInChild([] {
     std::thread([] {
       cpu_set_t one;

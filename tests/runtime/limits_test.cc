@@ -74,6 +74,7 @@ TEST(Limits, RefuseTerabytesBeforeTouchingThem) {
 }
 
 TEST(OutOfMemory, UnderTheSystemsCapIsAStatusAndTheSessionGoesOn) {
+  if (kEmulated) GTEST_SKIP() << "the emulator ignores the cap";
   if (kSanitized) GTEST_SKIP() << "shadow memory needs the address space";
   EXPECT_TRUE(PassesInChild([] {
     Session session = Start(Doubler("f32[?]"), {.threads = 1});

@@ -128,8 +128,9 @@ TEST(FloatMode, IsTheRunsOwnAndTheHostsIsRestored) {
   ASSERT_OK(session.Feed("x1", Floats{1e-10F, -1.1F, 1e30F}));
   std::fesetround(FE_TOWARDZERO);
   feenableexcept(FE_OVERFLOW);
+  const int traps = fegetexcept();  // Most Arm CPUs have none.
   const absl::Status status = session.Run();
-  EXPECT_EQ(fedisableexcept(FE_OVERFLOW), FE_OVERFLOW);
+  EXPECT_EQ(fedisableexcept(FE_OVERFLOW), traps);
   const volatile float tiny = 1e-30F;
   const volatile float huge = 1e30F;
   EXPECT_GT(tiny * 1e-10F, 0);

@@ -17,6 +17,14 @@ inline constexpr bool kSanitized = true;
 inline constexpr bool kSanitized = false;
 #endif
 
+// QEMU has a thread of its own, cannot start threads after a fork or run this program afresh, and
+// ignores a cap on memory.
+#ifdef INFER_EMULATED
+inline constexpr bool kEmulated = true;
+#else
+inline constexpr bool kEmulated = false;
+#endif
+
 // A figure of /proc/self/status, such as "Threads", or "VmRSS" in KiB.
 int64_t ProcessStatus(const char* field);
 // Whether the process comes to have that many. One that was joined may linger for a moment.
