@@ -6,7 +6,6 @@ NarrowOutput::NarrowOutput(const KernelRequest& request)
     : op_(*request.op.As<op::NarrowLinear>()),
       channels_(request.out[0].dim(-1)),
       integer_(request.in[op::NarrowLinear::kWeights].type != ElementType::kF32),
-      activates_(!op_.activation.is_identity() && op_.activation.kind != op::UnaryKind::kClamp),
       format_(op_.last_rounding && op_.to == ElementType::kF32 ? simd::Format::kRounded
                                                                : simd::FormatOf(op_.to)),
       residual_type_(request.in.has(Epilogue::kResidual) ? request.in[Epilogue::kResidual].type
@@ -21,7 +20,7 @@ simd::Conversion NarrowOutput::Begin(const Call& call, const Block& block, float
       .columns = block.columns,
       .in = {.format = integer_ ? simd::Format::kSums : simd::Format::kF32,
              .grid = {.scale = x_scale}},
-      .out = {format_, block.out, block.pitch, op_.last_rounding.value_or(op::Grid())},
+      .out = ResultOf(block),
       .rounding = op_.first_rounding ? &*op_.first_rounding : nullptr};
   if (integer_) conversion.scales = call.in(kWeightScales) + block.column;
   if (integer_ && call.in(kBias) != nullptr) conversion.bias = call.in(kBias) + block.column;
@@ -47,7 +46,7 @@ void NarrowOutput::Complete(const Block& block) const {
   convert_({.rows = block.rows,
             .columns = block.columns,
             .in = {simd::Format::kF32, block.spare, block.spare_stride},
-            .out = {format_, block.out, block.pitch, op_.last_rounding.value_or(op::Grid())}});
+            .out = ResultOf(block)});
 }
 
 }  // namespace infer

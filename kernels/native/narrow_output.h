@@ -24,7 +24,7 @@ class NarrowOutput {
 
   explicit NarrowOutput(const KernelRequest& request);
 
-  bool needs_spare() const { return activates_ && format_ != simd::Format::kF32; }
+  bool needs_spare() const { return epilogue_.has_second_pass() && format_ != simd::Format::kF32; }
 
   // The first conversion, but for where its sums are. `x_scale` is 1 for bf16.
   simd::Conversion Begin(const Call& call, const Block& block, float x_scale) const;
@@ -32,10 +32,13 @@ class NarrowOutput {
   void Complete(const Block& block) const;
 
  private:
+  simd::Matrix<void*> ResultOf(const Block& block) const {
+    return {format_, block.out, block.pitch, op_.last_rounding.value_or(op::Grid())};
+  }
+
   op::NarrowLinear op_;
   int64_t channels_;
   bool integer_;
-  bool activates_;
   simd::Format format_;
   ElementType residual_type_;
   Epilogue epilogue_;

@@ -24,12 +24,12 @@ constexpr double kLongSeconds = 0.02;
 // No zeros, which some kernels skip.
 absl::StatusOr<std::shared_ptr<const Tensor>> MadeUpOperand(const Fact& fact) {
   INFER_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(fact.type, fact.shape));
-  int phase = 0;
   if (fact.type != ElementType::kF32) {
     // As bf16, two of these bytes are a number near 1.
     std::memset(tensor.mutable_data(), 0x3f, tensor.bytes());
     return std::make_shared<const Tensor>(tensor);
   }
+  int phase = 0;
   for (float& value : tensor.mutable_values<float>()) {
     phase = (phase + 37) % 64;
     value = (static_cast<float>(phase) - 31.5F) / 32;

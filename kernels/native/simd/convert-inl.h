@@ -63,13 +63,6 @@ class Block {
     if constexpr (!kWhole) body(kInside, Part(columns - kInside * kLanes));
   }
 
-  template <typename Function>
-  static HWY_INLINE void Update(Values& x, Function function) {
-    INFER_UNROLL for (int r = 0; r < kRows; ++r) {
-      INFER_UNROLL for (int v = 0; v < kVectors; ++v) x[r][v] = function(x[r][v]);
-    }
-  }
-
   // x = combine(x, what is read).
   template <Format kFormat, typename Combine>
   static HWY_INLINE void Read(const Matrix<const void*>& matrix, int64_t offset, int64_t columns,

@@ -147,21 +147,14 @@ class Tile {
     } while (++segment != p.segments + p.segment_count);
   }
 
-  template <typename Function>
-  static HWY_INLINE void Update(Sums& sums, Function function) {
-    INFER_UNROLL for (int r = 0; r < kRows; ++r) {
-      INFER_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] = function(sums[r][v]);
-    }
-  }
-
   // Only the usual tiles have code of their own for this. It gives the same bits.
   static HWY_INLINE void End(const Product& p, int64_t row, bool whole, Sums& sums) {
     const Finish& finish = p.finish;
     if constexpr (kLanes >= 8 && kRows >= 4) {
       if (kLanes == 16 || whole) {
-        return Block < kRows, kVectors,
-               kLanes != 16 > ::template End<Arithmetic::kSums>(
-                                  *finish.ending, row, finish.ending_column, p.columns, sums);
+        constexpr bool kWhole = kLanes != 16;
+        return Block<kRows, kVectors, kWhole>::template End<Arithmetic::kSums>(
+            *finish.ending, row, finish.ending_column, p.columns, sums);
       }
     }
     float block[kRows][kVectors * kLanes];

@@ -54,6 +54,14 @@ HWY_INLINE V Divide(V a, V b) {
 
 HWY_INLINE float SumOf(V x) { return hn::GetLane(hn::SumOfLanes(kD, x)); }
 
+// Maps a block of vectors that stay in registers.
+template <int kRows, int kVectors, typename Function>
+HWY_INLINE void Update(V (&x)[kRows][kVectors], Function function) {
+  INFER_UNROLL for (int r = 0; r < kRows; ++r) {
+    INFER_UNROLL for (int v = 0; v < kVectors; ++v) x[r][v] = function(x[r][v]);
+  }
+}
+
 // Two ways to reach memory: a whole vector, or its first lanes.
 struct Whole {
   static constexpr int64_t lanes() { return kLanes; }
