@@ -76,7 +76,7 @@ void CheckGraph(const Graph& graph, Random& random) {
 void CheckFamily(GraphFamily family, int graphs) {
   Random random;
   const std::span<const Isa> isas = ArchitectureIsas();
-  for (int index = 0; index < (kSanitized ? graphs / 10 : graphs); ++index) {
+  for (int index = 0; index < (kSanitized ? graphs / 4 : graphs); ++index) {
     const Isa isa = index % 2 == 0 ? isas.back() : isas[random.Int(0, std::ssize(isas) - 1)];
     setenv("INFER_MAX_ISA", std::string(NameOf(isa)).c_str(), 1);
     ASSERT_OK_AND_ASSIGN(const Graph graph, MakeRandomGraph(family, random));

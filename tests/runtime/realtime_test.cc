@@ -128,7 +128,11 @@ TEST(FloatMode, IsTheRunsOwnAndTheHostsIsRestored) {
   ASSERT_OK(session.Feed("x1", Floats{1e-10F, -1.1F, 1e30F}));
   std::fesetround(FE_TOWARDZERO);
   feenableexcept(FE_OVERFLOW);
+#if defined(__x86_64__)
+  const int traps = FE_OVERFLOW;
+#else
   const int traps = fegetexcept();  // Most Arm CPUs have none.
+#endif
   const absl::Status status = session.Run();
   EXPECT_EQ(fedisableexcept(FE_OVERFLOW), traps);
   const volatile float tiny = 1e-30F;
