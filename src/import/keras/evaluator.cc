@@ -72,7 +72,8 @@ absl::Status CountLayers(const Topology& topology, const std::vector<int>& calls
 Values Apply(const LayerCall& call) {
   Builder& b = call.builder();
   b.Fail(b.budget().ChargeNodes(1 + std::ssize(call.layer().children)));
-  if (call.Keyword("training").json->integer() != 0) {
+  // Keras 3 may record training=True, its image layers' default, for a Resizing, which ignores it.
+  if (call.Keyword("training").json->integer() != 0 && call.type() != "Resizing") {
     b.Fail(Unsupported("it is called with training=True; save the model for inference"));
   }
   const LayerRule* rule = FindLayerRule(call.layer());
