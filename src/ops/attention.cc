@@ -1,5 +1,6 @@
 #include "ops/attention.h"
 
+#include "base/errors.h"
 #include "ops/checks.h"
 
 namespace infer::op {
