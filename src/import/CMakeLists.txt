@@ -1,10 +1,9 @@
-target_include_directories(infer_objects SYSTEM PUBLIC ${INFER_PROTOZERO_INCLUDE_DIR})
 target_sources(infer_objects PRIVATE
   foreign.cc
   import.cc
-  op_census.cc
   tensorflow_formats.cc
 )
+add_subdirectory(kit)
 add_subdirectory(onnx)
 
 if(INFER_WITH_TENSORFLOW)

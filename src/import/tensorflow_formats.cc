@@ -4,7 +4,7 @@
 #include <initializer_list>
 
 #include "base/errors.h"
-#include "import/tensorflow/reader.h"
+#include "import/kit/reader.h"
 
 #if INFER_WITH_TENSORFLOW
 #include "import/keras/files.h"

@@ -1,5 +1,5 @@
-#ifndef INFER_IMPORT_TENSORFLOW_FORMATS_H_
-#define INFER_IMPORT_TENSORFLOW_FORMATS_H_
+#ifndef INFER_SRC_IMPORT_TENSORFLOW_FORMATS_H_
+#define INFER_SRC_IMPORT_TENSORFLOW_FORMATS_H_
 
 #include "absl/status/statusor.h"
 #include "import/format.h"
@@ -24,4 +24,4 @@ absl::StatusOr<ModelSummary> Summarize(const ModelFile& source, const LoadOption
 
 }  // namespace infer::tf
 
-#endif  // INFER_IMPORT_TENSORFLOW_FORMATS_H_
+#endif  // INFER_SRC_IMPORT_TENSORFLOW_FORMATS_H_

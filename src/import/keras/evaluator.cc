@@ -3,6 +3,8 @@
 #include <utility>
 
 #include "base/errors.h"
+#include "import/kit/idioms.h"
+#include "import/kit/name_list.h"
 
 namespace infer::keras {
 namespace {
@@ -14,7 +16,7 @@ const LayerRule* FindLayerRule(const Layer& layer) {
     for (const auto& family :
          {CoreRules(), ImageRules(), NormalizationRules(), RecurrentRules(), AttentionRules()}) {
       for (const LayerRule& rule : family) {
-        for (const std::string_view name : tf::WordsOf(rule.names)) all[name] = &rule;
+        for (const std::string_view name : WordsOf(rule.names)) all[name] = &rule;
       }
     }
     return all;
@@ -113,8 +115,8 @@ Values Evaluate(Translation& translation, const Topology& topology, KnownValues 
     values.push_back(
         found != known.end()
             ? found->second
-            : Value{tf::Refuse(b, Invalid("layer '", topology.calls()[tensor.call].layer->name,
-                                          "' has no result ", tensor.output))});
+            : Value{Refuse(b, Invalid("layer '", topology.calls()[tensor.call].layer->name,
+                                      "' has no result ", tensor.output))});
   }
   return values;
 }

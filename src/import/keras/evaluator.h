@@ -1,11 +1,11 @@
-#ifndef INFER_IMPORT_KERAS_EVALUATOR_H_
-#define INFER_IMPORT_KERAS_EVALUATOR_H_
+#ifndef INFER_SRC_IMPORT_KERAS_EVALUATOR_H_
+#define INFER_SRC_IMPORT_KERAS_EVALUATOR_H_
 
 #include <set>
 #include <vector>
 
-#include "import/keras/layer_call.h"
-#include "import/op_census.h"
+#include "import/keras/ops/layer_call.h"
+#include "import/kit/op_census.h"
 
 namespace infer::keras {
 
@@ -23,4 +23,4 @@ std::vector<TensorRef> TensorsOf(const std::vector<Topology::Terminal>& terminal
 
 }  // namespace infer::keras
 
-#endif  // INFER_IMPORT_KERAS_EVALUATOR_H_
+#endif  // INFER_SRC_IMPORT_KERAS_EVALUATOR_H_

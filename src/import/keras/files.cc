@@ -38,8 +38,8 @@ absl::StatusOr<StoredModel> ModelFrom(std::string_view config,
 }
 
 // `read` gives a member of the archive, or a file of the folder that it was unpacked to.
-tf::OpenedReader OpenMembers(absl::FunctionRef<absl::StatusOr<std::string>(const char*)> read,
-                             Budget& budget) {
+OpenedReader OpenMembers(absl::FunctionRef<absl::StatusOr<std::string>(const char*)> read,
+                         Budget& budget) {
   INFER_ASSIGN_OR_RETURN(const std::string config, read("config.json"));
   INFER_ASSIGN_OR_RETURN(const std::string metadata_text, read("metadata.json"));
   INFER_ASSIGN_OR_RETURN(const Json metadata, Json::Parse(metadata_text, budget));
@@ -54,8 +54,8 @@ tf::OpenedReader OpenMembers(absl::FunctionRef<absl::StatusOr<std::string>(const
 
 }  // namespace
 
-tf::OpenedReader OpenArchive(const ModelFile& source, Budget& budget) {
-  INFER_ASSIGN_OR_RETURN(const std::string bytes, tf::ReadWhole(source.file, budget));
+OpenedReader OpenArchive(const ModelFile& source, Budget& budget) {
+  INFER_ASSIGN_OR_RETURN(const std::string bytes, ReadWhole(source.file, budget));
   INFER_ASSIGN_OR_RETURN(const ZipArchive archive, ZipArchive::Open(bytes));
   if (!archive.Has(kWeightsName) && archive.Has("model.weights.npz")) {
     return Unsupported(
@@ -64,12 +64,12 @@ tf::OpenedReader OpenArchive(const ModelFile& source, Budget& budget) {
   return OpenMembers([&](const char* name) { return archive.Read(name, budget); }, budget);
 }
 
-tf::OpenedReader OpenConfig(const ModelFile& source, Budget& budget) {
+OpenedReader OpenConfig(const ModelFile& source, Budget& budget) {
   const auto read = [&](const char* name) -> absl::StatusOr<std::string> {
-    if (name == std::string_view("config.json")) return tf::ReadWhole(source.file, budget);
+    if (name == std::string_view("config.json")) return ReadWhole(source.file, budget);
     const absl::StatusOr<File> file = File::OpenInside(source.folder, name);
     if (!absl::IsNotFound(file.status())) {
-      return file.ok() ? tf::ReadWhole(*file, budget) : file.status();
+      return file.ok() ? ReadWhole(*file, budget) : file.status();
     }
     return NotFound("the file is only a Keras configuration, with no ", name, " beside it; save ",
                     "the whole model with model.save(\"model.keras\")");
@@ -77,8 +77,8 @@ tf::OpenedReader OpenConfig(const ModelFile& source, Budget& budget) {
   return OpenMembers(read, budget);
 }
 
-tf::OpenedReader OpenHdf5(const ModelFile& source, Budget& budget) {
-  INFER_ASSIGN_OR_RETURN(std::string bytes, tf::ReadWhole(source.file, budget));
+OpenedReader OpenHdf5(const ModelFile& source, Budget& budget) {
+  INFER_ASSIGN_OR_RETURN(std::string bytes, ReadWhole(source.file, budget));
   INFER_ASSIGN_OR_RETURN(const auto weights, OpenWeights(std::move(bytes), budget));
   const Hdf5File& file = *weights->file;
   const absl::StatusOr<std::vector<std::string>> config = file.Strings("/", "model_config");

@@ -7,11 +7,9 @@
 
 #include "absl/status/statusor.h"
 #include "base/budget.h"
-#include "import/tensorflow/json.h"
+#include "import/kit/json.h"
 
 namespace infer::keras {
-
-using tf::Json;
 
 struct Weight {
   std::string part;  // The sub-layer that owns it, such as "cell" or "query", if any.

@@ -43,7 +43,7 @@ absl::Status RefusalOfLayers(const OpCensus& census) {
       "LoadOptions (inputs, outputs)");
 }
 
-class ModelReader final : public tf::Reader {
+class ModelReader final : public Reader {
  public:
   explicit ModelReader(StoredModel model) : model_(std::move(model)) {}
 
@@ -63,13 +63,13 @@ class ModelReader final : public tf::Reader {
     std::vector<PortInfo> ports;
     for (const Topology::Terminal& input : cut.inputs) {
       INFER_ASSIGN_OR_RETURN(const Fact fact, FactOf(input.tensor, context));
-      ports.push_back(tf::PortOf(input.name, fact));
+      ports.push_back(PortOf(input.name, fact));
       known[input.tensor] = {{builder, builder.Input(fact)}};
     }
     std::vector<std::string> names;
     for (const Topology::Terminal& output : cut.outputs) names.push_back(output.name);
     const Exprs outputs = Translate(builder, std::move(known), TensorsOf(cut.outputs));
-    return tf::FinishModel(builder, std::move(ports), cut.inputs.size(), names, outputs);
+    return FinishModel(builder, std::move(ports), cut.inputs.size(), names, outputs);
   }
 
   absl::StatusOr<ModelSummary> Summarize(const LoadOptions& options) override {
@@ -180,7 +180,7 @@ class ModelReader final : public tf::Reader {
 
 }  // namespace
 
-tf::OpenedReader MakeModelReader(StoredModel model) {
+OpenedReader MakeModelReader(StoredModel model) {
   auto reader = std::make_unique<ModelReader>(std::move(model));
   INFER_RETURN_IF_ERROR(reader->Connect());
   return reader;

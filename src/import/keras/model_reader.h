@@ -1,11 +1,11 @@
-#ifndef INFER_IMPORT_KERAS_MODEL_READER_H_
-#define INFER_IMPORT_KERAS_MODEL_READER_H_
+#ifndef INFER_SRC_IMPORT_KERAS_MODEL_READER_H_
+#define INFER_SRC_IMPORT_KERAS_MODEL_READER_H_
 
 #include <memory>
 #include <string>
 
-#include "import/keras/layer_call.h"
-#include "import/tensorflow/reader.h"
+#include "import/keras/ops/layer_call.h"
+#include "import/kit/reader.h"
 
 namespace infer::keras {
 
@@ -17,8 +17,8 @@ struct StoredModel {
   WeightReader read_weight;
 };
 
-tf::OpenedReader MakeModelReader(StoredModel model);
+OpenedReader MakeModelReader(StoredModel model);
 
 }  // namespace infer::keras
 
-#endif  // INFER_IMPORT_KERAS_MODEL_READER_H_
+#endif  // INFER_SRC_IMPORT_KERAS_MODEL_READER_H_

@@ -5,8 +5,8 @@
 
 #include "absl/strings/numbers.h"
 #include "base/errors.h"
-#include "import/tensorflow/need_order.h"
-#include "import/tensorflow/reader.h"
+#include "import/kit/need_order.h"
+#include "import/kit/reader.h"
 
 namespace infer::keras {
 namespace {
@@ -193,7 +193,7 @@ absl::StatusOr<TensorRef> Topology::Find(const std::string& name) const {
   }
   if (matches.size() == 1) return matches[0];
   if (!matches.empty()) return Invalid("layer '", layer, "' is shared, so it has no one result");
-  return NotFound("the model has no layer '", name, "'; it has ", tf::QuotedList(names));
+  return NotFound("the model has no layer '", name, "'; it has ", QuotedList(names));
 }
 
 absl::StatusOr<std::vector<int>> Topology::Schedule(const std::vector<TensorRef>& wanted,
@@ -205,7 +205,7 @@ absl::StatusOr<std::vector<int>> Topology::Schedule(const std::vector<TensorRef>
   };
   std::vector<int> roots;
   calls_of(wanted, roots);
-  const tf::NeedOrder order = tf::OrderByNeed(calls_.size(), roots, [&](int index) {
+  const NeedOrder order = OrderByNeed(calls_.size(), roots, [&](int index) {
     std::vector<int> sources;
     for (const Argument& argument : calls_[index].positional) calls_of(argument.Tensors(), sources);
     for (const auto& [name, argument] : calls_[index].keywords)

@@ -1,5 +1,5 @@
-#ifndef INFER_IMPORT_KERAS_TOPOLOGY_H_
-#define INFER_IMPORT_KERAS_TOPOLOGY_H_
+#ifndef INFER_SRC_IMPORT_KERAS_TOPOLOGY_H_
+#define INFER_SRC_IMPORT_KERAS_TOPOLOGY_H_
 
 #include <compare>
 #include <map>
@@ -71,4 +71,4 @@ class Topology {
 
 }  // namespace infer::keras
 
-#endif  // INFER_IMPORT_KERAS_TOPOLOGY_H_
+#endif  // INFER_SRC_IMPORT_KERAS_TOPOLOGY_H_

@@ -1,33 +1,29 @@
 target_sources(infer_objects PRIVATE
-  attention_ops.cc
   constant_sweeper.cc
-  contrib_ops.cc
-  control_flow_ops.cc
-  einsum.cc
-  elementwise_ops.cc
-  idioms.cc
-  image_ops.cc
   importer.cc
-  indexing_ops.cc
-  loops.cc
-  loss_ops.cc
-  matmul_ops.cc
-  normalization_ops.cc
-  op_table.cc
-  packing_ops.cc
-  patch_ops.cc
   proto.cc
-  quantized_ops.cc
-  random_ops.cc
-  recurrent_ops.cc
-  reduction_ops.cc
   schedule.cc
   scope.cc
-  sequence_ops.cc
-  shape_ops.cc
-  signal_ops.cc
-  site.cc
   tensor_reader.cc
-  window_ops.cc
-  wire.cc
+  ops/attention_ops.cc
+  ops/contrib_ops.cc
+  ops/control_flow_ops.cc
+  ops/elementwise_ops.cc
+  ops/image_ops.cc
+  ops/indexing_ops.cc
+  ops/loss_ops.cc
+  ops/matmul_ops.cc
+  ops/normalization_ops.cc
+  ops/op_table.cc
+  ops/packing_ops.cc
+  ops/patch_ops.cc
+  ops/quantized_ops.cc
+  ops/random_ops.cc
+  ops/recurrent_ops.cc
+  ops/reduction_ops.cc
+  ops/sequence_ops.cc
+  ops/shape_ops.cc
+  ops/signal_ops.cc
+  ops/site.cc
+  ops/window_ops.cc
 )

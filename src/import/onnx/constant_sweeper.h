@@ -1,5 +1,5 @@
-#ifndef INFER_IMPORT_ONNX_CONSTANT_SWEEPER_H_
-#define INFER_IMPORT_ONNX_CONSTANT_SWEEPER_H_
+#ifndef INFER_SRC_IMPORT_ONNX_CONSTANT_SWEEPER_H_
+#define INFER_SRC_IMPORT_ONNX_CONSTANT_SWEEPER_H_
 
 #include <cstdint>
 #include <vector>
@@ -30,4 +30,4 @@ class ConstantSweeper {
 
 }  // namespace infer::onnx
 
-#endif  // INFER_IMPORT_ONNX_CONSTANT_SWEEPER_H_
+#endif  // INFER_SRC_IMPORT_ONNX_CONSTANT_SWEEPER_H_

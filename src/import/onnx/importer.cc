@@ -7,11 +7,11 @@
 
 #include <unordered_set>
 #include "base/errors.h"
-#include "import/onnx/op_table.h"
+#include "import/kit/op_census.h"
+#include "import/onnx/ops/op_table.h"
 #include "import/onnx/proto.h"
 #include "import/onnx/schedule.h"
 #include "import/onnx/scope.h"
-#include "import/op_census.h"
 #include "ops/checks.h"
 
 namespace infer::onnx {

@@ -1,5 +1,5 @@
-#ifndef INFER_IMPORT_ONNX_PROTO_H_
-#define INFER_IMPORT_ONNX_PROTO_H_
+#ifndef INFER_SRC_IMPORT_ONNX_PROTO_H_
+#define INFER_SRC_IMPORT_ONNX_PROTO_H_
 
 #include <cstdint>
 #include <memory>
@@ -12,7 +12,7 @@
 #include "absl/status/statusor.h"
 #include "base/budget.h"
 #include "base/sizes.h"
-#include "import/onnx/wire.h"
+#include "import/kit/protobuf.h"
 
 // The structure of onnx.proto's messages. Text points into the Wire, and tensors stay in the file.
 
@@ -111,4 +111,4 @@ Names NamesOf(const std::vector<ValueInfo>& values);
 
 }  // namespace infer::onnx
 
-#endif  // INFER_IMPORT_ONNX_PROTO_H_
+#endif  // INFER_SRC_IMPORT_ONNX_PROTO_H_

@@ -1,5 +1,5 @@
-#ifndef INFER_IMPORT_ONNX_SCHEDULE_H_
-#define INFER_IMPORT_ONNX_SCHEDULE_H_
+#ifndef INFER_SRC_IMPORT_ONNX_SCHEDULE_H_
+#define INFER_SRC_IMPORT_ONNX_SCHEDULE_H_
 
 #include <string_view>
 #include <vector>
@@ -22,4 +22,4 @@ absl::StatusOr<Schedule> ScheduleNodes(const GraphProto& graph, const Names& giv
 
 }  // namespace infer::onnx
 
-#endif  // INFER_IMPORT_ONNX_SCHEDULE_H_
+#endif  // INFER_SRC_IMPORT_ONNX_SCHEDULE_H_

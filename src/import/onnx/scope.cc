@@ -4,11 +4,11 @@
 #include <utility>
 
 #include "base/errors.h"
+#include "import/kit/op_census.h"
 #include "import/onnx/constant_sweeper.h"
-#include "import/onnx/op_table.h"
+#include "import/onnx/ops/op_table.h"
+#include "import/onnx/ops/site.h"
 #include "import/onnx/schedule.h"
-#include "import/onnx/site.h"
-#include "import/op_census.h"
 #include "ops/custom.h"
 
 namespace infer::onnx {

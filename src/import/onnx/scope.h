@@ -1,5 +1,5 @@
-#ifndef INFER_IMPORT_ONNX_SCOPE_H_
-#define INFER_IMPORT_ONNX_SCOPE_H_
+#ifndef INFER_SRC_IMPORT_ONNX_SCOPE_H_
+#define INFER_SRC_IMPORT_ONNX_SCOPE_H_
 
 #include <cstdint>
 #include <memory>
@@ -81,4 +81,4 @@ class Scope {
 
 }  // namespace infer::onnx
 
-#endif  // INFER_IMPORT_ONNX_SCOPE_H_
+#endif  // INFER_SRC_IMPORT_ONNX_SCOPE_H_

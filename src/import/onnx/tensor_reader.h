@@ -1,5 +1,5 @@
-#ifndef INFER_IMPORT_ONNX_TENSOR_READER_H_
-#define INFER_IMPORT_ONNX_TENSOR_READER_H_
+#ifndef INFER_SRC_IMPORT_ONNX_TENSOR_READER_H_
+#define INFER_SRC_IMPORT_ONNX_TENSOR_READER_H_
 
 #include <cstdint>
 #include <string>
@@ -40,4 +40,4 @@ class TensorReader {
 
 }  // namespace infer::onnx
 
-#endif  // INFER_IMPORT_ONNX_TENSOR_READER_H_
+#endif  // INFER_SRC_IMPORT_ONNX_TENSOR_READER_H_

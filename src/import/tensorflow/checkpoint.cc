@@ -8,9 +8,9 @@
 #include "absl/strings/str_format.h"
 #include "base/errors.h"
 #include "base/sizes.h"
+#include "import/kit/reader.h"
 #include "import/tensorflow/crc32c.h"
 #include "import/tensorflow/graph_proto.h"
-#include "import/tensorflow/reader.h"
 
 namespace infer::tf {
 namespace {

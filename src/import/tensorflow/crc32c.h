@@ -1,5 +1,5 @@
-#ifndef INFER_IMPORT_TENSORFLOW_CRC32C_H_
-#define INFER_IMPORT_TENSORFLOW_CRC32C_H_
+#ifndef INFER_SRC_IMPORT_TENSORFLOW_CRC32C_H_
+#define INFER_SRC_IMPORT_TENSORFLOW_CRC32C_H_
 
 #include <cstdint>
 #include <string_view>
@@ -11,4 +11,4 @@ uint32_t MaskedCrc32c(std::string_view bytes);
 
 }  // namespace infer::tf
 
-#endif  // INFER_IMPORT_TENSORFLOW_CRC32C_H_
+#endif  // INFER_SRC_IMPORT_TENSORFLOW_CRC32C_H_

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/errors.h"
-#include "import/tensorflow/reader.h"
+#include "import/kit/reader.h"
 
 namespace infer::tf {
 namespace {

@@ -1,5 +1,5 @@
-#ifndef INFER_IMPORT_TENSORFLOW_FLAT_GRAPH_H_
-#define INFER_IMPORT_TENSORFLOW_FLAT_GRAPH_H_
+#ifndef INFER_SRC_IMPORT_TENSORFLOW_FLAT_GRAPH_H_
+#define INFER_SRC_IMPORT_TENSORFLOW_FLAT_GRAPH_H_
 
 #include <compare>
 #include <cstdint>
@@ -79,4 +79,4 @@ class FlatGraph {
 
 }  // namespace infer::tf
 
-#endif  // INFER_IMPORT_TENSORFLOW_FLAT_GRAPH_H_
+#endif  // INFER_SRC_IMPORT_TENSORFLOW_FLAT_GRAPH_H_

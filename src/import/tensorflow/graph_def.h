@@ -1,5 +1,5 @@
-#ifndef INFER_IMPORT_TENSORFLOW_GRAPH_DEF_H_
-#define INFER_IMPORT_TENSORFLOW_GRAPH_DEF_H_
+#ifndef INFER_SRC_IMPORT_TENSORFLOW_GRAPH_DEF_H_
+#define INFER_SRC_IMPORT_TENSORFLOW_GRAPH_DEF_H_
 
 #include <cstdint>
 #include <functional>
@@ -91,4 +91,4 @@ struct Signature {
 
 }  // namespace infer::tf
 
-#endif  // INFER_IMPORT_TENSORFLOW_GRAPH_DEF_H_
+#endif  // INFER_SRC_IMPORT_TENSORFLOW_GRAPH_DEF_H_

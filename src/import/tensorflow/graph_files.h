@@ -1,8 +1,8 @@
-#ifndef INFER_IMPORT_TENSORFLOW_GRAPH_FILES_H_
-#define INFER_IMPORT_TENSORFLOW_GRAPH_FILES_H_
+#ifndef INFER_SRC_IMPORT_TENSORFLOW_GRAPH_FILES_H_
+#define INFER_SRC_IMPORT_TENSORFLOW_GRAPH_FILES_H_
 
 #include "import/format.h"
-#include "import/tensorflow/reader.h"
+#include "import/kit/reader.h"
 
 namespace infer::tf {
 
@@ -11,4 +11,4 @@ OpenedReader OpenFrozenGraph(const ModelFile& source, Budget& budget);
 
 }  // namespace infer::tf
 
-#endif  // INFER_IMPORT_TENSORFLOW_GRAPH_FILES_H_
+#endif  // INFER_SRC_IMPORT_TENSORFLOW_GRAPH_FILES_H_

@@ -1,5 +1,5 @@
-#ifndef INFER_IMPORT_TENSORFLOW_GRAPH_PROTO_H_
-#define INFER_IMPORT_TENSORFLOW_GRAPH_PROTO_H_
+#ifndef INFER_SRC_IMPORT_TENSORFLOW_GRAPH_PROTO_H_
+#define INFER_SRC_IMPORT_TENSORFLOW_GRAPH_PROTO_H_
 
 #include <string_view>
 #include <vector>
@@ -32,4 +32,4 @@ void NormalizeBools(Tensor& tensor);
 
 }  // namespace infer::tf
 
-#endif  // INFER_IMPORT_TENSORFLOW_GRAPH_PROTO_H_
+#endif  // INFER_SRC_IMPORT_TENSORFLOW_GRAPH_PROTO_H_

@@ -4,8 +4,10 @@
 #include <utility>
 
 #include "base/errors.h"
-#include "import/op_census.h"
-#include "import/tensorflow/op_table.h"
+#include "import/kit/idioms.h"
+#include "import/kit/name_list.h"
+#include "import/kit/op_census.h"
+#include "import/tensorflow/ops/op_table.h"
 #include "import/tensorflow/variables.h"
 
 namespace infer::tf {

@@ -1,12 +1,12 @@
-#ifndef INFER_IMPORT_TENSORFLOW_GRAPH_READER_H_
-#define INFER_IMPORT_TENSORFLOW_GRAPH_READER_H_
+#ifndef INFER_SRC_IMPORT_TENSORFLOW_GRAPH_READER_H_
+#define INFER_SRC_IMPORT_TENSORFLOW_GRAPH_READER_H_
 
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "import/kit/reader.h"
 #include "import/tensorflow/graph_def.h"
-#include "import/tensorflow/reader.h"
 
 namespace infer::tf {
 
@@ -24,4 +24,4 @@ OpenedReader MakeGraphReader(GraphModel model, Budget& budget);
 
 }  // namespace infer::tf
 
-#endif  // INFER_IMPORT_TENSORFLOW_GRAPH_READER_H_
+#endif  // INFER_SRC_IMPORT_TENSORFLOW_GRAPH_READER_H_

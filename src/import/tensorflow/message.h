@@ -1,5 +1,5 @@
-#ifndef INFER_IMPORT_TENSORFLOW_MESSAGE_H_
-#define INFER_IMPORT_TENSORFLOW_MESSAGE_H_
+#ifndef INFER_SRC_IMPORT_TENSORFLOW_MESSAGE_H_
+#define INFER_SRC_IMPORT_TENSORFLOW_MESSAGE_H_
 
 #include <cstdint>
 #include <string_view>
@@ -39,4 +39,4 @@ uint64_t TakeVarint(std::string_view& bytes);
 
 }  // namespace infer::tf
 
-#endif  // INFER_IMPORT_TENSORFLOW_MESSAGE_H_
+#endif  // INFER_SRC_IMPORT_TENSORFLOW_MESSAGE_H_

@@ -5,9 +5,9 @@
 #include <string>
 
 #include "base/errors.h"
-#include "import/op_census.h"
-#include "import/tensorflow/op_table.h"
-#include "import/tensorflow/reader.h"
+#include "import/kit/op_census.h"
+#include "import/kit/reader.h"
+#include "import/tensorflow/ops/op_table.h"
 
 namespace infer::tf {
 namespace {

@@ -1,5 +1,5 @@
-#ifndef INFER_IMPORT_TENSORFLOW_REFUSAL_H_
-#define INFER_IMPORT_TENSORFLOW_REFUSAL_H_
+#ifndef INFER_SRC_IMPORT_TENSORFLOW_REFUSAL_H_
+#define INFER_SRC_IMPORT_TENSORFLOW_REFUSAL_H_
 
 #include <set>
 #include <vector>
@@ -17,4 +17,4 @@ absl::Status RefusalOf(const FlatGraph& graph, const std::set<int>& blocked,
 
 }  // namespace infer::tf
 
-#endif  // INFER_IMPORT_TENSORFLOW_REFUSAL_H_
+#endif  // INFER_SRC_IMPORT_TENSORFLOW_REFUSAL_H_

@@ -5,9 +5,10 @@
 #include "base/elements.h"
 #include "base/errors.h"
 #include "graph/control_flow.h"
-#include "import/tensorflow/known_ints.h"
-#include "import/tensorflow/need_order.h"
-#include "import/tensorflow/op_table.h"
+#include "import/kit/idioms.h"
+#include "import/kit/known_ints.h"
+#include "import/kit/need_order.h"
+#include "import/tensorflow/ops/op_table.h"
 #include "import/tensorflow/refusal.h"
 
 namespace infer::tf {

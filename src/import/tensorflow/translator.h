@@ -1,5 +1,5 @@
-#ifndef INFER_IMPORT_TENSORFLOW_TRANSLATOR_H_
-#define INFER_IMPORT_TENSORFLOW_TRANSLATOR_H_
+#ifndef INFER_SRC_IMPORT_TENSORFLOW_TRANSLATOR_H_
+#define INFER_SRC_IMPORT_TENSORFLOW_TRANSLATOR_H_
 
 #include <cstdint>
 #include <functional>
@@ -86,4 +86,4 @@ class Translator {
 
 }  // namespace infer::tf
 
-#endif  // INFER_IMPORT_TENSORFLOW_TRANSLATOR_H_
+#endif  // INFER_SRC_IMPORT_TENSORFLOW_TRANSLATOR_H_

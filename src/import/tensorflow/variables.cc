@@ -3,8 +3,9 @@
 #include <vector>
 
 #include "base/errors.h"
+#include "import/kit/idioms.h"
+#include "import/kit/name_list.h"
 #include "import/tensorflow/graph_proto.h"
-#include "import/tensorflow/lowering.h"
 
 namespace infer::tf {
 

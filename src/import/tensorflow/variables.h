@@ -1,5 +1,5 @@
-#ifndef INFER_IMPORT_TENSORFLOW_VARIABLES_H_
-#define INFER_IMPORT_TENSORFLOW_VARIABLES_H_
+#ifndef INFER_SRC_IMPORT_TENSORFLOW_VARIABLES_H_
+#define INFER_SRC_IMPORT_TENSORFLOW_VARIABLES_H_
 
 #include <map>
 #include <optional>
@@ -31,4 +31,4 @@ class Variables {
 
 }  // namespace infer::tf
 
-#endif  // INFER_IMPORT_TENSORFLOW_VARIABLES_H_
+#endif  // INFER_SRC_IMPORT_TENSORFLOW_VARIABLES_H_

@@ -8,8 +8,6 @@
 namespace infer::tfjs {
 namespace {
 
-using tf::Json;
-
 // 64-bit integers are written as strings, and so are infinities.
 int64_t IntegerOf(const Json& value) {
   int64_t parsed = 0;

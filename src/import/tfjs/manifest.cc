@@ -13,8 +13,6 @@
 namespace infer::tfjs {
 namespace {
 
-using tf::Json;
-
 // A group's shards, read as one stream. Only one is open at a time.
 class ShardStream {
  public:

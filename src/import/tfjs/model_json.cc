@@ -12,8 +12,6 @@
 namespace infer::tfjs {
 namespace {
 
-using tf::Json;
-
 // The converter narrows every integer weight to 32 bits, and leaves the graph as it was.
 absl::Status WidenConstants(std::vector<tf::NodeDef>& nodes, Budget& budget) {
   for (tf::NodeDef& node : nodes) {
@@ -29,7 +27,7 @@ absl::Status WidenConstants(std::vector<tf::NodeDef>& nodes, Budget& budget) {
   return absl::OkStatus();
 }
 
-tf::OpenedReader OpenGraphModel(const Json& root, const Weights& weights, Budget& budget) {
+OpenedReader OpenGraphModel(const Json& root, const Weights& weights, Budget& budget) {
   tf::GraphModel model = {.format = "TensorFlow.js graph model",
                           .graph = GraphFromJson(root["modelTopology"], weights)};
   INFER_RETURN_IF_ERROR(WidenConstants(model.graph.main.nodes, budget));
@@ -41,8 +39,7 @@ tf::OpenedReader OpenGraphModel(const Json& root, const Weights& weights, Budget
   return tf::MakeGraphReader(std::move(model), budget);
 }
 
-tf::OpenedReader OpenLayersModel(std::unique_ptr<const Json> root, Weights weights,
-                                 Budget& budget) {
+OpenedReader OpenLayersModel(std::unique_ptr<const Json> root, Weights weights, Budget& budget) {
   const Json& topology = (*root)["modelTopology"];
   keras::StoredModel model = {.format = "TensorFlow.js layers model",
                               .version = topology["keras_version"].text(),
@@ -60,8 +57,8 @@ tf::OpenedReader OpenLayersModel(std::unique_ptr<const Json> root, Weights weigh
 
 }  // namespace
 
-tf::OpenedReader OpenModelJson(const ModelFile& source, Budget& budget) {
-  INFER_ASSIGN_OR_RETURN(const std::string text, tf::ReadWhole(source.file, budget));
+OpenedReader OpenModelJson(const ModelFile& source, Budget& budget) {
+  INFER_ASSIGN_OR_RETURN(const std::string text, ReadWhole(source.file, budget));
   INFER_ASSIGN_OR_RETURN(Json root, Json::Parse(text, budget));
   if (!root["modelTopology"].is_object()) {
     return Invalid("the file has no modelTopology, so it holds only weights; save the whole model");

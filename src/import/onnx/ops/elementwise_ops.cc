@@ -1,0 +1,232 @@
+// Ops that work on each element by itself.
+
+#include <limits>
+
+#include "base/elements.h"
+#include "base/errors.h"
+#include "import/kit/idioms.h"
+#include "import/onnx/ops/op_table.h"
+#include "import/onnx/ops/site.h"
+#include "ops/bit_cast.h"
+
+namespace infer::onnx {
+namespace {
+
+constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+
+using op::BinaryKind;
+using op::UnaryKind;
+
+template <UnaryKind kKind>
+Expr ImportUnary(Site& site) {
+  return Unary(kKind, site.In(0));
+}
+
+template <BinaryKind kKind>
+Expr ImportBinary(Site& site) {
+  return Binary(kKind, site.In(0), site.In(1));
+}
+
+template <BinaryKind kKind>
+Expr ImportSwapped(Site& site) {
+  return Binary(kKind, site.In(1), site.In(0));
+}
+
+Expr Combine(const Site& site, BinaryKind kind) {
+  Expr result = site.In(0);
+  for (int i = 1; i < site.input_count(); ++i) result = Binary(kind, result, site.In(i));
+  return result;
+}
+
+// For a function that takes several steps.
+template <Expr (*kFunction)(const Site& site, Expr x)>
+Expr ImportWidened(Site& site) {
+  const Expr x = site.In(0);
+  return Cast(kFunction(site, Widen(x)), x.type());
+}
+
+Expr ImportRelu(Site& site) {
+  const Expr x = site.In(0);
+  return IsFloat(x.type()) ? site.Emit(op::Unary{op::Activation::Relu()}, {x}) : Max(x, 0);
+}
+
+Expr ImportClip(Site& site) {
+  Expr x = site.In(0);
+  if (site.opset() < 11) {
+    constexpr float kLargest = std::numeric_limits<float>::max();
+    return Unary(UnaryKind::kClamp, x, site.Float("min", -kLargest), site.Float("max", kLargest));
+  }
+  const Expr low = site.Optional(1);
+  const Expr high = site.Optional(2);
+  // NaN unless the bound is a constant that a float holds exactly.
+  const auto as_float = [&](Expr bound, double usual) {
+    const Tensor value = bound.fact().value;
+    const bool fits = value && value.size() == 1 && value.type() == ElementType::kF32;
+    return static_cast<float>(!bound ? usual : fits ? RealAt(value, 0) : kNan);
+  };
+  const float least = as_float(low, -kInfinity);
+  const float most = as_float(high, kInfinity);
+  if (x.type() == ElementType::kF32 && least <= most) {
+    return Unary(UnaryKind::kClamp, x, least, most);
+  }
+  if (low) x = Max(x, AsScalar(low));
+  return high ? Min(x, AsScalar(high)) : x;
+}
+
+Expr GeluAs(const Site& site, Expr x) {
+  const bool exact = site.Choice("approximate", {"none", "tanh"}) == 0;
+  return Unary(exact ? UnaryKind::kGelu : UnaryKind::kGeluTanh, x);
+}
+
+Expr SwishAs(const Site& site, Expr x) {
+  return Unary(UnaryKind::kSilu, x, site.Float("alpha", 1));
+}
+
+Expr Selu(const Site& site, Expr x) {
+  return Unary(UnaryKind::kElu, x, site.Float("alpha", 1.67326319F)) *
+         site.Float("gamma", 1.05070102F);
+}
+
+Expr Celu(const Site& site, Expr x) {
+  const float alpha = site.Float("alpha", 1);
+  return Max(x, 0) + Min((Unary(UnaryKind::kExp, x / alpha) - 1) * alpha, 0);
+}
+
+Expr Mish(const Site&, Expr x) {
+  return x * Unary(UnaryKind::kTanh, Unary(UnaryKind::kSoftplus, x));
+}
+
+Expr Softsign(const Site&, Expr x) { return x / (Unary(UnaryKind::kAbs, x) + 1); }
+
+// Near zero, 1 + x loses x's digits. The hyperbolic functions keep them.
+Expr Expm1(const Site&, Expr x) {
+  const Expr half = x * 0.5;
+  const Expr near_zero = Unary(UnaryKind::kSinh, half) * Unary(UnaryKind::kExp, half) * 2;
+  return Select(Less(Unary(UnaryKind::kAbs, x), 0.5), near_zero, Unary(UnaryKind::kExp, x) - 1);
+}
+
+// Kahan's correction: the logarithm of the rounded sum, scaled by what the rounding did.
+Expr Log1p(const Site&, Expr x) {
+  const Expr sum = x + 1;
+  const Expr log = Unary(UnaryKind::kLog, sum);
+  const Expr near_zero = Select(Equal(sum, 1), x, log * (x / (sum - 1)));
+  return Select(Less(Unary(UnaryKind::kAbs, x), 0.5), near_zero, log);
+}
+
+Expr ImportShrink(Site& site) {
+  const Expr given = site.In(0);
+  const Expr x = IsFloat(given.type()) ? Widen(given) : Cast(given, ElementType::kF64);
+  const float bound = site.Float("lambd", 0.5F);
+  const float bias = site.Float("bias", 0);
+  return Cast(Select(Less(x, -bound), x + bias, Where(Less(bound, x), x - bias, 0)), given.type());
+}
+
+Expr ImportIsInf(Site& site) {
+  const Expr x = site.In(0);
+  const auto is = [&](std::string_view asked, double infinity) {
+    return Equal(x, site.Flag(asked, true) ? infinity : kNan);
+  };
+  return Binary(BinaryKind::kOr, is("detect_positive", kInfinity),
+                is("detect_negative", -kInfinity));
+}
+
+Expr ImportBitShift(Site& site) {
+  const bool left = site.Choice("direction", {"RIGHT", "LEFT"}) == 1;
+  return Binary(left ? BinaryKind::kShiftLeft : BinaryKind::kShiftRight, site.In(0), site.In(1));
+}
+
+constexpr OpEntry kElementwiseOps[] = {
+    {"Abs", ImportUnary<UnaryKind::kAbs>},
+    {"Acos", ImportUnary<UnaryKind::kAcos>},
+    {"Acosh", ImportUnary<UnaryKind::kAcosh>},
+    {"Add", ImportBinary<BinaryKind::kAdd>},
+    {"And", ImportBinary<BinaryKind::kAnd>},
+    {"Asin", ImportUnary<UnaryKind::kAsin>},
+    {"Asinh", ImportUnary<UnaryKind::kAsinh>},
+    {"Atan", ImportUnary<UnaryKind::kAtan>},
+    {"Atanh", ImportUnary<UnaryKind::kAtanh>},
+    {"BitCast", [](Site& site) { return site.Emit(op::BitCast{site.Type("to")}, {site.In(0)}); }},
+    {"BitShift", ImportBitShift},
+    {"BitwiseAnd", ImportBinary<BinaryKind::kAnd>},
+    {"BitwiseNot", ImportUnary<UnaryKind::kNot>},
+    {"BitwiseOr", ImportBinary<BinaryKind::kOr>},
+    {"BitwiseXor", ImportBinary<BinaryKind::kXor>},
+    {"Cast", [](Site& site) { return Cast(site.In(0), site.Type("to")); }},
+    {"CastLike", [](Site& site) { return Cast(site.In(0), site.In(1).type()); }},
+    {"Ceil", ImportUnary<UnaryKind::kCeil>},
+    {"Celu", ImportWidened<Celu>},
+    {"Clip", ImportClip},
+    {"Cos", ImportUnary<UnaryKind::kCos>},
+    {"Cosh", ImportUnary<UnaryKind::kCosh>},
+    {"Div", ImportBinary<BinaryKind::kDiv>},
+    {"Elu", [](Site& site) { return Unary(UnaryKind::kElu, site.In(0), site.Float("alpha", 1)); }},
+    {"Equal", ImportBinary<BinaryKind::kEqual>},
+    {"Erf", ImportUnary<UnaryKind::kErf>},
+    {"Exp", ImportUnary<UnaryKind::kExp>},
+    {"Expm1", ImportWidened<Expm1>},
+    {"Floor", ImportUnary<UnaryKind::kFloor>},
+    {"GeGLU", [](Site& site) { return GeluAs(site, site.In(0)) * site.In(1); }},
+    {"Gelu", [](Site& site) { return GeluAs(site, site.In(0)); }},
+    {"Greater", ImportSwapped<BinaryKind::kLess>},
+    {"GreaterOrEqual", ImportSwapped<BinaryKind::kLessOrEqual>},
+    {"HardSigmoid",
+     [](Site& site) {
+       return Unary(UnaryKind::kHardSigmoid, site.In(0), site.Float("alpha", 0.2F),
+                    site.Float("beta", 0.5F));
+     }},
+    {"HardSwish",
+     [](Site& site) { return Unary(UnaryKind::kHardSwish, site.In(0), 1.0F / 6, 0.5F); }},
+    {"IsInf", ImportIsInf},
+    {"IsNaN", [](Site& site) { return Not(Equal(site.In(0), site.In(0))); }},
+    {"LeakyRelu",
+     [](Site& site) {
+       return Unary(UnaryKind::kLeakyRelu, site.In(0), site.Float("alpha", 0.01F));
+     }},
+    {"Less", ImportBinary<BinaryKind::kLess>},
+    {"LessOrEqual", ImportBinary<BinaryKind::kLessOrEqual>},
+    {"Log", ImportUnary<UnaryKind::kLog>},
+    {"Log1p", ImportWidened<Log1p>},
+    {"Max", [](Site& site) { return Combine(site, BinaryKind::kMax); }},
+    {"Mean", [](Site& site) { return Combine(site, BinaryKind::kAdd) / site.input_count(); }},
+    {"Min", [](Site& site) { return Combine(site, BinaryKind::kMin); }},
+    {"Mish", ImportWidened<Mish>},
+    {"Mod",
+     [](Site& site) {
+       return Binary(site.Flag("fmod") ? BinaryKind::kFmod : BinaryKind::kMod, site.In(0),
+                     site.In(1));
+     }},
+    {"Mul", ImportBinary<BinaryKind::kMul>},
+    {"Neg", ImportUnary<UnaryKind::kNeg>},
+    {"Not", ImportUnary<UnaryKind::kNot>, 1},
+    {"Or", ImportBinary<BinaryKind::kOr>},
+    {"PRelu", ImportBinary<BinaryKind::kPRelu>},
+    {"Pow", ImportBinary<BinaryKind::kPow>},
+    {"Reciprocal", ImportUnary<UnaryKind::kReciprocal>},
+    {"Relu", ImportRelu},
+    {"Round", ImportUnary<UnaryKind::kRound>},
+    {"Selu", ImportWidened<Selu>},
+    {"Shrink", ImportShrink},
+    {"Sigmoid", ImportUnary<UnaryKind::kSigmoid>},
+    {"Sign", ImportUnary<UnaryKind::kSign>},
+    {"Sin", ImportUnary<UnaryKind::kSin>},
+    {"Sinh", ImportUnary<UnaryKind::kSinh>},
+    {"Softplus", ImportUnary<UnaryKind::kSoftplus>},
+    {"Softsign", ImportWidened<Softsign>},
+    {"Sqrt", ImportUnary<UnaryKind::kSqrt>},
+    {"Sub", ImportBinary<BinaryKind::kSub>},
+    {"Sum", [](Site& site) { return Combine(site, BinaryKind::kAdd); }},
+    {"SwiGLU", [](Site& site) { return SwishAs(site, site.In(0)) * site.In(1); }},
+    {"Swish", [](Site& site) { return SwishAs(site, site.In(0)); }},
+    {"Tan", ImportUnary<UnaryKind::kTan>},
+    {"Tanh", ImportUnary<UnaryKind::kTanh>},
+    {"ThresholdedRelu",
+     [](Site& site) { return Where(Less(site.Float("alpha", 1), site.In(0)), site.In(0), 0); }},
+    {"Where", [](Site& site) { return Select(site.In(0), site.In(1), site.In(2)); }},
+    {"Xor", ImportBinary<BinaryKind::kXor>},
+};
+
+}  // namespace
+
+OpEntries ElementwiseOps() { return kElementwiseOps; }
+
+}  // namespace infer::onnx

@@ -1,0 +1,116 @@
+// Ops that resample images.
+
+#include <vector>
+
+#include "base/elements.h"
+#include "base/errors.h"
+#include "import/kit/idioms.h"
+#include "import/onnx/ops/op_table.h"
+#include "import/onnx/ops/site.h"
+#include "ops/resize.h"
+#include "ops/sampling.h"
+
+namespace infer::onnx {
+namespace {
+
+// Upsample, and Resize before opset 11.
+Expr ImportUpsample(Site& site) {
+  const std::vector<float> listed = site.FloatList("scales");
+  Builder& builder = site.builder();
+  const Expr scales = site.opset() < 9
+                          ? Expr(builder, builder.Constant(Tensor::Copy(listed, {listed.size()})))
+                          : site.In(1);
+  const bool nearest = site.Choice("mode", {"nearest", "linear", "bilinear"}) == 0;
+  op::Resize resize = {
+      .interpolation = nearest ? op::Interpolation::kNearest : op::Interpolation::kLinear,
+      .coordinates = op::Coordinates::kAsymmetric,
+      .rounding = op::NearestRounding::kFloor};
+  const Tensor least = Reduce(op::ReduceKind::kMin, scales, {0}, false).fact().value;
+  if (!nearest || site.opset() < 10 || (least && RealAt(least, 0) >= 1)) {
+    return site.Emit(resize, {site.In(0), {}, scales});
+  }
+  // An axis that shrinks rounds up.
+  const Expr grown = site.Emit(resize, {site.In(0), {}, Max(scales, 1)});
+  resize.rounding = op::NearestRounding::kCeil;
+  return site.Emit(resize, {grown, {}, Min(scales, 1)});
+}
+
+Expr ImportResize(Site& site) {
+  if (site.opset() < 11) return ImportUpsample(site);
+  const op::Resize resize = {
+      .axes = site.IntList("axes"),
+      .interpolation = site.Choice<op::Interpolation>("mode", {"nearest", "linear", "cubic"}),
+      .coordinates = site.Choice<op::Coordinates>(
+          "coordinate_transformation_mode",
+          {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners",
+           "asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize"}),
+      .rounding = site.Choice<op::NearestRounding>(
+          "nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}),
+      .aspect = site.Choice<op::AspectPolicy>("keep_aspect_ratio_policy",
+                                              {"stretch", "not_larger", "not_smaller"}),
+      .antialias = site.Flag("antialias"),
+      .exclude_outside = site.Flag("exclude_outside"),
+      .cubic_a = site.Float("cubic_coeff_a", -0.75F),
+      .extrapolation_value = site.Float("extrapolation_value", 0)};
+  // Opset 11 leaves an operand out by making it empty.
+  const auto given = [&](int index) {
+    return site.Optional(index).fact().dim(0) == 0 ? Expr() : site.Optional(index);
+  };
+  const bool crops = resize.coordinates == op::Coordinates::kTfCropAndResize;
+  return site.Emit(resize, {site.In(0), crops ? given(1) : Expr(), given(2), given(3)});
+}
+
+Expr ImportRoiAlign(Site& site) {
+  const op::RoiAlign align = {
+      site.Int("output_height", 1),
+      site.Int("output_width", 1),
+      site.Int("sampling_ratio", 0),
+      site.Float("spatial_scale", 1),
+      site.Choice("mode", {"avg", "max"}) == 1,
+      site.Choice<bool>("coordinate_transformation_mode", {"output_half_pixel", "half_pixel"},
+                        site.opset() >= 16)};
+  return ChannelsFirst(site.Emit(align, {ChannelsLast(site.In(0), 4), site.In(1), site.In(2)}), 4);
+}
+
+Expr ImportGridSample(Site& site) {
+  const Expr x = site.In(0);
+  const int rank = site.RankOf(x.fact().ranked ? x : site.In(1));
+  const int mode = site.Choice("mode", {"nearest", "linear", "cubic", "bilinear", "bicubic"}, 1);
+  const op::GridSample sample = {
+      static_cast<op::Interpolation>(mode > 2 ? mode - 2 : mode),
+      site.Choice<op::GridPadding>("padding_mode", {"zeros", "border", "reflection"}),
+      site.Flag("align_corners")};
+  return ChannelsFirst(site.Emit(sample, {ChannelsLast(x, rank), site.In(1)}), rank);
+}
+
+Expr ImportAffineGrid(Site& site) {
+  const Expr theta = Widen(site.In(0));
+  const Expr size = site.In(1);
+  const int64_t axes = size.fact().dim(0) > 0 ? size.fact().dim(0) - 2 : site.KnownDim(theta, 1);
+  if (axes != 2 && axes != 3) return site.Fail(Invalid("a grid has 2 or 3 axes, not ", axes));
+  // Each column of theta, as [batch, 1..., axes], takes one coordinate; the innermost comes first.
+  const Ints spatial = axes == 2 ? Ints{1, 2} : Ints{1, 2, 3};
+  Expr grid = Unsqueeze(Pick(theta, 2, axes), spatial);
+  for (int64_t column = 0; column < axes; ++column) {
+    const int64_t axis = axes - column;
+    const Expr count = Slice(size, 0, axis + 1, axis + 2);
+    const Expr index = Cast(Iota(count), theta.type());
+    const Expr length = Cast(count, theta.type());
+    const Expr position =
+        (site.Flag("align_corners") ? index * 2 / Max(length - 1, 1) : (index * 2 + 1) / length) -
+        1;
+    grid = grid + Unsqueeze(Pick(theta, 2, column), spatial) * AlongAxis(position, grid, axis);
+  }
+  return Cast(grid, site.In(0).type());
+}
+
+constexpr OpEntry kImageOps[] = {
+    {"AffineGrid", ImportAffineGrid}, {"GridSample", ImportGridSample}, {"Resize", ImportResize},
+    {"RoiAlign", ImportRoiAlign},     {"Upsample", ImportUpsample},
+};
+
+}  // namespace
+
+OpEntries ImageOps() { return kImageOps; }
+
+}  // namespace infer::onnx

@@ -1,0 +1,57 @@
+#ifndef INFER_SRC_IMPORT_ONNX_OPS_OP_TABLE_H_
+#define INFER_SRC_IMPORT_ONNX_OPS_OP_TABLE_H_
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "graph/expr.h"
+#include "import/onnx/proto.h"
+
+namespace infer::onnx {
+
+class Site;
+
+inline constexpr int64_t kOldestOpset = 7;
+inline constexpr int64_t kNewestOpset = 29;
+
+// An op of the default domain, in every opset from `oldest` on.
+struct OpEntry {
+  std::string_view name;
+  Expr (*translate)(Site& site);
+  int64_t oldest = kOldestOpset;
+};
+
+using OpEntries = std::span<const OpEntry>;
+
+// The translation for a node, or the reason that there is none.
+absl::StatusOr<const OpEntry*> FindOp(const NodeProto& node, int64_t opset);
+
+// Whether there is one in any opset.
+bool IsBuiltIn(const NodeProto& node);
+
+// One for each file of translations.
+OpEntries AttentionOps();
+OpEntries ContribOps();  // Of the domain com.microsoft.
+OpEntries ControlFlowOps();
+OpEntries ElementwiseOps();
+OpEntries ImageOps();
+OpEntries IndexingOps();
+OpEntries LossOps();
+OpEntries MatMulOps();
+OpEntries NormalizationOps();
+OpEntries PackingOps();
+OpEntries PatchOps();
+OpEntries QuantizedOps();
+OpEntries RandomOps();
+OpEntries RecurrentOps();
+OpEntries ReductionOps();
+OpEntries SequenceOps();
+OpEntries ShapeOps();
+OpEntries SignalOps();
+OpEntries WindowOps();
+
+}  // namespace infer::onnx
+
+#endif  // INFER_SRC_IMPORT_ONNX_OPS_OP_TABLE_H_

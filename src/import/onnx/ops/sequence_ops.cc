@@ -1,0 +1,139 @@
+// Sequences and optionals, which are resolved while importing.
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "base/errors.h"
+#include "import/kit/idioms.h"
+#include "import/onnx/ops/op_table.h"
+#include "import/onnx/ops/shape_ops.h"
+#include "import/onnx/ops/site.h"
+
+namespace infer::onnx {
+namespace {
+
+// A position among `count` items. An insertion may also be at the end.
+int64_t PositionIn(const Site& site, int input, int64_t count, bool inserts = false) {
+  const int64_t last = inserts ? count : count - 1;
+  const Ints given =
+      site.Optional(input) ? site.KnownInts(site.In(input), "the position") : Ints{last};
+  if (given.size() == 1 && given[0] >= -count && given[0] <= last) {
+    return given[0] < 0 ? given[0] + count : given[0];
+  }
+  site.Fail(Invalid("there is no position ", given, " in a sequence of ", count));
+  return 0;
+}
+
+Expr Stack(const Site& site, Exprs items, int64_t axis, bool new_axis) {
+  if (items.empty()) return site.Fail(Invalid("the sequence is empty"));
+  if (new_axis) {
+    for (Expr& item : items) item = Unsqueeze(item, {axis});
+  }
+  return Concat(items, axis);
+}
+
+Expr ImportSequenceAt(Site& site) {
+  const Exprs& items = site.SequenceIn(0);
+  const auto like_first = [&](Expr item) {
+    return item.fact().is_static() && item.fact().shape == items[0].fact().shape;
+  };
+  // Items of one shape can be chosen among at run time.
+  if (!site.In(1).fact().value && std::ranges::all_of(items, like_first)) {
+    return Gather(Stack(site, items, 0, true), AsScalar(site.In(1)));
+  }
+  const int64_t position = PositionIn(site, 1, std::ssize(items));
+  return site.ok() ? items[position] : Expr();
+}
+
+Expr ImportSequenceInsert(Site& site) {
+  Exprs items = site.SequenceIn(0);
+  items.insert(items.begin() + PositionIn(site, 2, std::ssize(items), true), site.In(1));
+  return site.Set(0, Value::Sequence(std::move(items)));
+}
+
+Expr ImportSequenceErase(Site& site) {
+  Exprs items = site.SequenceIn(0);
+  const int64_t position = PositionIn(site, 1, std::ssize(items));
+  if (site.ok()) items.erase(items.begin() + position);
+  return site.Set(0, Value::Sequence(std::move(items)));
+}
+
+Expr ImportSplitToSequence(Site& site) {
+  const Expr x = site.In(0);
+  const Expr split = site.Optional(1);
+  const int64_t axis = site.Axis("axis", 0);
+  if (split && site.RankOf(split) > 0) {
+    return site.Set(0,
+                    Value::Sequence(SplitBySizes(site, x, axis, split, site.KnownDim(split, 0))));
+  }
+  const Ints size = split ? site.KnownInts(split, "the size of the parts") : Ints{1};
+  const int64_t length = site.KnownDim(x, axis);
+  if (!site.ok() || size[0] < 1)
+    return site.Fail(Invalid("the size of the parts must be positive"));
+  const int64_t step = std::min(size[0], length);
+  Exprs items;
+  for (int64_t start = 0; site.ok() && start < length; start += step) {
+    const Expr part = Slice(x, axis, start, start + step);
+    items.push_back(split || site.Flag("keepdims", true) ? part : Squeeze(part, {axis}));
+  }
+  return site.Set(0, Value::Sequence(std::move(items)));
+}
+
+Expr ImportSequenceMap(Site& site) {
+  const GraphProto& body = site.Body("body");
+  const size_t count = site.SequenceIn(0).size();
+  std::vector<Exprs> results(body.outputs.size());
+  for (size_t item = 0; site.ok() && item < count; ++item) {
+    Values inputs;
+    for (int i = 0; i < site.input_count(); ++i) {
+      const Value input = site.AnyIn(i);
+      if (input.sequence != nullptr && input.sequence->size() != count) {
+        return site.Fail(
+            Invalid("the sequences have ", count, " and ", input.sequence->size(), " items"));
+      }
+      inputs.push_back(input.sequence != nullptr ? (*input.sequence)[item] : input);
+    }
+    const Values mapped = Scope(site.scope(), site.builder()).Translate(body, inputs);
+    for (size_t i = 0; i < results.size(); ++i) {
+      if (!mapped[i].tensor) return site.Fail(Invalid("the body's outputs must be tensors"));
+      results[i].push_back(mapped[i].tensor);
+    }
+  }
+  Values outputs;
+  for (Exprs& items : results) outputs.push_back(Value::Sequence(std::move(items)));
+  return site.SetAll(outputs);
+}
+
+bool HoldsElement(const Site& site) {
+  return site.AnyIn(0).tensor || site.AnyIn(0).sequence != nullptr;
+}
+
+constexpr OpEntry kSequenceOps[] = {
+    {"ConcatFromSequence",
+     [](Site& site) {
+       return Stack(site, site.SequenceIn(0), site.Int("axis"), site.Flag("new_axis"));
+     }},
+    {"Optional", [](Site& site) { return site.Set(0, site.AnyIn(0)); }},
+    {"OptionalGetElement",
+     [](Site& site) { return HoldsElement(site) ? site.Set(0, site.AnyIn(0)) : site.In(0); }},
+    {"OptionalHasElement",
+     [](Site& site) {
+       return ScalarConstant(site.builder(), ElementType::kBool, HoldsElement(site) ? 1 : 0);
+     }},
+    {"SequenceAt", ImportSequenceAt},
+    {"SequenceConstruct", [](Site& site) { return site.Set(0, Value::Sequence(site.AllIn())); }},
+    {"SequenceEmpty", [](Site& site) { return site.Set(0, Value::Sequence({})); }},
+    {"SequenceErase", ImportSequenceErase},
+    {"SequenceInsert", ImportSequenceInsert},
+    {"SequenceLength",
+     [](Site& site) { return IntConstant(site.builder(), std::ssize(site.SequenceIn(0))); }},
+    {"SequenceMap", ImportSequenceMap},
+    {"SplitToSequence", ImportSplitToSequence},
+};
+
+}  // namespace
+
+OpEntries SequenceOps() { return kSequenceOps; }
+
+}  // namespace infer::onnx

@@ -1,0 +1,191 @@
+#include "import/onnx/ops/site.h"
+
+#include <algorithm>
+#include <string>
+
+#include "base/elements.h"
+#include "base/errors.h"
+#include "import/onnx/ops/op_table.h"
+#include "ops/checks.h"
+
+namespace infer::onnx {
+
+Expr Site::Emit(const Op& op, const Exprs& operands) const {
+  return infer::Emit(builder(), op, operands);
+}
+
+Expr Site::TranslateAs(std::string_view op_type, Values inputs) const {
+  const absl::StatusOr<const OpEntry*> entry = FindOp({.op_type = op_type}, opset());
+  if (!entry.ok()) return Fail(entry.status());
+  Site other(scope_, node_, std::move(inputs));
+  return (*entry)->translate(other);
+}
+
+Expr Site::In(int index) const {
+  const Expr input = Optional(index);
+  return input ? input : Fail(Invalid("input ", index, " is missing"));
+}
+
+Expr Site::Optional(int index) const {
+  const Value value = AnyIn(index);
+  if (value.sequence != nullptr) return Fail(Invalid("input ", index, " is a sequence"));
+  return {builder(), value.tensor.id()};
+}
+
+Exprs Site::AllIn(int first) const {
+  Exprs inputs = {In(first)};
+  for (int i = first + 1; i < input_count(); ++i) inputs.push_back(In(i));
+  return inputs;
+}
+
+const Exprs& Site::SequenceIn(int index) const {
+  static const Exprs kNothing;
+  if (AnyIn(index).sequence != nullptr) return *inputs_[index].sequence;
+  Fail(Invalid("input ", index, " must be a sequence"));
+  return kNothing;
+}
+
+Expr Site::IntsOrInput(std::string_view name, int index, int64_t moved) const {
+  if (opset() >= moved) return Optional(index);
+  return Has(name) ? IntsConstant(builder(), IntList(name)) : Expr(builder(), kNoValue);
+}
+
+int Site::RankOf(Expr x) const {
+  if (!x.fact().ranked) Fail(Unsupported("the rank of its input must be known at load"));
+  return x.fact().rank();
+}
+
+int64_t Site::KnownDim(Expr x, int64_t axis) const {
+  const int64_t dim = x.fact().dim(AxisOf(x, axis));
+  if (dim != kUnknownDim) return dim;
+  Fail(Unsupported("axis ", axis, " of ", ToString(x.fact()), " must be known at load"));
+  return 1;
+}
+
+Ints Site::KnownInts(Expr x, std::string_view what) const {
+  const Fact fact = x.fact();
+  if (fact.value) return IntsOf(fact.value);
+  Fail(Unsupported(what, " must be known at load"));
+  return {};
+}
+
+int Site::AxisOf(Expr x, int64_t axis) const {
+  const absl::StatusOr<int> checked = op::CheckedAxis(axis, RankOf(x));
+  Fail(checked.status());
+  return checked.value_or(0);
+}
+
+const AttributeProto* Site::Find(std::string_view name) const {
+  const auto found = std::ranges::find(node_.attributes, name, &AttributeProto::name);
+  return found == node_.attributes.end() ? nullptr : scope_.Resolve(*found);
+}
+
+const AttributeProto& Site::Get(std::string_view name, AttributeProto::Kind kind,
+                                bool required) const {
+  static const AttributeProto kEmpty;
+  static constexpr std::string_view kKinds[] = {
+      "",        "a float",          "an integer",         "a string",         "a tensor",
+      "a graph", "a list of floats", "a list of integers", "a list of strings"};
+  const AttributeProto* attribute = Find(name);
+  if (attribute != nullptr && attribute->kind == kind) return *attribute;
+  if (attribute != nullptr || required) {
+    Fail(Invalid("it needs ", kKinds[static_cast<int>(kind)], " as the attribute '", name, "'"));
+  }
+  return kEmpty;
+}
+
+int64_t Site::Int(std::string_view name, std::optional<int64_t> usual) const {
+  return usual && !Has(name) ? *usual : Get(name, AttributeProto::Kind::kInt, true).integer;
+}
+
+int64_t Site::Positive(std::string_view name, std::optional<int64_t> usual) const {
+  // Small enough for the product of two.
+  constexpr int64_t kLargest = int64_t{1} << 31;
+  const int64_t value = Int(name, usual);
+  if (value > 0 && value <= kLargest) return value;
+  Fail(Invalid("the attribute '", name, "' must be from 1 to ", kLargest, ", not ", value));
+  return 1;
+}
+
+int64_t Site::Axis(std::string_view name, std::optional<int64_t> usual) const {
+  const int64_t axis = Int(name, usual);
+  const int64_t most = builder().budget().limits().max_rank;
+  if (axis >= -most && axis <= most) return axis;
+  Fail(Invalid("the attribute '", name, "' is ", axis, ", which is out of range for any rank"));
+  return 0;
+}
+
+bool Site::Flag(std::string_view name, bool usual) const { return Int(name, usual ? 1 : 0) != 0; }
+
+float Site::Float(std::string_view name, std::optional<float> usual) const {
+  return usual && !Has(name) ? *usual : Get(name, AttributeProto::Kind::kFloat, true).real;
+}
+
+std::string_view Site::String(std::string_view name, std::optional<std::string_view> usual) const {
+  return usual && !Has(name) ? *usual : Get(name, AttributeProto::Kind::kString, true).text;
+}
+
+ElementType Site::Type(std::string_view name, std::optional<ElementType> usual) const {
+  if (usual && Int(name, 0) == 0) return *usual;
+  const absl::StatusOr<ElementType> type = ElementTypeFor(Int(name));
+  Fail(type.status());
+  return type.value_or(ElementType::kF32);
+}
+
+Expr Site::TensorAttribute(std::string_view name) const {
+  const StoredTensor& stored = Get(name, AttributeProto::Kind::kTensor, true).tensor;
+  return {builder(), builder().Constant(scope_.load().tensors.Read(stored, builder().budget()))};
+}
+
+const GraphProto& Site::Body(std::string_view name) const {
+  static const GraphProto kEmpty;
+  const GraphProto* graph = Get(name, AttributeProto::Kind::kGraph, true).graph.get();
+  return graph != nullptr ? *graph : kEmpty;
+}
+
+Ints Site::IntList(std::string_view name) const {
+  return Get(name, AttributeProto::Kind::kInts, false).integers;
+}
+
+std::vector<float> Site::FloatList(std::string_view name) const {
+  return Get(name, AttributeProto::Kind::kFloats, false).reals;
+}
+
+Names Site::StringList(std::string_view name) const {
+  return Get(name, AttributeProto::Kind::kStrings, false).texts;
+}
+
+int Site::ChoiceIndex(std::string_view name, std::initializer_list<std::string_view> choices,
+                      int usual) const {
+  const std::string_view given = String(name, "");
+  if (given.empty()) return usual;
+  const auto* const found = std::ranges::find(choices, given);
+  if (found != choices.end()) return static_cast<int>(found - choices.begin());
+  std::string list;
+  for (const std::string_view choice : choices) list += Cat(list.empty() ? "" : ", ", choice);
+  Fail(Invalid("the attribute '", name, "' is '", given, "', not one of ", list));
+  return usual;
+}
+
+Expr Site::Set(int index, const Value& value) {
+  if (index >= std::ssize(outputs_)) outputs_.resize(index + 1);
+  outputs_[index] = value;
+  if (value.sequence != nullptr) {
+    Fail(builder().budget().ChargeBytes(value.sequence->size() * sizeof(Expr)));
+  }
+  return outputs_[0].tensor;
+}
+
+Expr Site::SetAll(const Exprs& outputs) { return SetAll(Values(outputs.begin(), outputs.end())); }
+
+Expr Site::SetAll(const Values& outputs) {
+  for (int i = 0; i < std::ssize(outputs); ++i) Set(i, outputs[i]);
+  return outputs.empty() ? Expr() : outputs[0].tensor;
+}
+
+Values Site::Finish(Expr first) {
+  if (first) Set(0, first);
+  return std::move(outputs_);
+}
+
+}  // namespace infer::onnx

@@ -1,0 +1,102 @@
+#ifndef INFER_SRC_IMPORT_ONNX_OPS_SITE_H_
+#define INFER_SRC_IMPORT_ONNX_OPS_SITE_H_
+
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "graph/expr.h"
+#include "import/onnx/proto.h"
+#include "import/onnx/scope.h"
+
+namespace infer::onnx {
+
+// One node while it is translated. Errors stick in the builder, and what is returned after one is
+// harmless: a missing value in that builder, a default, an empty list. So a translation needs to
+// check `ok()` only before it divides, indexes or loops by what it was given.
+class Site {
+ public:
+  Site(Scope& scope, const NodeProto& node, Values inputs)
+      : scope_(scope), node_(node), inputs_(std::move(inputs)) {}
+
+  Scope& scope() const { return scope_; }
+  Builder& builder() const { return scope_.builder(); }
+  int64_t opset() const { return scope_.opset(); }
+  bool ok() const { return builder().ok(); }
+  Expr Fail(const absl::Status& error) const { return {builder(), builder().Fail(error)}; }
+  Expr Emit(const Op& op, const Exprs& operands) const;
+
+  std::string_view op_type() const { return node_.op_type; }
+  // The first output of an op of the default domain, with this node's attributes.
+  Expr TranslateAs(std::string_view op_type, Values inputs) const;
+
+  int input_count() const { return static_cast<int>(inputs_.size()); }
+  Expr In(int index) const;
+  Expr Optional(int index) const;
+  // From `first` on; never empty.
+  Exprs AllIn(int first = 0) const;
+  const Exprs& SequenceIn(int index) const;
+  Value AnyIn(int index) const { return index < input_count() ? inputs_[index] : Value(); }
+  // For a list that was an attribute before opset `moved` and is an input since. May be missing.
+  Expr IntsOrInput(std::string_view name, int index, int64_t moved) const;
+
+  // These refuse the node unless the answer is known at load.
+  int RankOf(Expr x) const;
+  int64_t KnownDim(Expr x, int64_t axis) const;
+  Ints KnownInts(Expr x, std::string_view what) const;
+  // An axis of x, counted from the front.
+  int AxisOf(Expr x, int64_t axis) const;
+
+  // Without a default, the attribute is required.
+  bool Has(std::string_view name) const { return Find(name) != nullptr; }
+  int64_t Int(std::string_view name, std::optional<int64_t> usual = {}) const;
+  int64_t Positive(std::string_view name, std::optional<int64_t> usual = {}) const;
+  // Small enough to count with; the op that takes it checks it against the rank.
+  int64_t Axis(std::string_view name, std::optional<int64_t> usual = {}) const;
+  bool Flag(std::string_view name, bool usual = false) const;
+  float Float(std::string_view name, std::optional<float> usual = {}) const;
+  std::string_view String(std::string_view name, std::optional<std::string_view> usual = {}) const;
+  // A missing or zero attribute gives `usual`.
+  ElementType Type(std::string_view name, std::optional<ElementType> usual = {}) const;
+  Expr TensorAttribute(std::string_view name) const;
+  const GraphProto& Body(std::string_view name) const;
+  // Empty if missing.
+  Ints IntList(std::string_view name) const;
+  std::vector<float> FloatList(std::string_view name) const;
+  Names StringList(std::string_view name) const;
+
+  // The position of a string attribute among `choices`, as an enum in that order.
+  template <typename Enum = int>
+  Enum Choice(std::string_view name, std::initializer_list<std::string_view> choices,
+              Enum usual = {}) const {
+    return static_cast<Enum>(ChoiceIndex(name, choices, static_cast<int>(usual)));
+  }
+
+  int output_count() const { return static_cast<int>(node_.outputs.size()); }
+  bool Wants(int index) const { return index < output_count() && !node_.outputs[index].empty(); }
+
+  // A translation returns its first output and sets the others. These return that first one.
+  Expr Set(int index, const Value& value);
+  Expr SetAll(const Exprs& outputs);
+  Expr SetAll(const Values& outputs);
+  Values Finish(Expr first);
+
+ private:
+  const AttributeProto* Find(std::string_view name) const;
+  // An empty attribute if it is missing or of another kind.
+  const AttributeProto& Get(std::string_view name, AttributeProto::Kind kind, bool required) const;
+  int ChoiceIndex(std::string_view name, std::initializer_list<std::string_view> choices,
+                  int usual) const;
+
+  Scope& scope_;
+  const NodeProto& node_;
+  Values inputs_;
+  Values outputs_;
+};
+
+}  // namespace infer::onnx
+
+#endif  // INFER_SRC_IMPORT_ONNX_OPS_SITE_H_
