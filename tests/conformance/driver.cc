@@ -3,6 +3,7 @@
 //
 //   kLoadBytes or kLoadPath, backend, string   gives a status
 //   kRun, tensors                              gives a status and, if it is OK, tensors
+//   kNames                                     gives a status, the inputs' names and the outputs'
 //
 // A status is a code and a message. A tensor is a type, dimensions and bytes.
 
@@ -17,7 +18,7 @@
 
 namespace {
 
-enum Request : uint8_t { kLoadBytes, kLoadPath, kRun };
+enum Request : uint8_t { kLoadBytes, kLoadPath, kRun, kNames };
 
 int64_t ReadNumber() {
   int64_t number = 0;
@@ -76,6 +77,14 @@ void Run(infer::Session& session) {
   }
 }
 
+void WriteNames(const infer::Model& model) {
+  WriteStatus(absl::OkStatus());
+  for (const auto& ports : {model.inputs(), model.outputs()}) {
+    WriteNumber(std::ssize(ports));
+    for (const infer::PortInfo& port : ports) WriteString(port.name);
+  }
+}
+
 }  // namespace
 
 int main() {
@@ -84,6 +93,8 @@ int main() {
   for (int64_t request = ReadNumber(); std::cin; request = ReadNumber()) {
     if (request == kRun) {
       Run(session.value());
+    } else if (request == kNames) {
+      WriteNames(session.value().model());
     } else {
       session = Load(request == kLoadPath);
       WriteStatus(session.status());

@@ -1,6 +1,7 @@
 """Loads and runs models in a conformance_driver process; driver.cc describes the protocol."""
 
 import contextlib
+import select
 import struct
 import subprocess
 from collections.abc import Sequence
@@ -34,8 +35,9 @@ DTYPES = [
 ]
 BACKENDS = ["auto", "native", "onednn", "xnnpack", "reference"]
 
-_LOAD_BYTES, _LOAD_PATH, _RUN = range(3)
+_LOAD_BYTES, _LOAD_PATH, _RUN, _NAMES = range(4)
 _UNIMPLEMENTED = 12
+_PATIENCE_SECONDS = 120
 
 
 class LibraryError(Exception):
@@ -44,6 +46,10 @@ class LibraryError(Exception):
 
 class RefusedError(LibraryError):
     """The library said that it lacks something."""
+
+
+class CrashError(LibraryError):
+    """The library ended its process, or was ended for taking too long."""
 
 
 def _numbers(*values: int) -> bytes:
@@ -76,6 +82,12 @@ class Driver:
         self._ask(b"".join(parts))
         return [self._tensor() for _ in range(self._number())]
 
+    def names(self) -> tuple[list[str], list[str]]:
+        """Those of the inputs and of the outputs."""
+        self._ask(_numbers(_NAMES))
+        inputs, outputs = ([self._text() for _ in range(self._number())] for _ in range(2))
+        return inputs, outputs
+
     def resident_bytes(self) -> int:
         status = Path(f"/proc/{self._process.pid}/status").read_text()
         return int(status.split("VmRSS:")[1].split()[0]) * 1024
@@ -89,8 +101,11 @@ class Driver:
         with contextlib.suppress(BrokenPipeError):
             self._process.stdin.write(request)
             self._process.stdin.flush()
+        assert self._process.stdout
+        if not select.select([self._process.stdout], [], [], _PATIENCE_SECONDS)[0]:
+            self._process.kill()
         code = self._number()
-        message = self._read(self._number()).decode(errors="replace")
+        message = self._text()
         if code != 0:
             raise (RefusedError if code == _UNIMPLEMENTED else LibraryError)(message)
 
@@ -100,11 +115,14 @@ class Driver:
         if len(data) < size:
             status = self._process.wait()
             self._process = self._start()
-            raise LibraryError(f"crashed with status {status}")
+            raise CrashError(f"crashed with status {status}")
         return data
 
     def _number(self) -> int:
         return int(struct.unpack("q", self._read(8))[0])
+
+    def _text(self) -> str:
+        return self._read(self._number()).decode(errors="replace")
 
     def _tensor(self) -> Array:
         dtype = DTYPES[self._number()]
