@@ -7,11 +7,9 @@ target_sources(infer_objects PRIVATE
   topology.cc
   weight_keys.cc
   zip_archive.cc
-  ops/activations.cc
   ops/attention_layers.cc
   ops/core_layers.cc
   ops/image_layers.cc
-  ops/inline_ops.cc
   ops/layer_call.cc
   ops/normalization_layers.cc
   ops/recurrent_layers.cc
@@ -19,3 +17,4 @@ target_sources(infer_objects PRIVATE
 set_source_files_properties(hdf5_file.cc TARGET_DIRECTORY infer_objects PROPERTIES
   COMPILE_OPTIONS "-isystem${INFER_HDF5_INCLUDE_DIR}"
   COMPILE_DEFINITIONS INFER_HDF5_LIBRARY="${INFER_HDF5_SONAME}")
+add_subdirectory(ops)

@@ -1,0 +1,4 @@
+target_sources(infer_objects PRIVATE
+  activations.cc
+  inline_ops.cc
+)
