@@ -18,7 +18,10 @@ from differential.workshop import Workshop
 REPOSITORY = Path(__file__).parents[2]
 GENERATORS = {
     "keras2": "differential.keras_models.keras2",
+    "keras2-ops": "differential.keras_models.ops2",
     "keras3": "differential.keras_models.keras3",
+    "keras3-ops": "differential.keras_models.ops3",
+    "networks": "differential.networks",
     "onnx": "differential.onnx_graphs.generator",
     "pytorch": "differential.pytorch_exports.generator",
     "tensorflow": "differential.tensorflow_graphs.generator",
