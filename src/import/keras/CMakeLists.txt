@@ -2,6 +2,7 @@ target_sources(infer_objects PRIVATE
   evaluator.cc
   files.cc
   hdf5_file.cc
+  inert.cc
   layer.cc
   model_reader.cc
   topology.cc
@@ -9,6 +10,7 @@ target_sources(infer_objects PRIVATE
   zip_archive.cc
   ops/attention_layers.cc
   ops/core_layers.cc
+  ops/json_values.cc
   ops/image_layers.cc
   ops/layer_call.cc
   ops/normalization_layers.cc

@@ -48,6 +48,17 @@ void DropMasks(const Call& call, KnownValues& known) {
   for (const auto& [name, argument] : call.keywords) drop(argument);
 }
 
+// Keras 3 records training=True for its image layers, whose default that is, and predict() then
+// overrides it. For these other layers it is the user's wish.
+bool TrainingMatters(const LayerCall& call) {
+  if (!call.layer().children.empty()) return true;
+  const std::string& type = call.type();
+  if (type.starts_with("Random")) return !call.translation().keras3;
+  return type.find("Dropout") != type.npos || call.Number("dropout", 0) > 0 ||
+         call.Number("recurrent_dropout", 0) > 0 ||
+         IsOneOf(type, "BatchNormalization GaussianNoise SpectralNormalization StochasticDepth");
+}
+
 Values ApplyModel(const LayerCall& call) {
   const absl::StatusOr<Topology> topology = Topology::Of(call.layer());
   if (!topology.ok()) return {{call.Refuse(topology.status())}};
@@ -74,8 +85,7 @@ absl::Status CountLayers(const Topology& topology, const std::vector<int>& calls
 Values Apply(const LayerCall& call) {
   Builder& b = call.builder();
   b.Fail(b.budget().ChargeNodes(1 + std::ssize(call.layer().children)));
-  // Keras 3 may record training=True, its image layers' default, for a Resizing, which ignores it.
-  if (call.Keyword("training").json->integer() != 0 && call.type() != "Resizing") {
+  if (call.Flag("training") && TrainingMatters(call)) {
     b.Fail(Unsupported("it is called with training=True; save the model for inference"));
   }
   const LayerRule* rule = FindLayerRule(call.layer());
@@ -86,6 +96,8 @@ Values Apply(const LayerCall& call) {
   } else if (b.ok()) {
     results = rule != nullptr ? rule->many(call) : ApplyModel(call);
   }
+  if (b.ok() && rule != nullptr) call.RefuseUnread();
+  for (Value& result : results) result = call.Narrowed(result);
   if (results.empty()) results = {{call.Refuse(Invalid("it has no result"))}};
   return results;
 }
@@ -105,8 +117,7 @@ Values Evaluate(Translation& translation, const Topology& topology, KnownValues 
     if (call.is_input) b.Fail(Invalid("it is not among its model's inputs"));
     const Values results = Apply(LayerCall(translation, call, known));
     for (int i = 0; i < std::ssize(results); ++i) known.try_emplace({index, i}, results[i]);
-    if (translation.attention_takes_masks && call.layer->type == "MultiHeadAttention")
-      DropMasks(call, known);
+    if (translation.Since(3, 8) && call.layer->type == "MultiHeadAttention") DropMasks(call, known);
   }
   b.SetSources(outer);
   Values values;

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "base/errors.h"
+#include "import/kit/name_list.h"
 
 namespace infer::keras {
 namespace {
@@ -21,7 +22,7 @@ std::vector<Weight> WeightsOf(const Layer& layer) {
   const auto add_fixed = [&](std::initializer_list<const char*> names) {
     for (const char* name : names) weights.push_back({"", name, false});
   };
-  if (type == "Dense" || type.starts_with("Conv")) {
+  if (type == "Dense" || type.starts_with("Conv") || type.starts_with("LocallyConnected")) {
     add("kernel");
     add("bias", bias);
   } else if (type == "EinsumDense") {
@@ -89,6 +90,10 @@ absl::StatusOr<Layer> ParseLayer(const Json& entry, int depth, Budget& budget) {
     layer.kind = Kind::kOp;
     layer.type = "tf." + config["function"].text();
   }
+  if (layer.type == "TensorFlowOpLayer") {
+    layer.kind = Kind::kOp;
+    layer.type = "raw." + config["node_def"]["op"].text();
+  }
   // The names under which Keras 2 registers the layers of keras.applications.
   if (layer.type == "Custom>CustomScaleLayer") layer.type = "CustomScaleLayer";
   if (layer.type.find('>') != std::string::npos) layer.kind = Kind::kCustom;
@@ -128,7 +133,8 @@ absl::StatusOr<Layer> ParseModel(const Json& entry, Budget& budget) {
 
 const Json& Unwrapped(const Json& value) {
   const std::string& wrapper = value["class_name"].text();
-  if (wrapper != "__tuple__" && wrapper != "__numpy__" && wrapper != "__tensor__") return value;
+  if (value["type"].text() == "ndarray") return value["value"];
+  if (!IsOneOf(wrapper, "__tuple__ __numpy__ __tensor__ TensorShape")) return value;
   return value["items"].Or(value["config"]["value"]);
 }
 

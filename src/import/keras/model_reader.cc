@@ -136,10 +136,9 @@ class ModelReader final : public Reader {
 
   Exprs Translate(Builder& builder, KnownValues known, const std::vector<TensorRef>& wanted) const {
     Translation translation = {builder, model_.read_weight, model_.version.starts_with("3.")};
-    int minor = 0;
-    if (translation.keras3)
-      std::from_chars(&model_.version[2], std::to_address(model_.version.end()), minor);
-    translation.attention_takes_masks = minor >= 8;
+    if (model_.version.size() > 2) {
+      std::from_chars(&model_.version[2], std::to_address(model_.version.end()), translation.minor);
+    }
     Exprs results;
     for (const Value& value : Evaluate(translation, topology_, std::move(known), wanted)) {
       results.push_back(value.x);

@@ -103,10 +103,12 @@ class FunctionalParser {
               .tensor = Resolve(value["config"]["keras_history"], true)};
     }
     if (IsPlainReference(value)) {
-      if (value.at(0).text() == "_CONSTANT_VALUE") return {.json = &Unwrapped(value.at(2))};
+      if (value.at(0).text() == "_CONSTANT_VALUE") {
+        return ParseArgument(value.at(2));
+      }
       return {.is_tensor = true, .tensor = Resolve(value, true)};
     }
-    Argument argument = {.json = &value};
+    Argument argument = {.json = &value, .written = &wrapped};
     for (const Json& item : value.items()) argument.items.push_back(ParseArgument(item));
     return argument;
   }

@@ -27,7 +27,12 @@ struct Argument {
   bool is_tensor = false;
   TensorRef tensor;
   std::vector<Argument> items;
+  // As the file has it: `json` still in its wrapper, which gives an array's dtype.
+  const Json* written = &Json::Null();
+  std::string_view name;  // For messages.
 
+  // Left out, or None.
+  bool empty() const { return !is_tensor && items.empty() && json->is_null(); }
   // All the tensors in it, in order.
   std::vector<TensorRef> Tensors() const;
 };

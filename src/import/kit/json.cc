@@ -1,6 +1,8 @@
 #include "import/kit/json.h"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <utility>
 
 #include "base/elements.h"
@@ -13,7 +15,10 @@ namespace {
 // One model within another takes this many levels of JSON, at most.
 constexpr size_t kLevelsPerNesting = 8;
 
-// Infinity becomes a number that is infinite as a float, and NaN becomes null.
+// Valid JSON that no writer gives, to stand for Python's two words while the text is parsed.
+constexpr std::string_view kInfinityText = "1.0E+00000";
+constexpr std::string_view kNanText = "0.0E+00000";
+
 std::string WithoutPythonNumbers(std::string_view text) {
   std::string out;
   out.reserve(text.size());
@@ -21,10 +26,10 @@ std::string WithoutPythonNumbers(std::string_view text) {
   for (size_t i = 0; i < text.size(); ++i) {
     const std::string_view rest = text.substr(i);
     if (!quoted && rest.starts_with("Infinity")) {
-      out += "1e308";
+      out += kInfinityText;
       i += 7;
     } else if (!quoted && rest.starts_with("NaN")) {
-      out += "null";
+      out += kNanText;
       i += 2;
     } else if (quoted && text[i] == '\\') {
       out += rest.substr(0, 2);
@@ -47,12 +52,16 @@ class JsonReader {
   bool null() { return Add({}); }
   bool boolean(bool value) { return AddNumber(Json::Kind::kBool, value ? 1 : 0, value ? 1 : 0); }
   bool number_integer(int64_t value) {
-    return AddNumber(Json::Kind::kNumber, static_cast<double>(value), value);
+    return AddNumber(Json::Kind::kNumber, static_cast<double>(value), value, true);
   }
   bool number_unsigned(uint64_t value) {
-    return AddNumber(Json::Kind::kNumber, static_cast<double>(value), static_cast<int64_t>(value));
+    return AddNumber(Json::Kind::kNumber, static_cast<double>(value), static_cast<int64_t>(value),
+                     true);
   }
-  bool number_float(double value, const std::string& /*text*/) {
+  bool number_float(double value, const std::string& text) {
+    using Limits = std::numeric_limits<double>;
+    if (text.ends_with(kInfinityText)) value = std::copysign(Limits::infinity(), value);
+    if (text.ends_with(kNanText)) value = Limits::quiet_NaN();
     return AddNumber(Json::Kind::kNumber, value, LoadInteger(ElementType::kF64, &value, 0));
   }
   bool string(std::string& text) {
@@ -95,8 +104,9 @@ class JsonReader {
     status_ = budget_.CheckNesting(static_cast<int64_t>(open_.size() / kLevelsPerNesting));
     return status_.ok();
   }
-  bool AddNumber(Json::Kind kind, double number, int64_t integer) {
+  bool AddNumber(Json::Kind kind, double number, int64_t integer, bool is_integer = false) {
     Json value;
+    value.is_integer_ = is_integer;
     value.kind_ = kind;
     value.number_ = number;
     value.integer_ = integer;

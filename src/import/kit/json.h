@@ -25,6 +25,8 @@ class Json {
   bool is_null() const { return kind_ == Kind::kNull; }
   bool is_bool() const { return kind_ == Kind::kBool; }
   bool is_number() const { return kind_ == Kind::kNumber; }
+  // A number written with no point and no exponent, which to Python is an int.
+  bool is_integer() const { return is_integer_; }
   bool is_string() const { return kind_ == Kind::kString; }
   bool is_array() const { return kind_ == Kind::kArray; }
   bool is_object() const { return kind_ == Kind::kObject; }
@@ -49,6 +51,7 @@ class Json {
   friend class JsonReader;
 
   Kind kind_ = Kind::kNull;
+  bool is_integer_ = false;
   double number_ = 0;
   int64_t integer_ = 0;
   std::string key_;

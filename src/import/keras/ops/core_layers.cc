@@ -122,7 +122,7 @@ Values ConcatenateLayer(const LayerCall& c) {
   if (std::ranges::none_of(c.inputs(), [](const Value& input) { return !!input.mask; }))
     return {{y}};
   Exprs masks;
-  for (const auto& [x, mask] : c.inputs()) {
+  for (const auto& [x, mask, wide] : c.inputs()) {
     masks.push_back(mask ? Expand(Unsqueeze(mask, {-1}), ShapeOf(x))
                          : FilledLike(x, ElementType::kBool, 1));
   }
@@ -181,7 +181,11 @@ constexpr LayerRule kCoreRules[] = {
     {"Concatenate", ConcatenateLayer},
     {"CustomScaleLayer",
      [](const LayerCall& c) { return c.x() + c.input(1).x * c.Number("scale", 1); }},
-    {"Dense", [](const LayerCall& c) { return Finish(c, MatMul(c.x(), c.Weight("kernel"))); },
+    {"Dense",
+     [](const LayerCall& c) {
+       c.CheckSize("units", c.Weight("kernel").fact().dim(1));
+       return Finish(c, MatMul(c.x(), c.Weight("kernel")));
+     },
      kKeeps},
     {"Dot", DotLayer},
     {"EinsumDense",

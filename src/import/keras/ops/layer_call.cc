@@ -6,27 +6,36 @@
 #include "absl/strings/ascii.h"
 #include "base/elements.h"
 #include "base/errors.h"
+#include "import/keras/inert.h"
 #include "import/kit/idioms.h"
 
 namespace infer::keras {
 namespace {
 
-void FlattenNumbers(const Json& value, std::vector<double>& numbers) {
-  if (!value.is_array()) numbers.push_back(value.number());
-  for (const Json& item : value.items()) FlattenNumbers(Unwrapped(item), numbers);
+bool IsHalfWidth(ElementType type) {
+  return type == ElementType::kF16 || type == ElementType::kBf16;
 }
 
 }  // namespace
 
 LayerCall::LayerCall(Translation& translation, const Call& call, const KnownValues& known)
     : translation_(&translation), layer_(call.layer), call_(&call), known_(&known) {
+  std::string_view first_keyword;
+  if (!call.positional.empty()) inputs_ = ValuesOf(call.positional[0]);
   for (const std::string_view name : {"inputs", "sequences", "query", "x"}) {
-    if (inputs_.empty()) inputs_ = ValuesOf(ArgumentAt(0, name));
+    const auto found = call.keywords.find(name);
+    if (!call.positional.empty() || !inputs_.empty() || found == call.keywords.end()) continue;
+    inputs_ = ValuesOf(found->second);
+    first_keyword = name;
   }
+  StartRecord();
+  record_->Read(Part::kArgument, first_keyword);
+  if (layer_->kind == Layer::Kind::kOp) return;
   const Argument mask = Keyword("mask");
   for (size_t i = 0; i < inputs_.size(); ++i) {
     const Argument& own = i < mask.items.size() ? mask.items[i] : mask;
     if (own.is_tensor) inputs_[i].mask = Cast(ValueOf(own).x, ElementType::kBool);
+    if (!own.is_tensor && !own.empty()) Refuse(Unsupported("a mask that is not a tensor"));
   }
 }
 
@@ -36,22 +45,92 @@ LayerCall LayerCall::Inner(const Layer& layer, Values inputs) const {
   inner.layer_ = &layer;
   inner.call_ = &no_arguments;
   inner.inputs_ = std::move(inputs);
+  inner.StartRecord();
   return inner;
 }
 
-Value LayerCall::input(size_t index) const {
-  if (index < inputs_.size()) return inputs_[index];
-  return {Refuse(Invalid("it has only ", inputs_.size(), " inputs"))};
+void LayerCall::StartRecord() {
+  record_ = std::make_shared<ReadRecord>();
+  const Json& config = layer_->config();
+  // Each call of a shared layer goes through all its options.
+  builder().Fail(builder().budget().ChargeNodes(std::ssize(config) / 64));
+  if (!builder().ok()) return;
+  // None is how Keras says that an option or an argument is not in use.
+  for (const Json& option : config.items()) {
+    if (config.is_object() && !option.is_null() && !IsInertOption(*layer_, option.key())) {
+      record_->Expect(Part::kOption, option.key());
+    }
+  }
+  for (const auto& [name, argument] : call_->keywords) {
+    if (!argument.empty() && !IsInertOption(*layer_, name)) record_->Expect(Part::kArgument, name);
+  }
+  for (size_t i = 0; i < inputs_.size(); ++i) record_->ExpectOperand(i);
+  for (size_t i = 1; i < call_->positional.size(); ++i) {
+    if (!call_->positional[i].empty()) record_->ExpectOperand(inputs_.size() + i - 1);
+  }
+  for (const keras::Weight& weight : layer_->weights) {
+    if (!IsInertWeight(*layer_, weight.name)) record_->Expect(Part::kWeight, weight.key);
+  }
+}
+
+void LayerCall::RefuseUnread() const {
+  policy_type();
+  if (layer_->kind == Layer::Kind::kOp && !translation_->keras3) Option("dtype");
+  builder().Fail(record_->Check());
+}
+
+ElementType LayerCall::policy_type() const {
+  if (layer_->kind == Layer::Kind::kOp) return ElementType::kF32;
+  const ElementType type = Type(Keyword("dtype"), ElementType::kF32);
+  // In Keras 2 any other type only describes the layer's input.
+  return IsFloat(type) || translation_->keras3 ? type : ElementType::kF32;
 }
 
 ElementType LayerCall::real_type() const {
-  return TypeIn(Option("dtype")) == ElementType::kF64 ? ElementType::kF64 : ElementType::kF32;
+  return policy_type() == ElementType::kF64 ? ElementType::kF64 : ElementType::kF32;
+}
+
+Value LayerCall::Autocast(const Value& value) const {
+  if (layer_->kind != Layer::Kind::kLayer || !value.x || !IsFloat(value.x.type())) return value;
+  const ElementType type = Flag("autocast", true) ? policy_type() : value.x.type();
+  if (value.wide && value.x.type() == type) return {value.wide, value.mask};
+  return {Widen(Cast(value.x, type)), value.mask};
+}
+
+Value LayerCall::Narrowed(const Value& result) const {
+  const bool narrows = layer_->kind == Layer::Kind::kLayer && IsHalfWidth(policy_type());
+  if (!narrows || !result.x || result.wide || result.x.type() != ElementType::kF32) return result;
+  return {Cast(result.x, policy_type()), result.mask, result.x};
+}
+
+Values LayerCall::inputs() const {
+  Values values;
+  for (size_t i = 0; i < inputs_.size(); ++i) values.push_back(input(i));
+  return values;
+}
+
+Value LayerCall::uncast_input(size_t index) const {
+  if (index >= inputs_.size()) return {Refuse(Invalid("it has only ", inputs_.size(), " inputs"))};
+  record_->ReadOperand(index);
+  return inputs_[index];
 }
 
 Argument LayerCall::ArgumentAt(size_t position, std::string_view name) const {
-  if (position < call_->positional.size()) return call_->positional[position];
-  const auto found = call_->keywords.find(name);
-  return found != call_->keywords.end() ? found->second : Argument{.json = &Option(name)};
+  Argument argument;
+  if (position < call_->positional.size()) {
+    for (size_t i = 0; position == 0 && i < inputs_.size(); ++i) record_->ReadOperand(i);
+    if (position > 0) record_->ReadOperand(inputs_.size() + position - 1);
+    argument = call_->positional[position];
+  } else if (const auto found = call_->keywords.find(name); found != call_->keywords.end()) {
+    for (size_t i = 0; position == 0 && i < inputs_.size(); ++i) record_->ReadOperand(i);
+    record_->Read(Part::kArgument, name);
+    argument = found->second;
+  } else if (!type().starts_with("tf.")) {
+    // Keras 2 gives an op all its arguments in the call, and the configuration is its wrapper's.
+    argument = {.json = &Option(name), .written = &layer_->config()[name]};
+  }
+  argument.name = name;
+  return argument;
 }
 
 Values LayerCall::ValuesOf(const Argument& argument) const {
@@ -70,8 +149,64 @@ Value LayerCall::ValueOf(const Argument& argument) const {
   return values.empty() ? Value() : values[0];
 }
 
-double LayerCall::Number(std::string_view name, double usual) const {
-  return Option(name).is_number() ? Option(name).number() : usual;
+void LayerCall::RefuseKind(const Argument& argument, std::string_view wanted) const {
+  if (argument.empty()) return;
+  if (!argument.Tensors().empty()) {
+    Refuse(Unsupported("a tensor for '", argument.name, "', where libinfer takes ", wanted));
+  }
+  const Part part = layer_->config().has(argument.name) ? Part::kOption : Part::kArgument;
+  Refuse(WrongKind(part, argument.name, wanted));
+}
+
+bool LayerCall::Flag(const Argument& argument, bool usual) const {
+  if (const std::optional<int64_t> number = IntegerIn(*argument.json)) return *number != 0;
+  RefuseKind(argument, "true or false");
+  return usual;
+}
+
+double LayerCall::Number(const Argument& argument, double usual) const {
+  if (const Json* scalar = ScalarIn(*argument.json)) return scalar->number();
+  RefuseKind(argument, "a number");
+  return usual;
+}
+
+int64_t LayerCall::Integer(const Argument& argument, int64_t usual) const {
+  if (const std::optional<int64_t> number = IntegerIn(*argument.json)) return *number;
+  RefuseKind(argument, "an integer");
+  return usual;
+}
+
+Ints LayerCall::Integers(const Argument& argument) const {
+  const std::optional<Ints> numbers = IntegersIn(*argument.json);
+  if (!numbers || argument.is_tensor) RefuseKind(argument, "an integer or a list of them");
+  return numbers.value_or(Ints());
+}
+
+std::string_view LayerCall::Text(const Argument& argument, std::string_view usual) const {
+  if (argument.json->is_string()) return argument.json->text();
+  RefuseKind(argument, "a string");
+  return usual;
+}
+
+ElementType LayerCall::Type(const Argument& argument, ElementType usual) const {
+  if (const std::optional<ElementType> type = TypeIn(*argument.json)) return *type;
+  const Json& name = (*argument.json)["config"]["name"].Or(*argument.json);
+  if (name.is_string()) Refuse(Unsupported("the type '", name.text(), "'"));
+  RefuseKind(argument, "a type");
+  return usual;
+}
+
+const Json& LayerCall::Option(std::string_view name) const {
+  record_->Read(Part::kOption, name);
+  return Unwrapped(layer_->config()[name]);
+}
+
+bool LayerCall::channels_first() const {
+  const std::string_view format = Text("data_format", "channels_last");
+  if (format != "channels_first" && format != "channels_last") {
+    Refuse(Invalid("the data_format cannot be '", format, "'"));
+  }
+  return format == "channels_first";
 }
 
 int LayerCall::spatial() const {
@@ -80,65 +215,37 @@ int LayerCall::spatial() const {
 }
 
 Ints LayerCall::PerAxis(std::string_view name) const {
-  const Ints values = IntsIn(Option(name));
+  const Ints values = Integers(name);
   if (values.size() == 1) return Ints::Filled(spatial(), values[0]);
   if (values.empty() || values.rank() == spatial()) return values;
   Refuse(Invalid(name, " cannot be ", values));
   return {};
 }
 
-Expr LayerCall::Weight(std::string_view name, std::string_view part) const {
+Expr LayerCall::StoredWeight(std::string_view name, std::string_view part) const {
+  // The options by which ParseLayer knew whether to list it.
+  if (name == "bias") Flag("use_bias");
   for (const keras::Weight& weight : layer_->weights) {
     if (weight.name != name || weight.part != part) continue;
-    if (weight.key.empty()) {
-      return Refuse(Invalid("the file lacks its ", name, ", or has other weights than its ",
-                            "configuration implies, as a quantised layer does"));
-    }
+    if (weight.key.empty()) return Refuse(Invalid("the file lacks its ", name));
+    record_->Read(Part::kWeight, weight.key);
     Expr& value = translation_->weights[weight.key];
     if (!value) value = {builder(), builder().Constant(translation_->read_weight(weight.key))};
-    return Cast(value, real_type());
+    return value;
   }
   return {builder(), kNoValue};
 }
 
-Ints IntsIn(const Json& value) {
-  if (value.is_number()) return {value.integer()};
-  Ints values;
-  for (const Json& item : Unwrapped(value).items()) {
-    values.push_back(item.is_null() ? kUnknownDim : item.integer());
-  }
-  return values;
+Expr LayerCall::Weight(std::string_view name, std::string_view part) const {
+  const Expr stored = StoredWeight(name, part);
+  if (!stored) return stored;
+  return Cast(IsHalfWidth(policy_type()) ? Cast(stored, policy_type()) : stored, real_type());
 }
 
-Expr ConstantIn(Builder& builder, const Json& value, ElementType type) {
-  Shape shape;
-  const Json* level = &Unwrapped(value);
-  for (; level->is_array(); level = &Unwrapped(level->at(0))) shape.push_back(std::ssize(*level));
-  std::vector<double> numbers;
-  FlattenNumbers(Unwrapped(value), numbers);
-  const absl::StatusOr<int64_t> count = CheckedCount(shape);
-  if (!count.ok() || *count != std::ssize(numbers) ||
-      (*count > 0 && !level->is_number() && !level->is_bool())) {
-    return Refuse(builder, Invalid("an argument is missing, or is no number or array"));
-  }
-  absl::StatusOr<Tensor> tensor = builder.budget().Allocate(type, shape);
-  for (int64_t i = 0; tensor.ok() && i < *count; ++i) {
-    StoreReal(type, tensor->mutable_data(), i, numbers[i]);
-  }
-  return {builder, builder.Constant(tensor)};
-}
-
-std::optional<ElementType> TypeIn(const Json& value) {
-  using enum ElementType;
-  constexpr std::pair<std::string_view, ElementType> kTypes[] = {
-      {"bool", kBool},   {"int8", kI8},     {"uint8", kU8},     {"int16", kI16},  {"uint16", kU16},
-      {"int32", kI32},   {"uint32", kU32},  {"int64", kI64},    {"uint64", kU64}, {"float16", kF16},
-      {"float32", kF32}, {"float64", kF64}, {"bfloat16", kBf16}};
-  const std::string& name = value["config"]["name"].Or(value).text();
-  for (const auto& [known, type] : kTypes) {
-    if (name == known) return type;
-  }
-  return std::nullopt;
+void LayerCall::CheckSize(std::string_view option, int64_t size) const {
+  const int64_t given = Integer(option, size);
+  if (given != size)
+    Refuse(Invalid("its ", option, " is ", given, ", but its weights have ", size));
 }
 
 }  // namespace infer::keras

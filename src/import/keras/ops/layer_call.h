@@ -3,14 +3,18 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "import/keras/ops/json_values.h"
 #include "import/keras/topology.h"
 #include "import/kit/idioms.h"
+#include "import/kit/read_record.h"
 
 namespace infer::keras {
 
@@ -18,6 +22,9 @@ namespace infer::keras {
 struct Value {
   Expr x;
   Expr mask;
+  // x before it was rounded to a layer's 16-bit type, which the next such layer takes instead. A
+  // rule whose result is f32 under any policy sets it to x.
+  Expr wide;
 };
 using Values = std::vector<Value>;
 using KnownValues = std::map<TensorRef, Value>;
@@ -28,20 +35,26 @@ using WeightReader = std::function<absl::StatusOr<Tensor>(const std::string& key
 struct Translation {
   Builder& builder;
   const WeightReader& read_weight;
-  // A few layers changed their meaning in Keras 3.
+  // The version that saved the model, since layers have changed their meaning.
   bool keras3 = false;
-  // Since Keras 3.8, MultiHeadAttention takes the masks off its operands, for later layers too.
-  bool attention_takes_masks = false;
+  int minor = 0;
   std::map<std::string, Expr> weights;  // By key, so that a shared layer's are read once.
+
+  bool Since(int major, int least_minor) const {
+    return std::pair(keras3 ? 3 : 2, minor) >= std::pair(major, least_minor);
+  }
 };
 
-// A layer while it is translated. What it lacks fails the builder.
+// A layer while it is translated. What it lacks, or has of the wrong kind, fails the builder. Each
+// accessor notes what it read, and whatever is left over, but for inert.h's list, refuses the load.
 class LayerCall {
  public:
   // The tensors in `call` are in `known`.
   LayerCall(Translation& translation, const Call& call, const KnownValues& known);
-  // For a layer inside this one, or one that serves as its activation.
+  // For a layer inside this one, or one that serves as its activation. It has a record of its own.
   LayerCall Inner(const Layer& layer, Values inputs) const;
+  // Apply calls this once the rule is done.
+  void RefuseUnread() const;
 
   Translation& translation() const { return *translation_; }
   Builder& builder() const { return translation_->builder; }
@@ -49,46 +62,80 @@ class LayerCall {
   const std::string& type() const { return layer_->type; }
   Expr Refuse(const absl::Status& error) const { return infer::Refuse(builder(), error); }
 
-  // The tensors in the first argument.
-  const Values& inputs() const { return inputs_; }
-  Value input(size_t index = 0) const;
-  // The first of them, in the type that the layer computes in.
-  Expr x() const { return Cast(input().x, real_type()); }
+  // The type of the layer's policy, and what to compute in for it: f64, or else f32.
+  ElementType policy_type() const;
   ElementType real_type() const;
+  // As Keras hands a tensor to a layer, but with 16-bit reals as f32. An op's tensors, and
+  // integers, stay as they are.
+  Value Autocast(const Value& value) const;
+  // Apply rounds each f32 result with this, under a 16-bit policy.
+  Value Narrowed(const Value& result) const;
+
+  // The tensors in the first argument, autocast.
+  Values inputs() const;
+  size_t input_count() const { return inputs_.size(); }
+  Value input(size_t index = 0) const { return Autocast(uncast_input(index)); }
+  Value uncast_input(size_t index = 0) const;
+  // The first of them, in real_type() even if it holds integers.
+  Expr x() const { return Cast(input().x, real_type()); }
 
   // By position or by keyword, and failing both, from the configuration.
   Argument ArgumentAt(size_t position, std::string_view name) const;
   Argument Keyword(std::string_view name) const { return ArgumentAt(SIZE_MAX, name); }
+  // Not autocast.
   Values ValuesOf(const Argument& argument) const;
   // The first tensor in it, if there is any.
   Value ValueOf(const Argument& argument) const;
 
-  const Json& Option(std::string_view name) const { return Unwrapped(layer_->config()[name]); }
-  bool Flag(std::string_view name) const { return Option(name).integer() != 0; }
-  double Number(std::string_view name, double usual) const;
-  bool channels_first() const { return Option("data_format").text() == "channels_first"; }
+  // An argument's plain value, and `usual` if it is left out or None.
+  bool Flag(const Argument& argument, bool usual = false) const;
+  double Number(const Argument& argument, double usual) const;
+  int64_t Integer(const Argument& argument, int64_t usual) const;
+  Ints Integers(const Argument& argument) const;  // As IntegersIn.
+  std::string_view Text(const Argument& argument, std::string_view usual = "") const;
+  ElementType Type(const Argument& argument, ElementType usual) const;
+
+  // The same for a keyword or an option.
+  bool Flag(std::string_view name, bool usual = false) const { return Flag(Keyword(name), usual); }
+  double Number(std::string_view name, double usual) const { return Number(Keyword(name), usual); }
+  int64_t Integer(std::string_view name, int64_t usual) const {
+    return Integer(Keyword(name), usual);
+  }
+  Ints Integers(std::string_view name) const { return Integers(Keyword(name)); }
+  std::string_view Text(std::string_view name, std::string_view usual = "") const {
+    return Text(Keyword(name), usual);
+  }
+  // For an option of several forms. The caller refuses any form that it does not know.
+  const Json& Option(std::string_view name) const;
+
+  bool channels_first() const;
   // The 2 in "Conv2D".
   int spatial() const;
   // An entry for each spatial axis, from a list or a single number. Empty for null.
   Ints PerAxis(std::string_view name) const;
 
-  // Left out if the configuration says that the layer has none.
+  // In real_type(). Left out if the configuration says that the layer has none.
   Expr Weight(std::string_view name, std::string_view part = "") const;
+  // In the type that the file has it in.
+  Expr StoredWeight(std::string_view name, std::string_view part = "") const;
+  // Reads an option such as "units", which if it is there must agree with the weights' `size`.
+  void CheckSize(std::string_view option, int64_t size) const;
 
  private:
+  void StartRecord();
+  void RefuseKind(const Argument& argument, std::string_view wanted) const;
+
   Translation* translation_;
   const Layer* layer_;
   const Call* call_;
   const KnownValues* known_;
   Values inputs_;
+  // Its operands are `inputs_`, and then the other positional arguments.
+  std::shared_ptr<ReadRecord> record_;
 };
 
-// A list's numbers, or a single one.
-Ints IntsIn(const Json& value);
-// A number, or lists of them within each other.
-Expr ConstantIn(Builder& builder, const Json& value, ElementType type);
-// From "float32", or a policy.
-std::optional<ElementType> TypeIn(const Json& value);
+// As IntegersIn, for a part of an option. Any other value gives an empty list.
+inline Ints IntsIn(const Json& value) { return IntegersIn(value).value_or(Ints()); }
 
 // How to translate the layers of these classes, which spaces separate.
 struct LayerRule {

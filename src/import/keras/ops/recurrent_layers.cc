@@ -95,7 +95,7 @@ Exprs RunCell(const LayerCall& c, bool backwards, const Exprs& states, Expr mask
 // Keras 2 lists them after the input.
 Exprs InitialStates(const LayerCall& c) {
   Values given = c.ValuesOf(c.ArgumentAt(1, "initial_state"));
-  if (given.empty() && !c.inputs().empty()) given.assign(c.inputs().begin() + 1, c.inputs().end());
+  for (size_t i = 1; i < c.input_count(); ++i) given.push_back(c.input(i));
   Exprs states;
   for (const Value& state : given) states.push_back(Cast(state.x, c.real_type()));
   return states;

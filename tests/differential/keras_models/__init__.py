@@ -1,0 +1,1 @@
+"""Models made with the API of Keras 2 or 3."""

@@ -1,0 +1,175 @@
+"""Saves a model of either Keras in each format, with what that Keras makes of each file."""
+
+import contextlib
+import json
+
+import h5py
+import numpy as np
+import tensorflow as tf
+
+from differential.sample import RELATIVE, Expected, RejectedError, Saved, Trial, nudge
+
+FORMATS = ["keras", "h5", "tfjs", "saved_model"]
+
+
+@contextlib.contextmanager
+def rejecting():
+    """Around the framework's own calls."""
+    try:
+        yield
+    except Exception as error:
+        lines = [line.strip() for line in str(error).replace("\x1b[1m", "").splitlines()]
+        cause = next((x for x in lines if x and not x.startswith("Exception encountered")), "")
+        raise RejectedError(f"{type(error).__name__}: {cause}") from error
+
+
+def _call(model, tensors):
+    given = tensors if len(tensors) > 1 else tensors[0]
+    if type(model).__name__ != "Sequential" and isinstance(model.input, dict):
+        given = tf.nest.pack_sequence_as(model.input, tensors)
+    return tf.nest.flatten(model(given, training=False))
+
+
+def _run(model, arrays):
+    return _call(model, [tf.constant(array) for array in arrays])
+
+
+def _answers(function, arrays):
+    with rejecting():
+        return [np.asarray(result) for result in function(arrays)]
+
+
+def _same(these, those):
+    return len(these) == len(those) and all(
+        (a.dtype, a.shape, a.tobytes()) == (b.dtype, b.shape, b.tobytes())
+        for a, b in zip(these, those, strict=True)
+    )
+
+
+class _Oracle:
+    """Makes trials of a function from arrays to results."""
+
+    def __init__(self, model, inputs):
+        self._inputs = inputs
+        types = {layer.compute_dtype for layer in model._flatten_layers()} | {"float64"}
+        self._coarsest = max(types & set(RELATIVE), key=RELATIVE.get)
+        self._known = []
+
+    def trials(self, function):
+        """A function that repeats an earlier one's first answer is taken to be the same."""
+        first = _answers(function, self._inputs[0])
+        for answer, trials in self._known:
+            if _same(answer, first):
+                return trials
+        answers = [first, *(_answers(function, arrays) for arrays in self._inputs[1:])]
+        trials = [self._trial(function, *pair) for pair in zip(self._inputs, answers, strict=True)]
+        self._known.append((first, trials))
+        return trials
+
+    def _nudged(self, array, rng):
+        if array.dtype.kind != "f" or RELATIVE[self._coarsest] <= RELATIVE[array.dtype.name]:
+            return nudge(array, rng)
+        coarse = tf.as_dtype(self._coarsest).as_numpy_dtype
+        return nudge(array.astype(coarse), rng).astype(array.dtype)
+
+    def _trial(self, function, arrays, answers):
+        rng = np.random.default_rng(0)
+        near = _answers(function, [self._nudged(array, rng) for array in arrays])
+        outputs = []
+        for answer, other in zip(answers, near, strict=True):
+            expected = Expected.of_sums(answer, *([other] if other.shape == answer.shape else []))
+            share = RELATIVE[self._coarsest]
+            # Keras rounds each step of a layer to the layer's type, whatever the result's type is.
+            if answer.dtype.name in RELATIVE and self._coarsest != "float64":
+                sizes = np.abs(answer.astype("f8"))
+                largest = sizes[np.isfinite(sizes)].max(initial=0)
+                if self._coarsest != "float32":
+                    expected.slack = expected.slack + share * largest
+                elif answer.dtype == np.float64:
+                    expected.slack = expected.slack + share * (sizes + largest / 10)
+            outputs.append(expected)
+        return Trial(list(arrays), outputs)
+
+
+def _save_whole(keras, model, path, oracle):
+    """None if the format cannot hold the model."""
+    try:
+        model.save(str(path))
+    except Exception:
+        return None
+    try:
+        loaded = keras.models.load_model(str(path), compile=False)
+        return oracle.trials(lambda arrays: _run(loaded, arrays))
+    except Exception:
+        # Keras cannot read all that it writes. The file still describes the model in memory.
+        return oracle.trials(lambda arrays: _run(model, arrays))
+
+
+def _convert_to_tfjs(source, folder):
+    """Lays an .h5 file out as TensorFlow.js's converter does. False if two weights share a name."""
+    with h5py.File(source) as file:
+        topology = {key: file.attrs[key] for key in ("keras_version", "backend")}
+        topology["model_config"] = json.loads(file.attrs["model_config"])
+        weights = [
+            (name.removesuffix(":0"), np.asarray(group[name]))
+            for group in file["model_weights"].values()
+            for name in group.attrs["weight_names"]
+        ]
+    if len(dict(weights)) < len(weights) or any(w.dtype != np.float32 for _, w in weights):
+        return False
+    entries = [{"name": name, "shape": w.shape, "dtype": "float32"} for name, w in weights]
+    manifest = [{"paths": ["shard.bin"], "weights": entries}]
+    folder.mkdir()
+    (folder / "shard.bin").write_bytes(b"".join(w.tobytes() for _, w in weights))
+    model = {"format": "layers-model", "modelTopology": topology, "weightsManifest": manifest}
+    (folder / "model.json").write_text(json.dumps(model))
+    return True
+
+
+def _export(keras, model, path, oracle):
+    specs = [tf.TensorSpec(x.shape, x.dtype, f"input_{i}") for i, x in enumerate(model.inputs)]
+
+    def serve(*tensors):
+        return {f"output_{i}": y for i, y in enumerate(_call(model, list(tensors)))}
+
+    try:
+        archive = keras.export.ExportArchive()
+        archive.track(model)
+        archive.add_endpoint("serve", serve, specs)
+        archive.write_out(str(path))
+        names = [f"output_{i}" for i in range(len(model.outputs))]
+
+        def served(arrays):
+            results = archive.serve(*arrays)
+            return [results[name] for name in names]
+
+        return Saved(
+            "saved_model", path.name, oracle.trials(served), [s.name for s in specs], names
+        )
+    except Exception:
+        return None
+
+
+def save(keras, model, folder, formats, inputs):
+    """Gives a Saved for each of the formats that can hold the model, which must be built.
+
+    `keras` is the module, and `inputs` has a list of arrays for each trial.
+    """
+    oracle = _Oracle(model, inputs)
+    oracle.trials(lambda arrays: _run(model, arrays))
+    files = []
+    for suffix in ("keras", "h5"):
+        path = folder / f"model.{suffix}"
+        if suffix in formats and (trials := _save_whole(keras, model, path, oracle)):
+            files.append(Saved(suffix, path.name, trials))
+    # TensorFlow.js reads Keras 2's configurations only.
+    convertible = keras.__name__.startswith("tf_keras") and files and files[-1].format == "h5"
+    if "tfjs" in formats and convertible and _convert_to_tfjs(path, folder / "tfjs"):
+        files.append(Saved("tfjs", "tfjs", files[-1].trials))
+    if "saved_model" in formats and (
+        saved := _export(keras, model, folder / "saved_model", oracle)
+    ):
+        files.append(saved)
+    if not files:
+        raise RejectedError("no format can hold the model")
+    return files
