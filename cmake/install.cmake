@@ -61,9 +61,5 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
   set(CPACK_DEBIAN_PACKAGE_DEPENDS libabsl-dev)  # For the headers.
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-  if(INFER_WITH_TENSORFLOW)
-    # dpkg-shlibdeps cannot see a library that is loaded on first use.
-    string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libhdf5-dev")
-  endif()
   include(CPack)
 endif()

@@ -1,6 +1,12 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+if(INFER_WITH_TENSORFLOW)
+  # Only to write the files that our own reader is tested on.
+  find_path(INFER_HDF5_INCLUDE_DIR hdf5.h PATH_SUFFIXES hdf5/serial REQUIRED)
+  find_library(INFER_HDF5_LIBRARY NAMES hdf5_serial hdf5 REQUIRED)
+endif()
+
 # An archive, so that each test program links only what it uses.
 add_library(infer_internal STATIC $<TARGET_OBJECTS:infer_objects>)
 target_link_libraries(infer_internal PUBLIC infer_objects)

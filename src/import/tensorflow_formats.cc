@@ -4,6 +4,7 @@
 #include <initializer_list>
 
 #include "base/errors.h"
+#include "import/keras/hdf5/signature.h"
 #include "import/kit/reader.h"
 
 #if INFER_WITH_TENSORFLOW
@@ -99,7 +100,9 @@ bool IsKerasConfig(const ModelFile& source) {
   return IsJsonObject(source.head) && MentionsAny(source.head, {"\"class_name\""});
 }
 
-bool IsHdf5(const ModelFile& source) { return source.head.starts_with("\x89HDF\r\n\x1a\n"); }
+bool IsHdf5(const ModelFile& source) {
+  return keras::hdf5::FindSuperblock(source.file).has_value();
+}
 
 bool IsTfjs(const ModelFile& source) {
   return IsJsonObject(source.head) &&

@@ -1,4 +1,5 @@
 add_subdirectory(onnx)
 if(INFER_WITH_TENSORFLOW)
+  add_subdirectory(hdf5)
   add_subdirectory(tensorflow)
 endif()

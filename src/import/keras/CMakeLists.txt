@@ -16,7 +16,5 @@ target_sources(infer_objects PRIVATE
   ops/normalization_layers.cc
   ops/recurrent_layers.cc
 )
-set_source_files_properties(hdf5_file.cc TARGET_DIRECTORY infer_objects PROPERTIES
-  COMPILE_OPTIONS "-isystem${INFER_HDF5_INCLUDE_DIR}"
-  COMPILE_DEFINITIONS INFER_HDF5_LIBRARY="${INFER_HDF5_SONAME}")
+add_subdirectory(hdf5)
 add_subdirectory(ops)

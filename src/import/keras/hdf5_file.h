@@ -1,7 +1,6 @@
 #ifndef INFER_SRC_IMPORT_KERAS_HDF5_FILE_H_
 #define INFER_SRC_IMPORT_KERAS_HDF5_FILE_H_
 
-#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -12,32 +11,30 @@
 
 namespace infer::keras {
 
-// An HDF5 file in memory. Nothing outside it is ever read, and nothing is printed.
-//
-// The HDF5 library brings curl and OpenSSL with it, so it is loaded when the first file is opened.
-// It need not be built for threads: all calls into it take turns.
+// An HDF5 file in memory, as h5py writes one: in the old layout or the latest, after a user block
+// or not, with datasets that are compact, contiguous or chunked, and gzipped or not, in either byte
+// order. Nothing outside it is ever read, and time and memory follow its size.
 class Hdf5File {
  public:
-  // `bytes` must outlive the file.
+  // Reads the tree of groups. `bytes` must outlive the file.
   static absl::StatusOr<std::unique_ptr<Hdf5File>> Open(std::string_view bytes, Budget& budget);
   ~Hdf5File();
-  Hdf5File(const Hdf5File&) = delete;
-  Hdf5File& operator=(const Hdf5File&) = delete;
 
   // Whether there is a link of that name, wherever it leads.
   bool Has(const std::string& path) const;
-  // The strings in an attribute of a group, and kNotFound if it has no such attribute.
+  bool IsGroup(const std::string& path) const;
+  // The names in a group, sorted.
+  absl::StatusOr<std::vector<std::string>> Children(const std::string& path) const;
+  // The strings in an attribute of a group or a dataset, and kNotFound if it has no such attribute.
   absl::StatusOr<std::vector<std::string>> Strings(const std::string& path,
                                                    const std::string& attribute) const;
   absl::StatusOr<Tensor> Dataset(const std::string& path) const;
 
  private:
-  Hdf5File(std::string_view bytes, Budget& budget) : bytes_(bytes), budget_(budget) {}
+  class Tree;
+  explicit Hdf5File(std::unique_ptr<Tree> tree);
 
-  std::string_view bytes_;
-  Budget& budget_;
-  int64_t file_ = -1;
-  int64_t link_access_ = -1;
+  std::unique_ptr<Tree> tree_;
 };
 
 }  // namespace infer::keras
