@@ -9,4 +9,5 @@ infer_add_test(kernel_test
   native/rows_test.cc
   native/special_test.cc
   random_layers.cc
+  vendor_duties.cc
 )

@@ -1,11 +1,14 @@
 #include "tests/kernels/kernel_check.h"
 
+#include <utility>
+
 #include "kernels/native/native.h"
 #include "kernels/reference/reference.h"
 #include "kernels/vendor/vendors.h"
 #include "kernels/weight_forms.h"
 #include "tests/support/guarded_run.h"
 #include "tests/support/op_text.h"
+#include "tests/support/terms.h"
 
 namespace infer::test {
 namespace {
@@ -29,7 +32,8 @@ class CaseFacts {
   std::vector<const Fact*> pointers_;
 };
 
-absl::Status Compare(const Subject& subject, const KernelCase& node, double tolerance) {
+absl::Status Compare(const Subject& subject, const KernelCase& node, bool required,
+                     double tolerance, double absolute) {
   using enum GuardedBuffer::Side;
   const CaseFacts facts(node);
   INFER_ASSIGN_OR_RETURN(const std::vector<Fact> results, node.op.Infer(facts.in()));
@@ -37,22 +41,35 @@ absl::Status Compare(const Subject& subject, const KernelCase& node, double tole
   WeightForms forms;
   KernelRequest request = {node.op, facts.in(),  out.facts(),
                            forms,   subject.isa, node.reorder_arithmetic};
+  if (!required) {
+    INFER_ASSIGN_OR_RETURN(const std::unique_ptr<Kernel> kernel, subject.make(request));
+    if (kernel == nullptr) return absl::OkStatus();
+  }
   INFER_ASSIGN_OR_RETURN(const std::unique_ptr<Kernel> reference, MakeReferenceKernel(request));
   INFER_ASSIGN_OR_RETURN(const std::vector<Tensor> expected,
                          RunGuarded(*reference, node.operands, out.facts(), {}));
+  Allowance allowance = {absolute};
+  if (tolerance > 0 && absolute == 0) {
+    INFER_ASSIGN_OR_RETURN(allowance.terms,
+                           TermsOf(node.op, node.operands, expected[0],
+                                   node.reorder_arithmetic ? Sums::kWinograd : Sums::kDirect));
+    if (allowance.terms) allowance.amount = std::exchange(tolerance, 0);
+  }
+  // The least error can tip a sum over to the next bf16.
+  if (allowance.terms && expected[0].type() == ElementType::kBf16) tolerance = 1.0 / 128;
 
   Tensor first;
   for (const auto& [threads, how] :
        {std::pair(1, GuardedRun{kEnd, 0, true}), {2, {kStart, 1, true}}, {16, {kEnd, 3, false}}}) {
     request.threads = threads;
     INFER_ASSIGN_OR_RETURN(const std::unique_ptr<Kernel> kernel, subject.make(request));
-    if (kernel == nullptr)
-      return subject.native ? Internal("there is no kernel") : absl::OkStatus();
+    if (kernel == nullptr) return Internal("there is no kernel");
     const std::string what = Cat(kernel->traits().name, " on ", threads, " threads: ");
     INFER_ASSIGN_OR_RETURN(const std::vector<Tensor> actual,
                            RunGuarded(*kernel, node.operands, out.facts(), how));
     for (size_t i = 0; i < actual.size(); ++i) {
-      if (const auto close = Close(actual[i].view(), expected[i].view(), tolerance); !close)
+      if (const auto close = Close(actual[i].view(), expected[i].view(), tolerance, allowance);
+          !close)
         return Internal(what, close.message());
     }
     if (!first) first = actual[0];
@@ -68,8 +85,12 @@ std::vector<Subject> AllSubjects() {
   std::vector<Subject> subjects;
   for (const Isa isa : ArchitectureIsas())
     subjects.push_back({std::string(NameOf(isa)), MakeNativeKernel, isa, true});
-  for (const Vendor& vendor : Vendors())
-    subjects.push_back({std::string(NameOf(vendor.backend)), vendor.make});
+  for (const Backend backend : {Backend::kOneDnn, Backend::kXnnpack}) {
+    const Vendor* vendor = FindVendor(backend);
+    subjects.push_back({.name = std::string(NameOf(backend)),
+                        .make = vendor != nullptr ? vendor->make : nullptr,
+                        .backend = backend});
+  }
   return subjects;
 }
 
@@ -80,15 +101,24 @@ absl::StatusOr<Shape> ResultShape(const KernelCase& node) {
 
 void KernelTest::SetUp() {
   if (!CpuSupports(GetParam().isa)) GTEST_SKIP() << "this CPU lacks " << NameOf(GetParam().isa);
+  if (!GetParam().make) GTEST_SKIP() << "this build lacks " << GetParam().name;
 }
 
-testing::AssertionResult KernelTest::Agrees(const KernelCase& node, double tolerance) const {
-  return Agrees(GetParam(), node, tolerance);
+void KernelTest::TearDown() {
+  if (GetParam().native || IsSkipped() || HasFailure()) return;
+  EXPECT_GT(duties_, 0) << "the test asked nothing of " << GetParam().name;
+}
+
+testing::AssertionResult KernelTest::Agrees(const KernelCase& node, double tolerance,
+                                            double absolute) {
+  return Agrees(GetParam(), node, tolerance, absolute);
 }
 
 testing::AssertionResult KernelTest::Agrees(const Subject& subject, const KernelCase& node,
-                                            double tolerance) {
-  const absl::Status status = Compare(subject, node, tolerance);
+                                            double tolerance, double absolute) {
+  const bool required = subject.native || duty_ == nullptr || duty_(subject.backend, node);
+  duties_ += required ? 1 : 0;
+  const absl::Status status = Compare(subject, node, required, tolerance, absolute);
   if (status.ok()) return testing::AssertionSuccess();
   testing::AssertionResult failure = testing::AssertionFailure()
                                      << status.message() << ", for " << node.op.name();

@@ -1,10 +1,15 @@
 #include "tests/models/model_case.h"
 
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "base/elements.h"
 #include "base/errors.h"
 #include "cli/npy.h"
+#include "tests/support/tensors.h"
 
 namespace infer::test {
 namespace {
@@ -25,11 +30,39 @@ absl::StatusOr<std::vector<ModelCase::Entry>> ReadEntries(const nlohmann::json& 
 
 }  // namespace
 
+testing::AssertionResult ModelCase::IsRight(const TensorView& actual,
+                                            const Tensor& expected) const {
+  if (!IsFloat(expected.type())) return Close(actual, expected.view(), 0, {std::floor(tolerance)});
+  double largest = 0;
+  for (const double value : ValuesOf(expected.view())) {
+    if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
+  }
+  return Close(actual, expected.view(), 0, {tolerance * largest + 1e-6});
+}
+
+absl::StatusOr<std::vector<std::string>> FindModelCases(const std::string& folder) {
+  if (!std::filesystem::exists(folder)) return absl::NotFoundError(Cat("there is no ", folder));
+  if (std::filesystem::exists(folder + "/case.json")) return std::vector{folder};
+  std::vector<std::string> cases;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if (entry.is_directory()) cases.push_back(entry.path());
+  }
+  if (cases.empty()) return Invalid(folder, " has no cases");
+  std::ranges::sort(cases);
+  return cases;
+}
+
 absl::StatusOr<ModelCase> ReadModelCase(const std::string& folder) {
-  const nlohmann::json json = nlohmann::json::parse(std::ifstream(folder + "/case.json"));
+  const nlohmann::json json = nlohmann::json::parse(std::ifstream(folder + "/case.json"), nullptr,
+                                                    /*allow_exceptions=*/false);
+  if (!json.is_object()) return Invalid(folder, " has no readable case.json");
+  if (json.contains("flags"))
+    return Unsupported(folder, " needs flags, which this test cannot pass");
   ModelCase result = {Cat(folder, "/", json.at("model").get<std::string>())};
   INFER_ASSIGN_OR_RETURN(result.inputs, ReadEntries(json.at("inputs"), folder));
   INFER_ASSIGN_OR_RETURN(result.outputs, ReadEntries(json.at("outputs"), folder));
+  if (result.outputs.empty()) return Invalid(folder, " expects no output");
+  result.tolerance = json.value("tolerance", result.tolerance);
   return result;
 }
 

@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <ostream>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,59 +10,84 @@
 #include "base/errors.h"
 #include "infer/infer.h"
 #include "kernels/vendor/vendors.h"
-#include "platform/files.h"
 #include "tests/models/model_case.h"
 #include "tests/support/status.h"
-#include "tests/support/tensors.h"
 
 namespace infer::test {
 namespace {
 
-// Without any case there is one that says so.
-std::vector<std::string> CaseNames() {
-  std::vector<std::string> names =
-      ListFolder(INFER_TEST_MODELS).value_or(std::vector<std::string>());
-  std::erase_if(names, [](const std::string& name) {
-    // A case's name starts with its format.
-    return !IsFolder(Cat(INFER_TEST_MODELS, "/", name)) ||
-           (!INFER_WITH_TENSORFLOW && !name.starts_with("onnx-"));
-  });
-  if (names.empty()) names.emplace_back("none");
-  return names;
+// Each is a folder of cases, or one case.
+constexpr std::string_view kFolders[] = {
+    "models",
+    "wanted/hosts",
+    "wanted/onnx/layernorm-f16-outlier",
+    "wanted/wrong",
+};
+
+// A case, or a folder that gave none.
+struct Found {
+  std::string path;
+  absl::Status status;
+
+  std::string name() const {
+    return std::filesystem::path(path).lexically_relative(INFER_SHARED_DIR);
+  }
+};
+
+void PrintTo(const Found& found, std::ostream* out) { *out << found.name(); }
+
+std::vector<Found> FindAll() {
+  std::vector<Found> all;
+  for (const std::string_view name : kFolders) {
+    const std::string folder = Cat(INFER_SHARED_DIR, "/", name);
+    const absl::StatusOr<std::vector<std::string>> cases = FindModelCases(folder);
+    for (const std::string& path : cases.value_or(std::vector{folder}))
+      all.push_back({path, cases.status()});
+  }
+  return all;
 }
 
-using RealModel = testing::TestWithParam<std::string>;
+class RealModel : public testing::TestWithParam<Found> {
+ protected:
+  void SetUp() override {
+    const absl::Status& status = GetParam().status;
+    if (absl::IsNotFound(status) && !INFER_REQUIRE_MODELS) GTEST_SKIP() << status.message();
+    ASSERT_OK(status);
+    ASSERT_OK_AND_ASSIGN(given_, ReadModelCase(GetParam().path));
+    if (!INFER_WITH_TENSORFLOW && !given_.model_path.ends_with(".onnx"))
+      GTEST_SKIP() << "this build reads only ONNX";
+  }
+
+  ModelCase given_;
+};
 
 TEST_P(RealModel, GivesTheKnownAnswers) {
-  if (GetParam() == "none") GTEST_SKIP() << "there are no models in " << INFER_TEST_MODELS;
-  ASSERT_OK_AND_ASSIGN(const ModelCase given,
-                       ReadModelCase(Cat(INFER_TEST_MODELS, "/", GetParam())));
-  ASSERT_OK_AND_ASSIGN(const Model model, Model::Load(given.model_path));
+  ASSERT_OK_AND_ASSIGN(const Model model, Model::Load(given_.model_path));
   std::vector<Backend> backends = GetSystemInfo().backends;
   backends.push_back(Backend::kAuto);
   for (const Backend backend : backends) {
     SCOPED_TRACE(NameOf(backend));
     ASSERT_OK_AND_ASSIGN(Session session, Session::Create(model, {.backend = backend}));
-    for (const auto& [port, tensor] : given.inputs) ASSERT_OK(session.Feed(port, tensor));
+    for (const auto& [port, tensor] : given_.inputs) ASSERT_OK(session.Feed(port, tensor));
     // The second run meets an arena that was used.
     for (int run = 0; run < (backend == Backend::kReference ? 1 : 2); ++run) {
       ASSERT_OK(session.Run());
-      for (const auto& [port, tensor] : given.outputs) {
+      for (const auto& [port, tensor] : given_.outputs) {
         ASSERT_OK_AND_ASSIGN(const TensorView output, session.OutputView(port));
-        EXPECT_TRUE(Close(output, tensor.view(), 1e-4));
+        EXPECT_TRUE(given_.IsRight(output, tensor));
       }
     }
-    if (FindVendor(backend) == nullptr) continue;
-    // Every model with weights has some layer that the vendor takes.
+    if (FindVendor(backend) == nullptr || !GetParam().name().starts_with("models/")) continue;
+    // Each of these with weights has some layer that the vendor takes.
     ASSERT_OK_AND_ASSIGN(const Profile profile, session.Profile());
-    const bool has_layers = !GetParam().starts_with("savedmodel-half-plus-two");
+    const bool has_layers = !GetParam().name().starts_with("models/savedmodel-half-plus-two");
     EXPECT_EQ(std::ranges::count(profile.steps, backend, &StepProfile::backend) > 0, has_layers);
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Cases, RealModel, testing::ValuesIn(CaseNames()), [](const auto& test) {
-  std::string name = test.param;
-  std::ranges::replace(name, '-', '_');
+INSTANTIATE_TEST_SUITE_P(Cases, RealModel, testing::ValuesIn(FindAll()), [](const auto& test) {
+  std::string name = test.param.name();
+  std::ranges::replace_if(name, [](char c) { return c == '-' || c == '/'; }, '_');
   return name;
 });
 

@@ -18,6 +18,7 @@
 #include "tests/support/sketch.h"
 #include "tests/support/status.h"
 #include "tests/support/tensors.h"
+#include "tests/support/terms.h"
 
 namespace infer::test {
 namespace {
@@ -44,10 +45,11 @@ class Fusions : public testing::Test {
     return Transpose(MatMul(s_.Emit(op::Softmax{}, {scores}), heads({1, 0, 2})), {1, 0, 2});
   }
 
-  void Finish(Expr y, const Shape& shape) {
+  void Finish(Expr y, const Shape& shape, bool exact = false) {
     graph_ = s_.Finish({y}).value();
     x_ = random_.Uniform(shape);
-    expected_ = Interpret(graph_, {x_}).value()[0];
+    expected_ = exact ? Reckoned{Interpret(graph_, {x_}).value()[0]}
+                      : Reckon(graph_, {x_}, Sums::kWinograd).value()[0];
   }
 
   // The kernels of a `realtime` session, whose result must be close and the same on any threads.
@@ -61,7 +63,7 @@ class Fusions : public testing::Test {
       const AllocationCounter allocations;
       EXPECT_OK(session.Run());
       EXPECT_EQ(allocations.count(), 0);
-      EXPECT_TRUE(Close(*session.OutputView(0), expected_.view(), tolerance));
+      EXPECT_TRUE(expected_.Admits(*session.OutputView(0), tolerance));
       if (threads == 1) first = ValuesOf(*session.OutputView(0));
       EXPECT_TRUE(first == ValuesOf(*session.OutputView(0))) << threads;
       const Profile profile = session.Profile().value();
@@ -83,11 +85,11 @@ class Fusions : public testing::Test {
     const std::unique_ptr<Plan> plan = Lower(graph, target).value();
     Buffer arena;
     EXPECT_OK(arena.Reserve(plan->arena_bytes(1)));
-    Tensor y = Tensor::Allocate(ElementType::kF32, expected_.shape()).value();
+    Tensor y = Tensor::Allocate(ElementType::kF32, expected_.value.shape()).value();
     void* const slots[] = {arena.data(), const_cast<void*>(x_.data()), y.mutable_data()};
     EXPECT_OK(plan->Run(slots, *Team::Create(1, false).value(), {}));
-    EXPECT_TRUE(Close(y.view(), expected_.view(), 2e-2));
-    EXPECT_FALSE(Close(y.view(), expected_.view(), 1e-5));
+    EXPECT_TRUE(expected_.Admits(y.view(), kBf16Tolerance));
+    EXPECT_FALSE(expected_.Admits(y.view()));
     std::string kernels;
     for (const Step& step : plan->steps()) kernels += step.kernel->traits().name + "; ";
     const auto narrow = std::ranges::count(graph.values, ElementType::kBf16, &Fact::type);
@@ -98,7 +100,7 @@ class Fusions : public testing::Test {
   Sketch s_;
   Graph graph_;
   Tensor x_;
-  Tensor expected_;
+  Reckoned expected_;
 };
 
 TEST_F(Fusions, LargeImagesPassThroughAChainRowByRow) {
@@ -150,7 +152,7 @@ TEST_F(Fusions, AQuantisedResidualBlockStaysInInt8) {
                        "f32[] 0.03125", "u8[] 101");
   const Expr b = round(Unary(op::UnaryKind::kClamp, convolve(a), 0, 6), "f32[] 0.03125", "u8[] 0");
   Finish(round(round(convolve(b), "f32[] 0.0625", "i8[] -7") + a, "f32[] 0.125", "u8[] 128"),
-         {2, 8, 7, 6});
+         {2, 8, 7, 6}, /*exact=*/true);
   EXPECT_EQ(Kernels(0), "int8 conv; int8 conv; int8 conv; ");
 }
 

@@ -10,6 +10,7 @@
 #include "tests/support/process.h"
 #include "tests/support/sketch.h"
 #include "tests/support/status.h"
+#include "tests/support/terms.h"
 
 namespace infer::test {
 namespace {
@@ -26,13 +27,6 @@ absl::StatusOr<Model> LoadLoosely(const Graph& graph, Random& random) {
   return ModelOf(std::move(loose));
 }
 
-// 1e-4 of the largest value, or of the inputs' own size where the result is small by cancellation.
-double ToleranceFor(const Tensor& expected) {
-  float largest = 1e-6F;
-  for (const float value : expected.values<float>()) largest = std::max(largest, std::abs(value));
-  return 1e-4 * std::max(1.0F, 0.5F / largest);
-}
-
 void CheckGraph(const Graph& graph, Random& random) {
   std::vector<Tensor> inputs;
   SessionOptions options = {.threads = 1, .shapes = {ShapeSet()}};
@@ -40,9 +34,13 @@ void CheckGraph(const Graph& graph, Random& random) {
     options.shapes[0].push_back({inputs.size(), graph.values[id].shape});
     inputs.push_back(random.Uniform(graph.values[id].shape));
   }
-  ASSERT_OK_AND_ASSIGN(const std::vector<Tensor> expected, Interpret(graph, inputs));
   ASSERT_OK_AND_ASSIGN(const Model model, LoadLoosely(graph, random));
   options.reorder_arithmetic = random.Chance(0.8);
+  ASSERT_OK_AND_ASSIGN(
+      const std::vector<Reckoned> expected,
+      Reckon(graph, inputs, options.reorder_arithmetic ? Sums::kWinograd : Sums::kDirect));
+  // Winograd's transforms may multiply the error of a direct sum by almost 4.
+  const double tolerance = options.reorder_arithmetic ? 4e-5 : 1e-5;
 
   ASSERT_OK_AND_ASSIGN(Session fed, Session::Create(model, options));
   options.threads = 3;
@@ -56,7 +54,8 @@ void CheckGraph(const Graph& graph, Random& random) {
     ASSERT_OK(bound.Bind(i, copy, inputs[i].shape()));
   }
   for (size_t i = 0; i < expected.size(); ++i) {
-    ASSERT_OK(bound.BindOutput(i, memory.emplace_back(expected[i].bytes(), side).As<float>()));
+    ASSERT_OK(
+        bound.BindOutput(i, memory.emplace_back(expected[i].value.bytes(), side).As<float>()));
   }
 
   // The second Run shows an input or a constant that the first one overwrote.
@@ -65,8 +64,7 @@ void CheckGraph(const Graph& graph, Random& random) {
   EXPECT_EQ(allocations.count(), 0);
   for (const absl::Status& status : statuses) ASSERT_OK(status);
   for (size_t i = 0; i < expected.size(); ++i) {
-    ASSERT_TRUE(Close(*fed.OutputView(i), expected[i].view(), ToleranceFor(expected[i])))
-        << "output " << i;
+    ASSERT_TRUE(expected[i].Admits(*fed.OutputView(i), tolerance)) << "output " << i;
     ASSERT_TRUE(std::ranges::equal(*fed.Output<float>(i), *bound.Output<float>(i)))
         << "output " << i << " depends on the threads";
   }

@@ -9,6 +9,7 @@
 #include "tests/support/sketch.h"
 #include "tests/support/status.h"
 #include "tests/support/tensors.h"
+#include "tests/support/terms.h"
 
 namespace infer::test {
 namespace {
@@ -32,10 +33,10 @@ void CheckRule(Rewriter::Rule rule, std::initializer_list<RuleCase> cases) {
     for (const Node& node : after.nodes) ops += Cat(ops.empty() ? "" : " ", node.op.name());
     EXPECT_EQ(ops, c.ops);
     const std::vector<Tensor> x = {random.Uniform({1, 4, 4, 2}, -4, 4)};
-    ASSERT_OK_AND_ASSIGN(const auto expected, Interpret(before, x));
+    ASSERT_OK_AND_ASSIGN(const auto expected, Reckon(before, x));
     ASSERT_OK_AND_ASSIGN(const auto actual, Interpret(after, x));
     for (size_t i = 0; i < expected.size(); ++i)
-      EXPECT_TRUE(Close(actual[i].view(), expected[i].view()));
+      EXPECT_TRUE(expected[i].Admits(actual[i].view(), 1e-6));
   }
 }
 

@@ -14,6 +14,7 @@
 #include "tests/support/layer_model.h"
 #include "tests/support/status.h"
 #include "tests/support/temp_folder.h"
+#include "tests/support/terms.h"
 
 namespace infer::test {
 namespace {
@@ -102,15 +103,12 @@ class Tuning : public testing::Test {
  protected:
   // Checks a tuned session's result, and returns how many of its steps are the back end's.
   int64_t StepsOn(Backend backend, bool realtime = false) {
-    absl::StatusOr<Session> oracle = Session::Create(model_, {.backend = Backend::kReference});
     absl::StatusOr<Session> tuned = Session::Create(
         model_, {.realtime = realtime, .tune = true, .tuning_cache = folder_ / "cache"});
     EXPECT_OK(tuned);
-    for (Session* session : {&oracle.value(), &tuned.value()}) {
-      EXPECT_OK(session->Feed("x", x_));
-      EXPECT_OK(session->Run());
-    }
-    EXPECT_TRUE(Close(tuned->OutputView(0).value(), oracle->OutputView(0).value()));
+    EXPECT_OK(tuned->Feed("x", x_));
+    EXPECT_OK(tuned->Run());
+    EXPECT_TRUE(Reckon(model_, {x_}).value()[0].Admits(tuned->OutputView(0).value()));
     return std::ranges::count(tuned->Profile().value().steps, backend, &StepProfile::backend);
   }
 

@@ -8,6 +8,7 @@ add_library(infer_test_support STATIC
   sketch.cc
   temp_folder.cc
   tensors.cc
+  terms.cc
 )
 infer_set_compile_options(infer_test_support)
 target_link_libraries(infer_test_support PUBLIC infer_internal GTest::gtest)

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <limits>
+#include <utility>
 
 #include "base/elements.h"
 #include "base/errors.h"
@@ -13,6 +15,13 @@ namespace {
 uint64_t Seed() {
   const char* text = std::getenv("INFER_TEST_SEED");
   return text != nullptr ? std::strtoull(text, nullptr, 10) : 1;
+}
+
+// A double would round the largest integers.
+long double ExactlyAt(const TensorView& tensor, int64_t index) {
+  if (tensor.type == ElementType::kI64) return static_cast<const int64_t*>(tensor.data)[index];
+  if (tensor.type == ElementType::kU64) return static_cast<const uint64_t*>(tensor.data)[index];
+  return LoadReal(tensor.type, tensor.data, index);
 }
 
 }  // namespace
@@ -61,24 +70,26 @@ std::vector<double> ValuesOf(const TensorView& tensor) {
 }
 
 testing::AssertionResult Close(const TensorView& actual, const TensorView& expected,
-                               double tolerance) {
+                               double relative, const Allowance& allowance) {
   if (actual.type != expected.type || !std::ranges::equal(actual.shape, expected.shape)) {
     return testing::AssertionFailure() << Cat("got ", actual.type, Shape(actual.shape),
                                               ", expected ", expected.type, Shape(expected.shape));
   }
-  const std::vector<double> got = ValuesOf(actual);
-  const std::vector<double> wanted = ValuesOf(expected);
-  double largest = 0;
-  for (const double value : wanted) {
-    if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
-  }
-  const double allowed = IsFloat(actual.type) ? tolerance * largest + 1e-6 : 0;
-  for (size_t i = 0; i < got.size(); ++i) {
-    if (got[i] == wanted[i] || (std::isnan(got[i]) && std::isnan(wanted[i]))) continue;
-    if (std::abs(got[i] - wanted[i]) <= allowed) continue;
+  if (allowance.terms && allowance.terms.size() != expected.size)
+    return testing::AssertionFailure() << "the terms are those of another tensor";
+  const bool real = IsFloat(actual.type);
+  const double flushed = relative > 0 ? 2.0 * std::numeric_limits<float>::min() : 0;
+  for (int64_t i = 0; std::cmp_less(i, actual.size); ++i) {
+    const long double got = ExactlyAt(actual, i);
+    const long double wanted = ExactlyAt(expected, i);
+    if (got == wanted || (std::isnan(got) && std::isnan(wanted))) continue;
+    const long double allowed =
+        allowance.amount * (allowance.terms ? RealAt(allowance.terms, i) : 1) +
+        (real ? relative * std::abs(wanted) + flushed : 0);
+    if (std::isfinite(allowed) && std::abs(got - wanted) <= allowed) continue;
     return testing::AssertionFailure()
-           << Cat("element ", i, " of ", Shape(actual.shape), " is ", got[i], ", expected ",
-                  wanted[i], " within ", allowed);
+           << "element " << i << " of " << ToString(Shape(actual.shape)) << " is " << got
+           << ", expected " << wanted << " within " << static_cast<float>(allowed);
   }
   return testing::AssertionSuccess();
 }

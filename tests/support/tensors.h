@@ -36,10 +36,18 @@ Tensor F32(const Shape& shape, const std::vector<double>& values);
 Tensor I64(const Shape& shape, const std::vector<int64_t>& values);
 std::vector<double> ValuesOf(const TensorView& tensor);
 
-// Type and shape match, NaN and infinity are in the same places, and no other value is further off
-// than `tolerance` times the largest finite expected magnitude, plus 1e-6.
+// An error that does not shrink with the element. Whoever grants one says why.
+struct Allowance {
+  double amount = 0;
+  // If given, each element gets `amount` times the size of its own terms; see terms.h.
+  Tensor terms;
+};
+
+// Type and shape match, NaN and infinity are in the same places, and each other value is off by at
+// most `relative` times its own expected size, plus the allowance. `relative` is not for integers.
+// Unless it is 0, a result next to f32's denormals may be flushed to zero, as it is in a Run.
 testing::AssertionResult Close(const TensorView& actual, const TensorView& expected,
-                               double tolerance = 1e-5);
+                               double relative = 1e-5, const Allowance& allowance = {});
 
 }  // namespace infer::test
 

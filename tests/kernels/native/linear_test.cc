@@ -4,11 +4,13 @@
 #include "ops/convolution.h"
 #include "ops/matmul.h"
 #include "tests/kernels/random_layers.h"
+#include "tests/kernels/vendor_duties.h"
 
 namespace infer::test {
 namespace {
 
 TEST_P(KernelTest, DenseLayersAgree) {
+  duty_ = ConstantDense;
   for (int i = 0; i < 60; ++i) {
     const int64_t rows = random_.Pick<int64_t>({1, 2, random_.Int(1, 20), random_.Int(1, 150)});
     const int64_t depth = random_.Pick<int64_t>(
@@ -26,6 +28,7 @@ TEST_P(KernelTest, DenseLayersAgree) {
 }
 
 TEST_P(KernelTest, BatchedProductsAgree) {
+  SKIP_VENDORS("vendors take only constant weights");
   for (int i = 0; i < 40; ++i) {
     const op::MatMul op = {random_.Chance(), random_.Chance(), AnyActivation(random_)};
     const int64_t rows = random_.Int(1, 40);
@@ -43,6 +46,7 @@ TEST_P(KernelTest, BatchedProductsAgree) {
 }
 
 TEST_P(KernelTest, ConvolutionsAgree) {
+  duty_ = OrdinaryConv;
   for (int i = 0; i < 25; ++i) {
     ASSERT_TRUE(Agrees(AnyConv(random_, {1, 90, 7, 3, 4, 1, 20, 40})));
     ASSERT_TRUE(Agrees(AnyConv(random_, {2, 14, 5, 3, 2, 1, 20, 80})));
@@ -52,10 +56,12 @@ TEST_P(KernelTest, ConvolutionsAgree) {
 }
 
 TEST_P(KernelTest, DeepConvolutionsAgree) {
+  duty_ = OrdinaryConv;
   for (int i = 0; i < 8; ++i) ASSERT_TRUE(Agrees(AnyConv(random_, {2, 5, 3, 2, 2, 1, 700, 90})));
 }
 
 TEST_P(KernelTest, ConvolutionsByRunTimeWeightsAgree) {
+  SKIP_VENDORS("vendors take only constant weights");
   for (int i = 0; i < 15; ++i) {
     KernelCase node = AnyConv(random_, {2, 9, 3, 2, 2, random_.Int(1, 3), 9, 40});
     node.constants = 0;
@@ -64,6 +70,7 @@ TEST_P(KernelTest, ConvolutionsByRunTimeWeightsAgree) {
 }
 
 TEST_P(KernelTest, DepthwiseConvolutionsAgree) {
+  duty_ = OrdinaryConv;
   for (int i = 0; i < 80; ++i) {
     ASSERT_TRUE(Agrees(
         AnyConv(random_, {random_.Pick({1, 2, 2, 2}), 24, 7, 2, 2, random_.Int(1, 40), 1, 1})));
@@ -72,6 +79,7 @@ TEST_P(KernelTest, DepthwiseConvolutionsAgree) {
 
 // Threads share these by their channels.
 TEST_P(KernelTest, SmallWideDepthwiseConvolutionsAgree) {
+  duty_ = OrdinaryConv;
   for (int i = 0; i < 12; ++i)
     ASSERT_TRUE(Agrees(AnyConv(random_, {2, 7, 5, 2, 1, random_.Int(900, 1100), 1, 1})));
 }
@@ -93,11 +101,12 @@ TEST_P(KernelTest, DepthwiseConvolutionsOfThreeByThreeAgree) {
 }
 
 TEST_P(KernelTest, EveryWinogradPlanAgrees) {
-  if (!GetParam().native) GTEST_SKIP() << "these plans are native";
+  SKIP_VENDORS("these plans are native");
   int tried = 0;
   for (int i = 0; i < 120; ++i) {
-    const KernelCase node = AnyConv(random_, {random_.Pick({1, 2, 2, 2}), i % 8 == 0 ? 6 : 20, 7,
-                                              i % 3 + 1, 1, 1, i % 8 == 0 ? 90 : 6, 75});
+    KernelCase node = AnyConv(random_, {random_.Pick({1, 2, 2, 2}), i % 8 == 0 ? 6 : 20, 7,
+                                        i % 3 + 1, 1, 1, i % 8 == 0 ? 90 : 6, 75});
+    node.reorder_arithmetic = true;
     const auto pick = static_cast<size_t>(random_.Int(0, 1000));
     Subject subject = GetParam();
     subject.make = [&](const KernelRequest& request) -> MadeKernel {
@@ -113,7 +122,7 @@ TEST_P(KernelTest, EveryWinogradPlanAgrees) {
 }
 
 TEST_P(KernelTest, AFusedReluKeepsNan) {
-  if (!GetParam().native) GTEST_SKIP() << "vendor kernels do not";
+  SKIP_VENDORS("vendor kernels do not");
   const auto poisoned = [&](const Shape& shape) {
     Tensor x = random_.Uniform(shape);
     x.mutable_values<float>()[1] = std::numeric_limits<float>::quiet_NaN();

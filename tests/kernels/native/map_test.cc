@@ -5,6 +5,7 @@
 
 #include "kernels/native/simd/map.h"
 #include "tests/kernels/kernel_check.h"
+#include "tests/kernels/vendor_duties.h"
 
 namespace infer::test {
 namespace {
@@ -34,17 +35,28 @@ std::vector<op::Activation> NativeFunctions() {
           {kNeg}};
 }
 
+// The absolute error of a function that cancels terms near 1, for operands up to 8.
+double CancellationOf(op::UnaryKind kind, Backend backend) {
+  using enum op::UnaryKind;
+  if (kind == kHardSigmoid || kind == kHardSwish) return 1e-7;   // alpha * x + beta
+  if (kind == kElu && backend == Backend::kOneDnn) return 4e-7;  // exp(x) - 1
+  if (kind == kGelu || kind == kGeluTanh) return 1e-6;  // Their stated errors are in ULP of x.
+  return 0;
+}
+
 TEST_P(KernelTest, UnaryFunctionsAgree) {
+  duty_ = Elu;
   for (const op::Activation& function : NativeFunctions()) {
     for (const int64_t count : {random_.Int(1, 70), random_.Int(30000, 31000)}) {
-      ASSERT_TRUE(Agrees({op::Unary{function}, {random_.Uniform({count}, -8, 8)}}))
+      ASSERT_TRUE(Agrees({op::Unary{function}, {random_.Uniform({count}, -8, 8)}}, 1e-5,
+                         CancellationOf(function.kind, GetParam().backend)))
           << NameOf(function.kind);
     }
   }
 }
 
 TEST_P(KernelTest, UnaryFunctionsKeepNanAndReachTheirLimits) {
-  if (!GetParam().native) GTEST_SKIP() << "vendor kernels do not";
+  SKIP_VENDORS("vendor kernels do not");
   for (const op::Activation& function : NativeFunctions()) {
     for (const float x : {kNan, kInf, -kInf, 0.0F, 200.0F, -200.0F, 88.5F, 1e30F, -1e30F}) {
       EXPECT_TRUE(Agrees({op::Unary{function}, {F32({1}, {x})}}))
@@ -54,12 +66,13 @@ TEST_P(KernelTest, UnaryFunctionsKeepNanAndReachTheirLimits) {
 }
 
 TEST_P(KernelTest, DivisionByZeroGivesInfinityOrNan) {
+  SKIP_VENDORS("vendors are given no arithmetic");
   EXPECT_TRUE(
       Agrees({op::Binary{op::BinaryKind::kDiv}, {F32({3}, {2, -2, 0}), F32({3}, {0, 0, 0})}}));
 }
 
 TEST_P(KernelTest, MathsRoutinesKeepToTheirStatedErrors) {
-  if (!GetParam().native) GTEST_SKIP() << "these routines are native";
+  SKIP_VENDORS("these routines are native");
   using enum op::UnaryKind;
   struct Bound {
     op::Activation function;
@@ -103,6 +116,7 @@ TEST_P(KernelTest, MathsRoutinesKeepToTheirStatedErrors) {
 }
 
 TEST_P(KernelTest, BroadcastArithmeticAgrees) {
+  SKIP_VENDORS("vendors are given no arithmetic");
   using enum op::BinaryKind;
   for (int i = 0; i < 150; ++i) {
     Shape a;
@@ -114,8 +128,7 @@ TEST_P(KernelTest, BroadcastArithmeticAgrees) {
     }
     const op::BinaryKind kind = random_.Pick({kAdd, kSub, kMul, kDiv, kMin, kMax, kPRelu});
     KernelCase node = {op::Binary{kind}, {random_.Uniform(a), random_.Uniform(b)}};
-    if (GetParam().native && random_.Chance(0.3))
-      node.operands[random_.Int(0, 1)].mutable_values<float>()[0] = kNan;
+    if (random_.Chance(0.3)) node.operands[random_.Int(0, 1)].mutable_values<float>()[0] = kNan;
     ASSERT_TRUE(Agrees(node)) << NameOf(kind);
   }
 }

@@ -7,6 +7,7 @@
 #include "kernels/native/simd/narrow_tiles.h"
 #include "ops/quantized.h"
 #include "tests/kernels/random_layers.h"
+#include "tests/kernels/vendor_duties.h"
 
 namespace infer::test {
 namespace {
@@ -53,7 +54,20 @@ KernelCase AnyProduct(Random& random, op::NarrowLinear& narrow) {
   }
 }
 
+// oneDNN's own code for narrow types starts at AVX-512.
+bool HasInt8(const Subject& subject) {
+  return subject.native || (subject.backend == Backend::kOneDnn && CpuSupports(Isa::kAvx512) &&
+                            HasVnni(Isa::kAvx512));
+}
+
+bool HasBf16(const Subject& subject) {
+  if (subject.native) return simd::Bf16TilesFor(subject.isa) != nullptr;
+  return HasInt8(subject) && infer::HasBf16(Isa::kAvx512);
+}
+
 TEST_P(KernelTest, IntegerProductsAreExact) {
+  if (!HasInt8(GetParam())) GTEST_SKIP() << "this vendor has no int8 on this CPU";
+  duty_ = OrdinaryNarrowProduct;
   using enum op::UnaryKind;
   for (int i = 0; i < 150; ++i) {
     op::NarrowLinear narrow;
@@ -93,6 +107,7 @@ TEST_P(KernelTest, IntegerProductsAreExact) {
 }
 
 TEST_P(KernelTest, IntegerProductsOfExtremesDoNotSaturate) {
+  SKIP_VENDORS("vendors are not given bare sums");
   for (const double weight : {127, -128}) {
     const auto filled = [](ElementType type, const Shape& shape, double value) {
       return MakeTensor(type, shape, std::vector(Count(shape), value));
@@ -112,7 +127,8 @@ TEST_P(KernelTest, IntegerProductsOfExtremesDoNotSaturate) {
 }
 
 TEST_P(KernelTest, Bf16ProductsAgree) {
-  if (simd::Bf16TilesFor(GetParam().isa) == nullptr) GTEST_SKIP() << "no bf16 instruction";
+  if (!HasBf16(GetParam())) GTEST_SKIP() << "no bf16 instruction";
+  duty_ = OrdinaryNarrowProduct;
   for (int i = 0; i < 80; ++i) {
     op::NarrowLinear narrow = {.activation = AnyActivation(random_),
                                .to = random_.Pick({kF32, kBf16})};
@@ -123,14 +139,12 @@ TEST_P(KernelTest, Bf16ProductsAgree) {
     }
     node.op = narrow;
     node.constants = 0b110;
-    ASSERT_TRUE(Agrees(node, narrow.to == kF32 ? 1e-5 : 1.0 / 128));
+    ASSERT_TRUE(Agrees(node));
   }
 }
 
-// The tests above pass for a vendor that declines, so this one holds oneDNN to its part.
-TEST_P(KernelTest, OneDnnTakesNarrowProductsWhereTheCpuHasThem) {
-  if (GetParam().name != "onednn" || !CpuSupports(Isa::kAvx512) || !HasVnni(Isa::kAvx512))
-    GTEST_SKIP() << "this needs oneDNN and VNNI";
+TEST_P(KernelTest, OneDnnTakesLargeNarrowProductsInSlices) {
+  if (GetParam().native || !HasInt8(GetParam())) GTEST_SKIP() << "this needs oneDNN and VNNI";
   std::string name;
   Subject subject = GetParam();
   subject.make = [&](const KernelRequest& request) {
@@ -156,7 +170,7 @@ TEST_P(KernelTest, OneDnnTakesNarrowProductsWhereTheCpuHasThem) {
                       0b11000010},
                      0));
   EXPECT_TRUE(name.starts_with("int8 conv")) << name;
-  if (!HasBf16(Isa::kAvx512)) return;
+  if (!HasBf16(GetParam())) return;
   ASSERT_TRUE(Agrees(
       subject,
       {narrow, {random_.Uniform(x), random_.Uniform(weights), random_.Uniform({136})}, 0b110},
@@ -165,6 +179,7 @@ TEST_P(KernelTest, OneDnnTakesNarrowProductsWhereTheCpuHasThem) {
 }
 
 TEST_P(KernelTest, QuantizingRoundsHalvesToEvenAndSaturates) {
+  SKIP_VENDORS("vendors are not given this op");
   for (int i = 0; i < 40; ++i) {
     const op::Grid grid = AnyGrid(random_, random_.Pick({0.5F, 3.0F, 7.0F, -2.0F}));
     const Shape shape = {random_.Int(1, 5), random_.Int(3, 70)};

@@ -5,6 +5,7 @@
 #include "ops/pooling.h"
 #include "ops/reduction.h"
 #include "tests/kernels/kernel_check.h"
+#include "tests/kernels/vendor_duties.h"
 
 namespace infer::test {
 namespace {
@@ -18,6 +19,7 @@ Tensor PerhapsWithNan(Tensor x, Random& random, bool allowed) {
 }
 
 TEST_P(KernelTest, PoolsAgree) {
+  duty_ = OrdinaryPool;
   using enum op::PoolKind;
   for (int i = 0; i < 100; ++i) {
     op::Pool pool = {random_.Pick({kMax, kAverage, kAverageWithPad}),
@@ -38,6 +40,7 @@ TEST_P(KernelTest, PoolsAgree) {
 }
 
 TEST_P(KernelTest, ReductionsAgree) {
+  SKIP_VENDORS("vendors are not given this op");
   using enum op::ReduceKind;
   for (int i = 0; i < 80; ++i) {
     const Shape x = {random_.Int(1, 4), random_.Int(1, 30), random_.Int(1, i % 4 == 0 ? 90 : 9),
@@ -53,10 +56,12 @@ TEST_P(KernelTest, ReductionsAgree) {
 }
 
 TEST_P(KernelTest, ALongSumStaysAccurate) {
+  SKIP_VENDORS("vendors are not given this op");
   EXPECT_TRUE(Agrees({op::Reduce{}, {random_.Uniform({1'000'003}, 0, 1)}}, 1e-6));
 }
 
 TEST_P(KernelTest, SoftmaxAgrees) {
+  SKIP_VENDORS("vendors are not given this op");
   for (int i = 0; i < 30; ++i) {
     Tensor x = PerhapsWithNan(
         random_.Uniform({random_.Int(1, 150), random_.Int(1, 200)}, -100, 100), random_, true);
@@ -66,6 +71,7 @@ TEST_P(KernelTest, SoftmaxAgrees) {
 }
 
 TEST_P(KernelTest, LayerNormAgrees) {
+  SKIP_VENDORS("vendors are not given this op");
   for (int i = 0; i < 30; ++i) {
     const int64_t size = random_.Int(8, 300);
     const auto perhaps = [&] { return random_.Chance() ? random_.Uniform({size}) : Tensor(); };
@@ -76,6 +82,7 @@ TEST_P(KernelTest, LayerNormAgrees) {
 }
 
 TEST_P(KernelTest, LayoutChangesAgree) {
+  SKIP_VENDORS("vendors are not given this op");
   for (int i = 0; i < 30; ++i) {
     const Shape x = {random_.Int(1, 3), random_.Pick<int64_t>({3, random_.Int(2, 40)}),
                      random_.Int(2, 30), random_.Int(2, 30)};

@@ -10,7 +10,14 @@
 namespace infer::test {
 namespace {
 
+// A gate sums up to 110 products of values below 1, whose partial sums reach 8. This is a few
+// roundings at that size.
+constexpr double kGateRounding = 3e-6;
+// An interpolation weighs values of up to 1, by weights that come from f32 coordinates below 16.
+constexpr double kInterpolationRounding = 1e-6;
+
 TEST_P(KernelTest, RecurrentCellsAgree) {
+  SKIP_VENDORS("vendors are not given this op");
   using enum op::CellKind;
   for (int i = 0; i < 60; ++i) {
     op::Recurrent cell = {.cell = random_.Pick({kSimple, kGru, kLstm}),
@@ -31,11 +38,13 @@ TEST_P(KernelTest, RecurrentCellsAgree) {
                  random_.Uniform({rows, hidden}, -0.2F, 0.2F), maybe(random_.Uniform({2 * rows})),
                  maybe(I64({batch}, lengths)), maybe(random_.Uniform({batch, hidden})),
                  cell.cell == kLstm ? maybe(random_.Uniform({batch, hidden})) : Tensor()},
-                0b110}));
+                0b110},
+               1e-5, kGateRounding));
   }
 }
 
 TEST_P(KernelTest, TransposedConvolutionsAgree) {
+  SKIP_VENDORS("vendors are not given this op");
   for (int tried = 0; tried < 40;) {
     op::ConvTranspose conv = {.groups = random_.Int(1, 2)};
     Shape x = {random_.Int(1, 2)};
@@ -62,6 +71,7 @@ TEST_P(KernelTest, TransposedConvolutionsAgree) {
 }
 
 TEST_P(KernelTest, LrnAgrees) {
+  SKIP_VENDORS("vendors are not given this op");
   for (int i = 0; i < 20; ++i) {
     const op::Lrn lrn = {random_.Int(0, 4), random_.Int(0, 4), 0.3F, random_.Pick({0.5F, 0.75F}),
                          2};
@@ -70,6 +80,7 @@ TEST_P(KernelTest, LrnAgrees) {
 }
 
 TEST_P(KernelTest, ResizingAgrees) {
+  SKIP_VENDORS("vendors are not given this op");
   using enum op::Coordinates;
   for (int i = 0; i < 40; ++i) {
     const op::Resize resize = {
@@ -78,17 +89,20 @@ TEST_P(KernelTest, ResizingAgrees) {
         .antialias = random_.Chance(0.3)};
     const Shape x = {2, random_.Int(1, 9), random_.Int(1, 9), random_.Pick<int64_t>({1, 3, 37})};
     const Tensor sizes = I64({4}, {2, x[1] + random_.Int(1, 9), random_.Int(1, 12), x[3]});
-    ASSERT_TRUE(Agrees({resize, {random_.Uniform(x), {}, {}, sizes}, 0b1000}));
+    ASSERT_TRUE(Agrees({resize, {random_.Uniform(x), {}, {}, sizes}, 0b1000}, 1e-5,
+                       kInterpolationRounding));
   }
 }
 
 TEST_P(KernelTest, RoiAlignAgrees) {
+  SKIP_VENDORS("vendors are not given this op");
   for (int i = 0; i < 20; ++i) {
     const op::RoiAlign align = {
         random_.Int(1, 4), random_.Int(1, 4), random_.Int(0, 3), 0.5F, false, random_.Chance()};
     ASSERT_TRUE(Agrees({align,
                         {random_.Uniform({2, 11, 13, random_.Int(1, 70)}),
-                         random_.Uniform({3, 4}, -4, 30), I64({3}, {1, 0, 1})}}));
+                         random_.Uniform({3, 4}, -4, 30), I64({3}, {1, 0, 1})}},
+                       1e-5, kInterpolationRounding));
   }
 }
 
