@@ -130,9 +130,7 @@ Expr Einsum(std::string equation, const Exprs& operands) {
   for (size_t i = 0; i < operands.size(); ++i) {
     const Expr x = operands[i];
     const bool has_dots = parts[i].find("...") != std::string::npos;
-    if (has_dots && !x.fact().ranked)
-      b.Fail(Unsupported("the rank of its input must be known at load"));
-    const int64_t extra = has_dots ? x.fact().rank() + 3 - std::ssize(parts[i]) : 0;
+    const int64_t extra = has_dots ? RankOf(x) + 3 - std::ssize(parts[i]) : 0;
     terms.push_back({ParseLabels(b, equation, parts[i], extra), Widen(x)});
     b.Fail(op::CheckRank(x.fact(), static_cast<int>(terms[i].labels.size()), Cat("input ", i)));
     all += terms[i].labels;
@@ -147,7 +145,7 @@ Expr Einsum(std::string equation, const Exprs& operands) {
   const std::string result = ParseLabels(b, equation, text, ellipsis);
   for (const char label : result) {
     if (!HasLabel(all, label) || std::ranges::count(result, label) > 1) {
-      return {b, b.Fail(Invalid("the result of '", equation, "' has a new or repeated label"))};
+      return Refuse(b, Invalid("the result of '", equation, "' has a new or repeated label"));
     }
   }
   if (!b.ok()) return {b, kNoValue};

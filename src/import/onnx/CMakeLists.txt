@@ -11,6 +11,7 @@ target_sources(infer_objects PRIVATE
   ops/elementwise_ops.cc
   ops/image_ops.cc
   ops/indexing_ops.cc
+  ops/inert_attributes.cc
   ops/loss_ops.cc
   ops/matmul_ops.cc
   ops/normalization_ops.cc
@@ -25,5 +26,6 @@ target_sources(infer_objects PRIVATE
   ops/shape_ops.cc
   ops/signal_ops.cc
   ops/site.cc
+  ops/spelled_cell.cc
   ops/window_ops.cc
 )

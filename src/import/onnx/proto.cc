@@ -1,9 +1,9 @@
 #include "import/onnx/proto.h"
 
-#include <cstring>
+#include <algorithm>
+#include <unordered_set>
 #include <utility>
 
-#include <unordered_set>
 #include "base/errors.h"
 
 namespace infer::onnx {
@@ -26,6 +26,29 @@ void AddFreeNames(const GraphProto& graph, Names& free) {
     read(node.captures);
   }
   read(NamesOf(graph.outputs));
+}
+
+// Whether it has a value, but only of another kind than it declares.
+bool IsMislabelled(const AttributeProto& attribute) {
+  // In the order of the kinds.
+  const bool holds[] = {false,
+                        attribute.real != 0,
+                        attribute.integer != 0,
+                        !attribute.text.empty(),
+                        !attribute.tensor.message.empty(),
+                        attribute.graph != nullptr,
+                        !attribute.reals.empty(),
+                        !attribute.integers.empty(),
+                        !attribute.texts.empty()};
+  return !holds[static_cast<size_t>(attribute.kind)] && std::ranges::count(holds, true) > 0;
+}
+
+std::optional<std::string_view> RepeatedName(const std::vector<AttributeProto>& attributes) {
+  Names names;
+  for (const AttributeProto& attribute : attributes) names.push_back(attribute.name);
+  std::ranges::sort(names);
+  const auto repeated = std::ranges::adjacent_find(names);
+  return repeated != names.end() ? std::optional(*repeated) : std::nullopt;
 }
 
 // The numbers are the field tags of onnx.proto.
@@ -75,6 +98,7 @@ class Parser {
     list.push_back(std::move(item));
   }
 
+  // Of several imports of the default domain the last counts, as in ONNX Runtime.
   void Opset(std::string_view message, int64_t& opset) {
     std::string_view domain;
     int64_t version = 0;
@@ -138,7 +162,9 @@ class Parser {
         result.kind = static_cast<AttributeProto::Kind>(kind);
       }
     }
-    if (result.kind == kGraph && result.graph == nullptr) result.kind = kOther;
+    if (IsMislabelled(result) || (result.kind == kGraph && result.graph == nullptr))
+      result.kind = kOther;
+    if (!result.reference.empty()) Append(references_, result.reference);
     return result;
   }
 
@@ -154,6 +180,7 @@ class Parser {
       if (field.tag() == 8) node.overload = field.Text();
     }
     if (node.name.empty() && !node.outputs.empty()) node.name = node.outputs[0];
+    node.repeated_attribute = RepeatedName(node.attributes);
     for (const AttributeProto& attribute : node.attributes) {
       if (attribute.graph != nullptr) AddFreeNames(*attribute.graph, node.captures);
     }
@@ -195,22 +222,29 @@ class Parser {
     std::string_view name;
     std::string_view overload;
     wire_.status.Update(budget_.ChargeBytes(sizeof function));
+    references_.clear();
     for (Fields field(wire_, message); field.Next();) {
       const uint32_t tag = field.tag();
       if (tag == 1) name = field.Text();
       if (tag == 4) Append(function.body.inputs, {.name = field.Text()});
       if (tag == 5) Append(function.body.outputs, {.name = field.Text()});
+      if (tag == 6) Append(references_, field.Text());
       if (tag == 7) Append(function.body.nodes, Node(field.Unread(), 0));
       if (tag == 9) Opset(field.Unread(), function.opset);
       if (tag == 10) domain = PlainDomain(field.Text());
       if (tag == 11) Append(function.defaults, Attribute(field.Unread(), 0));
       if (tag == 13) overload = field.Text();
     }
+    function.attribute_names = references_;
+    for (const AttributeProto& usual : function.defaults)
+      function.attribute_names.push_back(usual.name);
+    std::ranges::sort(function.attribute_names);
     model.functions[{domain, name, overload}] = std::move(function);
   }
 
   Wire& wire_;
   Budget& budget_;
+  Names references_;  // To the attributes of the function that is being parsed.
 };
 
 }  // namespace

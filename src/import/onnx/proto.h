@@ -67,6 +67,7 @@ struct NodeProto {
   Names outputs;
   Names captures;  // What its subgraphs take from the scopes around them.
   std::vector<AttributeProto> attributes;
+  std::optional<std::string_view> repeated_attribute;
 };
 
 struct ValueInfo {
@@ -87,6 +88,7 @@ struct GraphProto {
 
 struct FunctionProto {
   GraphProto body;
+  Names attribute_names;  // Those that it declares or refers to, sorted.
   std::vector<AttributeProto> defaults;
   int64_t opset = 0;  // Of the default domain; 0 if it is not imported.
 };

@@ -1,11 +1,14 @@
 #include "import/onnx/scope.h"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 
 #include "base/errors.h"
 #include "import/kit/op_census.h"
+#include "import/kit/read_record.h"
 #include "import/onnx/constant_sweeper.h"
+#include "import/onnx/ops/inert_attributes.h"
 #include "import/onnx/ops/op_table.h"
 #include "import/onnx/ops/site.h"
 #include "import/onnx/schedule.h"
@@ -141,6 +144,9 @@ Values Scope::Translate(const GraphProto& graph, const Names& given, const Value
 Values Scope::TranslateNode(const NodeProto& node) {
   Values inputs;
   for (const std::string_view name : node.inputs) inputs.push_back(Find(name));
+  if (node.repeated_attribute) {
+    builder_.Fail(Invalid("the attribute '", *node.repeated_attribute, "' is given twice"));
+  }
   if (!builder_.ok()) return {};
 
   const CustomOp* custom = FindCustomOp(load_.options, node.domain, node.op_type);
@@ -150,21 +156,29 @@ Values Scope::TranslateNode(const NodeProto& node) {
   Site site(*this, node, std::move(inputs));
   if (custom != nullptr) return site.Finish(ImportCustom(site, node, *custom));
   const absl::StatusOr<const OpEntry*> entry = FindOp(node, opset_);
-  return site.Finish(entry.ok() ? (*entry)->translate(site) : site.Fail(entry.status()));
+  const Expr first = entry.ok() ? (*entry)->translate(site) : site.Fail(entry.status());
+  site.CheckAllRead();
+  return site.Finish(first);
 }
 
 Values Scope::Inline(const NodeProto& call, const FunctionProto& function, Values arguments) {
   ByName<const AttributeProto*> attributes;
   for (const AttributeProto& attribute : function.defaults) attributes[attribute.name] = &attribute;
+  ReadRecord unknown;
   for (const AttributeProto& attribute : call.attributes) {
+    if (!std::ranges::binary_search(function.attribute_names, attribute.name) &&
+        !IsInert({}, attribute.name)) {
+      unknown.Expect(Part::kAttribute, attribute.name);
+    }
     if (const AttributeProto* resolved = Resolve(attribute)) attributes[attribute.name] = resolved;
     // Its names would be looked up in the function instead of where it was written.
     if (attribute.graph) builder_.Fail(Unsupported("a subgraph cannot be passed to a function"));
   }
+  builder_.Fail(unknown.Check());
   Scope callee(*this, builder_);
   callee.parent_ = nullptr;
   callee.call_attributes_ = &attributes;
-  if (function.opset != 0) callee.opset_ = function.opset;
+  callee.opset_ = function.opset != 0 ? function.opset : load_.model.opset;
 
   // A call may leave out inputs and outputs, and what only those outputs need is not translated.
   arguments.resize(std::max(arguments.size(), function.body.inputs.size()));

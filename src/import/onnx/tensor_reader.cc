@@ -7,6 +7,7 @@
 #include "base/elements.h"
 #include "base/errors.h"
 #include "import/foreign.h"
+#include "import/kit/name_list.h"
 
 namespace infer::onnx {
 namespace {
@@ -69,7 +70,7 @@ absl::StatusOr<Tensor> TensorReader::ReadDense(std::string_view message, Budget&
   Header header;
   int64_t data_type = 0;
   std::string_view raw;
-  bool is_external = false;
+  int64_t location = 0;
   for (Fields field(wire_, message); field.Next();) {
     if (field.tag() == 1) {
       field.EachInt([&](int64_t dim) {
@@ -80,19 +81,26 @@ absl::StatusOr<Tensor> TensorReader::ReadDense(std::string_view message, Budget&
     if (field.tag() == 2) data_type = field.Int();
     if (field.tag() == 3) return Unsupported("a tensor in segments is not supported");
     if (field.tag() == 9) raw = field.Unread();
-    if (field.tag() == 14) is_external = field.Int() == 1;
+    if (field.tag() == 14) location = field.Int();
     if (field.tag() != 13) continue;
     std::string_view key;
+    std::string_view value;
     for (Fields entry(wire_, field.Unread()); entry.Next();) {
       if (entry.tag() == 1) key = entry.Text();
-      if (entry.tag() == 2) header.external[key] = entry.Text();
+      if (entry.tag() == 2) value = entry.Text();
     }
+    // The onnx package writes the last two, which do not say where the bytes are.
+    if (wire_.status.ok() && !IsOneOf(key, "location offset length checksum basepath")) {
+      return Unsupported("the external data's key '", key, "' is not supported");
+    }
+    header.external[key] = value;
   }
   INFER_RETURN_IF_ERROR(wire_.status);
   INFER_ASSIGN_OR_RETURN(header.type, ElementTypeFor(data_type));
   INFER_ASSIGN_OR_RETURN(const int64_t count, CheckedCount(header.shape));
   header.bytes = count * SizeOf(header.type);
-  if (is_external) return ReadExternal(header, budget);
+  if (location == 1) return ReadExternal(header, budget);
+  if (location != 0) return Unsupported("the data location ", location, " is not supported");
 
   // A listed value takes at least a byte, so a small file cannot ask for much memory.
   if (raw.empty() ? std::cmp_greater(count, message.size()) : raw.size() != header.bytes) {

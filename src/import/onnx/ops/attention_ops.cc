@@ -7,6 +7,7 @@
 #include "import/kit/loops.h"
 #include "import/onnx/ops/op_table.h"
 #include "import/onnx/ops/site.h"
+#include "ops/checks.h"
 #include "ops/convolution.h"
 #include "ops/movement.h"
 #include "ops/normalization.h"
@@ -22,6 +23,15 @@ Expr SplitHeads(Expr x, int64_t heads) {
   const Expr size = DimOf(x, 2) / static_cast<double>(heads);
   return Emit(x.builder(), op::Reshape{.zero_keeps_dim = true},
               {x, JoinDims(x.builder(), {0, 0, heads, size})});
+}
+
+// An input that has an axis of heads may give their number too.
+void CheckHeadCount(const Site& site, Expr x, std::string_view name) {
+  const int64_t heads = site.Int(name, 0);
+  if (heads != 0 && !op::MayEqual(x.fact().dim(1), heads)) {
+    site.Fail(Invalid("the attribute '", name, "' is ", heads, ", but the input is ",
+                      ToString(x.fact())));
+  }
 }
 
 Expr MergeHeads(Expr x) {
@@ -70,7 +80,8 @@ Expr AttentionBias(const Site& site, Expr query, Expr key) {
     allow_only(Less(Iota(keys), lengths));
   }
   const int64_t left = site.Int("left_window_size", -1);
-  const int64_t right = site.Flag("is_causal") ? 0 : site.Int("right_window_size", -1);
+  const int64_t reach = site.Int("right_window_size", -1);
+  const int64_t right = site.Flag("is_causal") ? 0 : reach;
   if (left >= 0) allow_only(LessOrEqual(position - Iota(keys), IntConstant(site.builder(), left)));
   if (right >= 0)
     allow_only(LessOrEqual(Iota(keys) - position, IntConstant(site.builder(), right)));
@@ -79,9 +90,10 @@ Expr AttentionBias(const Site& site, Expr query, Expr key) {
 
 Expr ImportAttention(Site& site) {
   const ElementType type = site.In(0).type();
-  const bool packed = site.RankOf(site.In(0)) == 3;
+  const bool packed = RankOf(site.In(0)) == 3;
   const auto by_head = [&](int index, std::string_view heads) {
     const Expr x = site.In(index);
+    if (!packed) CheckHeadCount(site, x, heads);
     return packed ? SwapTokensAndHeads(SplitHeads(x, site.Positive(heads))) : x;
   };
   const Expr query = Widen(by_head(0, "q_num_heads"));
@@ -118,7 +130,8 @@ Expr ImportAttention(Site& site) {
 }
 
 Expr ImportRotaryEmbedding(Site& site) {
-  const bool packed = site.RankOf(site.In(0)) == 3;
+  const bool packed = RankOf(site.In(0)) == 3;
+  if (!packed) CheckHeadCount(site, site.In(0), "num_heads");
   const Expr x = Widen(packed ? SplitHeads(site.In(0), site.Positive("num_heads")) : site.In(0));
   const auto table = [&](int index) {
     const Expr rows = site.Optional(3) ? Gather(site.In(index), site.In(3)) : site.In(index);
@@ -177,6 +190,8 @@ Expr ImportLinearAttention(Site& site) {
                        IntsConstant(builder, {wanted_heads}));
   };
   const int rule = site.Choice("update_rule", {"linear", "gated", "delta", "gated_delta"}, 3);
+  // The rule says whether the decay and the rate count.
+  for (const int index : {4, 5}) site.Optional(index);
 
   // Each is [batch, tokens, heads, rows, columns], so that a token's step is products of matrices.
   const Expr by_head = input(0, query_heads, output_heads);

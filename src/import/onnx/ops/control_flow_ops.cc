@@ -44,11 +44,11 @@ struct FlatBranch {
   std::vector<int64_t> lengths;  // For each output.
 };
 
-FlatBranch TranslateBranch(const Site& site, std::string_view name) {
+FlatBranch TranslateBranch(const Site& site, const GraphProto& body) {
   Builder inner = site.builder().Nested();
   FlatBranch branch;
   Exprs tensors;
-  for (const Value& value : Scope(site.scope(), inner).Translate(site.Body(name), {})) {
+  for (const Value& value : Scope(site.scope(), inner).Translate(body, {})) {
     if (value.sequence != nullptr) {
       tensors.insert(tensors.end(), value.sequence->begin(), value.sequence->end());
       branch.lengths.push_back(std::ssize(*value.sequence));
@@ -63,12 +63,14 @@ FlatBranch TranslateBranch(const Site& site, std::string_view name) {
 
 Expr ImportIf(Site& site) {
   Builder& builder = site.builder();
+  const GraphProto& if_true = site.Body("then_branch");
+  const GraphProto& if_false = site.Body("else_branch");
   if (const std::optional<int64_t> known = KnownNumber(site.In(0))) {
-    const GraphProto& taken = site.Body(*known != 0 ? "then_branch" : "else_branch");
-    return site.SetAll(Scope(site.scope(), builder).Translate(taken, {}));
+    return site.SetAll(
+        Scope(site.scope(), builder).Translate(*known != 0 ? if_true : if_false, {}));
   }
-  FlatBranch first = TranslateBranch(site, "then_branch");
-  FlatBranch second = TranslateBranch(site, "else_branch");
+  FlatBranch first = TranslateBranch(site, if_true);
+  FlatBranch second = TranslateBranch(site, if_false);
   const std::vector<int64_t> lengths = first.subgraph.ok() ? first.lengths : second.lengths;
   if (second.subgraph.ok() && lengths.size() == second.lengths.size() &&
       lengths != second.lengths) {
@@ -88,6 +90,16 @@ Expr ImportIf(Site& site) {
   return site.SetAll(outputs);
 }
 
+// The body's first inputs, each a vector of one element if the body declares it so.
+Values TripInputs(const GraphProto& body, Expr index, Expr condition) {
+  Values inputs = {index, condition};
+  for (size_t i = 0; i < std::min(inputs.size(), body.inputs.size()); ++i) {
+    const std::optional<Shape>& declared = body.inputs[i].shape;
+    if (declared && declared->rank() == 1) inputs[i] = Reshape(inputs[i].tensor, Shape{1});
+  }
+  return inputs;
+}
+
 // The IR has no sequences, so a loop that carries one is laid out trip by trip.
 Expr UnrollLoop(Site& site, Values carried) {
   Builder& builder = site.builder();
@@ -100,19 +112,19 @@ Expr UnrollLoop(Site& site, Values carried) {
     builder.Fail(builder.budget().ChargeNodes(1));
     if (!trips || !KnownNumber(condition)) TensorsOnly(builder, {Value()});
     if (KnownNumber(condition) == 0) break;
-    Values inputs = {IntConstant(builder, trip), condition};
+    Values inputs = TripInputs(body, IntConstant(builder, trip), condition);
     inputs.insert(inputs.end(), carried.begin(), carried.end());
     const Values next = Scope(site.scope(), builder).Translate(body, inputs);
-    if (site.Optional(1)) condition = TensorsOnly(builder, {next[0]})[0];
+    condition = AsScalar(TensorsOnly(builder, {next[0]})[0]);
     std::copy_n(next.begin() + 1, carried.size(), carried.begin());
     for (size_t i = 0; i < rows.size(); ++i) {
-      rows[i].push_back(Unsqueeze(TensorsOnly(builder, {next[1 + carried.size() + i]})[0], {0}));
+      rows[i].push_back(TensorsOnly(builder, {next[1 + carried.size() + i]})[0]);
     }
   }
   for (const Exprs& parts : rows) {
     if (parts.empty())
       return site.Fail(Unsupported("a loop over a sequence has no trips to stack"));
-    carried.emplace_back(Concat(parts, 0));
+    carried.emplace_back(Stack(parts, 0));
   }
   return site.SetAll(carried);
 }
@@ -129,12 +141,11 @@ Expr ImportLoop(Site& site) {
     return UnrollLoop(site, carried);
   }
   const auto step = [&](const Trip& trip) {
-    Values inputs = {trip.index, trip.condition};
+    Values inputs = TripInputs(body, trip.index, trip.condition);
     inputs.insert(inputs.end(), trip.carried.begin(), trip.carried.end());
     Exprs next =
         TensorsOnly(trip.builder, Scope(site.scope(), trip.builder).Translate(body, inputs));
-    // Without a condition to start with, the spec has the body's ignored.
-    if (!site.Optional(1)) next[0] = trip.condition;
+    next[0] = AsScalar(next[0]);
     return next;
   };
   return site.SetAll(BuildLoop(site.builder(), site.Optional(0), site.Optional(1),
@@ -146,11 +157,22 @@ int64_t EntryOrZero(const Ints& list, size_t index) {
   return index < list.size() ? list[index] : 0;
 }
 
+// A list with an entry for each of `count` scanned tensors, or an empty one.
+Ints ScanList(const Site& site, std::string_view name, size_t count) {
+  Ints list = site.IntList(name);
+  if (!list.empty() && list.size() != count) {
+    site.Fail(Invalid("the attribute '", name, "' has ", list.size(), " entries, not ", count));
+  }
+  return list;
+}
+
 // `operands` are the states and then the scanned inputs, in the builder of `scope`.
 Exprs ScanOnce(const Site& site, Scope& scope, const Exprs& operands, size_t states) {
   const GraphProto& body = site.Body("body");
-  const Ints axes = site.IntList("scan_input_axes");
-  const Ints backwards = site.IntList(site.opset() < 9 ? "directions" : "scan_input_directions");
+  const size_t scanned = operands.size() - states;
+  const Ints axes = site.opset() < 9 ? Ints() : ScanList(site, "scan_input_axes", scanned);
+  const Ints backwards =
+      ScanList(site, site.opset() < 9 ? "directions" : "scan_input_directions", scanned);
   const Expr length = AsScalar(DimOf(operands[states], EntryOrZero(axes, 0)));
   const auto step = [&](const Trip& trip) {
     Values inputs(trip.carried.begin(), trip.carried.end());
@@ -192,8 +214,8 @@ Expr ImportScan(Site& site) {
   if (site.opset() < 9) return ScanBatches(site, operands, states);
 
   Exprs outputs = ScanOnce(site, site.scope(), operands, states);
-  const Ints axes = site.IntList("scan_output_axes");
-  const Ints backwards = site.IntList("scan_output_directions");
+  const Ints axes = ScanList(site, "scan_output_axes", outputs.size() - states);
+  const Ints backwards = ScanList(site, "scan_output_directions", outputs.size() - states);
   for (size_t i = 0; states + i < outputs.size(); ++i) {
     Expr& rows = outputs[states + i];
     if (EntryOrZero(backwards, i) != 0) rows = Reverse(rows, 0);

@@ -4,6 +4,7 @@
 
 #include "base/elements.h"
 #include "base/errors.h"
+#include "import/kit/elementwise.h"
 #include "import/kit/idioms.h"
 #include "import/onnx/ops/op_table.h"
 #include "import/onnx/ops/site.h"
@@ -36,6 +37,14 @@ Expr Combine(const Site& site, BinaryKind kind) {
   Expr result = site.In(0);
   for (int i = 1; i < site.input_count(); ++i) result = Binary(kind, result, site.In(i));
   return result;
+}
+
+// A partial sum of 16-bit reals may overflow where the result does not.
+Expr ImportSum(const Site& site, bool mean) {
+  if (!mean && site.input_count() <= 2) return Combine(site, BinaryKind::kAdd);
+  Expr sum = Widen(site.In(0));
+  for (int i = 1; i < site.input_count(); ++i) sum = sum + Widen(site.In(i));
+  return Cast(mean ? sum / site.input_count() : sum, site.In(0).type());
 }
 
 // For a function that takes several steps.
@@ -89,29 +98,16 @@ Expr Selu(const Site& site, Expr x) {
 
 Expr Celu(const Site& site, Expr x) {
   const float alpha = site.Float("alpha", 1);
-  return Max(x, 0) + Min((Unary(UnaryKind::kExp, x / alpha) - 1) * alpha, 0);
+  if (alpha > 0) return Unary(UnaryKind::kElu, x / alpha, 1) * alpha;
+  return Select(Less(x, 0), FindElementwise("expm1")->unary(x / alpha) * alpha, x);
 }
 
-Expr Mish(const Site&, Expr x) {
-  return x * Unary(UnaryKind::kTanh, Unary(UnaryKind::kSoftplus, x));
+Expr ThresholdedRelu(const Site& site, Expr x) {
+  return Where(Less(site.Float("alpha", 1), x), x, 0);
 }
 
-Expr Softsign(const Site&, Expr x) { return x / (Unary(UnaryKind::kAbs, x) + 1); }
-
-// Near zero, 1 + x loses x's digits. The hyperbolic functions keep them.
-Expr Expm1(const Site&, Expr x) {
-  const Expr half = x * 0.5;
-  const Expr near_zero = Unary(UnaryKind::kSinh, half) * Unary(UnaryKind::kExp, half) * 2;
-  return Select(Less(Unary(UnaryKind::kAbs, x), 0.5), near_zero, Unary(UnaryKind::kExp, x) - 1);
-}
-
-// Kahan's correction: the logarithm of the rounded sum, scaled by what the rounding did.
-Expr Log1p(const Site&, Expr x) {
-  const Expr sum = x + 1;
-  const Expr log = Unary(UnaryKind::kLog, sum);
-  const Expr near_zero = Select(Equal(sum, 1), x, log * (x / (sum - 1)));
-  return Select(Less(Unary(UnaryKind::kAbs, x), 0.5), near_zero, log);
-}
+// For a function that the other formats have under the same name.
+Expr SharedFunction(const Site& site, Expr x) { return FindElementwise(site.op_type())->unary(x); }
 
 Expr ImportShrink(Site& site) {
   const Expr given = site.In(0);
@@ -132,6 +128,7 @@ Expr ImportIsInf(Site& site) {
 
 Expr ImportBitShift(Site& site) {
   const bool left = site.Choice("direction", {"RIGHT", "LEFT"}) == 1;
+  site.String("direction");  // It has no default.
   return Binary(left ? BinaryKind::kShiftLeft : BinaryKind::kShiftRight, site.In(0), site.In(1));
 }
 
@@ -163,7 +160,7 @@ constexpr OpEntry kElementwiseOps[] = {
     {"Equal", ImportBinary<BinaryKind::kEqual>},
     {"Erf", ImportUnary<UnaryKind::kErf>},
     {"Exp", ImportUnary<UnaryKind::kExp>},
-    {"Expm1", ImportWidened<Expm1>},
+    {"Expm1", ImportWidened<SharedFunction>},
     {"Floor", ImportUnary<UnaryKind::kFloor>},
     {"GeGLU", [](Site& site) { return GeluAs(site, site.In(0)) * site.In(1); }},
     {"Gelu", [](Site& site) { return GeluAs(site, site.In(0)); }},
@@ -185,11 +182,11 @@ constexpr OpEntry kElementwiseOps[] = {
     {"Less", ImportBinary<BinaryKind::kLess>},
     {"LessOrEqual", ImportBinary<BinaryKind::kLessOrEqual>},
     {"Log", ImportUnary<UnaryKind::kLog>},
-    {"Log1p", ImportWidened<Log1p>},
+    {"Log1p", ImportWidened<SharedFunction>},
     {"Max", [](Site& site) { return Combine(site, BinaryKind::kMax); }},
-    {"Mean", [](Site& site) { return Combine(site, BinaryKind::kAdd) / site.input_count(); }},
+    {"Mean", [](Site& site) { return ImportSum(site, true); }},
     {"Min", [](Site& site) { return Combine(site, BinaryKind::kMin); }},
-    {"Mish", ImportWidened<Mish>},
+    {"Mish", ImportWidened<SharedFunction>},
     {"Mod",
      [](Site& site) {
        return Binary(site.Flag("fmod") ? BinaryKind::kFmod : BinaryKind::kMod, site.In(0),
@@ -211,16 +208,15 @@ constexpr OpEntry kElementwiseOps[] = {
     {"Sin", ImportUnary<UnaryKind::kSin>},
     {"Sinh", ImportUnary<UnaryKind::kSinh>},
     {"Softplus", ImportUnary<UnaryKind::kSoftplus>},
-    {"Softsign", ImportWidened<Softsign>},
+    {"Softsign", ImportWidened<SharedFunction>},
     {"Sqrt", ImportUnary<UnaryKind::kSqrt>},
     {"Sub", ImportBinary<BinaryKind::kSub>},
-    {"Sum", [](Site& site) { return Combine(site, BinaryKind::kAdd); }},
+    {"Sum", [](Site& site) { return ImportSum(site, false); }},
     {"SwiGLU", [](Site& site) { return SwishAs(site, site.In(0)) * site.In(1); }},
     {"Swish", [](Site& site) { return SwishAs(site, site.In(0)); }},
     {"Tan", ImportUnary<UnaryKind::kTan>},
     {"Tanh", ImportUnary<UnaryKind::kTanh>},
-    {"ThresholdedRelu",
-     [](Site& site) { return Where(Less(site.Float("alpha", 1), site.In(0)), site.In(0), 0); }},
+    {"ThresholdedRelu", ImportWidened<ThresholdedRelu>},
     {"Where", [](Site& site) { return Select(site.In(0), site.In(1), site.In(2)); }},
     {"Xor", ImportBinary<BinaryKind::kXor>},
 };

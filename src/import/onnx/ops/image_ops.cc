@@ -15,7 +15,8 @@ namespace {
 
 // Upsample, and Resize before opset 11.
 Expr ImportUpsample(Site& site) {
-  const std::vector<float> listed = site.FloatList("scales");
+  const std::vector<float> listed =
+      site.opset() < 9 ? site.FloatList("scales") : std::vector<float>();
   Builder& builder = site.builder();
   const Expr scales = site.opset() < 9
                           ? Expr(builder, builder.Constant(Tensor::Copy(listed, {listed.size()})))
@@ -56,8 +57,9 @@ Expr ImportResize(Site& site) {
   const auto given = [&](int index) {
     return site.Optional(index).fact().dim(0) == 0 ? Expr() : site.Optional(index);
   };
+  const Expr region = given(1);
   const bool crops = resize.coordinates == op::Coordinates::kTfCropAndResize;
-  return site.Emit(resize, {site.In(0), crops ? given(1) : Expr(), given(2), given(3)});
+  return site.Emit(resize, {site.In(0), crops ? region : Expr(), given(2), given(3)});
 }
 
 Expr ImportRoiAlign(Site& site) {
@@ -74,7 +76,7 @@ Expr ImportRoiAlign(Site& site) {
 
 Expr ImportGridSample(Site& site) {
   const Expr x = site.In(0);
-  const int rank = site.RankOf(x.fact().ranked ? x : site.In(1));
+  const int rank = RankOf(x.fact().ranked ? x : site.In(1));
   const int mode = site.Choice("mode", {"nearest", "linear", "cubic", "bilinear", "bicubic"}, 1);
   const op::GridSample sample = {
       static_cast<op::Interpolation>(mode > 2 ? mode - 2 : mode),
@@ -97,8 +99,7 @@ Expr ImportAffineGrid(Site& site) {
     const Expr index = Cast(Iota(count), theta.type());
     const Expr length = Cast(count, theta.type());
     const Expr position =
-        (site.Flag("align_corners") ? index * 2 / Max(length - 1, 1) : (index * 2 + 1) / length) -
-        1;
+        (index * 2 + 1 - length) / (site.Flag("align_corners") ? Max(length - 1, 1) : length);
     grid = grid + Unsqueeze(Pick(theta, 2, column), spatial) * AlongAxis(position, grid, axis);
   }
   return Cast(grid, site.In(0).type());

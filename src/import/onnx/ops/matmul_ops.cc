@@ -20,7 +20,8 @@ Expr ImportGemm(Site& site) {
   const float alpha = site.Float("alpha", 1);
   const float beta = site.Float("beta", 1);
   const op::MatMul product = {site.Flag("transA"), site.Flag("transB")};
-  const Expr c = beta == 0 ? Expr() : site.Optional(2);
+  const Expr addend = site.Optional(2);
+  const Expr c = beta == 0 ? Expr() : addend;
   site.Fail(op::CheckRank(b.fact(), 2, "the right side"));
 
   const int64_t columns = b.fact().dim(product.transpose_b ? 0 : 1);

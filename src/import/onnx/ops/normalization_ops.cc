@@ -16,6 +16,12 @@ Expr SquareRoot(Expr x) { return Unary(op::UnaryKind::kSqrt, x); }
 
 float Epsilon(const Site& site) { return site.Float("epsilon", 1e-5F); }
 
+// x in the type for its statistics, which is never narrower than f32 or than x's own.
+Expr Stashed(const Site& site, Expr x) {
+  const bool in_double = site.Type("stash_type", ElementType::kF32) == ElementType::kF64;
+  return in_double ? Cast(x, ElementType::kF64) : x;
+}
+
 Expr ImportSoftmax(const Site& site, bool log) {
   const Expr x = site.In(0);
   if (site.opset() >= 13) return site.Emit(op::Softmax{site.Int("axis", -1), log}, {x});
@@ -32,24 +38,26 @@ Expr ImportBatchNormalization(Site& site) {
   const auto parameter = [&](int index) { return Cast(site.In(index), x.type()); };
   Expr mean = parameter(3);
   Expr variance = parameter(4);
+  const double momentum = site.Float("momentum", 0.9F);
   if (site.Flag("training_mode")) {
     const Expr axes = JoinDims(site.builder(), {0, AxesFrom(x, 2)});
     const Expr centred = x - MeanOver(x, axes);
     mean = ReduceOver(op::ReduceKind::kMean, x, axes, false);
     variance = ReduceOver(op::ReduceKind::kMean, centred * centred, axes, false);
-    const double momentum = site.Float("momentum", 0.9F);
     for (const int i : {1, 2}) {
       const Expr running =
           parameter(i + 2) * momentum + (i == 1 ? mean : variance) * (1 - momentum);
       site.Set(i, Cast(running, site.In(i + 2).type()));
     }
-  } else if (site.Wants(1)) {
+  } else if (site.Wants(1) || site.Wants(2)) {
     return site.Fail(Unsupported("its training outputs are only supported from opset 14 on"));
   }
   Expr scale = parameter(1) / SquareRoot(variance + Epsilon(site));
   Expr shift = parameter(2) - mean * scale;
-  // Otherwise the parameters have a value for each element of a sample.
-  if (site.Flag("spatial", true) && x.fact().rank() != 1) {
+  // Otherwise the parameters have a value for each element of a sample. MXNet says so of vectors
+  // too.
+  const bool by_channel = site.Flag("spatial", true) || scale.fact().rank() == 1;
+  if (by_channel && x.fact().rank() != 1) {
     scale = AlongAxis(scale, x, 1);
     shift = AlongAxis(shift, x, 1);
   }
@@ -70,7 +78,8 @@ Expr ImportGroupNormalization(Site& site) {
   const int64_t groups = site.Positive("num_groups");
   const Expr grouped =
       ReshapeTo(x, {DimOf(x, 0), groups, CountOf(x, 1) / static_cast<double>(groups)});
-  const Expr normal = site.Emit(op::LayerNorm{2, Epsilon(site)}, {grouped});
+  const Expr normal =
+      Cast(site.Emit(op::LayerNorm{2, Epsilon(site)}, {Stashed(site, grouped)}), x.type());
   // Before opset 21 the scale and bias were for each group.
   return Cast(site.opset() < 21 ? Reshape(ScaleChannels(site, normal), ShapeOf(x))
                                 : ScaleChannels(site, Reshape(normal, ShapeOf(x))),
@@ -78,9 +87,9 @@ Expr ImportGroupNormalization(Site& site) {
 }
 
 Expr NormalizeLayer(const Site& site, bool subtract_mean) {
-  const Expr x = site.In(0);
+  const Expr x = Stashed(site, site.In(0));
   const Expr scale = site.In(1);
-  const Expr bias = site.Optional(2);
+  const Expr bias = subtract_mean ? site.Optional(2) : Expr();
   const op::LayerNorm norm = {site.Axis("axis", -1), Epsilon(site), subtract_mean};
   const int64_t axes = norm.axis < 0 ? -norm.axis : x.fact().rank() - norm.axis;
   // ONNX lets both broadcast over the leading axes too, and RMS normalisation change the type.
@@ -89,13 +98,14 @@ Expr NormalizeLayer(const Site& site, bool subtract_mean) {
            (operand.type() == x.type() && operand.fact().ranked && operand.fact().rank() <= axes);
   };
   if (fits(scale) && fits(bias)) return site.Emit(norm, {x, scale, bias});
-  const Expr scaled = Cast(site.Emit(norm, {x}), scale.type()) * scale;
-  return bias ? scaled + bias : scaled;
+  const Expr factor = Widen(scale);
+  const Expr scaled = Cast(site.Emit(norm, {Widen(x)}), factor.type()) * factor;
+  return Cast(bias ? scaled + Widen(bias) : scaled, scale.type());
 }
 
 Expr ImportLayerNormalization(Site& site) {
   if (site.Wants(1) || site.Wants(2)) {
-    const Expr x = Widen(site.In(0));
+    const Expr x = Widen(Stashed(site, site.In(0)));
     const Expr axes = AxesFrom(x, site.Axis("axis", -1));
     const Expr mean = MeanOver(x, axes);
     const Expr centred = x - mean;
@@ -128,7 +138,7 @@ Expr ImportLpNormalization(Site& site) {
 
 Expr ImportLrn(Site& site) {
   const Expr x = site.In(0);
-  const int rank = site.RankOf(x);
+  const int rank = RankOf(x);
   const int64_t size = site.Positive("size");
   const op::Lrn lrn = {(size - 1) / 2, size / 2,
                        site.Float("alpha", 1e-4F) / static_cast<float>(size),

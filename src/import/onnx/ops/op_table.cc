@@ -31,6 +31,7 @@ bool IsBuiltIn(const NodeProto& node) { return LookUpOp(node) != nullptr; }
 absl::StatusOr<const OpEntry*> FindOp(const NodeProto& node, int64_t opset) {
   const OpEntry* entry = LookUpOp(node);
   if (entry == nullptr) return Unsupported("the op is not supported");
+  if (!node.domain.empty()) return entry;
   if (opset == 0) return Invalid("the model does not import ONNX's default opset");
   if (opset >= entry->oldest && opset <= kNewestOpset) return entry;
   return Unsupported("the model uses opset ", opset, ", and opsets ", kOldestOpset, " to ",

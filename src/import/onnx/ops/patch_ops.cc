@@ -66,7 +66,7 @@ Expr ImportDeformConv(Site& site) {
   const Expr x = Widen(site.In(0));
   const Expr weights = Widen(site.In(1));
   const Expr given = Widen(site.In(2));
-  const op::Window window = WindowOf(site, weights);
+  const op::Window window = PaddedWindowOf(site, weights);
   site.Fail(op::CheckWindow(window, x.fact()));
   if (!site.ok()) return {};
   const int axes = window.size.rank();

@@ -15,13 +15,13 @@ namespace {
 
 // A scale or zero point, shaped to broadcast against x: one value, one for each entry of an axis,
 // or one for each block along it.
-Expr SpreadOver(const Site& site, Expr parameter, Expr x, int64_t axis, int64_t block = 0) {
+Expr SpreadOver(Expr parameter, Expr x, int64_t axis, int64_t block = 0) {
   const Fact fact = parameter.fact();
   if (fact.is_static() && fact.count() == 1) return AsScalar(parameter);
   if (block > 0) {
     return Gather(parameter, Iota(DimOf(x, axis)) / IntConstant(x.builder(), block), axis);
   }
-  return site.RankOf(parameter) == 1 ? AlongAxis(parameter, x, axis) : parameter;
+  return RankOf(parameter) == 1 ? AlongAxis(parameter, x, axis) : parameter;
 }
 
 bool IsOneValue(Expr x) { return x.fact().is_static() && x.fact().count() == 1; }
@@ -52,7 +52,7 @@ Expr DequantizeWith(const Site& site, int first, int64_t axis, int64_t block) {
     return site.Emit(op::Dequantize{axis}, {q, scale, ZeroPointOr(zero_point, scale, q.type())});
   }
   const auto spread = [&](Expr parameter) {
-    return Cast(SpreadOver(site, parameter, q, axis, block), ElementType::kF32);
+    return Cast(SpreadOver(parameter, q, axis, block), ElementType::kF32);
   };
   const Expr x = Cast(q, ElementType::kF32);
   return (zero_point ? x - spread(zero_point) : x) * spread(scale);
@@ -60,8 +60,7 @@ Expr DequantizeWith(const Site& site, int first, int64_t axis, int64_t block) {
 
 Expr Saturate(Expr x, ElementType type) {
   if (!IsInteger(type) || SizeOf(type) > 2) {
-    return {x.builder(),
-            x.builder().Fail(Unsupported("quantising to ", type, " is not supported"))};
+    return Refuse(x.builder(), Unsupported("quantising to ", type, " is not supported"));
   }
   const auto range = static_cast<float>(1 << (8 * SizeOf(type)));
   const float low = IsUnsigned(type) ? 0 : -range / 2;
@@ -86,12 +85,12 @@ Expr ImportQuantizeLinear(Site& site) {
       site.Type("precision", IsFloat(scale.type()) ? scale.type() : ElementType::kF64);
   const ElementType type =
       site.Type("output_dtype", zero_point ? zero_point.type() : ElementType::kU8);
+  const int64_t axis = site.Axis("axis", 1);
+  const int64_t block = site.Int("block_size", 0);
   if (precision == ElementType::kF32 && IsUsual(type, scale, zero_point, false)) {
     return QuantizeByScalars(Cast(x, precision), scale, zero_point, type);
   }
-  const auto spread = [&](Expr parameter) {
-    return SpreadOver(site, parameter, x, site.Axis("axis", 1), site.Int("block_size", 0));
-  };
+  const auto spread = [&](Expr parameter) { return SpreadOver(parameter, x, axis, block); };
   return Requantize(Cast(x, precision) / Cast(spread(scale), precision),
                     zero_point ? spread(zero_point) : Expr(), type);
 }
@@ -114,18 +113,18 @@ Expr ImportDynamicQuantizeLinear(Site& site) {
 Expr Centred(const Site& site, int index, int zero_point, int64_t axis) {
   const Expr x = Cast(site.In(index), ElementType::kI32);
   return site.Optional(zero_point)
-             ? x - Cast(SpreadOver(site, site.In(zero_point), x, axis), ElementType::kI32)
+             ? x - Cast(SpreadOver(site.In(zero_point), x, axis), ElementType::kI32)
              : x;
 }
 
 // The inputs of both QLinear ops are a, b and y, each with a scale and a zero point.
 Expr FinishQLinear(const Site& site, Expr sums, int64_t a_axis, int64_t b_axis) {
   const auto scale = [&](int index, int64_t axis) {
-    return SpreadOver(site, Widen(site.In(index)), sums, axis);
+    return SpreadOver(Widen(site.In(index)), sums, axis);
   };
   const Expr factor = scale(1, a_axis) * scale(4, b_axis) / scale(6, a_axis);
   return Requantize(Cast(sums, ElementType::kF64) * Cast(factor, ElementType::kF64),
-                    SpreadOver(site, site.In(7), sums, a_axis), site.In(7).type());
+                    SpreadOver(site.In(7), sums, a_axis), site.In(7).type());
 }
 
 // Whether the op is to be written between Dequantize and Quantize, where a pass will find it.

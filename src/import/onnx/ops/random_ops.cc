@@ -28,7 +28,7 @@ Expr Draw(const Site& site, Expr shape, ElementType type, bool normal = false) {
 
 template <bool kNormal>
 Expr ImportRandom(Site& site) {
-  const Expr like = site.Optional(0);
+  const Expr like = site.op_type().ends_with("Like") ? site.In(0) : Expr(site.builder(), kNoValue);
   const Expr shape = like ? ShapeOf(like) : IntsConstant(site.builder(), site.IntList("shape"));
   const Expr drawn = Draw(site, shape, site.Type("dtype", like.type()), kNormal);
   if (kNormal) return drawn * site.Float("scale", 1) + site.Float("mean", 0);
@@ -56,17 +56,18 @@ Expr ImportMultinomial(Site& site) {
 Expr ImportDropout(Site& site) {
   Builder& builder = site.builder();
   const Expr x = site.In(0);
+  const Expr given_ratio = site.Optional(1);
   const Expr training = site.Optional(2);
+  std::optional<float> seed;
+  if (site.Has("seed")) seed = static_cast<float>(site.Int("seed"));
   const Tensor known = training.fact().value;
   if (!training || (known && known.size() == 1 && IntegerAt(known, 0) == 0)) {
     const ElementType mask = site.opset() < 10 ? x.type() : ElementType::kBool;
     if (site.Wants(1)) site.Set(1, Expand(ScalarConstant(builder, mask, 1), ShapeOf(x)));
     return x;
   }
-  const Expr given = site.Optional(1) ? site.In(1) : ScalarLike(x, 0.5);
+  const Expr given = given_ratio ? given_ratio : ScalarLike(x, 0.5);
   const Expr ratio = Where(training, Cast(given, Widen(x).type()), 0);
-  std::optional<float> seed;
-  if (site.Has("seed")) seed = static_cast<float>(site.Int("seed"));
   const Expr kept = LessOrEqual(ratio, Draw(site, ShapeOf(x), ratio.type(), false, seed));
   site.Set(1, kept);
   return Cast(Widen(x) * Cast(kept, ratio.type()) / (ratio * -1 + 1), x.type());

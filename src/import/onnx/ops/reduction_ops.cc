@@ -17,9 +17,9 @@ using op::ReduceKind;
 Expr ReduceAs(const Site& site, ReduceKind kind, Expr x, bool keep_dims = false) {
   const Expr axes = site.IntsOrInput("axes", 1, site.Has("axes") ? kToTheEnd : 0);
   const bool empty_is_all = !site.Flag("noop_with_empty_axes");
+  keep_dims |= site.Flag("keepdims", true);
   if (!axes && !empty_is_all) return x;
-  return site.Emit(op::Reduce{kind, keep_dims || site.Flag("keepdims", true), empty_is_all},
-                   {x, axes});
+  return site.Emit(op::Reduce{kind, keep_dims, empty_is_all}, {x, axes});
 }
 
 template <ReduceKind kKind>

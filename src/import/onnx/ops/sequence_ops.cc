@@ -17,7 +17,7 @@ namespace {
 int64_t PositionIn(const Site& site, int input, int64_t count, bool inserts = false) {
   const int64_t last = inserts ? count : count - 1;
   const Ints given =
-      site.Optional(input) ? site.KnownInts(site.In(input), "the position") : Ints{last};
+      site.Optional(input) ? ConstantInts(site.In(input), "the position") : Ints{last};
   if (given.size() == 1 && given[0] >= -count && given[0] <= last) {
     return given[0] < 0 ? given[0] + count : given[0];
   }
@@ -25,12 +25,9 @@ int64_t PositionIn(const Site& site, int input, int64_t count, bool inserts = fa
   return 0;
 }
 
-Expr Stack(const Site& site, Exprs items, int64_t axis, bool new_axis) {
+Expr JoinItems(const Site& site, const Exprs& items, int64_t axis, bool new_axis) {
   if (items.empty()) return site.Fail(Invalid("the sequence is empty"));
-  if (new_axis) {
-    for (Expr& item : items) item = Unsqueeze(item, {axis});
-  }
-  return Concat(items, axis);
+  return new_axis ? Stack(items, axis) : Concat(items, axis);
 }
 
 Expr ImportSequenceAt(Site& site) {
@@ -40,7 +37,7 @@ Expr ImportSequenceAt(Site& site) {
   };
   // Items of one shape can be chosen among at run time.
   if (!site.In(1).fact().value && std::ranges::all_of(items, like_first)) {
-    return Gather(Stack(site, items, 0, true), AsScalar(site.In(1)));
+    return Gather(JoinItems(site, items, 0, true), AsScalar(site.In(1)));
   }
   const int64_t position = PositionIn(site, 1, std::ssize(items));
   return site.ok() ? items[position] : Expr();
@@ -63,11 +60,12 @@ Expr ImportSplitToSequence(Site& site) {
   const Expr x = site.In(0);
   const Expr split = site.Optional(1);
   const int64_t axis = site.Axis("axis", 0);
-  if (split && site.RankOf(split) > 0) {
+  const bool keeps_axis = site.Flag("keepdims", true) || split;
+  if (split && RankOf(split) > 0) {
     return site.Set(0,
                     Value::Sequence(SplitBySizes(site, x, axis, split, site.KnownDim(split, 0))));
   }
-  const Ints size = split ? site.KnownInts(split, "the size of the parts") : Ints{1};
+  const Ints size = split ? ConstantInts(split, "the size of the parts") : Ints{1};
   const int64_t length = site.KnownDim(x, axis);
   if (!site.ok() || size[0] < 1)
     return site.Fail(Invalid("the size of the parts must be positive"));
@@ -75,7 +73,7 @@ Expr ImportSplitToSequence(Site& site) {
   Exprs items;
   for (int64_t start = 0; site.ok() && start < length; start += step) {
     const Expr part = Slice(x, axis, start, start + step);
-    items.push_back(split || site.Flag("keepdims", true) ? part : Squeeze(part, {axis}));
+    items.push_back(keeps_axis ? part : Squeeze(part, {axis}));
   }
   return site.Set(0, Value::Sequence(std::move(items)));
 }
@@ -83,15 +81,18 @@ Expr ImportSplitToSequence(Site& site) {
 Expr ImportSequenceMap(Site& site) {
   const GraphProto& body = site.Body("body");
   const size_t count = site.SequenceIn(0).size();
+  Values operands;
+  for (int i = 0; i < site.input_count(); ++i) {
+    const Value& operand = operands.emplace_back(site.AnyIn(i));
+    if (operand.sequence != nullptr && operand.sequence->size() != count) {
+      return site.Fail(
+          Invalid("the sequences have ", count, " and ", operand.sequence->size(), " items"));
+    }
+  }
   std::vector<Exprs> results(body.outputs.size());
   for (size_t item = 0; site.ok() && item < count; ++item) {
     Values inputs;
-    for (int i = 0; i < site.input_count(); ++i) {
-      const Value input = site.AnyIn(i);
-      if (input.sequence != nullptr && input.sequence->size() != count) {
-        return site.Fail(
-            Invalid("the sequences have ", count, " and ", input.sequence->size(), " items"));
-      }
+    for (const Value& input : operands) {
       inputs.push_back(input.sequence != nullptr ? (*input.sequence)[item] : input);
     }
     const Values mapped = Scope(site.scope(), site.builder()).Translate(body, inputs);
@@ -112,7 +113,7 @@ bool HoldsElement(const Site& site) {
 constexpr OpEntry kSequenceOps[] = {
     {"ConcatFromSequence",
      [](Site& site) {
-       return Stack(site, site.SequenceIn(0), site.Int("axis"), site.Flag("new_axis"));
+       return JoinItems(site, site.SequenceIn(0), site.Int("axis"), site.Flag("new_axis"));
      }},
     {"Optional", [](Site& site) { return site.Set(0, site.AnyIn(0)); }},
     {"OptionalGetElement",

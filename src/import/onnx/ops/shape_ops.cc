@@ -1,6 +1,7 @@
 // Ops that make constants, or reshape, cut, join and pad tensors.
 
 #include <algorithm>
+#include <limits>
 #include <vector>
 
 #include "base/elements.h"
@@ -54,8 +55,8 @@ Expr ImportFlatten(Site& site) {
 
 Expr ImportSqueeze(Site& site) {
   Expr axes = site.IntsOrInput("axes", 1, 13);
-  // As an attribute, an empty list is no list.
-  if (site.opset() < 13 && axes.fact().dim(0) == 0) axes = {};
+  // An empty list is no list.
+  if (axes.fact().dim(0) == 0) axes = {};
   return site.Emit(op::Squeeze{}, {site.In(0), axes});
 }
 
@@ -77,11 +78,24 @@ Expr ImportGather(Site& site) {
   return PickFromShape(site, op::Gather{site.Int("axis", 0)}, {site.In(0), site.In(1)});
 }
 
+// The largest integer as an end means "to the end" in either direction.
+Expr EndsForSteps(Expr ends, Expr steps) {
+  const Tensor known = steps.fact().value;
+  const auto is_forward = [](int64_t step) { return step > 0; };
+  if (!steps || (known && std::ranges::all_of(IntsOf(known), is_forward))) return ends;
+  Builder& builder = steps.builder();
+  const Expr wide = Cast(ends, ElementType::kI64);
+  const Expr is_open = Binary(op::BinaryKind::kOr, Equal(wide, IntConstant(builder, kToTheEnd)),
+                              Equal(wide, std::numeric_limits<int32_t>::max()));
+  return Select(And(is_open, Less(steps, 0)), IntConstant(builder, -kToTheEnd), wide);
+}
+
 Expr ImportSlice(Site& site) {
-  return PickFromShape(
-      site, op::Slice{},
-      {site.In(0), site.IntsOrInput("starts", 1, 10), site.IntsOrInput("ends", 2, 10),
-       site.IntsOrInput("axes", 3, 10), site.Optional(4)});
+  const Expr steps = site.opset() < 10 ? Expr() : site.Optional(4);
+  return PickFromShape(site, op::Slice{},
+                       {site.In(0), site.IntsOrInput("starts", 1, 10),
+                        EndsForSteps(site.IntsOrInput("ends", 2, 10), steps),
+                        site.IntsOrInput("axes", 3, 10), steps});
 }
 
 Expr ImportSplit(Site& site) {
@@ -89,12 +103,14 @@ Expr ImportSplit(Site& site) {
   const int64_t axis = site.Axis("axis", 0);
   const int count = site.output_count();
   const Expr sizes = site.IntsOrInput("split", 1, 13);
+  if (const int64_t declared = site.Int("num_outputs", count); declared != count) {
+    return site.Fail(Invalid("it has ", count, " outputs, but num_outputs is ", declared));
+  }
   if (sizes && sizes.fact().dim(0) != 0) {
     return site.SetAll(SplitBySizes(site, x, axis, sizes, count));
   }
   const int64_t dim = x.fact().dim(axis);
-  if (site.Int("num_outputs", count) != count ||
-      (site.opset() < 18 && dim != kUnknownDim && dim % count != 0)) {
+  if (site.opset() < 18 && dim != kUnknownDim && dim % count != 0) {
     return site.Fail(Invalid("cannot split axis ", axis, " of ", ToString(x.fact()), " into ",
                              count, " equal parts"));
   }
@@ -151,8 +167,12 @@ Expr ImportSpaceToDepth(Site& site) {
 
 Expr ImportRange(Site& site) {
   const Expr start = site.In(0);
-  return Cast(site.Emit(op::Range{}, {Widen(start), Widen(site.In(1)), Widen(site.In(2))}),
-              start.type());
+  const bool in_double = site.Type("stash_type", ElementType::kF32) == ElementType::kF64;
+  const auto operand = [&](int index) {
+    return in_double && IsFloat(start.type()) ? Cast(site.In(index), ElementType::kF64)
+                                              : Widen(site.In(index));
+  };
+  return Cast(site.Emit(op::Range{}, {operand(0), operand(1), operand(2)}), start.type());
 }
 
 constexpr OpEntry kShapeOps[] = {

@@ -3,22 +3,47 @@
 #include <algorithm>
 #include <string>
 
-#include "base/elements.h"
 #include "base/errors.h"
+#include "import/kit/idioms.h"
+#include "import/onnx/ops/inert_attributes.h"
 #include "import/onnx/ops/op_table.h"
 #include "ops/checks.h"
 
 namespace infer::onnx {
 
+Site::Site(Scope& scope, const NodeProto& node, Values inputs)
+    : scope_(scope), node_(node), opset_(scope.opset()), inputs_(std::move(inputs)) {
+  for (const AttributeProto& attribute : node.attributes) {
+    if (scope.Resolve(attribute) != nullptr && !IsInert(node.op_type, attribute.name)) {
+      record_.Expect(Part::kAttribute, attribute.name);
+    }
+  }
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    if (!node.inputs[i].empty()) record_.ExpectOperand(i);
+  }
+}
+
+Expr Site::Fail(const absl::Status& error) const { return Refuse(builder(), error); }
+
 Expr Site::Emit(const Op& op, const Exprs& operands) const {
   return infer::Emit(builder(), op, operands);
 }
 
-Expr Site::TranslateAs(std::string_view op_type, Values inputs) const {
-  const absl::StatusOr<const OpEntry*> entry = FindOp({.op_type = op_type}, opset());
+Expr Site::TranslateAs(std::string_view op_type, int64_t opset, Values inputs) const {
+  const absl::StatusOr<const OpEntry*> entry = FindOp({.op_type = op_type}, opset);
   if (!entry.ok()) return Fail(entry.status());
-  Site other(scope_, node_, std::move(inputs));
-  return (*entry)->translate(other);
+  Site other = *this;
+  other.opset_ = opset;
+  other.inputs_ = std::move(inputs);
+  other.inputs_are_the_nodes_ = false;
+  const Expr result = (*entry)->translate(other);
+  record_ = other.record_;
+  return result;
+}
+
+Value Site::AnyIn(int index) const {
+  if (inputs_are_the_nodes_) record_.ReadOperand(index);
+  return index < input_count() ? inputs_[index] : Value();
 }
 
 Expr Site::In(int index) const {
@@ -50,23 +75,11 @@ Expr Site::IntsOrInput(std::string_view name, int index, int64_t moved) const {
   return Has(name) ? IntsConstant(builder(), IntList(name)) : Expr(builder(), kNoValue);
 }
 
-int Site::RankOf(Expr x) const {
-  if (!x.fact().ranked) Fail(Unsupported("the rank of its input must be known at load"));
-  return x.fact().rank();
-}
-
 int64_t Site::KnownDim(Expr x, int64_t axis) const {
   const int64_t dim = x.fact().dim(AxisOf(x, axis));
   if (dim != kUnknownDim) return dim;
   Fail(Unsupported("axis ", axis, " of ", ToString(x.fact()), " must be known at load"));
   return 1;
-}
-
-Ints Site::KnownInts(Expr x, std::string_view what) const {
-  const Fact fact = x.fact();
-  if (fact.value) return IntsOf(fact.value);
-  Fail(Unsupported(what, " must be known at load"));
-  return {};
 }
 
 int Site::AxisOf(Expr x, int64_t axis) const {
@@ -87,10 +100,11 @@ const AttributeProto& Site::Get(std::string_view name, AttributeProto::Kind kind
       "",        "a float",          "an integer",         "a string",         "a tensor",
       "a graph", "a list of floats", "a list of integers", "a list of strings"};
   const AttributeProto* attribute = Find(name);
+  record_.Read(Part::kAttribute, name);
   if (attribute != nullptr && attribute->kind == kind) return *attribute;
-  if (attribute != nullptr || required) {
-    Fail(Invalid("it needs ", kKinds[static_cast<int>(kind)], " as the attribute '", name, "'"));
-  }
+  const std::string_view wanted = kKinds[static_cast<int>(kind)];
+  if (attribute != nullptr) Fail(WrongKind(Part::kAttribute, name, wanted));
+  if (required) Fail(Invalid("it needs ", wanted, " as the attribute '", name, "'"));
   return kEmpty;
 }
 
@@ -173,7 +187,7 @@ Expr Site::Set(int index, const Value& value) {
   if (value.sequence != nullptr) {
     Fail(builder().budget().ChargeBytes(value.sequence->size() * sizeof(Expr)));
   }
-  return outputs_[0].tensor;
+  return outputs_[0].value_or(Value()).tensor;
 }
 
 Expr Site::SetAll(const Exprs& outputs) { return SetAll(Values(outputs.begin(), outputs.end())); }
@@ -185,7 +199,15 @@ Expr Site::SetAll(const Values& outputs) {
 
 Values Site::Finish(Expr first) {
   if (first) Set(0, first);
-  return std::move(outputs_);
+  outputs_.resize(output_count());
+  Values values;
+  for (int i = 0; i < output_count(); ++i) {
+    if (Wants(i) && !outputs_[i]) Fail(Invalid("the op has no output ", i));
+    values.push_back(outputs_[i].value_or(Value()));
+  }
+  return values;
 }
+
+void Site::CheckAllRead() const { Fail(record_.Check()); }
 
 }  // namespace infer::onnx

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "graph/expr.h"
+#include "import/kit/read_record.h"
 #include "import/onnx/proto.h"
 #include "import/onnx/scope.h"
 
@@ -17,21 +18,24 @@ namespace infer::onnx {
 // One node while it is translated. Errors stick in the builder, and what is returned after one is
 // harmless: a missing value in that builder, a default, an empty list. So a translation needs to
 // check `ok()` only before it divides, indexes or loops by what it was given.
+//
+// Each accessor notes the attribute or operand that it gives. A translation therefore asks for all
+// that its op defines, even where the node's other attributes make one of them moot.
 class Site {
  public:
-  Site(Scope& scope, const NodeProto& node, Values inputs)
-      : scope_(scope), node_(node), inputs_(std::move(inputs)) {}
+  Site(Scope& scope, const NodeProto& node, Values inputs);
 
   Scope& scope() const { return scope_; }
   Builder& builder() const { return scope_.builder(); }
-  int64_t opset() const { return scope_.opset(); }
+  int64_t opset() const { return opset_; }
   bool ok() const { return builder().ok(); }
-  Expr Fail(const absl::Status& error) const { return {builder(), builder().Fail(error)}; }
+  Expr Fail(const absl::Status& error) const;
   Expr Emit(const Op& op, const Exprs& operands) const;
 
   std::string_view op_type() const { return node_.op_type; }
-  // The first output of an op of the default domain, with this node's attributes.
-  Expr TranslateAs(std::string_view op_type, Values inputs) const;
+  // The first output of an op of the default domain, as `opset` has it, with this node's
+  // attributes.
+  Expr TranslateAs(std::string_view op_type, int64_t opset, Values inputs) const;
 
   int input_count() const { return static_cast<int>(inputs_.size()); }
   Expr In(int index) const;
@@ -39,19 +43,18 @@ class Site {
   // From `first` on; never empty.
   Exprs AllIn(int first = 0) const;
   const Exprs& SequenceIn(int index) const;
-  Value AnyIn(int index) const { return index < input_count() ? inputs_[index] : Value(); }
+  Value AnyIn(int index) const;
   // For a list that was an attribute before opset `moved` and is an input since. May be missing.
   Expr IntsOrInput(std::string_view name, int index, int64_t moved) const;
 
   // These refuse the node unless the answer is known at load.
-  int RankOf(Expr x) const;
   int64_t KnownDim(Expr x, int64_t axis) const;
-  Ints KnownInts(Expr x, std::string_view what) const;
   // An axis of x, counted from the front.
   int AxisOf(Expr x, int64_t axis) const;
 
-  // Without a default, the attribute is required.
+  // Does not count as reading it.
   bool Has(std::string_view name) const { return Find(name) != nullptr; }
+  // Without a default, the attribute is required.
   int64_t Int(std::string_view name, std::optional<int64_t> usual = {}) const;
   int64_t Positive(std::string_view name, std::optional<int64_t> usual = {}) const;
   // Small enough to count with; the op that takes it checks it against the rank.
@@ -82,7 +85,10 @@ class Site {
   Expr Set(int index, const Value& value);
   Expr SetAll(const Exprs& outputs);
   Expr SetAll(const Values& outputs);
+  // Refuses the node if it names an output that was not set.
   Values Finish(Expr first);
+  // Refuses the node if it has an attribute or operand that was not read.
+  void CheckAllRead() const;
 
  private:
   const AttributeProto* Find(std::string_view name) const;
@@ -93,8 +99,11 @@ class Site {
 
   Scope& scope_;
   const NodeProto& node_;
+  int64_t opset_;
   Values inputs_;
-  Values outputs_;
+  bool inputs_are_the_nodes_ = true;
+  mutable ReadRecord record_;
+  std::vector<std::optional<Value>> outputs_;
 };
 
 }  // namespace infer::onnx

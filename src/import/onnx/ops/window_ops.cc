@@ -33,22 +33,29 @@ Exprs PoolChannelsFirst(const op::Pool& pool, Expr x) {
   return results;
 }
 
+op::Window PoolWindowOf(const Site& site) {
+  op::Window window = WindowOf(site);
+  window.ceil_mode = site.Flag("ceil_mode") && window.padding == op::Padding::kExplicit;
+  return window;
+}
+
 Expr ImportAveragePool(Site& site) {
   using enum op::PoolKind;
   const op::Pool pool = {site.Flag("count_include_pad") ? kAverageWithPad : kAverage,
-                         WindowOf(site)};
+                         PoolWindowOf(site)};
   return PoolChannelsFirst(pool, site.In(0))[0];
 }
 
 Expr ImportMaxPool(Site& site) {
   const Expr x = site.In(0);
-  const op::Pool pool = {op::PoolKind::kMax, WindowOf(site), site.Wants(1)};
+  const op::Pool pool = {op::PoolKind::kMax, PoolWindowOf(site), site.Wants(1)};
   const Exprs results = PoolChannelsFirst(pool, x);
+  const bool by_column = site.Flag("storage_order");
   if (!pool.with_indices) return results[0];
 
   // ONNX counts through the whole tensor, and may count the spatial axes from the first.
   Expr position = results[1];
-  if (site.Flag("storage_order")) {
+  if (by_column) {
     Expr rest = position;
     position = ScalarLike(rest, 0);
     for (int axis = pool.window.size.rank() + 1; axis >= 2; --axis) {
@@ -61,20 +68,21 @@ Expr ImportMaxPool(Site& site) {
   return results[0];
 }
 
-// The smallest input that the node's window pools to x's shape.
-Expr UnpooledShape(const Site& site, Expr x) {
-  const op::Window window = WindowOf(site);
+// The smallest input that the window pools to x's shape.
+Expr UnpooledShape(const op::Window& window, Expr x) {
   const auto list = [&](const Ints& values, int64_t usual) {
-    return IntsConstant(site.builder(), values.empty() ? Ints{usual} : values);
+    return IntsConstant(x.builder(), values.empty() ? Ints{usual} : values);
   };
-  const Expr spatial = (DimsOf(x, 2) - 1) * list(window.strides, 1) + list(window.size, 1) -
+  const Expr extent = (list(window.size, 1) - 1) * list(window.dilations, 1) + 1;
+  const Expr spatial = (DimsOf(x, 2) - 1) * list(window.strides, 1) + extent -
                        list(window.pads_begin, 0) - list(window.pads_end, 0);
   return Concat({DimsOf(x, 0, 2), spatial}, 0);
 }
 
 Expr ImportMaxUnpool(Site& site) {
   const Expr x = site.In(0);
-  const Expr shape = site.Optional(2) ? site.In(2) : UnpooledShape(site, x);
+  const op::Window window = PaddedWindowOf(site);
+  const Expr shape = site.Optional(2) ? site.In(2) : UnpooledShape(window, x);
   const Expr zeros = Expand(ScalarLike(x, 0), Reduce(op::ReduceKind::kProduct, shape, {0}, true));
   const Exprs operands = {zeros, ReshapeTo(site.In(1), {CountOf(x)}), ReshapeTo(x, {CountOf(x)})};
   return Reshape(site.Emit(op::ScatterElements{}, operands), shape);
@@ -92,7 +100,7 @@ Expr PoolNorm(const Site& site, Sum sum) {
 }
 
 Expr ImportLpPool(Site& site) {
-  const op::Pool given = {op::PoolKind::kAverageWithPad, WindowOf(site)};
+  const op::Pool given = {op::PoolKind::kAverageWithPad, PoolWindowOf(site)};
   return PoolNorm(site, [&](Expr x) {
     Expr mean = PoolChannelsFirst(given, x)[0];
     if (!site.ok()) return mean;
@@ -131,27 +139,29 @@ constexpr OpEntry kWindowOps[] = {
 
 }  // namespace
 
-op::Window WindowOf(const Site& site, Expr weights) {
+op::Window PaddedWindowOf(const Site& site, Expr weights) {
   op::Window window = {site.IntList("kernel_shape"), site.IntList("strides"),
                        site.IntList("dilations")};
   if (window.size.empty() && weights) {
-    for (int axis = 2; axis < site.RankOf(weights); ++axis) {
+    for (int axis = 2; axis < RankOf(weights); ++axis) {
       window.size.push_back(site.KnownDim(weights, axis));
     }
   }
-  constexpr int kValid = 3;
-  const int mode = site.Choice("auto_pad", {"NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"});
-  if (mode == kValid) return window;
-  window.padding = static_cast<op::Padding>(mode);
-  if (window.padding != op::Padding::kExplicit) return window;
-
-  window.ceil_mode = site.Flag("ceil_mode");
   const Ints pads = site.IntList("pads");
-  if (!pads.empty() && pads.size() != 2 * window.size.size()) {
-    site.Fail(Invalid("a window over ", window.size.rank(), " axes has the pads ", pads));
-  }
+  if (pads.size() % 2 != 0) site.Fail(Invalid("the pads ", pads, " do not come in pairs"));
   window.pads_begin.assign(pads.begin(), pads.begin() + pads.rank() / 2);
   window.pads_end.assign(pads.begin() + pads.rank() / 2, pads.end());
+  return window;
+}
+
+op::Window WindowOf(const Site& site, Expr weights) {
+  constexpr int kValid = 3;
+  op::Window window = PaddedWindowOf(site, weights);
+  const int mode = site.Choice("auto_pad", {"NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"});
+  if (mode == 0) return window;
+  // Old exporters list pads beside it, which it overrides.
+  window.pads_begin = window.pads_end = {};
+  if (mode != kValid) window.padding = static_cast<op::Padding>(mode);
   return window;
 }
 

@@ -9,6 +9,8 @@ namespace infer::onnx {
 
 // The node's window. Its size is the attribute kernel_shape, or else that of the weights.
 op::Window WindowOf(const Site& site, Expr weights = {});
+// The same for an op that has no auto_pad.
+op::Window PaddedWindowOf(const Site& site, Expr weights = {});
 
 // The node's convolution of these operands, channels first. The bias may be missing.
 Expr ConvolveAs(const Site& site, Expr x, Expr weights, Expr bias);
