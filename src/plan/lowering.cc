@@ -52,7 +52,7 @@ class Lowering {
         uses_(graph.CountUses()),
         writers_(graph.values.size()) {}
 
-  absl::StatusOr<std::unique_ptr<Plan>> Run() && {
+  absl::StatusOr<std::unique_ptr<Plan>> Run(std::vector<StepValues>* values) && {
     for (const Node& node : graph_.nodes) {
       if (const absl::Status status = AddNode(node); !status.ok())
         return Annotate(status, Describe(node));
@@ -61,6 +61,9 @@ class Lowering {
     ChainSteps();
     ShareBuffers();
     INFER_RETURN_IF_ERROR(Assemble());
+    if (values != nullptr) {
+      for (const Draft& draft : drafts_) values->push_back({draft.inputs, draft.outputs});
+    }
     return std::move(plan_);
   }
 
@@ -307,8 +310,9 @@ class Lowering {
   std::unique_ptr<Plan> plan_ = std::make_unique<Plan>();
 };
 
-absl::StatusOr<std::unique_ptr<Plan>> Lower(const Graph& graph, Target& target) {
-  return Lowering(graph, target).Run();
+absl::StatusOr<std::unique_ptr<Plan>> Lower(const Graph& graph, Target& target,
+                                            std::vector<StepValues>* values) {
+  return Lowering(graph, target).Run(values);
 }
 
 }  // namespace infer
