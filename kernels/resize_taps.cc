@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <span>
 #include <utility>
 
@@ -9,6 +10,45 @@
 #include "kernels/range_kernel.h"
 
 namespace infer {
+namespace {
+
+double LanczosWeight(double x, double lobes) {
+  if (x >= lobes || x == std::floor(x)) return static_cast<double>(x == 0);
+  const double angle = std::numbers::pi * x;
+  return lobes * std::sin(angle) * std::sin(angle / lobes) / (angle * angle);
+}
+
+float StepOf(const op::Resize& op, const op::ResizeAxis& axis) {
+  if (op.arithmetic != op::Arithmetic::kTensorFlow) return 1 / axis.scale;
+  const int64_t ends =
+      op.coordinates == op::Coordinates::kAlignCorners && std::min(axis.in, axis.out) > 1 ? 1 : 0;
+  return static_cast<float>(axis.in - ends) / static_cast<float>(axis.out - ends);
+}
+
+// Half the inputs that one output can draw on, without antialiasing.
+double RadiusOf(op::Interpolation interpolation, double step) {
+  using enum op::Interpolation;
+  switch (interpolation) {
+    case kNearest:
+    case kLinear:
+    case kBox:
+      break;
+    case kGaussian:
+      return 1.5;
+    case kCubic:
+    case kMitchell:
+      return 2;
+    case kLanczos3:
+      return 3;
+    case kLanczos5:
+      return 5;
+    case kArea:
+      return (step + 1) / 2;
+  }
+  return 1;
+}
+
+}  // namespace
 
 double CubicWeight(double distance, double a) {
   const double x = std::abs(distance);
@@ -18,12 +58,19 @@ double CubicWeight(double distance, double a) {
 
 absl::StatusOr<std::vector<ResizeTaps>> ResizeTaps::Of(const op::Resize& op, Facts in) {
   INFER_ASSIGN_OR_RETURN(std::vector<op::ResizeAxis> axes, op.Resolve(in));
-  std::ranges::sort(axes, {}, [](const op::ResizeAxis& axis) {
-    return axis.scale() < 1 ? std::pair(0, axis.axis) : std::pair(1, -axis.axis);
-  });
+  const bool blurs = op.interpolation == op::Interpolation::kGaussian ||
+                     op.interpolation == op::Interpolation::kMitchell;
+  const auto keeps_size = [&](const op::ResizeAxis& axis) {
+    return !blurs && axis.in == axis.out && axis.roi_start == 0 && axis.roi_end == 1;
+  };
   std::vector<ResizeTaps> result;
+  // Scales too near 1 to change any size do nothing, in ONNX Runtime and in PyTorch.
+  if (std::ranges::all_of(axes, keeps_size)) return result;
+  std::ranges::sort(axes, {}, [](const op::ResizeAxis& axis) {
+    return axis.scale < 1 ? std::pair(0, axis.axis) : std::pair(1, -axis.axis);
+  });
   for (const op::ResizeAxis& axis : axes) {
-    if (axis.scale() != 1 || axis.roi_start != 0 || axis.roi_end != 1) result.push_back({op, axis});
+    if (axis.scale != 1 || !keeps_size(axis)) result.push_back({op, axis});
   }
   return result;
 }
@@ -31,8 +78,11 @@ absl::StatusOr<std::vector<ResizeTaps>> ResizeTaps::Of(const op::Resize& op, Fac
 ResizeTaps::ResizeTaps(op::Resize op, const op::ResizeAxis& axis)
     : op_(std::move(op)),
       axis_(axis),
-      stretch_(op_.antialias ? std::max(1 / axis.scale(), 1.0) : 1),
-      radius_(op_.interpolation == op::Interpolation::kCubic ? 2 * stretch_ : stretch_),
+      step_(StepOf(op_, axis)),
+      stretch_(op_.antialias && op_.interpolation != op::Interpolation::kArea
+                   ? std::max(1 / axis.scale, 1.0F)
+                   : 1),
+      radius_(RadiusOf(op_.interpolation, step_) * stretch_),
       count_(op_.interpolation == op::Interpolation::kNearest
                  ? 1
                  : static_cast<int64_t>(std::ceil(2 * radius_))) {}
@@ -47,46 +97,82 @@ Region<ResizeTaps::Tap> ResizeTaps::AddTable(RangeKernel& kernel) const {
   return table;
 }
 
-double ResizeTaps::Centre(int64_t output) const {
+float ResizeTaps::Unscaled(float at) const {
+  return op_.arithmetic == op::Arithmetic::kOnnxRuntime ? at / axis_.scale : at * step_;
+}
+
+float ResizeTaps::Centre(int64_t output) const {
   using enum op::Coordinates;
-  const auto x = static_cast<double>(output);
-  const auto in = static_cast<double>(axis_.in);
-  const auto out = static_cast<double>(axis_.out);
-  const auto unscaled = [&](double at) {
-    return at * axis_.scale_denominator / axis_.scale_numerator;
-  };
+  const auto x = static_cast<float>(output);
+  const auto in = static_cast<float>(axis_.in);
+  const auto out = static_cast<float>(axis_.out);
   switch (op_.coordinates) {
     case kHalfPixel:
       break;
-    case kHalfPixelSymmetric:
-      return (in - unscaled(out)) / 2 + unscaled(x + 0.5) - 0.5;
+    case kHalfPixelSymmetric: {
+      const float margin = in / 2 * (1 - out / (axis_.scale * in));
+      return static_cast<float>(margin + (x + 0.5) / axis_.scale - 0.5);
+    }
     case kPytorchHalfPixel:
       if (axis_.out == 1) return 0;
       break;
     case kAlignCorners:
+      if (op_.arithmetic != op::Arithmetic::kOnnxRuntime) return Unscaled(x);
       // The whole length, as ONNX's text, PyTorch and ONNX Runtime have it. ONNX's Python
       // reference takes scale * in, which differs where that is a fraction.
       return axis_.out == 1 ? 0 : x * (in - 1) / (out - 1);
     case kAsymmetric:
-      return unscaled(x);
+      return Unscaled(x);
     case kTfHalfPixelForNearest:
-      return unscaled(x + 0.5);
+      return Unscaled(x + 0.5F);
     case kTfCropAndResize:
-      return (in - 1) *
-             std::lerp(axis_.roi_start, axis_.roi_end, axis_.out == 1 ? 0.5 : x / (out - 1));
+      if (axis_.out == 1) return (axis_.roi_start + axis_.roi_end) / 2 * (in - 1);
+      return axis_.roi_start * (in - 1) +
+             x * (axis_.roi_end - axis_.roi_start) * (in - 1) / (out - 1);
   }
-  return unscaled(x + 0.5) - 0.5;
+  return Unscaled(x + 0.5F) - 0.5F;
 }
 
-double ResizeTaps::Nearest(double centre) const {
+float ResizeTaps::Nearest(float centre) const {
   using enum op::NearestRounding;
-  if (op_.rounding == kHalfDown) return std::ceil(centre - 0.5);
-  if (op_.rounding == kHalfUp) return std::floor(centre + 0.5);
-  return op_.rounding == kFloor ? std::floor(centre) : std::ceil(centre);
+  const float below = std::floor(centre);
+  if (op_.rounding == kFloor) return below;
+  if (op_.rounding == kCeil) return std::ceil(centre);
+  // ONNX Runtime takes what is this near a half for one.
+  const float margin = op_.arithmetic == op::Arithmetic::kOnnxRuntime ? 1e-6F : 0;
+  const float past_half = centre - below - 0.5F;
+  const bool up = std::abs(past_half) <= margin ? op_.rounding == kHalfUp : past_half > 0;
+  return up ? below + 1 : below;
+}
+
+double ResizeTaps::Weight(double distance) const {
+  using enum op::Interpolation;
+  const double x = std::abs(distance);
+  switch (op_.interpolation) {
+    case kNearest:
+    case kLinear:
+      break;
+    case kCubic:
+      return CubicWeight(x, op_.cubic_a);
+    case kLanczos3:
+      return LanczosWeight(x, 3);
+    case kLanczos5:
+      return LanczosWeight(x, 5);
+    case kGaussian:
+      return x < 1.5 ? std::exp(-2 * x * x) : 0;
+    case kMitchell:
+      if (x >= 2) return 0;
+      return (x < 1 ? (21 * x - 36) * x * x + 16 : ((36 - 7 * x) * x - 60) * x + 32) / 18;
+    case kBox:
+      return x == 0.5 ? 0.5 : static_cast<double>(x < 0.5);
+    case kArea:
+      return std::max(std::min<double>(distance + 1, step_) - std::max(distance, 0.0), 0.0);
+  }
+  return std::max(1 - x, 0.0);
 }
 
 void ResizeTaps::Fill(int64_t output, Tap* taps) const {
-  const double centre = Centre(output);
+  double centre = Centre(output);
   const auto last = static_cast<double>(axis_.in - 1);
   const auto inside = [&](double at) { return at >= 0 && at <= last; };
   const auto clamped = [&](double at) { return static_cast<int64_t>(std::clamp(at, 0.0, last)); };
@@ -95,16 +181,17 @@ void ResizeTaps::Fill(int64_t output, Tap* taps) const {
     return;
   }
   if (op_.interpolation == op::Interpolation::kNearest) {
-    *taps = {clamped(Nearest(centre)), 1};
+    *taps = {clamped(Nearest(static_cast<float>(centre))), 1};
     return;
   }
-  double at = std::floor(centre - radius_);
+  if (op_.interpolation == op::Interpolation::kCubic && !op_.antialias &&
+      op_.arithmetic == op::Arithmetic::kTensorFlow) {
+    centre = std::nearbyint(centre * 1024) / 1024;
+  }
+  double at = std::floor(centre - (op_.interpolation == op::Interpolation::kArea ? 1 : radius_));
   double sum = 0;
   for (Tap& tap : std::span(taps, count_)) {
-    const double distance = (++at - centre) / stretch_;
-    const double weight = op_.interpolation == op::Interpolation::kCubic
-                              ? CubicWeight(distance, op_.cubic_a)
-                              : std::max(1 - std::abs(distance), 0.0);
+    const double weight = Weight((++at - centre) / stretch_);
     tap = {clamped(at), op_.exclude_outside && !inside(at) ? 0 : weight};
     sum += tap.weight;
   }

@@ -41,11 +41,14 @@ class ResizeTaps {
   ResizeTaps(op::Resize op, const op::ResizeAxis& axis);
 
   void Fill(int64_t output, Tap* taps) const;
-  double Centre(int64_t output) const;
-  double Nearest(double centre) const;
+  float Unscaled(float at) const;
+  float Centre(int64_t output) const;
+  float Nearest(float centre) const;
+  double Weight(double distance) const;
 
   op::Resize op_;
   op::ResizeAxis axis_;
+  float step_;      // From one output to the next, in inputs.
   double stretch_;  // Of the filter; above 1 only to antialias.
   double radius_;
   int64_t count_;

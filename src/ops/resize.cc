@@ -11,6 +11,10 @@
 namespace infer::op {
 namespace {
 
+float FloatAt(const Fact& list, int64_t index) {
+  return static_cast<float>(RealAt(list.value, index));
+}
+
 absl::Status SetOut(ResizeAxis& axis, double size) {
   if (!(size <= static_cast<double>(kMaxElements)))
     return Invalid("cannot resize ", axis.in, " elements to ", size);
@@ -18,10 +22,10 @@ absl::Status SetOut(ResizeAxis& axis, double size) {
   return absl::OkStatus();
 }
 
-absl::Status ApplyScale(ResizeAxis& axis, double scale) {
+absl::Status ApplyScale(ResizeAxis& axis, float scale) {
   if (!(scale > 0) || std::isinf(scale))
     return Invalid("a scale must be positive and finite, not ", scale);
-  axis.scale_numerator = scale;
+  axis.scale = scale;
   axis.out = axis.in;
   if (axis.in == kUnknownDim || scale == 1) return absl::OkStatus();
   // Rounded to f32 as exporters do, so that 10 * 0.7F is 7.
@@ -31,8 +35,7 @@ absl::Status ApplyScale(ResizeAxis& axis, double scale) {
 absl::Status ApplySize(ResizeAxis& axis, int64_t size) {
   if (size < 0) return Invalid("a size must not be negative, but is ", size);
   axis.out = size;
-  axis.scale_numerator = static_cast<double>(size);
-  axis.scale_denominator = static_cast<double>(std::max<int64_t>(axis.in, 1));
+  axis.scale = static_cast<float>(size) / static_cast<float>(std::max<int64_t>(axis.in, 1));
   return absl::OkStatus();
 }
 
@@ -41,11 +44,10 @@ absl::Status KeepAspect(AspectPolicy aspect, std::vector<ResizeAxis>& axes) {
   const auto [least, most] = std::ranges::minmax(axes, {}, &ResizeAxis::scale);
   const ResizeAxis& chosen = aspect == AspectPolicy::kNotLarger ? least : most;
   for (ResizeAxis& axis : axes) {
-    axis.scale_numerator = chosen.scale_numerator;
-    axis.scale_denominator = chosen.scale_denominator;
+    axis.scale = chosen.scale;
     axis.out = kUnknownDim;
     if (known)
-      INFER_RETURN_IF_ERROR(SetOut(axis, axis.scale() * static_cast<double>(axis.in) + 0.5));
+      INFER_RETURN_IF_ERROR(SetOut(axis, std::round(axis.scale * static_cast<float>(axis.in))));
   }
   return absl::OkStatus();
 }
@@ -61,11 +63,11 @@ absl::StatusOr<std::vector<ResizeAxis>> Resize::Resolve(Facts in) const {
     ResizeAxis& axis = result[i];
     axis.axis = static_cast<int>(listed[i]);
     axis.in = in[0].shape[axis.axis];
-    INFER_RETURN_IF_ERROR(in.has(2) ? ApplyScale(axis, RealAt(in[2].value, i))
+    INFER_RETURN_IF_ERROR(in.has(2) ? ApplyScale(axis, FloatAt(in[2], i))
                                     : ApplySize(axis, IntegerAt(in[3].value, i)));
     if (coordinates == Coordinates::kTfCropAndResize && in.has(1) && in[1].value) {
-      axis.roi_start = RealAt(in[1].value, i);
-      axis.roi_end = RealAt(in[1].value, listed.rank() + i);
+      axis.roi_start = FloatAt(in[1], i);
+      axis.roi_end = FloatAt(in[1], listed.rank() + i);
     }
   }
   if (in.has(3) && aspect != AspectPolicy::kStretch && !result.empty()) {

@@ -9,7 +9,18 @@
 
 namespace infer::op {
 
-enum class Interpolation : uint8_t { kNearest, kLinear, kCubic };
+enum class Interpolation : uint8_t {
+  kNearest,
+  kLinear,
+  kCubic,
+  // The rest are TensorFlow's, and only Resize has them.
+  kLanczos3,
+  kLanczos5,
+  kGaussian,  // With a deviation of 0.5, cut off at 1.5.
+  kMitchell,  // Mitchell and Netravali's cubic with B = C = 1/3.
+  kBox,
+  kArea,  // The mean of the input from this output's coordinate to the next one's.
+};
 
 // Where an output's centre lies in the input: ONNX's coordinate_transformation_mode.
 enum class Coordinates : uint8_t {
@@ -22,21 +33,26 @@ enum class Coordinates : uint8_t {
   kTfCropAndResize,
 };
 
+// Frameworks find coordinates in f32, so the order of their steps decides the pixel wherever the
+// exact coordinate is whole or a half.
+enum class Arithmetic : uint8_t {
+  kOnnxRuntime,  // Divides by out / in.
+  // Multiplies by in / out. Cubic weights, unless they antialias, are those of the nearest 1024th.
+  kTensorFlow,
+  kTensorFlowSpans,  // ScaleAndTranslate: multiplies by 1 / (out / in).
+};
+
 enum class NearestRounding : uint8_t { kHalfDown, kHalfUp, kFloor, kCeil };
 enum class AspectPolicy : uint8_t { kStretch, kNotLarger, kNotSmaller };
 
-// One axis of a Resize. The scale is kept as a fraction, so that a coordinate that should be whole
-// is.
+// One axis of a Resize.
 struct ResizeAxis {
   int axis = 0;
   int64_t in = 0;
   int64_t out = 0;
-  double scale_numerator = 1;
-  double scale_denominator = 1;
-  double roi_start = 0;
-  double roi_end = 1;
-
-  double scale() const { return scale_numerator / scale_denominator; }
+  float scale = 1;
+  float roi_start = 0;
+  float roi_end = 1;
 };
 
 // (x, roi?, scales?, sizes?), as ONNX's Resize, with exactly one of scales and sizes. It knows no
@@ -55,6 +71,7 @@ struct Resize {
   bool exclude_outside = false;
   float cubic_a = -0.75F;
   float extrapolation_value = 0;
+  Arithmetic arithmetic = Arithmetic::kOnnxRuntime;
 
   Inferred Infer(Facts in) const;
   // The axes that the operands describe, for a ranked x and constant scales or sizes.

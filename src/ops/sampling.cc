@@ -44,6 +44,8 @@ Inferred GridSample::Infer(Facts in) const {
   INFER_RETURN_IF_ERROR(CheckNumeric(x, "the input"));
   INFER_RETURN_IF_ERROR(CheckFloat(grid, "the grid"));
   INFER_RETURN_IF_ERROR(CheckHasPixels(x));
+  if (interpolation > Interpolation::kCubic)
+    return Invalid("a grid is sampled nearest, linear or cubic");
   if (!x.ranked && !grid.ranked) return One(x.Like());
   const int rank = x.ranked ? x.rank() : grid.rank();
   if (rank < 3) return Invalid("sampling needs a spatial axis, but the rank is ", rank);
