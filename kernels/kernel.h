@@ -14,6 +14,7 @@
 
 namespace infer {
 
+class RandomSeries;
 class WeightForms;
 
 // One node with static shapes, for which a back end is asked to make a kernel. The operands passed
@@ -27,6 +28,7 @@ struct KernelRequest {
   bool reorder_arithmetic = true;
   bool realtime = false;
   int threads = 1;  // Call::seat is below this. How the work is cut must not depend on it.
+  RandomSeries* random = nullptr;  // If null, a Random kernel starts a series of its own.
 };
 
 // The buffers of one call. An operand that is left out is null.

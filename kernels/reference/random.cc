@@ -2,6 +2,7 @@
 #include <numbers>
 #include <random>
 
+#include "kernels/random_series.h"
 #include "kernels/range_kernel.h"
 #include "kernels/reference/makers.h"
 #include "kernels/reference/wide.h"
@@ -30,19 +31,20 @@ int SignificandBits(ElementType type) {
 
 MadeKernel Make(const op::Random& op, const KernelRequest& request) {
   auto kernel = RangeKernel::Create("random");
-  kernel->AddPhase(request.out[0].count(), kInOrder,
-                   [op, engine = std::mt19937_64(op.seed)](const Call& call, int64_t begin,
-                                                           int64_t end) mutable {
-                     ForEachBlock(begin, end, [&](int64_t first, int64_t count) {
-                       double values[kBlock];
-                       for (int64_t i = 0; i < count; ++i) {
-                         values[i] = op.normal ? DrawNormal(engine)
-                                               : DrawUniform(engine, SignificandBits(op.type));
-                       }
-                       Narrow(op.type, call.outputs[0], first, count, values);
-                     });
-                     return absl::OkStatus();
-                   });
+  const std::shared_ptr<std::mt19937_64> engine =
+      request.random != nullptr ? request.random->Of(op) : RandomSeries().Of(op);
+  kernel->AddPhase(
+      request.out[0].count(), kInOrder, [op, engine](const Call& call, int64_t begin, int64_t end) {
+        ForEachBlock(begin, end, [&](int64_t first, int64_t count) {
+          double values[kBlock];
+          for (int64_t i = 0; i < count; ++i) {
+            values[i] =
+                op.normal ? DrawNormal(*engine) : DrawUniform(*engine, SignificandBits(op.type));
+          }
+          Narrow(op.type, call.outputs[0], first, count, values);
+        });
+        return absl::OkStatus();
+      });
   return kernel;
 }
 

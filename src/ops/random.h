@@ -8,8 +8,8 @@
 
 namespace infer::op {
 
-// (shape): uniform on [0, 1), or standard normal. Each Run continues the sequence, and sessions
-// with the same seed give the same one.
+// (shape): uniform on [0, 1), or standard normal. Each node has a series in each session, which
+// starts from the seed and which every draw continues, whatever its shape.
 struct Random {
   static constexpr std::string_view kName = "Random";
   static constexpr Arity kArity = {1};

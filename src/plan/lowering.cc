@@ -97,7 +97,7 @@ class Lowering {
         std::unique_ptr<Kernel> kernel,
         target_.chooser.Choose({node.op, in, FactList(graph_, node.outputs), *target_.forms,
                                 target_.isa, target_.reorder_arithmetic, target_.realtime,
-                                target_.threads}));
+                                target_.threads, &target_.random}));
     if (kernel == nullptr)
       return Unsupported("no kernel for ", node.op.name(), " giving ",
                          ToString(fact(node.outputs[0])));

@@ -6,6 +6,7 @@
 
 #include "graph/graph.h"
 #include "infer/limits.h"
+#include "kernels/random_series.h"
 #include "plan/kernel_chooser.h"
 #include "plan/plan.h"
 
@@ -22,6 +23,7 @@ struct Target {
   Precision precision = Precision::kF32;
   int threads = 1;
   uint64_t steps_made = 0;
+  RandomSeries random;
 };
 
 // The values that a step reads and writes, in the order of its Call. One that copies an output
