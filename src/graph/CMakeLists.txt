@@ -3,4 +3,5 @@ target_sources(infer_objects PRIVATE
   control_flow.cc
   expr.cc
   graph.cc
+  widen_halves.cc
 )

@@ -1,0 +1,123 @@
+#include "graph/widen_halves.h"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "graph/control_flow.h"
+#include "ops/elementwise.h"
+#include "ops/matmul.h"
+#include "ops/movement.h"
+#include "ops/normalization.h"
+#include "ops/pooling.h"
+#include "ops/reduction.h"
+#include "ops/reshape.h"
+
+namespace infer {
+namespace {
+
+bool IsSmoothArithmetic(const Op& op) {
+  if (const auto* unary = op.As<op::Unary>()) {
+    using enum op::UnaryKind;
+    const op::UnaryKind kind = unary->function.kind;
+    return kind != kFloor && kind != kCeil && kind != kRound && kind != kSign;
+  }
+  if (const auto* binary = op.As<op::Binary>()) return binary->kind <= op::BinaryKind::kPow;
+  return op.As<op::Reduce>() != nullptr || op.As<op::CumSum>() != nullptr ||
+         op.As<op::Softmax>() != nullptr || op.As<op::LayerNorm>() != nullptr ||
+         op.As<op::Pool>() != nullptr;
+}
+
+bool OnlyMovesValues(const Op& op) {
+  return op::IsView(op) || op.As<op::Transpose>() != nullptr || op.As<op::Slice>() != nullptr ||
+         op.As<op::Expand>() != nullptr || op.As<op::Concat>() != nullptr ||
+         op.As<op::Pad>() != nullptr || op.As<op::Select>() != nullptr;
+}
+
+void WidenSubgraph(std::shared_ptr<const Graph>& graph) {
+  if (graph == nullptr) return;
+  Graph widened = *graph;
+  WidenHalves(widened);
+  graph = std::make_shared<const Graph>(std::move(widened));
+}
+
+void WidenSubgraphs(Op& op) {
+  if (const auto* choice = op.As<op::If>()) {
+    op::If widened = *choice;
+    for (op::Branch& branch : widened.branches) WidenSubgraph(branch.graph);
+    op = std::move(widened);
+  } else if (const auto* loop = op.As<op::Loop>()) {
+    op::Loop widened = *loop;
+    WidenSubgraph(widened.body);
+    op = std::move(widened);
+  }
+}
+
+// Gives 16-bit values an f32 twin. A widened node computes the twin and a Cast gives the value
+// itself; the Casts that nothing reads are dropped at the end.
+class HalfWidener {
+ public:
+  explicit HalfWidener(Graph& graph)
+      : graph_(graph), twins_(graph.values.size(), kNoValue), unrounded_(graph.values.size()) {}
+
+  void Run() && {
+    for (Node& node : std::exchange(graph_.nodes, {})) {
+      WidenSubgraphs(node.op);
+      if (ShouldWiden(node)) {
+        Widen(std::move(node));
+      } else {
+        graph_.nodes.push_back(std::move(node));
+      }
+    }
+    RemoveUnused(graph_);
+  }
+
+ private:
+  bool IsHalf(ValueId id) const {
+    return id != kNoValue && (graph_.values[id].type == ElementType::kF16 ||
+                              graph_.values[id].type == ElementType::kBf16);
+  }
+
+  bool ShouldWiden(const Node& node) const {
+    if (node.outputs.size() != 1 || !IsHalf(node.outputs[0])) return false;
+    const auto any_operand = [&](auto test) {
+      return std::ranges::any_of(node.inputs, [&](ValueId id) { return IsHalf(id) && test(id); });
+    };
+    // Weights stay at half the size.
+    if (node.op.As<op::MatMul>() != nullptr)
+      return !any_operand([&](ValueId id) { return graph_.values[id].is_constant(); });
+    if (OnlyMovesValues(node.op)) return any_operand([&](ValueId id) { return unrounded_[id]; });
+    return IsSmoothArithmetic(node.op);
+  }
+
+  ValueId AddTwin(ValueId id) {
+    graph_.values.push_back(graph_.values[id].Like(ElementType::kF32));
+    return twins_[id] = static_cast<ValueId>(graph_.values.size() - 1);
+  }
+
+  void Widen(Node node) {
+    for (ValueId& id : node.inputs) {
+      if (!IsHalf(id)) continue;
+      if (twins_[id] == kNoValue)
+        graph_.nodes.push_back({op::Cast{ElementType::kF32}, {id}, {AddTwin(id)}, node.sources});
+      id = twins_[id];
+    }
+    const ValueId result = node.outputs[0];
+    node.outputs[0] = AddTwin(result);
+    unrounded_[result] = true;
+    Node rounding = {op::Cast{graph_.values[result].type}, node.outputs, {result}, node.sources};
+    graph_.nodes.push_back(std::move(node));
+    graph_.nodes.push_back(std::move(rounding));
+  }
+
+  Graph& graph_;
+  std::vector<ValueId> twins_;   // By value.
+  std::vector<bool> unrounded_;  // By value: its twin has more digits than it.
+};
+
+}  // namespace
+
+void WidenHalves(Graph& graph) { HalfWidener(graph).Run(); }
+
+}  // namespace infer

@@ -1,0 +1,16 @@
+#ifndef INFER_SRC_GRAPH_WIDEN_HALVES_H_
+#define INFER_SRC_GRAPH_WIDEN_HALVES_H_
+
+#include "graph/graph.h"
+
+namespace infer {
+
+// Makes each run of f16 or bf16 arithmetic compute in f32 and round once at its end, as ONNX
+// Runtime does on a CPU. The square inside a spelled-out norm then cannot overflow, and the fusions
+// for f32 apply. Ports, Casts, products with weights, and ops that jump, such as Floor and the
+// comparisons, still see rounded values. Subgraphs are changed too.
+void WidenHalves(Graph& graph);
+
+}  // namespace infer
+
+#endif  // INFER_SRC_GRAPH_WIDEN_HALVES_H_
