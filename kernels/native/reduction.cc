@@ -20,7 +20,7 @@ class AxisReduction final : public RowKernel {
         inner_(inner),
         outer_(request.out[0].count() / inner),
         piece_(length),
-        scale_(kind == op::ReduceKind::kMean ? 1 / static_cast<float>(length) : 1) {
+        divisor_(kind == op::ReduceKind::kMean ? static_cast<float>(length) : 1) {
     constexpr int64_t kLongest = 1 << 15;
     const Shape& shape = request.in[0].shape;
     if (length * inner > kLongest) {
@@ -48,14 +48,14 @@ class AxisReduction final : public RowKernel {
 
   absl::Status Run(const Call& call, int phase, int64_t chunk) override {
     if (phase == 0) return RowKernel::Run(call, phase, chunk);
-    Reduce(reinterpret_cast<const float*>(call.workspace), outer_, pieces_, scale_, call.out());
+    Reduce(reinterpret_cast<const float*>(call.workspace), outer_, pieces_, divisor_, call.out());
     return absl::OkStatus();
   }
 
   void ComputeRows(const Call& call, const Band& band) const override {
     const float* in = band.in - band.in_first * rows_.in_size;
     if (pieces_ == 1) {
-      Reduce(in + band.rows.begin * rows_.in_size, band.rows.size(), length_, scale_, band.out);
+      Reduce(in + band.rows.begin * rows_.in_size, band.rows.size(), length_, divisor_, band.out);
       return;
     }
     for (int64_t row = band.rows.begin; row < band.rows.end; ++row) {
@@ -66,13 +66,14 @@ class AxisReduction final : public RowKernel {
   }
 
  private:
-  void Reduce(const float* in, int64_t outer, int64_t length, float scale, float* out) const {
+  void Reduce(const float* in, int64_t outer, int64_t length, float divisor, float* out) const {
     if (inner_ == 1) {
-      routines_.rows(in, outer, length, scale, out);
+      routines_.rows(in, outer, length, divisor, out);
       return;
     }
     for (int64_t i = 0; i < outer; ++i)
-      routines_.columns(in + i * length * inner_, length, inner_, inner_, scale, out + i * inner_);
+      routines_.columns(in + i * length * inner_, length, inner_, inner_, divisor,
+                        out + i * inner_);
   }
 
   simd::ReduceRoutines routines_;
@@ -81,7 +82,7 @@ class AxisReduction final : public RowKernel {
   int64_t outer_;
   int64_t piece_;
   int64_t pieces_ = 1;
-  float scale_;
+  float divisor_;
 };
 
 }  // namespace

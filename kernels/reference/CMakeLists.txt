@@ -21,6 +21,7 @@ target_sources(infer_objects PRIVATE
   resize.cc
   sampling.cc
   selection.cc
+  special_functions.cc
   transposition.cc
   wide.cc
 )

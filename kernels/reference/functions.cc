@@ -6,6 +6,7 @@
 #include <numbers>
 #include <type_traits>
 
+#include "kernels/reference/special_functions.h"
 #include "kernels/reference/wide.h"
 
 namespace infer::reference {
@@ -41,8 +42,15 @@ RealFunction FunctionOf(op::UnaryKind kind) {
     INFER_FUNCTION(kGeluTanh, GeluTanh(x));
     INFER_FUNCTION(kSoftplus, std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))));
     INFER_FUNCTION(kErf, std::erf(x));
+    INFER_FUNCTION(kErfc, std::erfc(x));
+    INFER_FUNCTION(kErfinv, InverseErf(x));
+    INFER_FUNCTION(kErfcinv, InverseErfc(x));
     INFER_FUNCTION(kExp, std::exp(x));
+    INFER_FUNCTION(kExpm1, std::expm1(x));
     INFER_FUNCTION(kLog, std::log(x));
+    INFER_FUNCTION(kLog1p, std::log1p(x));
+    INFER_FUNCTION(kLgamma, LogGamma(x));
+    INFER_FUNCTION(kDigamma, Digamma(x));
     INFER_FUNCTION(kSqrt, std::sqrt(x));
     INFER_FUNCTION(kReciprocal, 1 / x);
     INFER_FUNCTION(kAbs, std::abs(x));
@@ -106,6 +114,8 @@ bool CombineOwn(op::BinaryKind kind, double* a, const double* b, int64_t count) 
       return zip([](double x, double y) { return y == 2 ? x * x : std::pow(x, y); });
     case kMod:
       return zip([](double x, double y) { return WithSignOf(std::fmod(x, y), y); });
+    case kAtan2:
+      return zip([](double y, double x) { return std::atan2(y, x); });
     default:
       return zip([](double x, double y) { return std::fmod(x, y); });
   }

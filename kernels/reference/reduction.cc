@@ -82,16 +82,25 @@ struct Reduction {
   }
 };
 
+// That of the infinity which is never preferred to a number.
+int64_t LosingKey(const op::ArgReduce& op, ElementType type) {
+  double storage = 0;
+  StoreReal(type, &storage, 0, op.largest ? Lowest<double>(type) : Highest<double>(type));
+  int64_t key = 0;
+  ReadSortKeys(type, &storage, 0, 1, &key, 1);
+  return op.largest ? key : ~key;
+}
+
 int64_t PositionOfBest(const op::ArgReduce& op, ElementType type, const void* data,
-                       const Lines& lines, int64_t line) {
+                       const Lines& lines, int64_t line, int64_t nan_key) {
   int64_t best = std::numeric_limits<int64_t>::min();
   int64_t position = 0;
   ForEachBlock(0, lines.length, [&](int64_t first, int64_t count) {
     int64_t keys[kBlock];
     ReadSortKeys(type, data, lines.Start(line) + first * lines.step, count, keys, lines.step);
     for (int64_t i = 0; i < count; ++i) {
-      // As in NumPy, NaN wins either way.
-      const int64_t key = op.largest || (keys[i] == kNanKey && IsFloat(type)) ? keys[i] : ~keys[i];
+      const bool nan = keys[i] == kNanKey && IsFloat(type);
+      const int64_t key = nan ? nan_key : op.largest ? keys[i] : ~keys[i];
       if (key > best || (key == best && op.last_of_equals)) {
         best = key;
         position = first + i;
@@ -130,12 +139,13 @@ MadeKernel Make(const op::Reduce& op, const KernelRequest& request) {
 MadeKernel Make(const op::ArgReduce& op, const KernelRequest& request) {
   const ElementType type = request.in[0].type;
   const Lines lines = Lines::Along(request.in[0].shape, op.axis);
+  const int64_t nan_key = op.nan_loses && IsFloat(type) ? LosingKey(op, type) : kNanKey;
   auto kernel = RangeKernel::Create("arg_reduce");
   kernel->AddPhase(lines.count, CostOf(kWideCost, lines.length),
                    [=](const Call& call, int64_t begin, int64_t end) {
                      for (int64_t line = begin; line < end; ++line) {
                        call.out<int64_t>()[line] =
-                           PositionOfBest(op, type, call.inputs[0], lines, line);
+                           PositionOfBest(op, type, call.inputs[0], lines, line, nan_key);
                      }
                    });
   return kernel;

@@ -16,6 +16,8 @@ bool Accepts(BinaryKind kind, ElementType type) {
     case kOr:
     case kXor:
       return !IsFloat(type);
+    case kAtan2:
+      return IsFloat(type);
     case kShiftLeft:
     case kShiftRight:
       return IsInteger(type);
@@ -34,19 +36,21 @@ bool Accepts(BinaryKind kind, ElementType type) {
 
 std::string_view NameOf(UnaryKind kind) {
   static constexpr std::string_view kNames[] = {
-      "Identity", "Clamp", "LeakyRelu",  "Elu",      "HardSigmoid", "HardSwish", "Sigmoid",
-      "Silu",     "Tanh",  "Gelu",       "GeluTanh", "Softplus",    "Erf",       "Exp",
-      "Log",      "Sqrt",  "Reciprocal", "Abs",      "Neg",         "Sign",      "Floor",
-      "Ceil",     "Round", "Sin",        "Cos",      "Tan",         "Asin",      "Acos",
-      "Atan",     "Sinh",  "Cosh",       "Asinh",    "Acosh",       "Atanh",     "Not"};
+      "Identity", "Clamp",   "LeakyRelu",  "Elu",      "HardSigmoid", "HardSwish", "Sigmoid",
+      "Silu",     "Tanh",    "Gelu",       "GeluTanh", "Softplus",    "Erf",       "Erfc",
+      "Erfinv",   "Erfcinv", "Exp",        "Expm1",    "Log",         "Log1p",     "Lgamma",
+      "Digamma",  "Sqrt",    "Reciprocal", "Abs",      "Neg",         "Sign",      "Floor",
+      "Ceil",     "Round",   "Sin",        "Cos",      "Tan",         "Asin",      "Acos",
+      "Atan",     "Sinh",    "Cosh",       "Asinh",    "Acosh",       "Atanh",     "Not"};
   static_assert(std::size(kNames) == static_cast<size_t>(UnaryKind::kNot) + 1);
   return kNames[static_cast<size_t>(kind)];
 }
 
 std::string_view NameOf(BinaryKind kind) {
   static constexpr std::string_view kNames[] = {
-      "Add",  "Sub", "Mul", "Div", "Min",       "Max",        "PRelu", "Pow",  "Mod",
-      "Fmod", "And", "Or",  "Xor", "ShiftLeft", "ShiftRight", "Equal", "Less", "LessOrEqual"};
+      "Add",       "Sub",        "Mul",   "Div",   "Min",        "Max", "PRelu",
+      "Pow",       "Mod",        "Fmod",  "Atan2", "And",        "Or",  "Xor",
+      "ShiftLeft", "ShiftRight", "Equal", "Less",  "LessOrEqual"};
   static_assert(std::size(kNames) == static_cast<size_t>(BinaryKind::kLessOrEqual) + 1);
   return kNames[static_cast<size_t>(kind)];
 }

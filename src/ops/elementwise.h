@@ -23,8 +23,15 @@ enum class UnaryKind : uint8_t {
   kGeluTanh,
   kSoftplus,
   kErf,
+  kErfc,
+  kErfinv,
+  kErfcinv,
   kExp,
+  kExpm1,
   kLog,
+  kLog1p,
+  kLgamma,  // log |gamma(x)|
+  kDigamma,
   kSqrt,
   kReciprocal,
   kAbs,
@@ -83,6 +90,7 @@ enum class BinaryKind : uint8_t {
   kPow,    // The only one whose operands may differ in type.
   kMod,    // The result has the divisor's sign.
   kFmod,   // The result has the dividend's sign.
+  kAtan2,  // The angle of the point whose y is a and whose x is b. For reals only.
   kAnd,    // Logical on bool, bitwise on integers.
   kOr,
   kXor,

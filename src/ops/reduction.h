@@ -36,6 +36,8 @@ struct ArgReduce {
   bool largest = true;
   bool keep_dims = false;
   bool last_of_equals = false;
+  bool nan_loses =
+      false;  // It then equals the infinity that loses. Otherwise it wins, as in NumPy.
 
   Inferred Infer(Facts in) const;
 };

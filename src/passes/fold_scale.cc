@@ -36,7 +36,8 @@ Expr FoldFactor(Rewriter& r, ValueId product, ValueId factor, bool divide) {
   std::vector<float> factors(vector.values<float>().begin(), vector.values<float>().end());
   for (float& value : factors) {
     if (divide) value = 1 / value;
-    if (!std::isfinite(value)) return {};  // Zero times it would be NaN where the original is not.
+    // A weight could overflow, or a zero become NaN, where the result does not.
+    if (!(std::abs(value) < 0x1p40F)) return {};
   }
   Builder& builder = r.builder();
   linear->weights =

@@ -28,7 +28,10 @@ std::vector<Spelling> Spellings() {
   const P slope = std::sqrt(2 / pi);
   const P tanh =
       P::Unary(kTanh, (x + cube) * slope | Product(x, slope, Product(x, x, 0.044715) + 1));
-  const P erfc = P(1) - P::Unary(kErf, P::Unary(kNeg, x) * (1 / sqrt2) | x * (-1 / sqrt2));
+  const P minus_x = P::Unary(kNeg, x);
+  const P mirrored = minus_x * (1 / sqrt2) | minus_x / sqrt2 | x * (-1 / sqrt2) | x / -sqrt2 |
+                     P::Unary(kNeg, x * (1 / sqrt2) | x / sqrt2);
+  const P erfc = P::Unary(kErfc, mirrored) | (P(1) - P::Unary(kErf, mirrored));
   const P relu6 = P::Unary(kClamp, x + 3, 0, 6);
   return {
       {Product(x, 0.5, (erf + 1) | erfc), {kGelu}},

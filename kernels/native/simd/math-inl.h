@@ -84,12 +84,14 @@ HWY_INLINE V Erf(V x) {
   return hn::CopySign(Expm1OfNegative(LogErfc(AtMost(Splat(4), hn::Abs(x)))), x);
 }
 
-// Within 2 ULP of |x|. The normal distribution's tail is 2^power, by LogErfc's fit rescaled.
+// Within 2 ULP of |x|, and within 1e-4 of itself down to -8 and 4e-4 beyond, until it is 0 below
+// 1e-36. The normal distribution's tail is 2^power, by a minimax fit weighted for those bounds.
 HWY_INLINE V Gelu(V x) {
   const V size = hn::Abs(x);
   const V power =
-      Polynomial(size, -3.67055625e-06F, 4.85840713e-05F, -0.000225735444F, -5.24660763e-05F,
-                 0.00696883737F, -0.0524425187F, -0.459221732F, -1.15110414F, -1.0F);
+      Polynomial(size, -1.55594374e-11F, 1.15482857e-09F, -3.71715494e-08F, 6.77761932e-07F,
+                 -7.62735135e-06F, 5.3003936e-05F, -0.00019235017F, -0.000183395561F,
+                 0.00716229947F, -0.0525745302F, -0.459183007F, -1.15110767F, -1.0F);
   const V magic = Splat(12582912.0F);
   const V biased = hn::Add(power, magic);
   const V mantissa = Polynomial(hn::Sub(power, hn::Sub(biased, magic)), 0.00132647273F,
@@ -97,7 +99,7 @@ HWY_INLINE V Gelu(V x) {
   const hn::RebindToUnsigned<D> bits;
   const auto scaled =
       hn::Add(hn::BitCast(bits, mantissa), hn::ShiftLeft<23>(hn::BitCast(bits, biased)));
-  const V tail = hn::IfThenElseZero(hn::Lt(size, Splat(5.65F)), hn::BitCast(kD, scaled));
+  const V tail = hn::IfThenElseZero(hn::Lt(size, Splat(12.9F)), hn::BitCast(kD, scaled));
   return hn::Mul(x, hn::IfNegativeThenElse(x, tail, hn::Sub(Splat(1), tail)));
 }
 

@@ -55,7 +55,7 @@ struct Reducer {
     }
   }
 
-  static void Rows(const float* in, int64_t rows, int64_t count, float scale, float* out) {
+  static void Rows(const float* in, int64_t rows, int64_t count, float divisor, float* out) {
     constexpr int64_t kStep = kWidth * kLanes;
     const int64_t whole = count / kStep * kStep;
     for (int64_t row = 0; row < rows; ++row, in += count) {
@@ -65,23 +65,23 @@ struct Reducer {
       ForEachVector(count - whole, [&](int64_t i, auto access) INFER_LAMBDA {
         total = Join(total, access.Else(access.Load(in + whole + i), Neutral()));
       });
-      out[row] = Across(total) * scale;
+      out[row] = Across(total) / divisor;
     }
   }
 
-  static void Columns(const float* in, int64_t rows, int64_t count, int64_t stride, float scale,
+  static void Columns(const float* in, int64_t rows, int64_t count, int64_t stride, float divisor,
                       float* out) {
     int64_t column = 0;
     for (; column + kWidth * kLanes <= count; column += kWidth * kLanes) {
       V totals[kWidth];
       Down(in + column, rows, stride, Whole(), totals);
       INFER_UNROLL for (int i = 0; i < kWidth; ++i)
-          hn::StoreU(hn::Mul(totals[i], Splat(scale)), kD, out + column + i * kLanes);
+          hn::StoreU(Divide(totals[i], Splat(divisor)), kD, out + column + i * kLanes);
     }
     ForEachPart(count - column, [&](int64_t i, auto access) INFER_LAMBDA {
       V total[1];
       Down(in + column + i, rows, stride, access, total);
-      access.Store(hn::Mul(total[0], Splat(scale)), out + column + i);
+      access.Store(Divide(total[0], Splat(divisor)), out + column + i);
     });
   }
 };

@@ -8,12 +8,12 @@
 
 namespace infer::simd {
 
-// Each multiplies its results by `scale`, which makes a sum a mean.
+// Each divides its results by `divisor`, which makes a sum a mean.
 struct ReduceRoutines {
   // One result for each of `rows` dense rows of `count` values.
-  void (*rows)(const float* in, int64_t rows, int64_t count, float scale, float* out);
+  void (*rows)(const float* in, int64_t rows, int64_t count, float divisor, float* out);
   // One result for each of `count` columns, over `rows` rows that lie `stride` apart.
-  void (*columns)(const float* in, int64_t rows, int64_t count, int64_t stride, float scale,
+  void (*columns)(const float* in, int64_t rows, int64_t count, int64_t stride, float divisor,
                   float* out);
 };
 
