@@ -14,7 +14,7 @@
 namespace infer {
 namespace {
 
-// How much faster a vendor's kernel must be. It may allocate and lose NaN, its weights are a second
+// How much faster a vendor's kernel must be. It may allocate, its weights are a second
 // copy, and it cannot join its neighbours in a chain.
 constexpr double kVendorMargin = 1.1;
 
