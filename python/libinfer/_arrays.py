@@ -1,5 +1,7 @@
 """What the native module leaves to NumPy: types, and arrays that it cannot take as they are."""
 
+import contextlib
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -45,16 +47,57 @@ def carrier(array: NDArray[Any]) -> NDArray[Any]:
     return array.view(np.uint16) if array.dtype.name == "bfloat16" else array
 
 
+def _exactly(value: ArrayLike) -> NDArray[Any]:
+    """The numbers as they were given. NumPy makes float64 of a mixture, and so rounds them."""
+    return np.array(value, dtype=object)
+
+
+def _holds_only(numbers: NDArray[Any], *kinds: type) -> bool:
+    return all(isinstance(number, (*kinds, np.bool_)) for number in numbers.flat)
+
+
+def _as_integers(value: ArrayLike, dtype: np.dtype[Any]) -> NDArray[Any] | None:
+    """None unless the type holds each of the numbers exactly."""
+    numbers = _exactly(value)
+    try:
+        whole = [int(number) for number in numbers.flat]
+        converted = np.array(whole, object).astype(dtype)
+    except (OverflowError, ValueError):
+        return None
+    same = converted.tolist() == whole and all(number % 1 == 0 for number in numbers.flat)
+    return converted.reshape(numbers.shape) if same else None
+
+
+def copy_of(value: ArrayLike, name: str) -> NDArray[Any]:
+    """For a value without a port to take its type from. Integers stay integers."""
+    array = np.array(value)
+    if hasattr(value, "dtype") or array.dtype.kind not in "fO" or array.size == 0:
+        return array
+    if not _holds_only(_exactly(value), Integral):
+        return array
+    for dtype in (np.int64, np.uint64):
+        if (converted := _as_integers(value, np.dtype(dtype))) is not None:
+            return converted
+    raise InvalidArgumentError(f"'{name}' has integers that no one type can hold")
+
+
 def dense(value: ArrayLike, element_type: str, name: str) -> NDArray[Any]:
     """An array keeps its type, which must be right. Python's numbers and lists take the port's."""
     dtype = dtype_of(element_type)
     array = np.asarray(value)
-    if hasattr(value, "dtype") or array.dtype.kind not in "biuf":
+    kind = array.dtype.kind
+    if hasattr(value, "dtype") or not (kind in "biuf" or _holds_only(array, Real)):
         if array.dtype.name != dtype.name:
             raise InvalidArgumentError(f"'{name}' is {dtype}, not {array.dtype}")
         return carrier(np.asarray(array, dtype, order="C"))
-    with np.errstate(invalid="ignore"):
-        converted = np.asarray(array, dtype, order="C")
-    if dtype.kind in "biu" and not np.array_equal(converted, array):
+    converted: NDArray[Any] | None = None
+    if dtype.kind not in "biu":
+        with contextlib.suppress(OverflowError):
+            converted = np.asarray(array.astype("f8") if kind == "O" else array, dtype, order="C")
+    elif kind in "fO":
+        converted = _as_integers(value, dtype)
+    elif np.array_equal(narrowed := np.asarray(array, dtype, order="C"), array):
+        converted = narrowed
+    if converted is None:
         raise InvalidArgumentError(f"'{name}' is {dtype}, which cannot hold these values")
     return carrier(converted)

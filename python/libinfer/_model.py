@@ -54,7 +54,7 @@ class _Options(NamedTuple):
     ) -> Self:
         if isinstance(inputs, str) or isinstance(outputs, str):
             raise TypeError("`inputs` and `outputs` are lists of names")
-        arrays = {name: np.array(value) for name, value in (constants or {}).items()}
+        arrays = {name: _arrays.copy_of(value, name) for name, value in (constants or {}).items()}
         return cls(list(inputs), list(outputs), arrays, signature, limits or Limits())
 
     def native(self) -> _native.LoadOptions:
