@@ -2,43 +2,62 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <string>
 
 #include "base/errors.h"
-#include "hwy/targets.h"
 
-#if HWY_ARCH_X86
+#if defined(__x86_64__)
 #include <cpuid.h>
 #endif
 
 namespace infer {
 namespace {
 
-struct DotProducts {
+struct CpuFeatures {
+  Isa best = Isa::kScalar;
   bool avx_vnni = false;
   bool avx512_vnni = false;
   bool avx512_bf16 = false;
 };
 
-// Read once, since CPUID is slow in a virtual machine.
-const DotProducts& GetDotProducts() {
-  static const DotProducts found = [] {
-    DotProducts dots;
-#if HWY_ARCH_X86
-    unsigned a = 0;
-    unsigned b = 0;
-    unsigned c = 0;
-    unsigned d = 0;
-    if (__get_cpuid_count(7, 0, &a, &b, &c, &d) == 0) return dots;
-    dots.avx512_vnni = (c & bit_AVX512VNNI) != 0;
-    if (a < 1 || __get_cpuid_count(7, 1, &a, &b, &c, &d) == 0) return dots;
-    dots.avx_vnni = (a & bit_AVXVNNI) != 0;
-    dots.avx512_bf16 = (a & bit_AVX512BF16) != 0;
+// Only what the kernels use. Highway's own test also asks for AES and carry-less multiplication,
+// which many virtual CPUs and some Arm cores lack.
+CpuFeatures ReadFeatures() {
+  CpuFeatures found;
+#if defined(__x86_64__)
+  unsigned a = 0;
+  unsigned b = 0;
+  unsigned c = 0;
+  unsigned d = 0;
+  const auto all = [](unsigned bits, unsigned wanted) { return (bits & wanted) == wanted; };
+  __cpuid(1, a, b, c, d);
+  if (!all(c, bit_SSE3 | bit_SSSE3 | bit_SSE4_1 | bit_SSE4_2 | bit_POPCNT)) return found;
+  found.best = Isa::kSse4;
+  // The compiler's test also asks whether the system saves the wider registers.
+  __builtin_cpu_init();
+  if (!all(c, bit_FMA | bit_F16C) || !__builtin_cpu_supports("avx2")) return found;
+  __cpuid_count(7, 0, a, b, c, d);
+  if (!all(b, bit_BMI | bit_BMI2)) return found;
+  const bool avx512 = __builtin_cpu_supports("avx512f") &&
+                      all(b, bit_AVX512VL | bit_AVX512DQ | bit_AVX512BW | bit_AVX512CD);
+  found.best = avx512 ? Isa::kAvx512 : Isa::kAvx2;
+  found.avx512_vnni = all(c, bit_AVX512VNNI);
+  if (a < 1) return found;
+  __cpuid_count(7, 1, a, b, c, d);
+  found.avx_vnni = all(a, bit_AVXVNNI);
+  found.avx512_bf16 = all(a, bit_AVX512BF16);
+#elif defined(__aarch64__)
+  found.best = Isa::kNeon;
 #endif
-    return dots;
-  }();
   return found;
+}
+
+// Read once, since CPUID is slow in a virtual machine.
+const CpuFeatures& Features() {
+  static const CpuFeatures features = ReadFeatures();
+  return features;
 }
 
 int64_t CacheSize(int name, int64_t usual) {
@@ -54,7 +73,7 @@ std::string_view NameOf(Isa isa) {
 }
 
 std::span<const Isa> ArchitectureIsas() {
-#if HWY_ARCH_X86
+#if defined(__x86_64__)
   static constexpr Isa kIsas[] = {Isa::kScalar, Isa::kSse4, Isa::kAvx2, Isa::kAvx512};
 #elif defined(__aarch64__)
   static constexpr Isa kIsas[] = {Isa::kScalar, Isa::kNeon};
@@ -65,18 +84,16 @@ std::span<const Isa> ArchitectureIsas() {
 }
 
 bool CpuSupports(Isa isa) {
-  constexpr int64_t kTargets[] = {0, HWY_SSE4, HWY_AVX2, HWY_AVX3, HWY_NEON};
-  static const int64_t supported = hwy::SupportedTargets();
-  return isa == Isa::kScalar || (supported & kTargets[static_cast<int>(isa)]) != 0;
+  return isa <= Features().best && std::ranges::count(ArchitectureIsas(), isa) > 0;
 }
 
 bool HasVnni(Isa isa) {
   // A CPU that is capped at AVX2 behaves as one that has no more.
-  if (isa == Isa::kAvx2) return GetDotProducts().avx_vnni && !CpuSupports(Isa::kAvx512);
-  return isa == Isa::kAvx512 && GetDotProducts().avx512_vnni;
+  if (isa == Isa::kAvx2) return Features().avx_vnni && !CpuSupports(Isa::kAvx512);
+  return isa == Isa::kAvx512 && Features().avx512_vnni;
 }
 
-bool HasBf16(Isa isa) { return isa == Isa::kAvx512 && GetDotProducts().avx512_bf16; }
+bool HasBf16(Isa isa) { return isa == Isa::kAvx512 && Features().avx512_bf16; }
 
 absl::StatusOr<Isa> BestIsa() {
   const char* variable = std::getenv("INFER_MAX_ISA");
