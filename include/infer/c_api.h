@@ -121,6 +121,8 @@ INFER_API infer_error* infer_load_options_add_constant(infer_load_options* optio
                                                        const int64_t* shape, int32_t rank);
 INFER_API infer_error* infer_load_options_set_signature(infer_load_options* options,
                                                         const char* name);
+// Once any is added, files of the other formats are refused. load_options.h has the names.
+INFER_API infer_error* infer_load_options_add_format(infer_load_options* options, const char* name);
 // A limit given as 0 stays as it is.
 INFER_API infer_error* infer_load_options_set_limits(infer_load_options* options,
                                                      int64_t max_memory_bytes, int64_t max_nodes,

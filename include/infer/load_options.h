@@ -25,6 +25,9 @@ struct LoadOptions {
   std::string signature;
   Limits limits;
   std::vector<CustomOp> custom_ops;
+  // The formats to accept, among "onnx", "saved_model", "graph_def", "keras" and "tfjs"; all if
+  // empty. A file of another format is refused before its parser sees it.
+  std::vector<std::string> formats;
 };
 
 }  // namespace infer

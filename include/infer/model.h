@@ -65,6 +65,9 @@ class INFER_API Model {
   absl::StatusOr<int> InputIndex(Port input) const;
   absl::StatusOr<int> OutputIndex(Port output) const;
 
+  // The absolute paths of the files that it was loaded from, the one that told the format first.
+  std::span<const std::string> files() const;
+
   // The bytes of weights that the model holds.
   size_t weight_bytes() const;
 

@@ -42,6 +42,7 @@ class _Options(NamedTuple):
     constants: dict[str, NDArray[Any]]
     signature: str
     limits: Limits
+    formats: Sequence[str] = ()
 
     @classmethod
     def copied(
@@ -51,11 +52,14 @@ class _Options(NamedTuple):
         constants: Mapping[str, ArrayLike] | None,
         signature: str,
         limits: Limits | None,
+        formats: Sequence[str],
     ) -> Self:
-        if isinstance(inputs, str) or isinstance(outputs, str):
-            raise TypeError("`inputs` and `outputs` are lists of names")
+        if any(isinstance(names, str) for names in (inputs, outputs, formats)):
+            raise TypeError("`inputs`, `outputs` and `formats` are lists of names")
         arrays = {name: _arrays.copy_of(value, name) for name, value in (constants or {}).items()}
-        return cls(list(inputs), list(outputs), arrays, signature, limits or Limits())
+        return cls(
+            list(inputs), list(outputs), arrays, signature, limits or Limits(), list(formats)
+        )
 
     def native(self) -> _native.LoadOptions:
         constants = []
@@ -64,7 +68,7 @@ class _Options(NamedTuple):
             number = list(_arrays.TYPES).index(element_type)
             constants.append((name, number, _arrays.dense(array, element_type, name)))
         return _native.LoadOptions(
-            self.inputs, self.outputs, constants, self.signature, self.limits
+            self.inputs, self.outputs, constants, self.signature, self.limits, self.formats
         )
 
 
@@ -94,9 +98,10 @@ class Model:
         constants: Mapping[str, ArrayLike] | None = None,
         signature: str = "",
         limits: Limits | None = None,
+        formats: Sequence[str] = (),
     ) -> Self:
         """Loads a file or a folder. `inputs`, `outputs` and `constants` may name inner tensors."""
-        options = _Options.copied(inputs, outputs, constants, signature, limits)
+        options = _Options.copied(inputs, outputs, constants, signature, limits, formats)
         native, paths = _native.Model.load(os.fsencode(Path(path)), options.native())
         return cls(native, _files.keep([Path(os.fsdecode(read)) for read in paths]), options)
 
@@ -109,9 +114,10 @@ class Model:
         outputs: Sequence[str] = (),
         constants: Mapping[str, ArrayLike] | None = None,
         limits: Limits | None = None,
+        formats: Sequence[str] = (),
     ) -> Self:
         """Loads a format that is a single file."""
-        options = _Options.copied(inputs, outputs, constants, "", limits)
+        options = _Options.copied(inputs, outputs, constants, "", limits, formats)
         return cls._restore({"model": bytes(content)}, options)
 
     @classmethod

@@ -17,6 +17,7 @@ class LoadOptions:
         constants: Sequence[tuple[str, int, NDArray[Any]]],
         signature: str,
         limits: tuple[int, int, int, int],
+        formats: Sequence[str],
         /,
     ) -> None: ...
 

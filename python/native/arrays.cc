@@ -12,7 +12,15 @@ nb::dlpack::dtype CarrierOf(ElementType type) {
           static_cast<uint8_t>(8 * SizeOf(type)), 1};
 }
 
-nb::object Helper(const char* name) { return nb::module_::import_("libinfer._arrays").attr(name); }
+// Python code may let go of the GIL, and nothing here may be destroyed without it.
+template <typename... Arguments>
+nb::object CallHelper(const char* name, const Arguments&... arguments) {
+  const nb::object helper = nb::module_::import_("libinfer._arrays").attr(name);
+  PyObject* const result = UnlessExiting(
+      [&] { return PyObject_CallFunctionObjArgs(helper.ptr(), arguments.ptr()..., nullptr); });
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
 
 }  // namespace
 
@@ -25,7 +33,8 @@ Array ArrayFor(const PortInfo& port, nb::handle value) {
                    array.dtype() == CarrierOf(port.type)) {
     return array;
   }
-  return nb::cast<Array>(Helper("dense")(value, Text(NameOf(port.type)), Text(port.name)), false);
+  return nb::cast<Array>(CallHelper("dense", value, Text(NameOf(port.type)), Text(port.name)),
+                         false);
 }
 
 nb::object ToNumpy(const TensorView& view, nb::handle owner) {
@@ -34,7 +43,8 @@ nb::object ToNumpy(const TensorView& view, nb::handle owner) {
                                             shape.data(), owner, nullptr, CarrierOf(view.type))
                          .cast();
   if (!array.is_valid()) throw nb::python_error();
-  return view.type == ElementType::kBf16 ? array.attr("view")(Helper("dtype_of")("bf16")) : array;
+  return view.type == ElementType::kBf16 ? array.attr("view")(CallHelper("dtype_of", Text("bf16")))
+                                         : array;
 }
 
 }  // namespace infer::python

@@ -6,7 +6,6 @@
 
 #include <tuple>
 
-#include "platform/file_log.h"
 #include "python/native/arrays.h"
 
 namespace infer::python {
@@ -16,12 +15,14 @@ using Constant = std::tuple<std::string, int, Array>;  // With the number of its
 
 void MakeLoadOptions(LoadOptions* options, std::vector<std::string> inputs,
                      std::vector<std::string> outputs, const std::vector<Constant>& constants,
-                     std::string signature, const std::tuple<int64_t, int64_t, int, int>& limits) {
+                     std::string signature, const std::tuple<int64_t, int64_t, int, int>& limits,
+                     std::vector<std::string> formats) {
   LoadOptions made = {
       .inputs = std::move(inputs),
       .outputs = std::move(outputs),
       .signature = std::move(signature),
-      .limits = std::apply([](auto... values) { return Limits{values...}; }, limits)};
+      .limits = std::apply([](auto... values) { return Limits{values...}; }, limits),
+      .formats = std::move(formats)};
   for (const auto& [name, type, array] : constants) {
     made.constants[name] = Check(Tensor::Copy(ViewOf(array, static_cast<ElementType>(type))));
   }
@@ -31,19 +32,18 @@ void MakeLoadOptions(LoadOptions* options, std::vector<std::string> inputs,
 // The model, and the paths of the files that it was read from.
 nb::tuple Load(const nb::bytes& path, const LoadOptions& options) {
   const std::string name(path.c_str(), path.size());
-  const FileLog log;
   const Model model = [&] {
-    const nb::gil_scoped_release release;
+    const WithoutGil release;
     return Check(Model::Load(name, options));
   }();
   nb::list files;
-  for (const std::string& file : log.paths()) files.append(nb::bytes(file.data(), file.size()));
+  for (const std::string& file : model.files()) files.append(nb::bytes(file.data(), file.size()));
   return nb::make_tuple(model, files);
 }
 
 Model FromBytes(const nb::bytes& content, const LoadOptions& options) {
   const std::string_view bytes(content.c_str(), content.size());
-  const nb::gil_scoped_release release;
+  const WithoutGil release;
   return Check(Model::FromBytes(bytes, options));
 }
 

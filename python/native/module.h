@@ -3,7 +3,9 @@
 
 // What the parts of libinfer._native share. python/libinfer wraps it in the package's API.
 
+#include <cxxabi.h>
 #include <nanobind/nanobind.h>
+#include <unistd.h>
 
 #include <string_view>
 #include <utility>
@@ -29,6 +31,31 @@ T Check(absl::StatusOr<T> result) {
   if (!result.ok()) Raise(result.status());
   return *std::move(result);
 }
+
+// Once the interpreter is exiting, Python before 3.14 ends a daemon thread that asks for the GIL by
+// unwinding it, which aborts in C++ code. So such a thread sleeps until the process is gone.
+template <typename Body>
+auto UnlessExiting(Body body) -> decltype(body()) {
+  try {
+    return body();
+  } catch (const abi::__forced_unwind&) {
+    while (true) pause();
+  }
+}
+
+// Other threads run Python code while it lives.
+class WithoutGil {
+ public:
+  WithoutGil() = default;
+  ~WithoutGil() {
+    UnlessExiting([&] { PyEval_RestoreThread(thread_); });
+  }
+  WithoutGil(const WithoutGil&) = delete;
+  WithoutGil& operator=(const WithoutGil&) = delete;
+
+ private:
+  PyThreadState* thread_ = PyEval_SaveThread();
+};
 
 void DefineModel(nb::module_& module);
 void DefineSession(nb::module_& module);

@@ -158,14 +158,14 @@ class SharedSession {
   };
 
   static Session Create(const Model& model, const SessionOptions& options) {
-    const nb::gil_scoped_release release;
+    const WithoutGil release;
     return Check(Session::Create(model, options));
   }
 
   // No thread waits for the lock while it holds the GIL, nor runs Python code under the lock.
   template <typename Body>
   auto Exclusively(Body body) -> decltype(body()) {
-    const nb::gil_scoped_release release;
+    const WithoutGil release;
     const std::lock_guard lock(mutex_);
     return body();
   }

@@ -39,6 +39,29 @@ for backend in libinfer.system_info().backends:
     subprocess.run([sys.executable, "-c", program], check=True)
 
 
+@pytest.mark.parametrize("pixels", ["np.ones((2000, 64), 'f4')", "[[0.5] * 64] * 100"])
+def test_a_daemon_thread_inside_run_lets_the_interpreter_exit(digits_path, pixels):
+    program = f"""import threading, libinfer, numpy as np
+model, started = libinfer.Model.load({str(digits_path)!r}), threading.Semaphore(0)
+def serve(pixels={pixels}):
+    session = libinfer.Session(model)
+    while True:
+        session.run(pixels)
+        started.release()
+for _ in range(3):
+    threading.Thread(target=serve, daemon=True).start()
+for _ in range(20):
+    started.acquire()"""
+    for _ in range(3):
+        subprocess.run([sys.executable, "-c", program], check=True, timeout=60)
+
+
+def test_formats_can_be_limited(digits_path):
+    assert libinfer.Model.load(digits_path, formats=["onnx"]).inputs
+    with pytest.raises(libinfer.Error, match="format is ONNX"):
+        libinfer.Model.from_bytes(digits_path.read_bytes(), formats=["keras"])
+
+
 def test_the_manuals_code_runs(root, monkeypatch):
     monkeypatch.chdir(root)
     blocks = re.findall(r"```python\n(.*?)```", (root / "docs/python.md").read_text(), re.DOTALL)

@@ -5,6 +5,7 @@ target_sources(infer_objects PRIVATE
   errors.cc
   panel_matrix.cc
   permutation.cc
+  printable.cc
   sizes.cc
   tensor.cc
 )

@@ -1,8 +1,10 @@
 #include "base/budget.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/errors.h"
+#include "base/nesting.h"
 #include "base/sizes.h"
 
 namespace infer {
@@ -33,9 +35,9 @@ absl::Status Budget::CheckRank(int64_t rank) const {
 }
 
 absl::Status Budget::CheckNesting(int64_t depth) const {
-  if (depth <= limits_.max_nesting) return absl::OkStatus();
-  return Exhausted("subgraphs or functions nest deeper than Limits::max_nesting, ",
-                   limits_.max_nesting);
+  const int deepest = std::min(limits_.max_nesting, kDeepestNesting);
+  if (depth <= deepest) return absl::OkStatus();
+  return Exhausted("subgraphs or functions nest deeper than Limits::max_nesting, ", deepest);
 }
 
 absl::StatusOr<Tensor> Budget::Allocate(ElementType type, const Shape& shape) {

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "absl/strings/str_cat.h"
+#include "base/printable.h"
 
 namespace infer {
 
@@ -35,7 +36,7 @@ std::string JoinPieces(std::initializer_list<Piece> pieces) {
 }
 
 absl::Status MakeError(absl::StatusCode code, std::initializer_list<Piece> pieces) {
-  return {code, JoinPieces(pieces)};
+  return {code, Printable(JoinPieces(pieces))};  // Names from a model may hold anything.
 }
 
 absl::Status Annotate(const absl::Status& status, std::string_view context) {

@@ -66,6 +66,10 @@ infer_error* infer_load_options_set_signature(infer_load_options* options, const
   return Call(__func__, {options, name}, [&] { options->signature = name; });
 }
 
+infer_error* infer_load_options_add_format(infer_load_options* options, const char* name) {
+  return Call(__func__, {options, name}, [&] { options->formats.emplace_back(name); });
+}
+
 infer_error* infer_load_options_set_limits(infer_load_options* options, int64_t max_memory_bytes,
                                            int64_t max_nodes, int32_t max_rank,
                                            int32_t max_nesting) {

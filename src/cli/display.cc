@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_format.h"
 #include "base/errors.h"
+#include "base/printable.h"
 #include "infer/system_info.h"
 #include "nlohmann/json.hpp"
 
@@ -26,25 +27,25 @@ std::string ShowBytes(size_t bytes) {
 }
 
 std::string ShowPort(const PortInfo& port) {
-  std::string text = Cat(port.name, " ", port.type);
+  std::string text = Cat(Printable(port.name), " ", port.type);
   if (!port.shape) return text + " of any rank";
   text += '[';
   for (size_t axis = 0; axis < port.shape->size(); ++axis) {
     const int64_t dim = (*port.shape)[axis];
     const bool named = axis < port.dim_names.size() && !port.dim_names[axis].empty();
-    const std::string unknown = named ? port.dim_names[axis] : "?";
+    const std::string unknown = named ? Printable(port.dim_names[axis]) : "?";
     text += Cat(axis > 0 ? "," : "", dim == kUnknownDim ? unknown : Cat(dim));
   }
   return text + ']';
 }
 
 void PrintRow(std::string_view label, std::string_view value) {
-  absl::PrintF("%-16s %s\n", std::string(label), std::string(value));
+  absl::PrintF("%-16s %s\n", std::string(label), Printable(value));
 }
 
 void PrintJson(const Json& json) {
-  // A model's names need not be UTF-8.
-  std::puts(json.dump(2, ' ', false, Json::error_handler_t::replace).c_str());
+  // A model's names need not be UTF-8, and may hold control characters past ASCII.
+  std::puts(json.dump(2, ' ', true, Json::error_handler_t::replace).c_str());
 }
 
 void WarnIfUnoptimized() {

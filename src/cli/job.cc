@@ -9,6 +9,7 @@
 #include "base/elements.h"
 #include "base/errors.h"
 #include "cli/convert.h"
+#include "cli/destinations.h"
 #include "cli/npy.h"
 #include "cli/progress.h"
 #include "cli/stopwatch.h"
@@ -34,10 +35,12 @@ std::vector<std::string> InputNames(const Arguments& arguments) {
   return names;
 }
 
-absl::StatusOr<LoadedModel> TimedLoad(const std::string& path, const LoadOptions& options) {
+absl::StatusOr<LoadedModel> TimedLoad(const Arguments& arguments, const LoadOptions& options) {
   const Stopwatch watch;
-  INFER_ASSIGN_OR_RETURN(const Model model, Model::Load(path, options));
-  return LoadedModel{model, watch.seconds()};
+  INFER_ASSIGN_OR_RETURN(const Model model, Model::Load(arguments.model, options));
+  const double seconds = watch.seconds();
+  INFER_RETURN_IF_ERROR(CheckDestinations(arguments, model.files()));
+  return LoadedModel{model, seconds};
 }
 
 absl::StatusOr<Tensor> ReadConstant(const std::string& value) {
@@ -89,7 +92,7 @@ absl::StatusOr<LoadedModel> LoadModel(const Arguments& arguments) {
     INFER_ASSIGN_OR_RETURN(options.constants[constant.name], ReadConstant(constant.path));
   }
   // The whole model comes first: a cut can drop inputs, and so shift those that go by position.
-  absl::StatusOr<LoadedModel> whole = TimedLoad(arguments.model, options);
+  absl::StatusOr<LoadedModel> whole = TimedLoad(arguments, options);
   options.inputs = InputNames(arguments);
   options.outputs = NamesOf(arguments.outputs);
   std::erase(options.inputs, "");
@@ -100,11 +103,11 @@ absl::StatusOr<LoadedModel> LoadModel(const Arguments& arguments) {
     return whole;
   }
   if (by_position) options.outputs.clear();
-  absl::StatusOr<LoadedModel> cut = TimedLoad(arguments.model, options);
+  absl::StatusOr<LoadedModel> cut = TimedLoad(arguments, options);
   if (cut.ok() || !whole.ok()) return cut;
   return MakeError(cut.status().code(), {std::string(cut.status().message()),
-                                         "\nits own inputs: ", ListOf(whole->model.inputs()),
-                                         "\nits own outputs: ", ListOf(whole->model.outputs())});
+                                         "; its own inputs: ", ListOf(whole->model.inputs()),
+                                         "; its own outputs: ", ListOf(whole->model.outputs())});
 }
 
 absl::StatusOr<std::vector<size_t>> Place(const std::vector<std::string>& names,

@@ -5,6 +5,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "base/errors.h"
+#include "base/printable.h"
 #include "cli/commands.h"
 #include "cli/display.h"
 #include "cli/job.h"
@@ -63,11 +64,11 @@ void PrintTables(const Profile& profile) {
   Total all;
   for (const StepProfile& step : profile.steps) {
     const std::string kernel =
-        absl::StrFormat("%-9s %-*s", Cat(NameOf(step.backend)), width, step.kernel);
+        absl::StrFormat("%-9s %-*s", Cat(NameOf(step.backend)), width, Printable(step.kernel));
     Total own;
     for (Total* total : {&own, &kernels[kernel], &all}) total->Add(step, profile.runs);
     absl::PrintF("%s  %s %6d  %-18s %s\n", own.Show(), kernel, step.chunks, step.output_shape,
-                 ShowNodes(step.nodes));
+                 Printable(ShowNodes(step.nodes)));
   }
   std::multimap<double, std::string, std::greater<>> rows;
   for (const auto& [kernel, total] : kernels) {

@@ -1,4 +1,5 @@
 #include "cli/whole_file.h"
+#include "platform/replace_file.h"
 
 #include <cerrno>
 #include <fstream>
@@ -15,6 +16,7 @@ absl::StatusOr<std::string> ReadWholeFile(const std::string& path) {
 }
 
 absl::Status WriteWholeFile(const std::string& path, std::string_view bytes) {
+  if (!IsStream(path)) return ReplaceFile(path, bytes);
   std::ofstream file(path, std::ios::binary);
   file << bytes;
   file.close();

@@ -8,7 +8,8 @@
 
 namespace infer::cli {
 
-// Both work on pipes too, and their errors name the path.
+// Both work on pipes too, and their errors name the path. A write that fails leaves a file as it
+// was.
 absl::StatusOr<std::string> ReadWholeFile(const std::string& path);
 absl::Status WriteWholeFile(const std::string& path, std::string_view bytes);
 

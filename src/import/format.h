@@ -20,6 +20,7 @@ struct ModelFile {
 
 // One line of the table in import.cc.
 struct Format {
+  std::string_view key;  // In LoadOptions::formats.
   std::string_view name;
   // In a model given as a folder, the file to look for: a name, or ".suffix" for the only file that
   // ends so. May be empty.

@@ -7,6 +7,7 @@
 #include "base/errors.h"
 #include "import/foreign.h"
 #include "import/format.h"
+#include "import/kit/elementwise.h"
 #include "import/onnx/importer.h"
 #include "import/tensorflow_formats.h"
 #include "platform/file_log.h"
@@ -16,13 +17,13 @@ namespace {
 
 // The first line that matches wins.
 constexpr Format kFormats[] = {
-    {"ONNX", ".onnx", onnx::Matches, onnx::Import, onnx::Summarize},
-    {"SavedModel", "saved_model.pb", tf::IsSavedModel, tf::Import, tf::Summarize},
-    {"Keras", ".keras", tf::IsKerasArchive, tf::Import, tf::Summarize},
-    {"TensorFlow.js", "model.json", tf::IsTfjs, tf::Import, tf::Summarize},
-    {"Keras", "config.json", tf::IsKerasConfig, tf::Import, tf::Summarize},
-    {"Keras", ".h5", tf::IsHdf5, tf::Import, tf::Summarize},
-    {"frozen GraphDef", ".pb", tf::IsGraphDef, tf::Import, tf::Summarize},
+    {"onnx", "ONNX", ".onnx", onnx::Matches, onnx::Import, onnx::Summarize},
+    {"saved_model", "SavedModel", "saved_model.pb", tf::IsSavedModel, tf::Import, tf::Summarize},
+    {"keras", "Keras", ".keras", tf::IsKerasArchive, tf::Import, tf::Summarize},
+    {"tfjs", "TensorFlow.js", "model.json", tf::IsTfjs, tf::Import, tf::Summarize},
+    {"keras", "Keras", "config.json", tf::IsKerasConfig, tf::Import, tf::Summarize},
+    {"keras", "Keras", ".h5", tf::IsHdf5, tf::Import, tf::Summarize},
+    {"graph_def", "frozen GraphDef", ".pb", tf::IsGraphDef, tf::Import, tf::Summarize},
 };
 
 constexpr uint64_t kHeadBytes = 4096;
@@ -60,6 +61,22 @@ absl::StatusOr<const Format*> Identify(ModelFile& source) {
   }
   return Invalid("the file is of an unknown format: its ", source.file.size(), " bytes begin with",
                  start, ". ", Expected());
+}
+
+absl::StatusOr<const Format*> AcceptedFormat(ModelFile& source, const LoadOptions& options) {
+  INFER_ASSIGN_OR_RETURN(const Format* format, Identify(source));
+  bool accepted = options.formats.empty();
+  for (const std::string& name : options.formats) {
+    const auto named = [&](const Format& some) { return FoldedName(some.key) == FoldedName(name); };
+    if (std::ranges::none_of(kFormats, named)) {
+      return Invalid("LoadOptions::formats has '", name,
+                     "'; expected onnx, saved_model, graph_def, keras or tfjs");
+    }
+    accepted |= named(*format);
+  }
+  if (accepted) return format;
+  return Invalid("the file's format is ", format->name, ", and LoadOptions::formats accepts only ",
+                 ListOf(options.formats));
 }
 
 absl::StatusOr<ModelFile> OpenFile(const std::string& path) {
@@ -108,10 +125,10 @@ absl::StatusOr<ModelFile> OpenFolder(const std::string& path) {
 
 // Opens `path` and calls use(format, source), naming the file in any error.
 template <typename Result, typename Use>
-absl::StatusOr<Result> WithPath(const std::string& path, Use use) {
+absl::StatusOr<Result> WithPath(const std::string& path, const LoadOptions& options, Use use) {
   INFER_ASSIGN_OR_RETURN(ModelFile source, IsFolder(path) ? OpenFolder(path) : OpenFile(path));
   FileLog::Note(source.path);
-  const absl::StatusOr<const Format*> format = Identify(source);
+  const absl::StatusOr<const Format*> format = AcceptedFormat(source, options);
   absl::StatusOr<Result> result = format.ok() ? use(**format, source) : format.status();
   if (!result.ok()) return Annotate(result.status(), source.path);
   return result;
@@ -121,7 +138,7 @@ absl::StatusOr<Result> WithPath(const std::string& path, Use use) {
 
 absl::StatusOr<ImportedModel> ImportPath(const std::string& path, const LoadOptions& options,
                                          BuildContext& context) {
-  return WithPath<ImportedModel>(path, [&](const Format& format, const ModelFile& source) {
+  return WithPath<ImportedModel>(path, options, [&](const Format& format, const ModelFile& source) {
     return format.import(source, options, context);
   });
 }
@@ -129,12 +146,12 @@ absl::StatusOr<ImportedModel> ImportPath(const std::string& path, const LoadOpti
 absl::StatusOr<ImportedModel> ImportBytes(std::span<const std::byte> bytes,
                                           const LoadOptions& options, BuildContext& context) {
   ModelFile source{.file = File::Borrow(bytes)};
-  INFER_ASSIGN_OR_RETURN(const Format* format, Identify(source));
+  INFER_ASSIGN_OR_RETURN(const Format* format, AcceptedFormat(source, options));
   return format->import(source, options, context);
 }
 
 absl::StatusOr<ModelSummary> SummarizePath(const std::string& path, const LoadOptions& options) {
-  return WithPath<ModelSummary>(path, [&](const Format& format, const ModelFile& source) {
+  return WithPath<ModelSummary>(path, options, [&](const Format& format, const ModelFile& source) {
     return format.summarize(source, options);
   });
 }

@@ -88,12 +88,17 @@ bool IsGraphDef(const ModelFile& source) {
 }
 
 bool IsKerasArchive(const ModelFile& source) {
+  if (!source.head.starts_with("PK\3\4")) return false;
+  // The members may come in any order, and are listed at the end. A file that is cut short has
+  // lost that list.
+  const uint64_t size = std::min<uint64_t>(source.file.size(), 1 << 20);
+  const std::string tail = source.file.ReadString(source.file.size() - size, size).value_or("");
+  if (MentionsAny(tail, {"model.weights."}) && MentionsAny(tail, {"config.json"})) return true;
   constexpr size_t kFirstName = 30;
-  const std::string_view head = source.head;
-  if (!head.starts_with("PK\3\4") || head.size() < kFirstName) return false;
+  const std::string first = source.head.substr(std::min(kFirstName, source.head.size()));
   return std::ranges::any_of(
       std::initializer_list<std::string_view>{"metadata.json", "config.json", "model.weights."},
-      [&](std::string_view name) { return head.substr(kFirstName).starts_with(name); });
+      [&](std::string_view name) { return first.starts_with(name); });
 }
 
 bool IsKerasConfig(const ModelFile& source) {

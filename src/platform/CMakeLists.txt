@@ -1,4 +1,5 @@
 target_sources(infer_objects PRIVATE
+  affinity.cc
   cgroup.cc
   cpu_budget.cc
   cpu_model.cc
@@ -8,6 +9,8 @@ target_sources(infer_objects PRIVATE
   isa.cc
   pages.cc
   replace_file.cc
+  slow_call.cc
   team.cc
   thread_pool.cc
+  threads.cc
 )

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstdlib>
 #include <vector>
 
@@ -16,26 +15,11 @@ namespace {
 
 constexpr int kMostThreads = 4096;
 
-// Zero if the mask cannot be read. The kernel refuses a mask narrower than its own, whose width
-// nothing reliably tells, so it is found by doubling.
-int CountAllowedCpus(const CpuFacts& facts) {
-  constexpr size_t kMostSets = 1024;  // Of 1024 CPUs each.
-  for (size_t sets = 1; sets <= kMostSets; sets *= 2) {
-    std::vector<cpu_set_t> mask(sets);
-    const size_t bytes = sets * sizeof(cpu_set_t);
-    // The main thread's mask: a caller pinned to one core says nothing about the process.
-    if (facts.get_affinity(getpid(), bytes, mask.data()) == 0) {
-      return CPU_COUNT_S(bytes, mask.data());
-    }
-    if (errno != EINVAL) break;
-  }
-  return 0;
-}
-
 CpuBudget FromSystem(const CpuFacts& facts) {
-  const int allowed = CountAllowedCpus(facts);
+  const int allowed = facts.affinity.count();
   CpuBudget budget{static_cast<double>(allowed > 0 ? allowed : std::max(facts.online_cpus, 1)),
                    allowed > 0 ? "the affinity mask" : "the online CPUs"};
+  budget.affinity = facts.affinity;
   budget.allowed_cpus = static_cast<int>(budget.cpus);
   const std::optional<CgroupQuota> quota = FindCgroupQuota(facts.root, budget.groups);
   if (quota && quota->cpus < budget.cpus) {
@@ -62,7 +46,7 @@ CpuBudget CpuBudgetFrom(const CpuFacts& facts) {
   if (facts.threads_text == nullptr || *facts.threads_text == '\0') return budget;
   int threads = 0;
   if (absl::SimpleAtoi(facts.threads_text, &threads) && threads >= 1 && threads <= kMostThreads) {
-    return {static_cast<double>(threads), "INFER_THREADS", budget.allowed_cpus};
+    return {static_cast<double>(threads), "INFER_THREADS", budget.allowed_cpus, {}, facts.affinity};
   }
   budget.source += Cat("; INFER_THREADS='", facts.threads_text,
                        "' is ignored: expected a whole number from 1 to ", kMostThreads);
@@ -71,7 +55,8 @@ CpuBudget CpuBudgetFrom(const CpuFacts& facts) {
 
 CpuBudget DetectCpuBudget() {
   return CpuBudgetFrom({.threads_text = std::getenv("INFER_THREADS"),
-                        .online_cpus = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN))});
+                        .online_cpus = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)),
+                        .affinity = ProcessCpus()});
 }
 
 }  // namespace infer

@@ -1,11 +1,10 @@
 #ifndef INFER_SRC_PLATFORM_CPU_BUDGET_H_
 #define INFER_SRC_PLATFORM_CPU_BUDGET_H_
 
-#include <sched.h>
-
 #include <string>
 #include <vector>
 
+#include "platform/affinity.h"
 #include "platform/cgroup.h"
 
 namespace infer {
@@ -15,6 +14,7 @@ struct CpuBudget {
   std::string source;              // Where the figure came from, in words.
   int allowed_cpus = 1;            // In the affinity mask.
   std::vector<QuotaFiles> groups;  // Those whose quota could change the figure.
+  CpuSet affinity;
 
   // The figure with today's quotas. It reads files, but does not allocate.
   double Current() const;
@@ -29,7 +29,7 @@ struct CpuFacts {
   std::string root;                    // Goes before /proc and the cgroup mounts.
   const char* threads_text = nullptr;  // INFER_THREADS, or null.
   int online_cpus = 1;
-  int (*get_affinity)(pid_t, size_t, cpu_set_t*) = sched_getaffinity;
+  CpuSet affinity;  // Empty if it cannot be read.
 };
 CpuBudget CpuBudgetFrom(const CpuFacts& facts);
 

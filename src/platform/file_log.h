@@ -1,6 +1,7 @@
 #ifndef INFER_SRC_PLATFORM_FILE_LOG_H_
 #define INFER_SRC_PLATFORM_FILE_LOG_H_
 
+#include <filesystem>
 #include <string>
 #include <utility>
 #include <vector>
@@ -8,7 +9,7 @@
 namespace infer {
 
 // While it lives, it lists the files of any model that its thread loads: the one that tells the
-// format, and then those that that one names. Python pickles a model as these files.
+// format, and then those that that one names.
 class FileLog {
  public:
   FileLog() : outer_(std::exchange(current_, this)) {}
@@ -17,10 +18,10 @@ class FileLog {
   ~FileLog() { current_ = outer_; }
 
   static void Note(const std::string& path) {
-    if (current_ != nullptr) current_->paths_.push_back(path);
+    if (current_ != nullptr) current_->paths_.push_back(std::filesystem::absolute(path));
   }
 
-  // With links not followed. A file opened twice is listed twice.
+  // Absolute, with links not followed. A file opened twice is listed twice.
   const std::vector<std::string>& paths() const { return paths_; }
 
  private:

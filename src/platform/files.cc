@@ -36,11 +36,16 @@ bool IsWithin(const fs::path& path, const fs::path& folder) {
          folder.end();
 }
 
-// The cache keeps REPO/snapshots/REVISION/..., whose files are links into REPO/blobs.
+// The cache keeps CACHE/models--NAME/snapshots/REVISION/..., whose files are links into the
+// repository's blobs, and those in turn may be links into CACHE/blobs, which all repositories
+// share.
 bool IsBlobOfSnapshot(const fs::path& path, fs::path folder) {
   for (; folder.has_relative_path(); folder = folder.parent_path()) {
-    const fs::path parent = folder.parent_path();
-    if (parent.filename() == "snapshots" && IsWithin(path, parent.parent_path() / "blobs")) {
+    if (folder.parent_path().filename() != "snapshots") continue;
+    const fs::path repository = folder.parent_path().parent_path();
+    const bool in_cache = repository.filename().string().find("s--") != std::string::npos;
+    if (IsWithin(path, repository / "blobs") ||
+        (in_cache && IsWithin(path, repository.parent_path() / "blobs"))) {
       return true;
     }
   }
@@ -57,6 +62,10 @@ absl::StatusOr<File> File::Open(const std::string& path) {
   });
   // Without O_NONBLOCK, opening a named pipe would wait for a writer.
   *descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  // Another process holds a lease, as a file server does. It has now been asked to give that up.
+  while (*descriptor < 0 && (errno == EWOULDBLOCK || errno == EINTR)) {
+    *descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  }
   struct stat facts{};
   if (*descriptor < 0 || fstat(*descriptor, &facts) != 0) return CannotOpen(path, LastError());
   if (!S_ISREG(facts.st_mode)) return Invalid("'", path, "' is not a regular file");

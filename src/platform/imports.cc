@@ -1,27 +1,19 @@
 #include "platform/imports.h"
 
 #include <dlfcn.h>
-#include <sched.h>
-
-#include <array>
 
 #include "base/errors.h"
+#include "platform/affinity.h"
 #include "platform/files.h"
 
 namespace infer {
 
 absl::StatusOr<Imports> Imports::From(const char* file) {
-  using Mask = std::array<cpu_set_t, 8>;  // Linux runs on up to 8192 CPUs.
-  Mask before = {};
-  Mask after = {};
-  const bool known = sched_getaffinity(0, sizeof(Mask), before.data()) == 0;
+  const CpuSet before = CpuSet::OfThread(0);
   const bool was_loaded = dlopen(file, RTLD_LAZY | RTLD_NOLOAD) != nullptr;
   void* library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) return Unsupported(dlerror());
-  if (known && sched_getaffinity(0, sizeof(Mask), after.data()) == 0 &&
-      !CPU_EQUAL_S(sizeof(Mask), before.data(), after.data())) {
-    sched_setaffinity(0, sizeof(Mask), before.data());
-  }
+  if (CpuSet::OfThread(0) != before) before.ApplyToThisThread();
   return Imports(file, library, was_loaded);
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/errors.h"
 #include "hwy/cache_control.h"
+#include "platform/no_cancel.h"
 #include "platform/thread_pool.h"
 
 namespace infer {
@@ -107,6 +108,7 @@ void Team::ParallelFor(int64_t chunks, Job job) {
   while (!SpinUntil([&] { return unfinished_.load(memory_order_acquire) == 0; }, 5 * kPatience)) {
     Drain(0);
     // A real-time caller's yield would never let a worker of lower priority finish.
+    const NoCancel no_cancel;
     std::this_thread::sleep_for(microseconds(20));
   }
 }

@@ -1,16 +1,14 @@
 #include "platform/thread_pool.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
-#include <csignal>
 #include <new>
 #include <system_error>
 
 #include "base/errors.h"
 #include "platform/cpu_budget.h"
 #include "platform/float_mode.h"
+#include "platform/no_cancel.h"
 #include "platform/team.h"
 
 namespace infer {
@@ -40,13 +38,15 @@ void ThreadPool::Unlock() {
 
 void ThreadPool::DetectBudget() {
   CpuBudget budget = DetectCpuBudget();
-  const std::scoped_lock lock(budget_mutex_);
+  const std::scoped_lock lock(budget_mutex_, mutex_);
+  affinity_ = budget.affinity;
   budget_ = std::move(budget);
   SetBudget(budget_.cpus);
 }
 
 void ThreadPool::FollowBudget() {
   if (std::chrono::steady_clock::now() < next_look_.load(std::memory_order_relaxed)) return;
+  const NoCancel no_cancel;
   // Whoever holds the lock is looking already.
   const std::unique_lock lock(budget_mutex_, std::try_to_lock);
   if (lock) SetBudget(budget_.Current());
@@ -67,7 +67,7 @@ void ThreadPool::Add(Team& team) {
 
 absl::Status ThreadPool::Staff(const Team& team) {
   std::unique_lock lock(mutex_);
-  workers_.reserve(team.seats() - 1);
+  RetireIfOutranked();
   const int error = Grow(team.seats() - 1);
   // What a thread does to start must not fall into the first Run.
   left_.wait(lock, [&] { return starting_ == 0; });
@@ -77,6 +77,7 @@ absl::Status ThreadPool::Staff(const Team& team) {
 }
 
 void ThreadPool::Remove(Team& team) {
+  const NoCancel no_cancel;
   std::unique_lock lock(mutex_);
   std::erase(teams_, &team);
   idle_ += team.invitations_;
@@ -90,15 +91,7 @@ void ThreadPool::Remove(Team& team) {
 int ThreadPool::Grow(int workers) {
   if (std::ssize(workers_) >= workers || stopping()) return 0;
   workers_.reserve(workers);
-  // A worker would inherit this thread's affinity, and a caller that is pinned to one CPU would
-  // crowd the whole pool onto it.
-  cpu_set_t allowed[16];
-  const bool know_cpus = sched_getaffinity(getpid(), sizeof(allowed), allowed) == 0;
-  // A new thread inherits the mask. The host's signals must never land on a worker.
-  sigset_t all;
-  sigset_t saved;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &saved);
+  wanted_ = Scheduling::OfProcess();
   int error = 0;
   while (error == 0 && std::ssize(workers_) < workers) {
     pthread_t thread{};
@@ -106,17 +99,27 @@ int ThreadPool::Grow(int workers) {
       static_cast<ThreadPool*>(pool)->Work();
       return nullptr;
     };
-    error = pthread_create(&thread, nullptr, work, this);
+    error = StartThread(thread, work, this);
     if (error != 0) break;
     pthread_setname_np(thread, "infer-worker");
-    if (know_cpus) pthread_setaffinity_np(thread, sizeof(allowed), allowed);
     workers_.push_back(thread);
     ++starting_;
     ++idle_;
   }
-  pthread_sigmask(SIG_SETMASK, &saved, nullptr);
   refused_ = error != 0;
   return error;
+}
+
+// Without privileges, a thread in the background can only start workers that stay there. A thread
+// that is better placed starts others.
+void ThreadPool::RetireIfOutranked() {
+  if (workers_.empty() || starting_ > 0 || !granted_.YieldsTo(Scheduling::OfThread(0)) ||
+      !granted_.YieldsTo(Scheduling::OfProcess())) {
+    return;
+  }
+  retired_.insert(retired_.end(), workers_.begin(), workers_.end());
+  workers_.clear();
+  invited_.notify_all();
 }
 
 void ThreadPool::Invite(Team& team, int helpers, int most_awake) {
@@ -137,9 +140,13 @@ void ThreadPool::Invite(Team& team, int helpers, int most_awake) {
 void ThreadPool::Work() {
   const ScopedFloatMode float_mode;
   std::unique_lock lock(mutex_);
+  if (affinity_.count() > 0) affinity_.ApplyToThisThread();
+  NoteWorkerStarted();
+  wanted_.ApplyToThisThread();
+  granted_ = Scheduling::OfThread(0);
   --starting_;
   left_.notify_all();
-  while (!stopping()) {
+  for (const size_t retired = retired_.size(); !stopping() && retired == retired_.size();) {
     const auto inviting =
         std::ranges::find_if(teams_, [](const Team* team) { return team->invitations_ > 0; });
     if (inviting == teams_.end()) {
@@ -162,17 +169,22 @@ void ThreadPool::Work() {
     CountAwake(-1);
     left_.notify_all();
   }
+  --idle_;
 }
 
 void ThreadPool::Stop() {
+  const NoCancel no_cancel;
   std::vector<pthread_t> workers;
+  std::vector<pthread_t> retired;
   {
     const std::scoped_lock lock(mutex_);
     stopping_ = true;
     workers.swap(workers_);
+    retired.swap(retired_);
   }
   invited_.notify_all();
   for (const pthread_t thread : workers) pthread_join(thread, nullptr);
+  for (const pthread_t thread : retired) pthread_join(thread, nullptr);
   const std::scoped_lock lock(budget_mutex_);
   const CpuBudget freed = std::move(budget_);  // An unloaded library would leak it.
 }
@@ -182,6 +194,8 @@ void ThreadPool::ResetInChild() {
   new (&invited_) std::condition_variable;
   new (&left_) std::condition_variable;
   workers_.clear();
+  retired_.clear();
+  affinity_ = {};  // The child's workers go where its one thread may.
   starting_ = 0;
   idle_ = 0;
   awake_ = 0;

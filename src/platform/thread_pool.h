@@ -11,6 +11,7 @@
 
 #include "absl/status/status.h"
 #include "platform/cpu_budget.h"
+#include "platform/threads.h"
 
 namespace infer {
 
@@ -50,6 +51,7 @@ class ThreadPool {
  private:
   ThreadPool();
   int Grow(int workers);  // Gives the system's error number, or 0.
+  void RetireIfOutranked();
   void Work();
   void Stop();
   void ResetInChild();
@@ -63,6 +65,10 @@ class ThreadPool {
   std::condition_variable invited_;
   std::condition_variable left_;  // A worker has left a team, or has started.
   std::vector<pthread_t> workers_;
+  std::vector<pthread_t> retired_;  // They end once they are free, and are joined with the rest.
+  CpuSet affinity_;                 // What the workers ask for as they start.
+  Scheduling wanted_;
+  Scheduling granted_;  // What the last of them got.
   std::vector<Team*> teams_;
   bool refused_ = false;  // The system refused the last thread that was asked for.
   int starting_ = 0;      // Workers that have not yet looked for a team.

@@ -8,6 +8,7 @@ target_sources(infer_objects PRIVATE
   model.cc
   ports.cc
   profiler.cc
+  range_index.cc
   segment_runner.cc
   session.cc
   session_ports.cc

@@ -8,6 +8,7 @@
 
 #include "base/errors.h"
 #include "infer/session.h"
+#include "platform/no_cancel.h"
 #include "runtime/joined_run.h"
 
 namespace infer {
@@ -32,6 +33,7 @@ class Batcher::Impl {
       return Invalid("the request has ", rows, " rows, and BatcherOptions::max_batch is ",
                      options_.max_batch);
     }
+    const NoCancel no_cancel;
     Request request = {inputs, rows, Clock::now() + options_.max_wait, deadline};
     std::unique_lock lock(mutex_);
     if (stopped_) return ShutDown();
@@ -50,6 +52,7 @@ class Batcher::Impl {
   }
 
   void Shutdown() {
+    const NoCancel no_cancel;
     std::unique_lock lock(mutex_);
     stopped_ = true;
     for (Request* request : queue_) request->wake.notify_one();

@@ -14,6 +14,7 @@
 #include "ops/pooling.h"
 #include "ops/random.h"
 #include "passes/fold.h"
+#include "platform/slow_call.h"
 #include "runtime/model_data.h"
 
 namespace infer {
@@ -23,6 +24,9 @@ using op::ReduceKind;
 using op::UnaryKind;
 using Value = GraphBuilder::Value;
 using Operand = GraphBuilder::Operand;
+
+// A built graph has no subgraphs.
+constexpr Limits kFlat = {.max_nesting = 0};
 
 // The graph so far, behind a GraphBuilder and its values.
 class GraphDraft {
@@ -37,12 +41,11 @@ class GraphDraft {
     Value result;
     result.draft_ = draft;
     if (draft == nullptr || draft->spent_ || !draft->builder_.ok()) return result;
-    try {
+    draft->builder_.Fail(SlowCall(kFlat, [&] {
       draft->builder_.SetSource(Cat(call, " (call ", ++draft->calls_, ")"));
       result.id_ = body(*draft).id();
-    } catch (...) {
-      draft->builder_.Fail(CurrentException());
-    }
+      return absl::OkStatus();
+    }));
     return result;
   }
 
@@ -182,7 +185,7 @@ GraphBuilder::GraphBuilder(const Limits& limits) {
 }
 
 absl::StatusOr<Model> GraphBuilder::Build() {
-  return Guarded([&]() -> absl::StatusOr<Model> {
+  return SlowCall(kFlat, [&]() -> absl::StatusOr<Model> {
     if (draft_ == nullptr) return NotReady("the builder was moved from, or memory ran out");
     return draft_->Build();
   });

@@ -9,6 +9,8 @@
 #include "graph/control_flow.h"
 #include "passes/fold.h"
 #include "passes/pipeline.h"
+#include "platform/file_log.h"
+#include "platform/slow_call.h"
 #include "runtime/model_data.h"
 #include "runtime/ports.h"
 
@@ -48,28 +50,33 @@ void Refine(PortInfo& port, const Fact& fact) {
 
 template <typename Import>
 absl::StatusOr<Model> LoadWith(const LoadOptions& options, Import import) {
-  BuildContext context = FoldingContext(options.limits, Folding::kKeepQuantized);
-  INFER_ASSIGN_OR_RETURN(ImportedModel imported, import(context));
-  return ModelData::Make(std::move(imported), context);
+  return SlowCall(options.limits, [&]() -> absl::StatusOr<Model> {
+    const FileLog log;
+    BuildContext context = FoldingContext(options.limits, Folding::kKeepQuantized);
+    INFER_ASSIGN_OR_RETURN(ImportedModel imported, import(context));
+    return ModelData::Make(std::move(imported), context, log.paths());
+  });
 }
 
-absl::StatusOr<int> IndexOf(std::span<const PortInfo> ports, Port port, std::string_view kind) {
-  const int index = FindPort(ports, port);
+absl::StatusOr<int> IndexOf(const PortList& ports, Port port, std::string_view kind) {
+  const int index = ports.Find(port);
   if (index >= 0) return index;
-  return Guarded([&] { return NoSuchPort(ports, port, kind); });
+  return Guarded([&] { return NoSuchPort(ports.all(), port, kind); });
 }
 
 }  // namespace
 
-absl::StatusOr<Model> ModelData::Make(ImportedModel imported, BuildContext& context) {
+absl::StatusOr<Model> ModelData::Make(ImportedModel imported, BuildContext& context,
+                                      std::vector<std::string> files) {
   INFER_ASSIGN_OR_RETURN(const Graph graph, OptimizeAtLoad(std::move(imported.graph), context));
   auto data = std::make_shared<ModelData>();
-  data->inputs = std::move(imported.inputs);
-  data->outputs = std::move(imported.outputs);
   for (size_t i = 0; i < graph.inputs.size(); ++i)
-    Refine(data->inputs[i], graph.values[graph.inputs[i]]);
+    Refine(imported.inputs[i], graph.values[graph.inputs[i]]);
   for (size_t i = 0; i < graph.outputs.size(); ++i)
-    Refine(data->outputs[i], graph.values[graph.outputs[i]]);
+    Refine(imported.outputs[i], graph.values[graph.outputs[i]]);
+  data->inputs = PortList(std::move(imported.inputs));
+  data->outputs = PortList(std::move(imported.outputs));
+  data->files = std::move(files);
   data->limits = context.budget.limits();
   std::unordered_set<const void*> seen;
   data->weight_bytes = WeightBytes(graph, seen);
@@ -78,32 +85,29 @@ absl::StatusOr<Model> ModelData::Make(ImportedModel imported, BuildContext& cont
 }
 
 absl::StatusOr<Model> Model::Load(const std::string& path, const LoadOptions& options) {
-  return Guarded([&] {
-    return LoadWith(options,
-                    [&](BuildContext& context) { return ImportPath(path, options, context); });
-  });
+  return LoadWith(options,
+                  [&](BuildContext& context) { return ImportPath(path, options, context); });
 }
 
 absl::StatusOr<Model> Model::FromBytes(std::span<const std::byte> bytes,
                                        const LoadOptions& options) {
-  return Guarded([&] {
-    return LoadWith(options,
-                    [&](BuildContext& context) { return ImportBytes(bytes, options, context); });
-  });
+  return LoadWith(options,
+                  [&](BuildContext& context) { return ImportBytes(bytes, options, context); });
 }
 
 absl::StatusOr<ModelSummary> Model::Summarize(const std::string& path, const LoadOptions& options) {
-  return Guarded([&] { return SummarizePath(path, options); });
+  return SlowCall(options.limits, [&] { return SummarizePath(path, options); });
 }
 
-std::span<const PortInfo> Model::inputs() const { return data_->inputs; }
-std::span<const PortInfo> Model::outputs() const { return data_->outputs; }
+std::span<const PortInfo> Model::inputs() const { return data_->inputs.all(); }
+std::span<const PortInfo> Model::outputs() const { return data_->outputs.all(); }
+std::span<const std::string> Model::files() const { return data_->files; }
 size_t Model::weight_bytes() const { return data_->weight_bytes; }
 absl::StatusOr<int> Model::InputIndex(Port input) const {
-  return IndexOf(inputs(), input, "input");
+  return IndexOf(data_->inputs, input, "input");
 }
 absl::StatusOr<int> Model::OutputIndex(Port output) const {
-  return IndexOf(outputs(), output, "output");
+  return IndexOf(data_->outputs, output, "output");
 }
 
 }  // namespace infer

@@ -2,6 +2,7 @@
 #define INFER_SRC_RUNTIME_MODEL_DATA_H_
 
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -9,20 +10,23 @@
 #include "infer/model.h"
 #include "kernels/weight_forms.h"
 #include "plan/program.h"
+#include "runtime/ports.h"
 
 namespace infer {
 
 // What a Model points to.
 struct ModelData {
-  std::vector<PortInfo> inputs;
-  std::vector<PortInfo> outputs;
+  PortList inputs;
+  PortList outputs;
+  std::vector<std::string> files;
   Limits limits;
   Program program;
   size_t weight_bytes = 0;
   mutable WeightForms forms;
 
   // Runs the passes that hold for every shape, packs the weights and cuts the graph into stages.
-  static absl::StatusOr<Model> Make(ImportedModel imported, BuildContext& context);
+  static absl::StatusOr<Model> Make(ImportedModel imported, BuildContext& context,
+                                    std::vector<std::string> files = {});
   static const ModelData& Of(const Model& model) { return *model.data_; }
 };
 

@@ -8,6 +8,17 @@
 
 namespace infer {
 
+PortList::PortList(std::vector<PortInfo> ports) : ports_(std::move(ports)) {
+  constexpr size_t kFew = 8;
+  if (ports_.size() <= kFew) return;
+  for (int i = 0; i < std::ssize(ports_); ++i) by_name_.emplace(ports_[i].name, i);
+}
+
+int PortList::LookUp(std::string_view name) const {
+  const auto found = by_name_.find(name);
+  return found != by_name_.end() ? found->second : -1;
+}
+
 absl::Status NoSuchPort(std::span<const PortInfo> ports, Port port, std::string_view kind) {
   std::string names;
   for (const PortInfo& info : ports) names += Cat(names.empty() ? "'" : ", '", info.name, "'");

@@ -118,6 +118,7 @@ absl::StatusOr<Profile> Session::Profile(int runs) {
     for (int run = 0; run < runs && status.ok(); ++run) status = impl_->Run(1);
     impl_->machine_.control.observer = nullptr;
     INFER_RETURN_IF_ERROR(status);
+    const ScopedFloatMode float_mode;
     return std::move(profiler).Finish(runs);
   });
 }

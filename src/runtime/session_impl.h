@@ -6,6 +6,7 @@
 
 #include "infer/session.h"
 #include "runtime/executor.h"
+#include "runtime/ports.h"
 
 namespace infer {
 
@@ -27,7 +28,8 @@ class Session::Impl {
     size_t size = 0;
     Buffer buffer;
     const std::byte* bound = nullptr;
-    std::vector<Shape> prepared;  // The only ones that `realtime` accepts.
+    RangeIndex::Slot slot = RangeIndex::NewSlot();  // In `bound_inputs_` while it is bound.
+    std::vector<Shape> prepared;                    // The only ones that `realtime` accepts.
 
     // For carried state: the output that it comes from, and whether that output still shows
     // `buffer`.
@@ -41,6 +43,7 @@ class Session::Impl {
     Sink sink;
     int carried_to = -1;
     TensorRef result;
+    RangeIndex::Slot slot = RangeIndex::NewSlot();  // Likewise in `bound_outputs_`.
   };
 
   // Two dimensions of two inputs that the model calls by the same name.
@@ -67,8 +70,9 @@ class Session::Impl {
   absl::StatusOr<int> FindEither(Port port) const;
   absl::Status BindInput(Input& input, const Memory& memory, const Shape* shape);
   absl::Status BindOutput(int index, const Memory& memory);
-  absl::Status CheckOverlap(std::span<const std::byte> memory, const void* port,
-                            bool is_output) const;
+  absl::Status CheckOverlap(RangeIndex::Bytes memory, int output) const;
+  void UnbindInput(Input& input);
+  void UnbindOutput(int index);
   absl::Status FindResult(Port port, const Output*& output) const;
 
   absl::Status Run(int64_t repeat);
@@ -79,12 +83,16 @@ class Session::Impl {
   absl::Status FollowBudget();
 
   Model model_;
+  const PortList& input_ports_;
+  const PortList& output_ports_;
   std::span<const PortInfo> input_infos_;
   std::span<const PortInfo> output_infos_;
   Machine machine_;
   Executor executor_;
   std::vector<Input> inputs_;
   std::vector<Output> outputs_;
+  RangeIndex bound_inputs_;
+  RangeIndex bound_outputs_;
   std::vector<const Shape*> input_shapes_;
   std::vector<SharedDim> shared_dims_;
   std::vector<std::vector<Fact>> prepared_;

@@ -9,16 +9,6 @@
 namespace infer {
 namespace {
 
-bool Overlap(std::span<const std::byte> a, std::span<const std::byte> b) {
-  const std::less<> before;
-  return !a.empty() && !b.empty() && before(a.data(), b.data() + b.size()) &&
-         before(b.data(), a.data() + a.size());
-}
-
-std::span<const std::byte> BytesOf(const Buffer& buffer) {
-  return {buffer.data(), buffer.capacity()};
-}
-
 absl::Status WrongType(std::string_view kind, const PortInfo& port, ElementType type) {
   return Invalid(kind, " '", port.name, "' is ", port.type, ", not ", type);
 }
@@ -36,7 +26,7 @@ absl::Status CheckMemory(std::string_view kind, const PortInfo& port,
 }  // namespace
 
 inline absl::Status Session::Impl::FindInput(Port port, ElementType type, Input*& input) {
-  const int index = FindPort(input_infos_, port);
+  const int index = input_ports_.Find(port);
   if (index < 0) [[unlikely]]
     return NoSuchPort(input_infos_, port, "input");
   input = &inputs_[index];
@@ -77,6 +67,7 @@ absl::Status Session::Impl::Own(Input& input, const Shape& shape, bool keep_valu
     input.shown = false;
   }
   INFER_RETURN_IF_ERROR(machine_.account.Reserve(input.buffer, bytes));
+  UnbindInput(input);
   input.shape = shape;
   input.size = Count(shape);
   input.has_shape = true;
@@ -130,27 +121,32 @@ absl::StatusOr<std::span<std::byte>> Session::InputRaw(Port input, ElementType t
   });
 }
 
-// `port` is the Input or Output that is being bound, whose old binding is about to go.
-absl::Status Session::Impl::CheckOverlap(std::span<const std::byte> memory, const void* port,
-                                         bool is_output) const {
-  const auto owned = [] {
+// `output` is the one that is being bound, whose old binding is about to go; or -1 for an input.
+absl::Status Session::Impl::CheckOverlap(RangeIndex::Bytes memory, int output) const {
+  if (machine_.account.Owns(memory)) {
     return Invalid(
         "cannot bind memory that the session owns, since a Run may move or overwrite it; use Feed");
-  };
-  for (const Input& input : inputs_) {
-    if (Overlap(memory, BytesOf(input.buffer))) return owned();
-    if (is_output && input.state == Input::State::kBound &&
-        Overlap(memory, {input.bound, input.bytes()})) {
-      return Invalid("an output cannot share memory with input '", input.info->name, "'");
-    }
   }
-  for (const Output& output : outputs_) {
-    if (Overlap(memory, BytesOf(output.sink.buffer))) return owned();
-    if (&output != port && output.sink.bound && Overlap(memory, output.sink.memory)) {
-      return Invalid("the memory overlaps that of output '", output.sink.name, "'");
-    }
+  if (const int input = output >= 0 ? bound_inputs_.FindOverlap(memory) : -1; input >= 0) {
+    return Invalid("an output cannot share memory with input '", input_infos_[input].name, "'");
+  }
+  if (const int other = bound_outputs_.FindOverlap(memory, output); other >= 0) {
+    return Invalid("the memory overlaps that of output '", output_infos_[other].name, "'");
   }
   return absl::OkStatus();
+}
+
+void Session::Impl::UnbindInput(Input& input) {
+  if (input.state != Input::State::kBound) return;
+  input.slot = bound_inputs_.Remove({input.bound, input.bytes()}, &input - inputs_.data());
+  input.state = Input::State::kEmpty;
+  inputs_changed_ = true;
+}
+
+void Session::Impl::UnbindOutput(int index) {
+  Output& output = outputs_[index];
+  if (!std::exchange(output.sink.bound, false)) return;
+  output.slot = bound_outputs_.Remove(output.sink.memory, index);
 }
 
 absl::Status Session::Impl::BindInput(Input& input, const Memory& memory, const Shape* shape) {
@@ -161,13 +157,15 @@ absl::Status Session::Impl::BindInput(Input& input, const Memory& memory, const 
   INFER_RETURN_IF_ERROR(ResolveShape(input, memory.size, shape, resolved));
   const std::span bytes(static_cast<const std::byte*>(memory.data),
                         memory.size * SizeOf(memory.type));
-  INFER_RETURN_IF_ERROR(CheckOverlap(bytes, &input, false));
+  INFER_RETURN_IF_ERROR(CheckOverlap(bytes, -1));
+  UnbindInput(input);
   // Kernels tell an empty operand from one that is left out by its address.
   input.bound = bytes.empty() ? reinterpret_cast<const std::byte*>(this) : bytes.data();
   input.shape = resolved;
   input.size = memory.size;
   input.has_shape = true;
   input.state = Input::State::kBound;
+  bound_inputs_.Add(std::move(input.slot), {input.bound, bytes.size()}, &input - inputs_.data());
   inputs_changed_ = true;
   return absl::OkStatus();
 }
@@ -181,7 +179,9 @@ absl::Status Session::Impl::BindOutput(int index, const Memory& memory) {
     return Invalid("output '", info.name, "' is carried, so it cannot be bound");
   const std::span bytes(static_cast<std::byte*>(const_cast<void*>(memory.data)),
                         memory.size * SizeOf(memory.type));
-  INFER_RETURN_IF_ERROR(CheckOverlap(bytes, &output, true));
+  INFER_RETURN_IF_ERROR(CheckOverlap(bytes, index));
+  UnbindOutput(index);
+  bound_outputs_.Add(std::move(output.slot), bytes, index);
   output.sink.bound = true;
   output.sink.memory = bytes;
   return absl::OkStatus();
@@ -190,9 +190,9 @@ absl::Status Session::Impl::BindOutput(int index, const Memory& memory) {
 // Inputs first, then outputs.
 absl::StatusOr<int> Session::Impl::FindEither(Port port) const {
   const int inputs = static_cast<int>(inputs_.size());
-  if (const int input = FindPort(input_infos_, port); input >= 0) return input;
+  if (const int input = input_ports_.Find(port); input >= 0) return input;
   const bool shifted = port.by_index() && port.index() >= inputs;
-  if (const int output = FindPort(output_infos_, shifted ? Port(port.index() - inputs) : port);
+  if (const int output = output_ports_.Find(shifted ? Port(port.index() - inputs) : port);
       output >= 0) {
     return inputs + output;
   }
@@ -214,11 +214,9 @@ absl::Status Session::Unbind(Port port) {
   return Guarded([&] {
     INFER_ASSIGN_OR_RETURN(const int index, impl_->FindEither(port));
     if (const int output = index - static_cast<int>(impl_->inputs_.size()); output >= 0) {
-      impl_->outputs_[output].sink.bound = false;
-    } else if (Impl::Input& input = impl_->inputs_[index];
-               input.state == Impl::Input::State::kBound) {
-      input.state = Impl::Input::State::kEmpty;
-      impl_->inputs_changed_ = true;
+      impl_->UnbindOutput(output);
+    } else {
+      impl_->UnbindInput(impl_->inputs_[index]);
     }
     return absl::OkStatus();
   });
@@ -234,7 +232,7 @@ void Session::ResetState() {
 }
 
 inline absl::Status Session::Impl::FindResult(Port port, const Output*& output) const {
-  const int index = FindPort(output_infos_, port);
+  const int index = output_ports_.Find(port);
   if (index < 0) [[unlikely]]
     return NoSuchPort(output_infos_, port, "output");
   output = &outputs_[index];

@@ -7,6 +7,8 @@
 #include "base/errors.h"
 #include "graph/control_flow.h"
 #include "platform/float_mode.h"
+#include "platform/replace_file.h"
+#include "platform/slow_call.h"
 #include "platform/thread_pool.h"
 #include "runtime/model_data.h"
 #include "runtime/ports.h"
@@ -47,7 +49,7 @@ bool IsPlain(const Program& program) {
 }  // namespace
 
 absl::StatusOr<Session> Session::Create(const Model& model, const SessionOptions& options) {
-  return Guarded([&]() -> absl::StatusOr<Session> {
+  return SlowCall(ModelData::Of(model).limits, [&]() -> absl::StatusOr<Session> {
     INFER_ASSIGN_OR_RETURN(std::unique_ptr<Impl> impl, Impl::Create(model, options));
     return Session(std::move(impl));
   });
@@ -55,6 +57,8 @@ absl::StatusOr<Session> Session::Create(const Model& model, const SessionOptions
 
 Session::Impl::Impl(const Model& model, Target target)
     : model_(model),
+      input_ports_(ModelData::Of(model).inputs),
+      output_ports_(ModelData::Of(model).outputs),
       input_infos_(model.inputs()),
       output_infos_(model.outputs()),
       machine_{std::move(target), MemoryAccount(ModelData::Of(model).limits.max_memory_bytes)},
@@ -79,6 +83,11 @@ absl::StatusOr<std::unique_ptr<Session::Impl>> Session::Impl::Create(
                    kMostThreads);
   }
   const ModelData& data = ModelData::Of(model);
+  for (const std::string& file : data.files) {
+    if (options.tuning_cache.empty() || !IsSameFile(options.tuning_cache, file)) continue;
+    return Invalid("SessionOptions::tuning_cache would overwrite '", file,
+                   "', a file of the model");
+  }
   INFER_ASSIGN_OR_RETURN(KernelChooser chooser, KernelChooser::Create(options));
   INFER_ASSIGN_OR_RETURN(const Isa isa, BestIsa());
   const bool has_bf16 = HasBf16(isa) && options.backend != Backend::kXnnpack &&
@@ -111,11 +120,13 @@ absl::Status Session::Impl::FollowBudget() {
   pool.FollowBudget();
   if (!follows_budget_ || std::min(pool.budget_threads(), kMostThreads) <= machine_.team->seats())
     return absl::OkStatus();
-  INFER_RETURN_IF_ERROR(MakeTeam(pool.budget_threads()));
-  executor_.Forget();
-  for (const std::vector<Fact>& facts : prepared_)
-    INFER_RETURN_IF_ERROR(executor_.Prepare(facts).status());
-  return absl::OkStatus();
+  return SlowCall(machine_.target.limits, [&] {
+    INFER_RETURN_IF_ERROR(MakeTeam(pool.budget_threads()));
+    executor_.Forget();
+    for (const std::vector<Fact>& facts : prepared_)
+      INFER_RETURN_IF_ERROR(executor_.Prepare(facts).status());
+    return absl::OkStatus();
+  });
 }
 
 absl::Status Session::Impl::SetUpCarry(const Carry& carry) {

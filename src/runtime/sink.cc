@@ -12,13 +12,18 @@ absl::Status MemoryAccount::Grow(Buffer& buffer, size_t bytes) {
     return Exhausted("the session needs ", bytes, " bytes on top of ", others,
                      ", and Limits::max_memory_bytes is ", limit_);
   }
+  RangeIndex::Slot slot = RangeIndex::NewSlot();
+  const RangeIndex::Bytes old(buffer.data(), buffer.capacity());
   INFER_RETURN_IF_ERROR(buffer.Reserve(bytes));
+  if (old.data() != nullptr) buffers_.Remove(old);
+  buffers_.Add(std::move(slot), {buffer.data(), bytes});
   used_ = others + bytes;
   return absl::OkStatus();
 }
 
 void MemoryAccount::Free(Buffer& buffer) {
   used_ -= buffer.capacity();
+  if (buffer.data() != nullptr) buffers_.Remove({buffer.data(), buffer.capacity()});
   buffer = {};
 }
 

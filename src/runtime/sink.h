@@ -8,6 +8,7 @@
 #include "base/buffer.h"
 #include "base/sizes.h"
 #include "infer/element_type.h"
+#include "runtime/range_index.h"
 
 namespace infer {
 
@@ -20,7 +21,8 @@ struct TensorRef {
   size_t bytes() const { return Count(*shape) * SizeOf(type); }
 };
 
-// Counts one session's buffers against Limits::max_memory_bytes.
+// Counts one session's buffers against Limits::max_memory_bytes, and knows where they are. A buffer
+// goes through Free, or lasts as long as the session.
 class MemoryAccount {
  public:
   explicit MemoryAccount(int64_t limit) : limit_(limit < 0 ? 0 : limit) {}
@@ -31,12 +33,14 @@ class MemoryAccount {
                                                                   : Grow(buffer, bytes);
   }
   void Free(Buffer& buffer);
+  bool Owns(RangeIndex::Bytes memory) const { return buffers_.FindOverlap(memory) >= 0; }
 
  private:
   absl::Status Grow(Buffer& buffer, size_t bytes);
 
   size_t limit_;
   size_t used_ = 0;
+  RangeIndex buffers_;
 };
 
 // Where a result goes: a buffer that grows to fit, or the caller's memory.

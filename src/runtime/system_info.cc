@@ -5,7 +5,9 @@
 #include "infer/c_api.h"
 #include "plan/kernel_chooser.h"
 #include "platform/cpu_budget.h"
+#include "platform/float_mode.h"
 #include "platform/isa.h"
+#include "platform/no_cancel.h"
 
 namespace infer {
 
@@ -20,6 +22,8 @@ std::string_view NameOf(Precision precision) {
 }
 
 SystemInfo GetSystemInfo() {
+  const NoCancel no_cancel;
+  const ScopedFloatMode float_mode;
   const CpuBudget budget = DetectCpuBudget();
   const absl::StatusOr<Isa> isa = BestIsa();
   return {

@@ -1,10 +1,13 @@
 #include <sys/wait.h>
 
 #include <cstdlib>
+#include <filesystem>
 
+#include "absl/strings/str_replace.h"
 #include "cli/npy.h"
 #include "infer/infer.h"
 #include "nlohmann/json.hpp"
+#include "tests/support/onnx_text.h"
 #include "tests/support/status.h"
 #include "tests/support/temp_folder.h"
 #include "tests/support/tensors.h"
@@ -63,6 +66,63 @@ TEST_F(CommandsTest, RunTakesFilesByPositionOrNameAndInAWiderType) {
       << err_;
   EXPECT_EQ(out_, "");
   for (const char* file : {"a.npy", "b.npy", "day=1/c.npy"}) ExpectTheLibrarysAnswer(file);
+}
+
+TEST_F(CommandsTest, NeverWritesOverTheModelOrTwiceToOneFile) {
+  const std::string model = test::OnnxText(
+                                "in x f32[3,64]; external w f32[1] location=w.bin;"
+                                "y = Add x w; z = Neg x; out y; out z")
+                                .bytes;
+  folder_.Write("own.onnx", model);
+  folder_.Write("w.bin", "1234");
+  ASSERT_EQ(link((folder_ / "own.onnx").c_str(), (folder_ / "hard").c_str()), 0);
+  ASSERT_EQ(symlink("new.npy", (folder_ / "soft").c_str()), 0);
+  for (const char* call :
+       {"run --output own.onnx", "run --output hard", "run --output ./w.bin",
+        "run --tuning-cache own.onnx", "info --tuning-cache w.bin", "profile --trace own.onnx",
+        "run --tuning-cache x.npy", "run --output new.npy --output ./new.npy",
+        "run --output new.npy --output soft", "run --output new.npy --tuning-cache new.npy"}) {
+    EXPECT_EQ(Infer(Cat(call, " own.onnx", call[0] == 'i' ? "" : " --input x.npy")), 1) << call;
+    EXPECT_NE(err_.find("would overwrite"), std::string::npos) << err_;
+  }
+  EXPECT_EQ(folder_.Read("own.onnx"), model);
+  EXPECT_EQ(folder_.Read("w.bin"), "1234");
+  EXPECT_FALSE(std::filesystem::exists(folder_ / "new.npy"));
+  EXPECT_EQ(Infer("run own.onnx --input x.npy --output /dev/null --output /dev/null"), 0) << err_;
+  EXPECT_EQ(Infer("run own.onnx --input x.npy --output x.npy"), 0) << err_;
+}
+
+TEST_F(CommandsTest, ReplacesAnOutputWholeOrNotAtAll) {
+  folder_.Write("own.onnx",
+                test::OnnxText("in x f32[3,64]; y = Concat x x x x axis=0; out y").bytes);
+  namespace fs = std::filesystem;
+  fs::permissions(folder_.Write("kept/y.npy", "good"), fs::perms(0640));
+  fs::create_symlink("kept/y.npy", folder_ / "link");
+  EXPECT_EQ(Infer("run own.onnx --input x.npy --output link", "ulimit -f 1 &&"), 1);
+  EXPECT_EQ(folder_.Read("kept/y.npy"), "good");
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder_ / "kept"), {}), 1);
+  EXPECT_EQ(Infer("run own.onnx --input x.npy --output link"), 0) << err_;
+  EXPECT_OK(ReadNpy(folder_ / "kept/y.npy"));
+  EXPECT_EQ(fs::status(folder_ / "kept/y.npy").permissions(), fs::perms(0640));
+  EXPECT_EQ(Infer("run own.onnx --input x.npy --output /dev/stdout"), 0) << err_;
+  EXPECT_EQ(out_, folder_.Read("kept/y.npy"));
+}
+
+TEST_F(CommandsTest, NamesFromAModelStayText) {
+  const auto write = [&](const char* file, const char* text) {
+    folder_.Write(file, absl::StrReplaceAll(test::OnnxText(text).bytes,
+                                            {{"NAMENAME", "\x1b[J\nQ\xc2\x9b!"}}));
+  };
+  write("runs.onnx", "in NAMENAMEx f32[NAMENAME,64]; NAMENAMEy = Neg NAMENAMEx; out NAMENAMEy");
+  write("lacks.onnx", "in x f32[1]; NAMENAMEy = NAMENAME x; out NAMENAMEy");
+  for (const char* call : {"info runs.onnx", "info runs.onnx --json", "info lacks.onnx",
+                           "run lacks.onnx", "run runs.onnx", "run runs.onnx --input x.npy",
+                           "bench runs.onnx --seconds 0", "profile runs.onnx --seconds 0"}) {
+    Infer(call);
+    const std::string all = out_ + err_;
+    EXPECT_NE(all.find("[J\\"), std::string::npos) << all;
+    for (const char* raw : {"\x1b", "\nQ", "\xc2\x9b"}) EXPECT_EQ(all.find(raw), all.npos) << call;
+  }
 }
 
 TEST_F(CommandsTest, RunCutsTheModelAtInnerTensors) {

@@ -1,6 +1,5 @@
 #include "platform/cpu_budget.h"
 
-#include <cerrno>
 #include <string>
 #include <utility>
 #include <vector>
@@ -11,20 +10,10 @@
 namespace infer {
 namespace {
 
-// A kernel with `kWidth` possible CPUs that allows `kCount` of them from `kFirst` on.
-template <size_t kWidth, int kFirst, int kCount>
-int Affinity(pid_t /*process*/, size_t bytes, cpu_set_t* mask) {
-  if (bytes * 8 < kWidth) {
-    errno = EINVAL;
-    return -1;
-  }
-  for (int cpu = kFirst; cpu < kFirst + kCount; ++cpu) CPU_SET_S(cpu, bytes, mask);
-  return 0;
-}
-
-int DeniedAffinity(pid_t /*process*/, size_t /*bytes*/, cpu_set_t* /*mask*/) {
-  errno = EPERM;
-  return -1;
+CpuSet Affinity(int first, int count) {
+  CpuSet cpus;
+  for (int cpu = first; cpu < first + count; ++cpu) cpus.Add(cpu);
+  return cpus;
 }
 
 constexpr int kOnline = 64;
@@ -41,7 +30,7 @@ struct Case {
   std::string mountinfo;
   // For version 1, "quota period" under the name cpu.cfs stands for both files.
   std::vector<std::pair<std::string, std::string>> files;
-  int (*affinity)(pid_t, size_t, cpu_set_t*) = Affinity<kOnline, 0, kAllowed>;
+  CpuSet affinity = Affinity(0, kAllowed);
   const char* threads = nullptr;
 };
 
@@ -62,7 +51,7 @@ std::vector<Case> Cases() {
      {{"cg/a/b/cpu.max", "400000 100000"}, {"cg/a/cpu.max", "50000 50000"}, {"cg/cpu.max", "800000 100000"}}},
     {"ReadsANamespacesRoot", 4, "v2 quota at /cg", "0::/\n", kV2, {{"cg/cpu.max", "400000 100000\n"}}},
     {"OverridesALimitHiddenAboveTheNamespace", 3, "INFER_THREADS", "0::/\n", kV2,
-     {{"cg/cpu.max", "max 100000\n"}}, Affinity<kOnline, 0, kAllowed>, "3"},
+     {{"cg/cpu.max", "max 100000\n"}}, Affinity(0, kAllowed), "3"},
     {"SurvivesUnreadableProc", kAllowed, "affinity"},
     {"AllowsAColonInThePath", 2, "/cg/a:b", "1:cpu,cpuacct:/a:b\n", kV1, {{"cg/a:b/cpu.cfs", "200000 100000"}}},
     {"GuessesForAProcessMovedOutOfTheMount", 3, "a guess", "1:cpu:/elsewhere\n", kV1Container,
@@ -87,15 +76,13 @@ std::vector<Case> Cases() {
      {{"cg/cpu.cfs", "200000 100000"}, {"u/cpu.max", "100000 100000"}}},
     {"IgnoresShares", kAllowed, "affinity", "1:cpu:/\n", kV1,
      {{"cg/cpu.shares", "1024"}, {"cg/cpu.weight", "100"}, {"cg/cpu.cfs", "-1 100000"}}},
-    {"CountsOnlineCpusForAnEmptyMask", kOnline, "online", nullptr, "", {}, Affinity<kOnline, 0, 0>},
-    {"CountsOnlineCpusForADeniedMask", kOnline, "online", nullptr, "", {}, DeniedAffinity},
-    {"FindsCpusPast1024", 4, "affinity", nullptr, "", {}, Affinity<2048, 1500, 4>},
-    {"WidensTheMaskPastTheOnlineCpus", 8, "affinity", nullptr, "", {}, Affinity<8192, 0, 8>},
-    {"StaysInsideTheCpuset", 2, "affinity", "0::/\n", kV2, {{"cg/cpu.max", "800000 100000"}}, Affinity<kOnline, 40, 2>},
+    {"CountsOnlineCpusForAnEmptyMask", kOnline, "online", nullptr, "", {}, Affinity(0, 0)},
+    {"FindsCpusPast1024", 4, "affinity", nullptr, "", {}, Affinity(1500, 4)},
+    {"StaysInsideTheCpuset", 2, "affinity", "0::/\n", kV2, {{"cg/cpu.max", "800000 100000"}}, Affinity(40, 2)},
     // Threads that outnumber the quota spin it away at every barrier.
-    {"GivesOneCpuOnALargeHost", 1, "v2", "0::/\n", kV2, {{"cg/cpu.max", "100000 100000"}}, Affinity<256, 0, 256>},
+    {"GivesOneCpuOnALargeHost", 1, "v2", "0::/\n", kV2, {{"cg/cpu.max", "100000 100000"}}, Affinity(0, 256)},
     {"SaysThatABadOverrideIsIgnored", kAllowed, "INFER_THREADS='many' is ignored", nullptr, "", {},
-     Affinity<kOnline, 0, kAllowed>, "many"},
+     Affinity(0, kAllowed), "many"},
   };
   // clang-format on
 }
@@ -127,7 +114,7 @@ INSTANTIATE_TEST_SUITE_P(Cases, CpuBudgetFixture, testing::Range<size_t>(0, Case
 
 TEST(CpuBudget, FollowsAResizeAndAMigration) {
   const test::TempFolder root;
-  const CpuFacts facts{root.path(), nullptr, kOnline, Affinity<kOnline, 0, kAllowed>};
+  const CpuFacts facts{root.path(), nullptr, kOnline, Affinity(0, kAllowed)};
   root.Write("proc/self/mountinfo", kV2);
   root.Write("proc/self/cgroup", "0::/a\n");
   root.Write("cg/a/cpu.max", "100000 100000");
