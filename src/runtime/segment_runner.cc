@@ -4,6 +4,7 @@
 #include "base/errors.h"
 #include "passes/pipeline.h"
 #include "passes/use_bf16.h"
+#include "platform/slow_call.h"
 #include "runtime/stage_runner.h"
 
 namespace infer {
@@ -124,7 +125,8 @@ class SegmentRunner final : public StageRunner {
             "a realtime session runs only what Create prepared, and it has no plan for the shapes",
             shapes, "; list the inputs' shapes in SessionOptions::shapes");
       }
-      INFER_ASSIGN_OR_RETURN(current_, Make(std::move(key)));
+      INFER_ASSIGN_OR_RETURN(
+          current_, SlowCall(machine_.target.limits, [&] { return Make(std::move(key)); }));
     }
     current_->last_use = ++clock_;
     return absl::OkStatus();
