@@ -17,6 +17,7 @@ option(INFER_WERROR "Treat compiler warnings as errors" OFF)
 include(cmake/compile_options.cmake)
 include(cmake/sanitizers.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/abseil_identity.cmake)
 include(cmake/vendor_libraries.cmake)
 
 # The library's code, which the tests link directly to reach what the library hides.
@@ -35,7 +36,8 @@ infer_group_by_folder(infer_objects)
 add_library(infer $<TARGET_OBJECTS:infer_objects>)
 add_library(infer::infer ALIAS infer)
 target_compile_features(infer PUBLIC cxx_std_20)
-target_include_directories(infer PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_include_directories(infer PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                           $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
 target_link_libraries(infer PUBLIC ${INFER_PUBLIC_LIBRARIES} PRIVATE ${INFER_PRIVATE_LIBRARIES})
 set_target_properties(infer PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
                       LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)

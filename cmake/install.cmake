@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 get_target_property(library_type infer TYPE)
 
 install(TARGETS infer infer_c EXPORT infer-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY include/infer TYPE INCLUDE)
+install(DIRECTORY include/infer ${PROJECT_BINARY_DIR}/include/infer TYPE INCLUDE)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/libinfer)
 if(INFER_BUILD_CLI)
   file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
