@@ -5,7 +5,8 @@
 #   subdirectory  Runs a parent project that links the archive through add_subdirectory.
 #   fetched       Runs one that links the shared library through FetchContent, from a git URL.
 #   wheel         Builds a wheel from a git URL, and installs it with the pip on the PATH.
-# The last three borrow the library's objects from BUILD, which must be a unity build.
+#   plain         Configures, builds and installs a fresh copy with the manual's own command.
+# The three before it borrow the library's objects from BUILD, which must be a unity build.
 set -euo pipefail
 source=$(realpath "$(dirname "$0")/../..")
 build=$(realpath "$2")
@@ -61,6 +62,27 @@ run_parent() {
   run_consumers
 }
 
+# refuses MESSAGE COMMAND...: the command fails, with one error, which says that and names the C API.
+refuses() {
+  ! "${@:2}" >refusal 2>&1 || fail "$* succeeded"
+  [[ $(grep -ci 'error[: ]' refusal) == 1 && $(tr -s ' \n' ' ' <refusal) == *"$1"*"C API"* ]] ||
+    fail "$(<refusal)"
+}
+
+# The system's Abseil under another release's number stands in for that release.
+check_other_toolchains() {
+  local compile=("${CXX:-c++}" -fsyntax-only -Imoved/include consumer/main.cc) headers
+  refuses "needs C++20" "${compile[@]}" -std=c++17
+  headers=$(pkg-config --variable=includedir absl_base)
+  mkdir -p other/absl/base other/lib/cmake/absl
+  sed -E 's/(define ABSL_LTS_RELEASE_VERSION) .*/\1 20990101/' "$headers/absl/base/config.h" \
+    >other/absl/base/config.h
+  refuses "another Abseil" "${compile[@]}" -std=c++20 -Iother
+  touch other/lib/cmake/absl/abslConfig.cmake
+  echo 'set(PACKAGE_VERSION 20990101)' >other/lib/cmake/absl/abslConfigVersion.cmake
+  refuses "has Abseil 20990101" cmake -S consumer -B refused -DCMAKE_PREFIX_PATH="$work/moved;$work/other"
+}
+
 case $1 in
   installed)
     cmake --install "$build" --prefix first >/dev/null
@@ -77,6 +99,7 @@ case $1 in
 
     cmake -S consumer -B out -DCMAKE_PREFIX_PATH="$work/moved"
     run_consumers
+    check_other_toolchains
     cmake -S c_consumer -B c -DCMAKE_PREFIX_PATH="$work/moved" --no-warn-unused-cli \
       -DCMAKE_DISABLE_FIND_PACKAGE_absl="$shared"
     cmake --build c
@@ -110,6 +133,16 @@ case $1 in
     CMAKE_CXX_COMPILER_LAUNCHER=$launcher pip wheel --quiet --no-deps "git+file://$work/repository" \
       --config-settings=cmake.define.INFER_WERROR=ON
     pip install --quiet --no-deps --force-reinstall libinfer-*.whl
+    ;;
+  plain)
+    make_repository
+    git clone --quiet repository clone
+    command=$(grep -m 1 '^cmake ' clone/docs/building.md)
+    (cd clone && env -u CMAKE_GENERATOR DESTDIR="$work/root" CMAKE_BUILD_PARALLEL_LEVEL="$(nproc)" \
+      sh -c "$command" >/dev/null)
+    root/usr/local/bin/infer bench "$model" --seconds 0
+    cmake -S consumer -B out -DCMAKE_PREFIX_PATH="$work/root/usr/local"
+    run_consumers
     ;;
   *) fail "unknown route $1" ;;
 esac
