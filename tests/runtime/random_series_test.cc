@@ -22,7 +22,7 @@ Floats FirstDraws(int64_t count) {
 
 TEST(RandomSeries, GoesOnAcrossShapesWithoutAllocating) {
   Session session =
-      Start(Noise(), {.realtime = true, .shapes = {{{"x", {1}}}, {{"x", {2}}}, {{"x", {3}}}}});
+      Start(Noise(), {.shapes = {{{"x", {1}}}, {{"x", {2}}}, {{"x", {3}}}}, .realtime = true});
   Floats drawn;
   for (const size_t count : {2, 3, 1, 2}) {
     ASSERT_OK(session.Feed("x", Floats(count)));

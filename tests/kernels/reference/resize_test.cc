@@ -3,6 +3,7 @@
 #include "ops/resize.h"
 
 #include "tests/kernels/reference/evaluate.h"
+#include "tests/support/tensors.h"
 
 namespace infer::test {
 namespace {
@@ -17,8 +18,10 @@ op::Resize Floored(Arithmetic arithmetic = Arithmetic::kOnnxRuntime) {
 }
 
 testing::AssertionResult Resizes(const op::Resize& op, int size, std::string_view values) {
-  return Gives(op, {"f32[7] 1 5 -2 8 3 0 7", "", "", Cat("i64[1] ", size)},
-               {Cat("f32[", size, "] ", values)});
+  const auto results = Evaluate(op, Texts{"f32[7] 1 5 -2 8 3 0 7", "", "", Cat("i64[1] ", size)});
+  // TensorFlow's own weights and sums are f32.
+  return Close(results.value()[0].view(), ParseFact(Cat("f32[", size, "] ", values)).value.view(),
+               1e-5);
 }
 
 TEST(ReferenceResize, AScaleThatF32CannotHoldStillStepsByWholePixels) {
