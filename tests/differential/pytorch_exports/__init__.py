@@ -1,0 +1,1 @@
+"""Random PyTorch modules, exported to ONNX."""
