@@ -1,0 +1,1 @@
+"""Random ONNX graphs, drawn from the operator schemas and run by ONNX Runtime."""

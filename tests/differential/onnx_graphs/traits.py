@@ -1,0 +1,51 @@
+"""How ops round, which decides what they are given and how closely they are compared."""
+
+# A rounding difference in an operand could grow to any size, so they get only exact ones.
+JUMPING = set(
+    """ArgMax ArgMin BitCast Cast CastLike Ceil Compress DynamicQuantizeLinear Equal Floor Greater
+    GreaterOrEqual Hardmax Less LessOrEqual MaxPool Mod NonMaxSuppression NonZero OneHot
+    QuantizeLinear Round Shrink Sign ThresholdedRelu TopK Unique IsInf IsNaN""".split()
+)
+
+# They only move or choose values, and round none.
+MOVING = set(
+    """Abs CenterCropPad Clip Compress Concat Constant ConstantOfShape DepthToSpace Dropout Expand
+    EyeLike Flatten Gather GatherElements GatherND Identity Max Min Neg Pad Relu Reshape
+    ReverseSequence Shape Size Slice SpaceToDepth Split Squeeze TensorScatter Tile Transpose Trilu
+    Unsqueeze Where""".split()
+)
+SELECTING = set("GlobalMaxPool MaxRoiPool MaxUnpool ReduceMax ReduceMin".split())
+
+# Nothing cancels in them, so each value is held to its own size, far into the tails.
+POINTWISE = set(
+    """Acos Acosh Add Asin Asinh Atan Atanh Celu Cos Cosh Div Elu Erf Exp Expm1 LeakyRelu Log Log1p
+    Mish Mul PRelu Pow Reciprocal Selu Sigmoid Sin Sinh Softplus Softsign Sqrt Sub Swish Tan
+    Tanh""".split()
+)
+
+# The specification says what they do with NaN, infinities and the largest integers.
+TAKING_EXTREMES = (
+    MOVING
+    | POINTWISE
+    | set(
+        """BitShift BitwiseAnd BitwiseNot BitwiseOr BitwiseXor Cast CastLike Ceil Equal Floor
+        Greater GreaterOrEqual IsInf IsNaN Less LessOrEqual Mod NonZero Round""".split()
+    )
+) - {"Pow"}
+
+# The types of their operands are part of what they compute.
+TYPED = set(
+    """BitCast Cast CastLike Constant ConstantOfShape DequantizeLinear EyeLike
+    QuantizeLinear""".split()
+)
+
+
+def is_exact(op):
+    return op in MOVING or op in SELECTING or op in JUMPING
+
+
+def rounds_to_integers(step):
+    """Whether its integers are rounded from inexact reals, and so may be one step apart."""
+    if step.op in ("Resize", "Upsample"):
+        return any(a.name == "mode" and a.s != b"nearest" for a in step.nodes[0].attribute)
+    return step.op.startswith("QLinear") or step.op == "QGemm"
