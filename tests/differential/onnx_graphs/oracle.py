@@ -111,6 +111,8 @@ class Oracle:
             raise
         except Exception as error:
             raise RejectedError(f"{step.op}: {str(error).strip()[-130:]}") from error
+        if any(isinstance(result, list) for result in results):
+            raise RejectedError("onnx.reference gives an optional for a tensor")
         with np.errstate(over="ignore"):
             return {
                 name: np.asarray(array).astype(dtype or array.dtype)

@@ -1,7 +1,7 @@
 """Where ONNX Runtime is not the oracle. docs/formats.md has the table for users."""
 
 import numpy as np
-from onnx import helper
+from onnx import TensorProto, helper
 
 from differential.onnx_graphs import traits
 from differential.onnx_graphs.values import is_ordinary
@@ -67,6 +67,20 @@ def _batches_differ(case):
     return case.x.shape[:count] != case.operands[1].shape[:count]
 
 
+def _condition_is_longer(case):
+    axis = case["axis"]
+    return case.operands[1].size > (case.x.size if axis is None else case.x.shape[axis])
+
+
+def _product_may_overflow(case):
+    return _is_integer(case) and np.log2(np.abs(case.x.astype("f8")).clip(1)).sum() > 30
+
+
+def _keeps_aspect_from_the_end(case):
+    keeps = case["keep_aspect_ratio_policy"] not in (None, "stretch")
+    return keeps and min(case["axes"] or [0]) < 0
+
+
 _BLENDS = ("linear", "cubic")
 _POOLS = "AveragePool LpPool MaxPool QLinearAveragePool"
 
@@ -75,6 +89,7 @@ _POOLS = "AveragePool LpPool MaxPool QLinearAveragePool"
 # The specification gives no answer.
 UNDEFINED = [
     ("Cast CastLike", "a real out of the integers' range", _casts_out_of_range),
+    ("Compress", "the condition is longer than the axis", _condition_is_longer),
     ("Erf", "how a real result becomes an integer", _is_integer),
     ("GatherND", "the batch axes differ", _batches_differ),
     (
@@ -82,16 +97,21 @@ UNDEFINED = [
         "an integer's logarithm that is not finite",
         lambda c: _is_integer(c) and c.x.min(initial=c.x.size) <= 0,
     ),
+    ("ReduceMean", "the mean of nothing", lambda c: c.x.size == 0),
+    ("ReduceProd", "an integer may overflow", _product_may_overflow),
 ]
 
 # ONNX Runtime departs from the specification, so onnx.reference decides.
 OVERRULED = [
     (_POOLS, "SAME ignores the dilation", _is_dilated_same),
     (_POOLS, "SAME crops", _skips_elements),
+    ("Col2Im", "later images are misplaced", lambda c: c.operands[1].size != 2),
     ("ConvTranspose", "SAME gives less than the input times the stride", _skips_elements),
     ("DFT", "spare bins are not dropped", _has_spare_bins),
     ("Dropout", "the mask is empty", lambda c: c.opset < 12 and len(c.outputs) > 1),
     ("LRN", "a running sum cancels", lambda c: np.abs(c.x).max() > 10),
+    ("QuantizeLinear", "precision is ignored", lambda c: c["precision"] == TensorProto.FLOAT16),
+    ("Resize", "the aspect policy skips negative axes", _keeps_aspect_from_the_end),
     ("Resize", "integers are truncated", lambda c: _is_integer(c) and c["mode"] in _BLENDS),
     ("Sigmoid Swish", "the tail is lost even in f64", lambda c: True),
 ]
@@ -100,6 +120,13 @@ OVERRULED = [
 BEYOND_THE_REFERENCE = [
     ("Constant", "it stays sparse", lambda c: c["sparse_value"] is not None),
     ("GRU LSTM RNN", "it ignores lengths, clips and activations", _has_cell_options),
+    ("ConvTranspose", "it mixes up groups", lambda c: (c["group"] or 1) > 1),
+    ("ConvTranspose", "it does not crop to output_shape", lambda c: c["output_shape"]),
+    ("GridSample", "it rounds the weights of integers", _is_integer),
+    ("Hardmax LogSoftmax Softmax", "it has only the newest version", lambda c: c.opset < 13),
+    ("LpPool", "it scales up a window that overhangs", lambda c: c["ceil_mode"]),
+    ("MaxPool", "it misplaces SAME windows", _is_same),
+    ("Mish Softplus", "it loses the tail even in f64", lambda c: (c.x < -20).any()),
     ("OneHot", "it does not truncate the indices", lambda c: (c.x % 1 != 0).any()),
 ]
 

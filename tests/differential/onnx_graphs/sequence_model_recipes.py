@@ -92,7 +92,8 @@ def linear_attention(c):
     heads, queries = given or keys, c.set("q_num_heads", keys, keys if given else 2 * keys)
     for index, width in enumerate([queries * key_size, keys * key_size, heads * value_size]):
         c.data(index, [batch, tokens, width], (-1, 1))
-    c.data(3, [batch, heads, key_size, value_size], gentle=True)
+    if not c.data(3, [batch, heads, key_size, value_size], gentle=True):
+        c.bind(3, c.dtype(0))
     rule = c.set("update_rule", "linear", "gated", "delta", "gated_delta") or "gated_delta"
     c.omit(4, 5)
     if "gated" in rule:

@@ -35,9 +35,12 @@ TAKING_EXTREMES = (
 
 # The types of their operands are part of what they compute.
 TYPED = set(
-    """BitCast Cast CastLike Constant ConstantOfShape DequantizeLinear EyeLike
+    """BitCast Cast CastLike Clip Constant ConstantOfShape DequantizeLinear EyeLike
     QuantizeLinear""".split()
 )
+
+# Their coordinates are f32 whatever the type of the values.
+IN_SINGLE_PRECISION = {"Resize", "Upsample"}
 
 
 def is_exact(op):
@@ -48,4 +51,4 @@ def rounds_to_integers(step):
     """Whether its integers are rounded from inexact reals, and so may be one step apart."""
     if step.op in ("Resize", "Upsample"):
         return any(a.name == "mode" and a.s != b"nearest" for a in step.nodes[0].attribute)
-    return step.op.startswith("QLinear") or step.op == "QGemm"
+    return step.op.startswith("QLinear") or step.op in ("QGemm", "ReduceLogSumExp")

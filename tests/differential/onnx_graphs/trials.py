@@ -39,7 +39,8 @@ def run_step(step, oracle, arrays, signs=None):
     for name, array in results.items() if signs and _rounds(step) else []:
         if is_real(array.dtype):
             if _sums(step):
-                array = _moved(array, signs, "f8" if array.itemsize == 8 else "f4", True)
+                in_double = array.itemsize == 8 and step.op not in traits.IN_SINGLE_PRECISION
+                array = _moved(array, signs, "f8" if in_double else "f4", of_largest=True)
             results[name] = _moved(array, signs, array.dtype)
     return results
 

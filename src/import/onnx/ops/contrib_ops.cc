@@ -5,6 +5,7 @@
 #include "import/kit/idioms.h"
 #include "import/onnx/ops/op_table.h"
 #include "import/onnx/ops/quantized_ops.h"
+#include "import/onnx/ops/window_ops.h"
 
 namespace infer::onnx {
 namespace {
@@ -35,8 +36,11 @@ Expr InLayout(const Site& site, Expr x, Function function) {
 }
 
 Expr ImportQLinearPool(Site& site) {
-  const Expr y =
-      InLayout(site, DequantizeInput(site, 0), [&](Expr x) { return AsRealOp(site, {x}); });
+  // Unlike AveragePool, it counts what ceil_mode adds along with the pads.
+  const bool whole = site.op_type() == "QLinearAveragePool" && site.Flag("count_include_pad");
+  const Expr y = InLayout(site, DequantizeInput(site, 0), [&](Expr x) {
+    return whole ? AverageWholeWindows(site, x) : AsRealOp(site, {x});
+  });
   return QuantizeAsInputs(site, y, 3, site.In(0).type());
 }
 

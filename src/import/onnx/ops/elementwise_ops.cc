@@ -59,6 +59,13 @@ Expr ImportRelu(Site& site) {
   return IsFloat(x.type()) ? site.Emit(op::Unary{op::Activation::Relu()}, {x}) : Max(x, 0);
 }
 
+double LargestReal(ElementType type) {
+  if (type == ElementType::kF16) return 0x1.ffcp15;
+  if (type == ElementType::kBf16) return 0x1.fep127;
+  if (type == ElementType::kF32) return std::numeric_limits<float>::max();
+  return std::numeric_limits<double>::max();
+}
+
 Expr ImportClip(Site& site) {
   Expr x = site.In(0);
   if (site.opset() < 11) {
@@ -67,19 +74,22 @@ Expr ImportClip(Site& site) {
   }
   const Expr low = site.Optional(1);
   const Expr high = site.Optional(2);
-  // NaN unless the bound is a constant that a float holds exactly.
+  // A bound that is left out is the type's own, which an infinity exceeds.
+  const double largest = LargestReal(x.type());
+  // NaN unless the bound is a constant.
   const auto as_float = [&](Expr bound, double usual) {
     const Tensor value = bound.fact().value;
-    const bool fits = value && value.size() == 1 && value.type() == ElementType::kF32;
+    const bool fits = value && value.size() == 1 && value.type() == x.type();
     return static_cast<float>(!bound ? usual : fits ? RealAt(value, 0) : kNan);
   };
-  const float least = as_float(low, -kInfinity);
-  const float most = as_float(high, kInfinity);
-  if (x.type() == ElementType::kF32 && least <= most) {
-    return Unary(UnaryKind::kClamp, x, least, most);
+  if (IsFloat(x.type()) && x.type() != ElementType::kF64) {
+    const float least = as_float(low, -largest);
+    const float most = as_float(high, largest);
+    if (least <= most) return Unary(UnaryKind::kClamp, x, least, most);
   }
-  if (low) x = Max(x, AsScalar(low));
-  return high ? Min(x, AsScalar(high)) : x;
+  if (low || IsFloat(x.type())) x = Max(x, low ? AsScalar(low) : ScalarLike(x, -largest));
+  if (high || IsFloat(x.type())) x = Min(x, high ? AsScalar(high) : ScalarLike(x, largest));
+  return x;
 }
 
 Expr GeluAs(const Site& site, Expr x) {

@@ -63,14 +63,14 @@ Expr ImportResize(Site& site) {
 }
 
 Expr ImportRoiAlign(Site& site) {
-  const op::RoiAlign align = {
-      site.Int("output_height", 1),
-      site.Int("output_width", 1),
-      site.Int("sampling_ratio", 0),
-      site.Float("spatial_scale", 1),
-      site.Choice("mode", {"avg", "max"}) == 1,
-      site.Choice<bool>("coordinate_transformation_mode", {"output_half_pixel", "half_pixel"},
-                        site.opset() >= 16)};
+  constexpr std::string_view kMode = "coordinate_transformation_mode";
+  const op::RoiAlign align = {site.Int("output_height", 1),
+                              site.Int("output_width", 1),
+                              site.Int("sampling_ratio", 0),
+                              site.Float("spatial_scale", 1),
+                              site.Choice("mode", {"avg", "max"}) == 1,
+                              site.Choice<bool>(kMode, {"output_half_pixel", "half_pixel"},
+                                                site.Has(kMode) || !site.HasMeaningBefore(16))};
   return ChannelsFirst(site.Emit(align, {ChannelsLast(site.In(0), 4), site.In(1), site.In(2)}), 4);
 }
 
@@ -99,7 +99,8 @@ Expr ImportAffineGrid(Site& site) {
     const Expr index = Cast(Iota(count), theta.type());
     const Expr length = Cast(count, theta.type());
     const Expr position =
-        (index * 2 + 1 - length) / (site.Flag("align_corners") ? Max(length - 1, 1) : length);
+        (site.Flag("align_corners") ? index * 2 / Max(length - 1, 1) : (index * 2 + 1) / length) -
+        1;
     grid = grid + Unsqueeze(Pick(theta, 2, column), spatial) * AlongAxis(position, grid, axis);
   }
   return Cast(grid, site.In(0).type());

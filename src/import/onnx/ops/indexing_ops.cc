@@ -4,9 +4,11 @@
 #include "base/errors.h"
 #include "import/kit/idioms.h"
 #include "import/kit/loops.h"
+#include "import/onnx/ops/normalization_ops.h"
 #include "import/onnx/ops/op_table.h"
 #include "import/onnx/ops/site.h"
 #include "ops/indexing.h"
+#include "ops/movement.h"
 #include "ops/selection.h"
 
 namespace infer::onnx {
@@ -68,14 +70,17 @@ Expr ImportEyeLike(Site& site) {
               site.Type("dtype", x.type()));
 }
 
-Expr ImportHardmax(Site& site) {
-  const bool flattens = site.opset() < 13;
-  const int64_t given = site.Axis("axis", flattens ? 1 : -1);
-  const Expr x = flattens ? FlattenAt(site.In(0), given) : site.In(0);
-  const int64_t axis = flattens ? 1 : given;
-  const Expr best = site.Emit(op::ArgReduce{.axis = axis, .keep_dims = true}, {x});
-  return Reshape(Cast(Equal(best, AlongAxis(Iota(DimOf(x, axis)), x, axis)), x.type()),
-                 ShapeOf(site.In(0)));
+Expr Hardmax(Expr x, int64_t axis) {
+  Builder& builder = x.builder();
+  Expr candidates = x;
+  // An empty axis has no element to choose, and one more at the end wins no tie.
+  if (x.fact().dim(axis) < 1) {
+    candidates = Emit(builder, op::Pad{},
+                      {x, IntsConstant(builder, {0, 1}), ScalarLike(x, -kInfinity),
+                       IntsConstant(builder, {axis})});
+  }
+  const Expr best = Emit(builder, op::ArgReduce{.axis = axis, .keep_dims = true}, {candidates});
+  return Cast(Equal(best, AlongAxis(Iota(DimOf(x, axis)), x, axis)), x.type());
 }
 
 Expr ImportReverseSequence(Site& site) {
@@ -164,7 +169,7 @@ constexpr OpEntry kIndexingOps[] = {
      [](Site& site) { return site.Emit(op::GatherElements{site.Int("axis", 0)}, site.AllIn()); }},
     {"GatherND",
      [](Site& site) { return site.Emit(op::GatherNd{site.Int("batch_dims", 0)}, site.AllIn()); }},
-    {"Hardmax", ImportHardmax},
+    {"Hardmax", [](Site& site) { return AlongSoftmaxAxis(site, Hardmax); }},
     {"NonMaxSuppression", ImportNonMaxSuppression},
     {"NonZero", [](Site& site) { return Transpose(FindNonZero(site.In(0)), {1, 0}); }},
     {"OneHot", ImportOneHot},

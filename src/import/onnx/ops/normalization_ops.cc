@@ -1,5 +1,7 @@
 // Softmax and the normalisations.
 
+#include "import/onnx/ops/normalization_ops.h"
+
 #include "base/elements.h"
 #include "base/errors.h"
 #include "import/kit/idioms.h"
@@ -23,14 +25,7 @@ Expr Stashed(const Site& site, Expr x) {
 }
 
 Expr ImportSoftmax(const Site& site, bool log) {
-  const Expr x = site.In(0);
-  if (site.opset() >= 13) return site.Emit(op::Softmax{site.Int("axis", -1), log}, {x});
-  const int64_t axis = site.Axis("axis", 1);
-  const op::Softmax along_rows = {-1, log};
-  if (axis == -1 || (x.fact().ranked && site.AxisOf(x, axis) == x.fact().rank() - 1)) {
-    return site.Emit(along_rows, {x});
-  }
-  return Reshape(site.Emit(along_rows, {FlattenAt(x, axis)}), ShapeOf(x));
+  return AlongSoftmaxAxis(site, [log](Expr x, int64_t axis) { return Softmax(x, axis, log); });
 }
 
 Expr ImportBatchNormalization(Site& site) {
@@ -160,6 +155,16 @@ constexpr OpEntry kNormalizationOps[] = {
 };
 
 }  // namespace
+
+Expr AlongSoftmaxAxis(const Site& site, absl::FunctionRef<Expr(Expr x, int64_t axis)> function) {
+  const Expr x = site.In(0);
+  const int64_t old_axis = site.Axis("axis", 1);
+  const bool is_last = old_axis == -1 || (x.fact().ranked && old_axis == x.fact().rank() - 1);
+  if (is_last) return function(x, -1);
+  if (!site.HasMeaningBefore(13)) return function(x, site.Axis("axis", -1));
+  if (x.fact().ranked) site.AxisOf(x, old_axis);
+  return Reshape(function(FlattenAt(x, old_axis), -1), ShapeOf(x));
+}
 
 OpEntries NormalizationOps() { return kNormalizationOps; }
 

@@ -82,7 +82,7 @@ Expr ImportQuantizeLinear(Site& site) {
   const Expr scale = site.In(1);
   const Expr zero_point = site.Optional(2);
   const ElementType precision =
-      site.Type("precision", IsFloat(scale.type()) ? scale.type() : ElementType::kF64);
+      site.Type("precision", IsFloat(scale.type()) ? Widen(scale).type() : ElementType::kF64);
   const ElementType type =
       site.Type("output_dtype", zero_point ? zero_point.type() : ElementType::kU8);
   const int64_t axis = site.Axis("axis", 1);

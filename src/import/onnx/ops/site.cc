@@ -25,6 +25,15 @@ Site::Site(Scope& scope, const NodeProto& node, Values inputs)
 
 Expr Site::Fail(const absl::Status& error) const { return Refuse(builder(), error); }
 
+bool Site::HasMeaningBefore(int64_t opset) const {
+  const int64_t models = scope_.load().model.opset;
+  if (is_as_written_ && models != 0 && (models < opset) != (opset_ < opset)) {
+    Fail(Unsupported("it means one thing in its function's opset ", opset_,
+                     " and another in the model's opset ", models));
+  }
+  return opset_ < opset;
+}
+
 Expr Site::Emit(const Op& op, const Exprs& operands) const {
   return infer::Emit(builder(), op, operands);
 }
@@ -35,14 +44,14 @@ Expr Site::TranslateAs(std::string_view op_type, int64_t opset, Values inputs) c
   Site other = *this;
   other.opset_ = opset;
   other.inputs_ = std::move(inputs);
-  other.inputs_are_the_nodes_ = false;
+  other.is_as_written_ = false;
   const Expr result = (*entry)->translate(other);
   record_ = other.record_;
   return result;
 }
 
 Value Site::AnyIn(int index) const {
-  if (inputs_are_the_nodes_) record_.ReadOperand(index);
+  if (is_as_written_) record_.ReadOperand(index);
   return index < input_count() ? inputs_[index] : Value();
 }
 

@@ -28,6 +28,10 @@ class Site {
   Scope& scope() const { return scope_; }
   Builder& builder() const { return scope_.builder(); }
   int64_t opset() const { return opset_; }
+  // For an op whose meaning changed in `opset` although it is spelled as before. Refuses the node
+  // if its function's opset and the model's fall on different sides: ONNX forbids that, and
+  // runtimes differ in which they take.
+  bool HasMeaningBefore(int64_t opset) const;
   bool ok() const { return builder().ok(); }
   Expr Fail(const absl::Status& error) const;
   Expr Emit(const Op& op, const Exprs& operands) const;
@@ -101,7 +105,7 @@ class Site {
   const NodeProto& node_;
   int64_t opset_;
   Values inputs_;
-  bool inputs_are_the_nodes_ = true;
+  bool is_as_written_ = true;  // Or else made by TranslateAs.
   mutable ReadRecord record_;
   std::vector<std::optional<Value>> outputs_;
 };

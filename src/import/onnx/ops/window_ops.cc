@@ -100,22 +100,9 @@ Expr PoolNorm(const Site& site, Sum sum) {
 }
 
 Expr ImportLpPool(Site& site) {
-  const op::Pool given = {op::PoolKind::kAverageWithPad, PoolWindowOf(site)};
   return PoolNorm(site, [&](Expr x) {
-    Expr mean = PoolChannelsFirst(given, x)[0];
-    if (!site.ok()) return mean;
-    if (given.window.ceil_mode && given.window.padding == op::Padding::kExplicit) {
-      // With enough padding every window is whole, and so has the same divisor.
-      op::Pool whole = given;
-      whole.window.ceil_mode = false;
-      whole.window.pads_end.resize(given.window.size.size());
-      for (int i = 0; i < given.window.size.rank(); ++i) {
-        whole.window.pads_end[i] += op::GivenAxis(given.window, i, 0).stride - 1;
-      }
-      mean = site.Emit(op::Slice{},
-                       {PoolChannelsFirst(whole, x)[0], ShapeOf(mean) * 0, ShapeOf(mean)});
-    }
-    return mean * static_cast<double>(Count(given.window.size));
+    const Expr mean = AverageWholeWindows(site, x);
+    return site.ok() ? mean * static_cast<double>(Count(site.IntList("kernel_shape"))) : mean;
   });
 }
 
@@ -169,6 +156,20 @@ Expr ConvolveAs(const Site& site, Expr x, Expr weights, Expr bias) {
   const op::Conv conv = {WindowOf(site, weights), site.Int("group", 1)};
   const int rank = conv.window.size.rank() + 2;
   return ChannelsFirst(site.Emit(conv, {ChannelsLast(x, rank), weights, bias}), rank);
+}
+
+Expr AverageWholeWindows(const Site& site, Expr x) {
+  const op::Pool given = {op::PoolKind::kAverageWithPad, PoolWindowOf(site)};
+  const Expr mean = PoolChannelsFirst(given, x)[0];
+  if (!site.ok() || !given.window.ceil_mode) return mean;
+  // With enough padding every window is whole.
+  op::Pool whole = given;
+  whole.window.ceil_mode = false;
+  whole.window.pads_end.resize(given.window.size.size());
+  for (int i = 0; i < given.window.size.rank(); ++i) {
+    whole.window.pads_end[i] += op::GivenAxis(given.window, i, 0).stride - 1;
+  }
+  return site.Emit(op::Slice{}, {PoolChannelsFirst(whole, x)[0], ShapeOf(mean) * 0, ShapeOf(mean)});
 }
 
 OpEntries WindowOps() { return kWindowOps; }

@@ -15,6 +15,9 @@ op::Window PaddedWindowOf(const Site& site, Expr weights = {});
 // The node's convolution of these operands, channels first. The bias may be missing.
 Expr ConvolveAs(const Site& site, Expr x, Expr weights, Expr bias);
 
+// The node's average pool, with the window's whole size as every divisor.
+Expr AverageWholeWindows(const Site& site, Expr x);
+
 }  // namespace infer::onnx
 
 #endif  // INFER_SRC_IMPORT_ONNX_OPS_WINDOW_OPS_H_
