@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <string>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
-#include <unordered_set>
 #include "base/errors.h"
+#include "graph/widen_halves.h"
 #include "import/kit/op_census.h"
 #include "import/onnx/ops/op_table.h"
 #include "import/onnx/proto.h"
@@ -212,6 +213,7 @@ class Importer {
                              OutputPort(name, declared[name], values[i]));
     }
     INFER_ASSIGN_OR_RETURN(result.graph, builder.Finish(ids));
+    WidenHalves(result.graph);
     return result;
   }
 

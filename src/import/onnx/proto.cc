@@ -63,6 +63,7 @@ class Parser {
     for (Fields field(wire_, wire_.image.bytes()); field.Next();) {
       has_graph |= field.tag() == 7;
       has_opsets |= field.tag() == 8;
+      if (field.tag() == 2) model.producer = field.Text();
       if (field.tag() == 7) model.graph = Graph(field.Unread(), 0);
       if (field.tag() == 8) Opset(field.Unread(), model.opset);
       if (field.tag() == 25) Function(field.Unread(), model);

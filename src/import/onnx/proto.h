@@ -2,13 +2,14 @@
 #define INFER_SRC_IMPORT_ONNX_PROTO_H_
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string_view>
+#include <tuple>
+#include <unordered_map>
 #include <vector>
 
-#include <map>
-#include <unordered_map>
 #include "absl/status/statusor.h"
 #include "base/budget.h"
 #include "base/sizes.h"
@@ -95,6 +96,7 @@ struct FunctionProto {
 
 struct ModelProto {
   GraphProto graph;
+  std::string_view producer;
   int64_t opset = 0;
   std::map<std::tuple<std::string_view, std::string_view, std::string_view>,
            FunctionProto>

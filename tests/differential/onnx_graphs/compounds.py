@@ -25,10 +25,10 @@ class Compound:
         self._inputs = []
         self._nodes = []
 
-    def data(self, shape, gentle=True):
+    def data(self, shape, gentle=True, input_share=0.8):
         fill = values.filler(self.draw, self.dtype, gentle=gentle)
         array = fill(self.draw.numpy(), shape)
-        self._inputs.append(self._graph.source(self.draw, array, fill, 0.8))
+        self._inputs.append(self._graph.source(self.draw, array, fill, input_share))
         return self._inputs[-1].name
 
     def fixed(self, numbers, dtype="i8", input_share=0.4):
@@ -120,7 +120,9 @@ def _scan(c):
         "scan_output_axes": c.draw.pick([None, axes[-1:]]),
         "scan_output_directions": c.draw.pick([None, [1], [0]]),
     }
-    return c.nodes("Scan", [c.data(shape), *scanned], 2, body=body, num_scan_inputs=count, **options)
+    return c.nodes(
+        "Scan", [c.data(shape), *scanned], 2, body=body, num_scan_inputs=count, **options
+    )
 
 
 def _first_sequence(c, shape):
@@ -195,7 +197,7 @@ def _spelled_norm(c):
     """As exporters write it. ONNX Runtime keeps the statistics of 16-bit reals in f32."""
     c.dtype = np.dtype(c.draw.pick(["f2", "f4"]))
     shape = values.dims(c.draw, c.draw.integer(1, 3), 2)
-    x = c.data(shape, gentle=False)
+    x = c.data(shape, gentle=False, input_share=1)
 
     def constant(number, dtype=c.dtype):
         return c.node("Constant", value=numpy_helper.from_array(np.asarray(number, dtype)))

@@ -6,11 +6,6 @@ import numpy as np
 import onnx
 
 from differential.onnx_graphs import (  # noqa: F401: the recipes register themselves.
-    image_recipes,
-    math_recipes,
-    quantized_recipes,
-    sequence_model_recipes,
-    tensor_recipes,
     traits,
     trials,
     writer,

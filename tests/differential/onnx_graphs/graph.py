@@ -53,6 +53,7 @@ class Graph:
             for value in reversed(self.usable)
             if value.array.size <= _MOST_ELEMENTS
             and fits(value)
+            and not value.may_have_overflowed(value.array)
             and (extremes or is_ordinary(value.array))
         ]
         return draw.pick(found[:3]) if found and draw.chance(0.8) else None

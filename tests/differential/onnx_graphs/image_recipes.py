@@ -128,7 +128,7 @@ def resize(c):
     shape = c.first([4, 4, 4, 2, 3, 5])
     rank = len(shape)
     mode = c.set("mode", "nearest", "linear", *["cubic"] * (c.opset >= 11)) or "nearest"
-    first = 0 if mode == "nearest" and c.draw.chance(0.3) or rank < 4 else 2
+    first = 0 if (mode == "nearest" and c.draw.chance(0.3)) or rank < 4 else 2
     axes = c.set("axes", [c.signed(a, rank) for a in c.draw.shuffled(range(first, rank))])
     axes = [axis % rank for axis in axes or range(rank)]
     scales = []

@@ -25,7 +25,11 @@ class Case:
 
 
 def _casts_out_of_range(case):
-    to = case.operands[1].dtype if case["to"] is None else helper.tensor_dtype_to_np_dtype(case["to"])
+    to = (
+        case.operands[1].dtype
+        if case["to"] is None
+        else helper.tensor_dtype_to_np_dtype(case["to"])
+    )
     if not is_real(case.x.dtype) or to.kind not in "iu":
         return False
     x = np.trunc(case.x.astype("f8"))
@@ -81,6 +85,14 @@ def _keeps_aspect_from_the_end(case):
     return keeps and min(case["axes"] or [0]) < 0
 
 
+def _has_rounded_scale(case):
+    """Whether a scale has too many binary digits for arithmetic on it to be exact."""
+    scales = case["scales"] or case.operands[1 if case.opset < 11 else 2]
+    if case.operands[3] is not None:
+        scales = case.operands[3] / np.take(case.x.shape, case["axes"] or range(case.x.ndim))
+    return (np.multiply(scales, 16) % 1 != 0).any()
+
+
 _BLENDS = ("linear", "cubic")
 _POOLS = "AveragePool LpPool MaxPool QLinearAveragePool"
 
@@ -88,9 +100,14 @@ _POOLS = "AveragePool LpPool MaxPool QLinearAveragePool"
 
 # The specification gives no answer.
 UNDEFINED = [
+    (
+        "AffineGrid",
+        "the corners of one point",
+        lambda c: c["align_corners"] and 1 in c.operands[1][2:],
+    ),
     ("Cast CastLike", "a real out of the integers' range", _casts_out_of_range),
     ("Compress", "the condition is longer than the axis", _condition_is_longer),
-    ("Erf", "how a real result becomes an integer", _is_integer),
+    ("Erf ReduceLogSumExp", "how a real result becomes an integer", _is_integer),
     ("GatherND", "the batch axes differ", _batches_differ),
     (
         "ReduceLogSum",
@@ -113,6 +130,7 @@ OVERRULED = [
     ("QuantizeLinear", "precision is ignored", lambda c: c["precision"] == TensorProto.FLOAT16),
     ("Resize", "the aspect policy skips negative axes", _keeps_aspect_from_the_end),
     ("Resize", "integers are truncated", lambda c: _is_integer(c) and c["mode"] in _BLENDS),
+    ("Shrink", "f64 is computed in f32", lambda c: c.x.dtype == "f8"),
     ("Sigmoid Swish", "the tail is lost even in f64", lambda c: True),
 ]
 
@@ -122,12 +140,15 @@ BEYOND_THE_REFERENCE = [
     ("GRU LSTM RNN", "it ignores lengths, clips and activations", _has_cell_options),
     ("ConvTranspose", "it mixes up groups", lambda c: (c["group"] or 1) > 1),
     ("ConvTranspose", "it does not crop to output_shape", lambda c: c["output_shape"]),
+    ("ConvTranspose", "it pads a SAME result at the front", _skips_elements),
     ("GridSample", "it rounds the weights of integers", _is_integer),
     ("Hardmax LogSoftmax Softmax", "it has only the newest version", lambda c: c.opset < 13),
     ("LpPool", "it scales up a window that overhangs", lambda c: c["ceil_mode"]),
     ("MaxPool", "it misplaces SAME windows", _is_same),
     ("Mish Softplus", "it loses the tail even in f64", lambda c: (c.x < -20).any()),
     ("OneHot", "it does not truncate the indices", lambda c: (c.x % 1 != 0).any()),
+    ("PRelu", "it multiplies zero by the slope", lambda c: not np.isfinite(c.operands[1]).all()),
+    ("Resize Upsample", "it finds coordinates in f64, not in f32", _has_rounded_scale),
 ]
 
 

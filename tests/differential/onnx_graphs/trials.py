@@ -23,7 +23,9 @@ def _moved(array, signs, dtype, of_largest=False):
         return array
     wide = array.astype("f8")
     size = np.where(np.isfinite(wide), np.abs(wide), 0)
-    step = 2 * float(ml_dtypes.finfo(dtype).eps) * (size.max(initial=0) if of_largest else size)
+    limits = ml_dtypes.finfo(dtype)
+    size = np.maximum(size.max(initial=0) if of_largest else size, float(limits.smallest_normal))
+    step = 2 * float(limits.eps) * size
     with np.errstate(over="ignore"):
         return np.asarray(wide + step * signs(array.shape)).astype(array.dtype)
 
@@ -33,6 +35,8 @@ def run_step(step, oracle, arrays, signs=None):
     feeds = {value.name: oracle.widened(arrays[value.name]) for value in step.inputs}
     if not signs:
         rulings.check_defined(step, feeds)
+        if any(value.may_have_overflowed(arrays[value.name]) for value in step.inputs):
+            raise RejectedError("a 16-bit result overflows, unless it is kept in f32")
     for value in dict.fromkeys(step.summed) if signs and _sums(step) else []:
         feeds[value.name] = _moved(feeds[value.name], signs, feeds[value.name].dtype)
     results = oracle.run(feeds)

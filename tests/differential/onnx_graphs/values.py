@@ -20,6 +20,9 @@ class Value:
     # For an input that may hold other numbers, in another shape too: (rng, shape) gives them.
     refill: Callable | None = None
 
+    def may_have_overflowed(self, array):
+        return not self.exact and array.itemsize == 2 and np.isinf(array).any()
+
 
 def is_ordinary(array):
     """Whether it is free of NaN, infinities and very large numbers."""

@@ -109,7 +109,7 @@ Expr Selu(const Site& site, Expr x) {
 Expr Celu(const Site& site, Expr x) {
   const float alpha = site.Float("alpha", 1);
   if (alpha > 0) return Unary(UnaryKind::kElu, x / alpha, 1) * alpha;
-  return Select(Less(x, 0), FindElementwise("expm1")->unary(x / alpha) * alpha, x);
+  return Select(Less(x, 0), Unary(UnaryKind::kExpm1, x / alpha) * alpha, x);
 }
 
 Expr ThresholdedRelu(const Site& site, Expr x) {
@@ -170,7 +170,7 @@ constexpr OpEntry kElementwiseOps[] = {
     {"Equal", ImportBinary<BinaryKind::kEqual>},
     {"Erf", ImportUnary<UnaryKind::kErf>},
     {"Exp", ImportUnary<UnaryKind::kExp>},
-    {"Expm1", ImportWidened<SharedFunction>},
+    {"Expm1", ImportUnary<UnaryKind::kExpm1>},
     {"Floor", ImportUnary<UnaryKind::kFloor>},
     {"GeGLU", [](Site& site) { return GeluAs(site, site.In(0)) * site.In(1); }},
     {"Gelu", [](Site& site) { return GeluAs(site, site.In(0)); }},
@@ -192,7 +192,7 @@ constexpr OpEntry kElementwiseOps[] = {
     {"Less", ImportBinary<BinaryKind::kLess>},
     {"LessOrEqual", ImportBinary<BinaryKind::kLessOrEqual>},
     {"Log", ImportUnary<UnaryKind::kLog>},
-    {"Log1p", ImportWidened<SharedFunction>},
+    {"Log1p", ImportUnary<UnaryKind::kLog1p>},
     {"Max", [](Site& site) { return Combine(site, BinaryKind::kMax); }},
     {"Mean", [](Site& site) { return ImportSum(site, true); }},
     {"Min", [](Site& site) { return Combine(site, BinaryKind::kMin); }},

@@ -5,6 +5,7 @@
 #include "base/elements.h"
 #include "base/errors.h"
 #include "import/kit/idioms.h"
+#include "import/kit/name_list.h"
 #include "import/onnx/ops/op_table.h"
 #include "import/onnx/ops/site.h"
 #include "ops/resize.h"
@@ -38,7 +39,7 @@ Expr ImportUpsample(Site& site) {
 
 Expr ImportResize(Site& site) {
   if (site.opset() < 11) return ImportUpsample(site);
-  const op::Resize resize = {
+  op::Resize resize = {
       .axes = site.IntList("axes"),
       .interpolation = site.Choice<op::Interpolation>("mode", {"nearest", "linear", "cubic"}),
       .coordinates = site.Choice<op::Coordinates>(
@@ -57,6 +58,13 @@ Expr ImportResize(Site& site) {
   const auto given = [&](int index) {
     return site.Optional(index).fact().dim(0) == 0 ? Expr() : site.Optional(index);
   };
+  // For these, ONNX Runtime can be a pixel off the framework that wrote the file.
+  if (given(3) && resize.interpolation == op::Interpolation::kNearest &&
+      resize.coordinates == op::Coordinates::kAsymmetric &&
+      resize.rounding == op::NearestRounding::kFloor &&
+      IsOneOf(site.scope().load().model.producer, "pytorch tf2onnx")) {
+    resize.arithmetic = op::Arithmetic::kTensorFlow;
+  }
   const Expr region = given(1);
   const bool crops = resize.coordinates == op::Coordinates::kTfCropAndResize;
   return site.Emit(resize, {site.In(0), crops ? region : Expr(), given(2), given(3)});
@@ -98,9 +106,9 @@ Expr ImportAffineGrid(Site& site) {
     const Expr count = Slice(size, 0, axis + 1, axis + 2);
     const Expr index = Cast(Iota(count), theta.type());
     const Expr length = Cast(count, theta.type());
+    // A single point lies in the middle, as in PyTorch.
     const Expr position =
-        (site.Flag("align_corners") ? index * 2 / Max(length - 1, 1) : (index * 2 + 1) / length) -
-        1;
+        (index * 2 + 1 - length) / (site.Flag("align_corners") ? Max(length - 1, 1) : length);
     grid = grid + Unsqueeze(Pick(theta, 2, column), spatial) * AlongAxis(position, grid, axis);
   }
   return Cast(grid, site.In(0).type());
