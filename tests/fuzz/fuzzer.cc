@@ -15,6 +15,7 @@
 #include "absl/strings/str_split.h"
 #include "base/elements.h"
 #include "cli/npy.h"
+#include "import/keras/hdf5_file.h"
 #include "infer/infer.h"
 #include "tests/fuzz/mutators.h"
 
@@ -43,8 +44,8 @@ const Parser& ChosenParser() {
        {{"saved_model.pb", MutateProtobuf},
         {"variables/variables.index", MutateBytes},
         {"variables/variables.data-00000-of-00001", MutateBytes}}},
-      // HDF5 is not our code, so the second part only names one of the seeds' weight files.
-      {"keras", {{"config.json", MutateJson}, {"model.weights.h5", nullptr}}},
+      {"keras", {{"config.json", MutateJson}, {"model.weights.h5", MutateInPlace}}},
+      {"hdf5", {{nullptr, MutateInPlace}}},
       {"tfjs", {{"model.json", MutateJson}, {"weights.bin", MutateBytes}}},
   };
   const char* name = std::getenv("INFER_FUZZ_PARSER");
@@ -70,25 +71,33 @@ bool Succeeded(const absl::Status& status) {
   std::abort();
 }
 
+// A load reads only what a model needs, and most of the seeds are no models.
+void ReadAllOfHdf5(const std::string& bytes, const Limits& limits) {
+  Budget budget(limits);
+  const auto file = keras::Hdf5File::Open(bytes, budget);
+  std::vector<std::string> paths = {""};
+  for (size_t i = 0; Succeeded(file.status()) && i < std::min<size_t>(paths.size(), 200); ++i) {
+    const std::string path = paths[i];
+    for (const char* name : {"a0", "a1", "a11"}) Succeeded((*file)->Strings(path, name).status());
+    Succeeded((*file)->Dataset(path).status());
+    for (const std::string& name : (*file)->Children(path).value_or(std::vector<std::string>())) {
+      paths.push_back(path + "/" + name);
+    }
+  }
+}
+
 absl::StatusOr<Model> LoadParts(const std::vector<std::string>& parts) {
   namespace fs = std::filesystem;
   const LoadOptions options = {.limits = {.max_memory_bytes = 4 << 20, .max_nodes = 5000}};
   const Parser& parser = ChosenParser();
+  if (parser.name == "hdf5") ReadAllOfHdf5(parts[0], options.limits);
   if (parser.parts[0].file == nullptr) return Model::FromBytes(parts[0], options);
   const fs::path folder = "model";
   fs::create_directories(folder / "variables");
   if (parser.name == "keras")
     std::ofstream(folder / "metadata.json") << R"({"keras_version": "3.8.0"})";
   for (size_t i = 0; i < parts.size(); ++i) {
-    const fs::path path = folder / parser.parts[i].file;
-    fs::remove(path);
-    if (parser.parts[i].mutate != nullptr) {
-      std::ofstream(path, std::ios::binary) << parts[i];
-    } else {
-      std::error_code no_such_weights;
-      fs::create_hard_link("weights/" + std::to_string(std::atoi(parts[i].c_str())), path,
-                           no_such_weights);
-    }
+    std::ofstream(folder / parser.parts[i].file, std::ios::binary) << parts[i];
   }
   return Model::Load(folder / parser.parts[0].file, options);
 }
@@ -135,8 +144,7 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t mos
   namespace fuzz = infer::fuzz;
   fuzz::Dice dice(seed);
   std::vector<std::string> parts = fuzz::SplitParts(data, size);
-  size_t index = dice() % 2 == 0 ? 0 : dice() % parts.size();
-  if (fuzz::ChosenParser().parts[index].mutate == nullptr) index = 0;
+  const size_t index = dice() % 2 == 0 ? 0 : dice() % parts.size();
   if (dice() % 8 == 0 || !fuzz::ChosenParser().parts[index].mutate(parts[index], dice)) {
     fuzz::MutateBytes(parts[index], dice);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <iterator>
 #include <limits>
 #include <map>
@@ -139,6 +140,19 @@ bool MutateJson(std::string& bytes, Dice& dice) {
       other,  other,  other, number, number,  number, value + "," + other,
       "null", "true", "[]",  "{}",   "1e300", "\"\"", "[" + value + "]"};
   bytes.replace(start, value.size(), choices[dice() % std::size(choices)]);
+  return true;
+}
+
+bool MutateInPlace(std::string& bytes, Dice& dice) {
+  constexpr size_t kWidest = sizeof(int64_t);
+  if (bytes.size() < 2 * kWidest) return false;
+  const auto place = [&] {
+    const size_t last = bytes.size() - kWidest;
+    return std::min(bytes.find_first_not_of('\0', dice() % last), last - 3) + dice() % 4;
+  };
+  int64_t number = EdgeNumber(dice);
+  if (dice() % 2 == 0) std::memcpy(&number, &bytes[place()], kWidest);
+  std::memcpy(&bytes[place()], &number, size_t{1} << dice() % 4);
   return true;
 }
 

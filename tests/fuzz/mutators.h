@@ -15,6 +15,9 @@ using Dice = std::minstd_rand;
 bool MutateProtobuf(std::string& bytes, Dice& dice);
 bool MutateJson(std::string& bytes, Dice& dice);
 
+// For a format with addresses in it: sets a number near one that is not zero, and moves nothing.
+bool MutateInPlace(std::string& bytes, Dice& dice);
+
 // libFuzzer's own mutations.
 bool MutateBytes(std::string& bytes, Dice& dice);
 

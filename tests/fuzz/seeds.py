@@ -1,7 +1,7 @@
-"""seeds.py npy|onnx|tensorflow FOLDER: writes small valid files for the fuzzer to start from.
+"""seeds.py npy|hdf5|onnx|tensorflow FOLDER: writes small valid files for the fuzzer.
 
 Each parser's seeds go in FOLDER/PARSER/seeds. `onnx` needs tests/conformance/requirements.txt, and
-`tensorflow`, which serves the other four parsers, needs TensorFlow with Keras 3.
+`tensorflow`, which serves the other parsers and hdf5, needs TensorFlow with Keras 3.
 """
 
 import io
@@ -43,6 +43,16 @@ def onnx_seeds(folder):
             wanted = variant.name == "constant operands" or "_expanded" not in test.name
             if wanted and variant.name not in ("reference kernels", "open ranks"):
                 write(folder, "onnx", f"{test.name} {variant.name}", variant.model)
+
+
+def hdf5_seeds(folder):
+    sys.path.append(str(Path(__file__).parents[1] / "import/hdf5"))
+    import compare_with_h5py
+
+    with tempfile.NamedTemporaryFile() as file:
+        for seed in range(60):
+            compare_with_h5py.write(file.name, seed)
+            write(folder, "hdf5", str(seed), Path(file.name).read_bytes())
 
 
 def keras_models(keras):
@@ -124,10 +134,9 @@ def write_keras(folder, name, model):
     with tempfile.TemporaryDirectory() as saved:
         model.save(f"{saved}/model.keras")
         with zipfile.ZipFile(f"{saved}/model.keras") as archive:
-            write(folder, "keras", name, archive.read("config.json"), name.encode())
-            (folder / "keras/weights").mkdir(exist_ok=True)
-            (folder / "keras/weights" / name).write_bytes(archive.read("model.weights.h5"))
+            write(folder, "keras", name, *map(archive.read, ["config.json", "model.weights.h5"]))
         model.save(f"{saved}/model.h5")
+        write(folder, "hdf5", f"keras {name}", Path(saved, "model.h5").read_bytes())
         with h5py.File(f"{saved}/model.h5") as legacy:
             topology = {"model_config": json.loads(legacy.attrs["model_config"])}
     write_tfjs(folder, name, "layers-model", topology, {w.path: w.numpy() for w in model.weights})
@@ -150,6 +159,11 @@ def tensorflow_seeds(folder):
 
 
 if __name__ == "__main__":
-    writers = {"npy": npy_seeds, "onnx": onnx_seeds, "tensorflow": tensorflow_seeds}
+    writers = {
+        "npy": npy_seeds,
+        "hdf5": hdf5_seeds,
+        "onnx": onnx_seeds,
+        "tensorflow": tensorflow_seeds,
+    }
     Path(sys.argv[2]).mkdir(parents=True, exist_ok=True)
     writers[sys.argv[1]](Path(sys.argv[2]))
