@@ -10,7 +10,9 @@
 #include "base/errors.h"
 #include "infer/infer.h"
 #include "kernels/vendor/vendors.h"
+#include "runtime/ports.h"
 #include "tests/models/model_case.h"
+#include "tests/support/plan_audit.h"
 #include "tests/support/status.h"
 
 namespace infer::test {
@@ -82,6 +84,21 @@ TEST_P(RealModel, GivesTheKnownAnswers) {
     ASSERT_OK_AND_ASSIGN(const Profile profile, session.Profile());
     const bool has_layers = !GetParam().name().starts_with("models/savedmodel-half-plus-two");
     EXPECT_EQ(std::ranges::count(profile.steps, backend, &StepProfile::backend) > 0, has_layers);
+  }
+}
+
+TEST_P(RealModel, HasNoOverlapInItsPlans) {
+  ASSERT_OK_AND_ASSIGN(const Model model, Model::Load(given_.model_path));
+  std::vector<Tensor> inputs(model.inputs().size());
+  ASSERT_EQ(given_.inputs.size(), inputs.size());
+  for (const auto& [port, tensor] : given_.inputs)
+    inputs.at(FindPort(model.inputs(), port)) = tensor;
+  for (const int threads : {1, 4}) {
+    PlanCensus census;
+    EXPECT_OK(AuditPlans(model, {.threads = threads}, inputs, census));
+    if (GetParam().name().starts_with("models/")) {
+      EXPECT_GT(census.plans, 0);
+    }
   }
 }
 

@@ -4,6 +4,7 @@ add_library(infer_test_support STATIC
   guarded_run.cc
   onnx_text.cc
   op_text.cc
+  plan_audit.cc
   process.cc
   sketch.cc
   temp_folder.cc
