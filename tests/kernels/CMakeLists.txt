@@ -2,6 +2,7 @@ add_subdirectory(reference)
 add_subdirectory(vendor)
 
 infer_add_test(kernel_test
+  chain_test.cc
   kernel_check.cc
   native/linear_test.cc
   native/map_test.cc

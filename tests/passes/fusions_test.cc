@@ -45,11 +45,12 @@ class Fusions : public testing::Test {
     return Transpose(MatMul(s_.Emit(op::Softmax{}, {scores}), heads({1, 0, 2})), {1, 0, 2});
   }
 
-  void Finish(Expr y, const Shape& shape, bool exact = false) {
+  // Without terms, a tolerance is absolute.
+  void Finish(Expr y, const Shape& shape, bool with_terms = true) {
     graph_ = s_.Finish({y}).value();
     x_ = random_.Uniform(shape);
-    expected_ = exact ? Reckoned{Interpret(graph_, {x_}).value()[0]}
-                      : Reckon(graph_, {x_}, Sums::kWinograd).value()[0];
+    expected_ = with_terms ? Reckon(graph_, {x_}, Sums::kWinograd).value()[0]
+                           : Reckoned{Interpret(graph_, {x_}).value()[0]};
   }
 
   // The kernels of a `realtime` session, whose result must be close and the same on any threads.
@@ -117,6 +118,16 @@ TEST_F(Fusions, AttentionIsOneStepWithNoCopies) {
   EXPECT_EQ(Bf16Kernels(), "bf16 dense; bf16 dense; bf16 dense; bf16 attention; 0 stored in bf16");
 }
 
+TEST_F(Fusions, GuardedAttentionGivesZerosForARowThatIsAllMasked) {
+  const Expr x = s_.Input("f32[2,3,4]");
+  const Expr mask = s_.Constant("f32[3,3] 0 0 -inf -inf -inf -inf 0 -inf 0");
+  const Expr p = s_.Emit(op::Softmax{}, {MatMul(x, x, false, true) + mask});
+  const Expr guarded = Select(Binary(op::BinaryKind::kEqual, p, p), p, ScalarLike(p, 0));
+  Finish(MatMul(guarded, x), {2, 3, 4}, /*with_terms=*/false);
+  // Each result is a weighted mean of values up to 1.
+  EXPECT_EQ(Kernels(1e-6), "attention; ");
+}
+
 TEST_F(Fusions, Bf16IsStoredOnlyBetweenItsOwnSteps) {
   const Expr stem = Convolve(s_.Input("f32[1,9,9,2]"), 32, 3);
   const Expr a = Convolve(stem, 32, 1);
@@ -132,6 +143,12 @@ TEST_F(Fusions, ADepthwiseStageHandsOnBf16) {
     if (isa != Isa::kScalar && !(CpuSupports(isa) && HasBf16(isa))) continue;
     EXPECT_NE(Bf16Kernels(isa).find("depthwise > bf16 dense"), std::string::npos);
   }
+}
+
+TEST_F(Fusions, ADepthwiseStageIsActivatedBeforeItIsRoundedToBf16) {
+  const Expr wide = Convolve(Convolve(s_.Input("f32[5,61,45,16]"), 38, 1), 38, 3, 1, 38);
+  Finish(Convolve(Unary(op::UnaryKind::kSigmoid, wide), 24, 1), {5, 61, 45, 16});
+  EXPECT_NE(Bf16Kernels().find("depthwise > bf16 dense"), std::string::npos);
 }
 
 TEST_F(Fusions, AQuantisedResidualBlockStaysInInt8) {
@@ -152,7 +169,7 @@ TEST_F(Fusions, AQuantisedResidualBlockStaysInInt8) {
                        "f32[] 0.03125", "u8[] 101");
   const Expr b = round(Unary(op::UnaryKind::kClamp, convolve(a), 0, 6), "f32[] 0.03125", "u8[] 0");
   Finish(round(round(convolve(b), "f32[] 0.0625", "i8[] -7") + a, "f32[] 0.125", "u8[] 128"),
-         {2, 8, 7, 6}, /*exact=*/true);
+         {2, 8, 7, 6}, /*with_terms=*/false);
   EXPECT_EQ(Kernels(0), "int8 conv; int8 conv; int8 conv; ");
 }
 

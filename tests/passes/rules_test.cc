@@ -3,7 +3,9 @@
 #include "ops/convolution.h"
 #include "ops/matmul.h"
 #include "ops/movement.h"
+#include "ops/normalization.h"
 #include "ops/pooling.h"
+#include "ops/quantized.h"
 #include "passes/fold.h"
 #include "passes/pack_weights.h"
 #include "tests/support/sketch.h"
@@ -52,6 +54,21 @@ Expr ChannelsFirst(Expr x) { return Transpose(x, {0, 3, 1, 2}); }
 Expr ChannelsLast(Expr x) { return Transpose(x, {0, 2, 3, 1}); }
 Expr Sigmoid(Expr x) { return Unary(op::UnaryKind::kSigmoid, x); }
 Expr RowMean(Expr x) { return Reduce(op::ReduceKind::kMean, x, {-1}, true); }
+Expr Softmax(Sketch& s, Expr x, int64_t axis, bool log = false) {
+  return s.Emit(op::Softmax{axis, log}, {x});
+}
+Expr SpelledSoftmax(Expr x, int64_t max_axis, int64_t sum_axis) {
+  const Expr powers =
+      Unary(op::UnaryKind::kExp, x - Reduce(op::ReduceKind::kMax, x, {max_axis}, true));
+  return powers / Reduce(op::ReduceKind::kSum, powers, {sum_axis}, true);
+}
+// From the grid of 0.5 around the u8 100 to another.
+Expr Requantized(Sketch& s, Expr x, const char* scale, const char* zero) {
+  const Expr half = s.Constant("f32[] 0.5");
+  const Expr middle = s.Constant("u8[] 100");
+  x = s.Emit(op::Dequantize{}, {s.Emit(op::Quantize{}, {x, half, middle}), half, middle});
+  return s.Emit(op::Quantize{}, {x, s.Constant(scale), s.Constant(zero)});
+}
 
 // clang-format off
 #define RULE_CASE(ops, ...) {ops, []([[maybe_unused]] Sketch& s, Expr x) { return Exprs{__VA_ARGS__}; }}
@@ -118,6 +135,51 @@ TEST(FuseEpilogue, TakesBiasResidualAndActivationInThatOrder) {
       RULE_CASE("MatMul Binary", x - Times(s, x)),
       RULE_CASE("MatMul Binary", Times(s, x) + s.Constant("f32[2,1,1,1] 1 2")),
       {"MatMul Unary", [](Sketch& s, Expr x) { const Expr y = Times(s, x); return Exprs{Sigmoid(y), y}; }},
+  });
+}
+
+TEST(SinkTranspose, KeepsTheKindOfASoftmax) {
+  CheckRule(SinkTranspose, {
+      RULE_CASE("Softmax", ChannelsLast(Softmax(s, ChannelsFirst(x), 1))),
+      RULE_CASE("Softmax", ChannelsLast(Softmax(s, ChannelsFirst(x), 1, true))),
+  });
+}
+
+TEST(FusePad, AddsToTheConvolutionsOwnPadding) {
+  CheckRule(FusePad, {
+      RULE_CASE("Conv", s.Emit(op::Conv{{.size = {2, 2}, .pads_begin = {0, 1}, .pads_end = {1, 2}}},
+                               {Padded(s, x, "f32[] 0"), s.Constant("f32[2,2,2,2] 1 -2 0.5")})),
+  });
+}
+
+TEST(FuseFunctions, GivesALayerNormOneScaleAndThenOneBias) {
+  CheckRule(FuseFunctions, {
+      RULE_CASE("LayerNorm Binary", s.Emit(op::LayerNorm{}, {x}) * 2 * 3),
+      RULE_CASE("LayerNorm Binary", s.Emit(op::LayerNorm{}, {x}) + 2 + 3),
+      RULE_CASE("LayerNorm Binary", (s.Emit(op::LayerNorm{}, {x}) + 2) * 3),
+  });
+}
+
+TEST(FuseSoftmax, NeedsTheMaximumAndTheSumOnOneAxis) {
+  CheckRule(FuseSoftmax, {
+      RULE_CASE("Softmax", SpelledSoftmax(x, 2, -2)),
+      RULE_CASE("Reduce Binary Unary Reduce Binary", SpelledSoftmax(x, 1, 2)),
+  });
+}
+
+TEST(FuseAttention, LeavesASoftmaxThatIsNotAPlainOneOverTheKeys) {
+  CheckRule(FuseAttention, {
+      RULE_CASE("MatMul Softmax MatMul", MatMul(Softmax(s, MatMul(x, x, false, true), 2), x)),
+      RULE_CASE("MatMul Softmax MatMul", MatMul(Softmax(s, MatMul(x, x, false, true), 3, true), x)),
+  });
+}
+
+TEST(FuseQuantized, SkipsARoundTripOnlyOnOneGrid) {
+  CheckRule(FuseQuantized, {
+      RULE_CASE("Quantize", Requantized(s, x, "f32[] 0.5", "u8[] 100")),
+      RULE_CASE("Quantize Dequantize Quantize", Requantized(s, x, "f32[] 0.5", "u8[] 101")),
+      RULE_CASE("Quantize Dequantize Quantize", Requantized(s, x, "f32[] 0.25", "u8[] 100")),
+      RULE_CASE("Quantize Dequantize Quantize", Requantized(s, x, "f32[] 0.5", "i8[] 100")),
   });
 }
 

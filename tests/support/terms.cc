@@ -53,6 +53,8 @@ class NodeTerms {
   }
 
   Expr Inherited(const Op& op, Expr y) {
+    // Both sides round alike, so a value on a grid is exact.
+    if (op.As<op::Quantize>() != nullptr || op.As<op::Dequantize>() != nullptr) return y;
     if (const auto* narrow = op.As<op::NarrowLinear>()) return Inherited(narrow->plain(), y);
     if (const auto* matmul = op.As<op::MatMul>())
       return OfProduct(op::MatMul{matmul->transpose_a, matmul->transpose_b});

@@ -43,6 +43,21 @@ TEST_P(KernelTest, RecurrentCellsAgree) {
   }
 }
 
+TEST_P(KernelTest, EachOfACellsFunctionsHasItsOwnPlace) {
+  SKIP_VENDORS("vendors are not given this op");
+  using enum op::UnaryKind;
+  for (const op::CellKind kind : {op::CellKind::kSimple, op::CellKind::kGru, op::CellKind::kLstm}) {
+    const op::Recurrent cell = {
+        .cell = kind, .f = {kHardSigmoid, 0.2F, 0.5F}, .g = {kErf}, .h = {kSigmoid}};
+    const int64_t rows = cell.gates() * 9;
+    EXPECT_TRUE(Agrees(
+        {cell,
+         {random_.Uniform({3, 2, 5}), random_.Uniform({rows, 5}), random_.Uniform({rows, 9})},
+         0b110},
+        1e-5, kGateRounding));
+  }
+}
+
 TEST_P(KernelTest, TransposedConvolutionsAgree) {
   SKIP_VENDORS("vendors are not given this op");
   for (int tried = 0; tried < 40;) {

@@ -100,6 +100,12 @@ TEST(ReferenceScatter, AppliesUpdatesInOrder) {
   EXPECT_GIVES(op::ScatterNd{}, {"f32[2] 1 2", "i64[0,1]", "f32[0]"}, {"f32[2] 1 2"});
 }
 
+TEST(ReferenceScatter, CombinesEachElementOfALongSliceWithItsOwnUpdate) {
+  EXPECT_GIVES(op::ScatterNd{op::ScatterMode::kAdd},
+               {"i32[1,600] 0..", "i64[1,1] 0", "i32[1,600] 1000.."},
+               {Tabulated("i32[1,600]", [](int64_t i) { return 1000 + 2 * i; })});
+}
+
 TEST(ReferenceIndexing, AnIndexOutOfRangeFails) {
   for (const std::string index :
        {"i64[1] 3", "i64[1] -4", "u64[1] 18446744073709551615", "i64[1] -9223372036854775808"}) {
