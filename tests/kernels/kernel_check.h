@@ -17,7 +17,7 @@ struct Subject {
   std::string name;
   std::function<MadeKernel(const KernelRequest&)> make;  // Empty if it is not in this build.
   Isa isa = Isa::kScalar;
-  // It serves every request in these tests, keeps NaN, and gives the same bits on any thread count.
+  // It serves every request in these tests, and gives the same bits on any thread count.
   bool native = false;
   Backend backend = Backend::kNative;
 };

@@ -122,7 +122,6 @@ TEST_P(KernelTest, EveryWinogradPlanAgrees) {
 }
 
 TEST_P(KernelTest, AFusedReluKeepsNan) {
-  SKIP_VENDORS("vendor kernels do not");
   const auto poisoned = [&](const Shape& shape) {
     Tensor x = random_.Uniform(shape);
     x.mutable_values<float>()[1] = std::numeric_limits<float>::quiet_NaN();

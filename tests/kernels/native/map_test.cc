@@ -40,23 +40,25 @@ double CancellationOf(op::UnaryKind kind, Backend backend) {
   using enum op::UnaryKind;
   if (kind == kHardSigmoid || kind == kHardSwish) return 1e-7;   // alpha * x + beta
   if (kind == kElu && backend == Backend::kOneDnn) return 4e-7;  // exp(x) - 1
-  if (kind == kGelu || kind == kGeluTanh) return 1e-6;  // Their stated errors are in ULP of x.
   return 0;
 }
 
 TEST_P(KernelTest, UnaryFunctionsAgree) {
   duty_ = Elu;
   for (const op::Activation& function : NativeFunctions()) {
+    // The tails of both GELUs are powers with a large exponent, whose rounding they magnify.
+    const bool steep =
+        function.kind == op::UnaryKind::kGelu || function.kind == op::UnaryKind::kGeluTanh;
     for (const int64_t count : {random_.Int(1, 70), random_.Int(30000, 31000)}) {
-      ASSERT_TRUE(Agrees({op::Unary{function}, {random_.Uniform({count}, -8, 8)}}, 1e-5,
-                         CancellationOf(function.kind, GetParam().backend)))
+      ASSERT_TRUE(Agrees({op::Unary{function}, {random_.Uniform({count}, -8, 8)}},
+                         steep ? 1e-4 : 1e-5, CancellationOf(function.kind, GetParam().backend)))
           << NameOf(function.kind);
     }
   }
 }
 
 TEST_P(KernelTest, UnaryFunctionsKeepNanAndReachTheirLimits) {
-  SKIP_VENDORS("vendor kernels do not");
+  duty_ = Elu;
   for (const op::Activation& function : NativeFunctions()) {
     for (const float x : {kNan, kInf, -kInf, 0.0F, 200.0F, -200.0F, 88.5F, 1e30F, -1e30F}) {
       EXPECT_TRUE(Agrees({op::Unary{function}, {F32({1}, {x})}}))

@@ -10,8 +10,8 @@
 namespace infer::test {
 namespace {
 
-Tensor PerhapsWithNan(Tensor x, Random& random, bool allowed) {
-  if (allowed && random.Chance(0.3)) {
+Tensor PerhapsWithNan(Tensor x, Random& random) {
+  if (random.Chance(0.3)) {
     x.mutable_values<float>()[random.Int(0, Count(x.shape()) - 1)] =
         std::numeric_limits<float>::quiet_NaN();
   }
@@ -35,7 +35,7 @@ TEST_P(KernelTest, PoolsAgree) {
       pool.window.pads_end.push_back(random_.Int(0, size / 2));
     }
     x.push_back(random_.Int(1, 90));
-    ASSERT_TRUE(Agrees({pool, {PerhapsWithNan(random_.Uniform(x), random_, GetParam().native)}}));
+    ASSERT_TRUE(Agrees({pool, {PerhapsWithNan(random_.Uniform(x), random_)}}));
   }
 }
 
@@ -48,10 +48,10 @@ TEST_P(KernelTest, ReductionsAgree) {
     std::vector<int64_t> axes = {random_.Int(0, 3)};
     while (axes.back() < 3 && random_.Chance(0.7)) axes.push_back(axes.back() + 1);
     const op::Reduce reduce = {random_.Pick({kSum, kMean, kMax, kMin}), random_.Chance()};
-    ASSERT_TRUE(Agrees(
-        {reduce,
-         {PerhapsWithNan(random_.Uniform(x, -0.5F, 1), random_, true), I64({axes.size()}, axes)},
-         0b10}));
+    ASSERT_TRUE(
+        Agrees({reduce,
+                {PerhapsWithNan(random_.Uniform(x, -0.5F, 1), random_), I64({axes.size()}, axes)},
+                0b10}));
   }
 }
 
@@ -64,7 +64,7 @@ TEST_P(KernelTest, SoftmaxAgrees) {
   SKIP_VENDORS("vendors are not given this op");
   for (int i = 0; i < 30; ++i) {
     Tensor x = PerhapsWithNan(
-        random_.Uniform({random_.Int(1, 150), random_.Int(1, 200)}, -100, 100), random_, true);
+        random_.Uniform({random_.Int(1, 150), random_.Int(1, 200)}, -100, 100), random_);
     x.mutable_values<float>()[0] = -std::numeric_limits<float>::infinity();
     ASSERT_TRUE(Agrees({op::Softmax{-1, random_.Chance()}, {x}}));
   }

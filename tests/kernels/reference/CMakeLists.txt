@@ -4,6 +4,8 @@ infer_add_test(reference_test
   movement_test.cc
   product_test.cc
   reduction_test.cc
+  resize_test.cc
   sampling_test.cc
   stateful_test.cc
+  tails_test.cc
 )
