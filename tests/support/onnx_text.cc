@@ -125,6 +125,9 @@ class OnnxWriter {
     } else if (value == "{") {
       attribute.add_message(6, Body(Part::kSubgraph));
       attribute.add_int32(20, 5);
+    } else if (list && std::isupper(value[1]) != 0) {
+      for (const std::string& text : SplitAt(value, "[,]")) attribute.add_string(9, text);
+      attribute.add_int32(20, 8);
     } else if (std::isalpha(value[0]) != 0) {
       attribute.add_string(4, value);
       attribute.add_int32(20, 3);

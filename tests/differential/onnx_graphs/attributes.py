@@ -37,7 +37,7 @@ _VALUES = {
     ("Celu", "alpha"): (0.5, 2.0, 1.0),
     ("LRN", "alpha"): (0.5, 1e-4, 2.0),
     ("LRN", "beta"): (0.5, 0.75, 1.0),
-    ("LRN", "size"): (3, 1, 5),
+    ("LRN", "size"): (3, 1, 5, 2, 4),
     ("LpNormalization", "p"): (2, 1),
     ("TopK", "sorted"): (1,),  # Otherwise any order is right.
     ("Unique", "sorted"): (0, 1),

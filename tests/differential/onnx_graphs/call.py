@@ -8,16 +8,18 @@ from differential.onnx_graphs.attributes import free_values
 from differential.onnx_graphs.graph import Step
 from differential.sample import RejectedError
 
-RECIPES = {}
 _TYPE_WEIGHTS = {"float32": 10, "float16": 3, "int64": 2, "int32": 2, "float64": 2}
 
 
-def recipe(ops):
-    def register(function):
-        RECIPES.update(dict.fromkeys(ops.split(), function))
-        return function
+class RecipeBook(dict):
+    """Recipes by op. As a decorator it takes the names of the ops that a recipe is for."""
 
-    return register
+    def __call__(self, ops):
+        def add(function):
+            self.update(dict.fromkeys(ops.split(), function))
+            return function
+
+        return add
 
 
 class Call:
@@ -157,8 +159,8 @@ class Call:
             for formal, keep in zip(formals, kept, strict=True)
         ]
 
-    def step(self):
-        RECIPES.get(self.op, _elementwise)(self)
+    def step(self, recipes):
+        recipes.get(self.op, _elementwise)(self)
         for name in self.schema.attributes:
             if name not in self._attributes:
                 self.set(name, *free_values(self.op, name))

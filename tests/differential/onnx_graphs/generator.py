@@ -5,7 +5,12 @@ import contextlib
 import numpy as np
 import onnx
 
-from differential.onnx_graphs import (  # noqa: F401: the recipes register themselves.
+from differential.onnx_graphs import (
+    image_recipes,
+    math_recipes,
+    quantized_recipes,
+    sequence_model_recipes,
+    tensor_recipes,
     traits,
     trials,
     writer,
@@ -19,6 +24,13 @@ from differential.onnx_graphs.values import Value
 from differential.sample import RejectedError, Sample, Saved, Trial, is_real
 
 FORMATS = ["onnx", "onnx-external-data"]
+_RECIPES = {
+    **image_recipes.recipe,
+    **math_recipes.recipe,
+    **quantized_recipes.recipe,
+    **sequence_model_recipes.recipe,
+    **tensor_recipes.recipe,
+}
 
 
 def _draw_step(draw, graph):
@@ -30,7 +42,7 @@ def _draw_step(draw, graph):
     schemas = [schema for schema in schemas_at(opset) if schema.is_plain]
     # Ops with more options are drawn more often.
     weights = [(1 + len(s.attributes) / 2) / (4 if s.domain else 1) for s in schemas]
-    return Call(draw, graph, draw.pick(schemas, weights), opset).step()
+    return Call(draw, graph, draw.pick(schemas, weights), opset).step(_RECIPES)
 
 
 def _add_results(graph, step, oracle):

@@ -4,8 +4,10 @@ import math
 
 import numpy as np
 
-from differential.onnx_graphs.call import recipe
+from differential.onnx_graphs.call import RecipeBook
 from differential.onnx_graphs.values import dims
+
+recipe = RecipeBook()
 
 IMAGES = [4, 4, 3, 5]
 _AUTO_PADS = ["NOTSET", "NOTSET", "NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"]
@@ -152,7 +154,7 @@ def resize(c):
     ends = [c.draw.pick([1, 0.625, 1.25]) if axis >= first else 1 for axis in axes]
     c.bind(1, "f4")
     c.fixed(1, starts + ends if crops or c.draw.chance(0.3) else [], needed=crops)
-    by_size = crops or c.draw.chance(0.5)
+    by_size = c.draw.chance(0.5)
     keeps = by_size and min(axes) >= first
     c.set("keep_aspect_ratio_policy", "stretch", *["not_larger", "not_smaller"] * keeps)
     c.omit(2, 3)

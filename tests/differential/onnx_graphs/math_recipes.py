@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from differential.onnx_graphs.call import recipe
+from differential.onnx_graphs.call import RecipeBook
 from differential.onnx_graphs.values import broadcastable, dims
 from differential.sample import is_real
+
+recipe = RecipeBook()
 
 RANKED = range(1, 5)
 POSITIVE = (0.05, 3)
@@ -98,6 +100,8 @@ def batch_normalization(c):
     for index in range(1, 5):
         c.data(index, each, POSITIVE if index == 4 else None)
     c.output_count = 3 if c.set("training_mode", 0, 0, 1) else 1
+    if c.opset < 14 and c.attribute("spatial") != 0 and c.draw.chance(0.2):
+        c.output_count = 5
 
 
 @recipe("InstanceNormalization GroupNormalization")

@@ -4,11 +4,13 @@ import math
 
 import numpy as np
 
-from differential.onnx_graphs.call import recipe
+from differential.onnx_graphs.call import RecipeBook
 from differential.onnx_graphs.image_recipes import IMAGES, convolution_shape, window
 from differential.onnx_graphs.math_recipes import product_shape
 from differential.onnx_graphs.schemas import code_of
 from differential.onnx_graphs.values import broadcastable, dims
+
+recipe = RecipeBook()
 
 _F32 = np.dtype("f4")
 

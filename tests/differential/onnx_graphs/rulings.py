@@ -1,7 +1,7 @@
 """Where ONNX Runtime is not the oracle. docs/formats.md has the table for users."""
 
 import numpy as np
-from onnx import TensorProto, helper
+from onnx import helper
 
 from differential.onnx_graphs import traits
 from differential.onnx_graphs.values import is_ordinary
@@ -127,7 +127,7 @@ OVERRULED = [
     ("DFT", "spare bins are not dropped", _has_spare_bins),
     ("Dropout", "the mask is empty", lambda c: c.opset < 12 and len(c.outputs) > 1),
     ("LRN", "a running sum cancels", lambda c: np.abs(c.x).max() > 10),
-    ("QuantizeLinear", "precision is ignored", lambda c: c["precision"] == TensorProto.FLOAT16),
+    ("LRN", "the size must be odd", lambda c: c["size"] % 2 == 0),
     ("Resize", "the aspect policy skips negative axes", _keeps_aspect_from_the_end),
     ("Resize", "integers are truncated", lambda c: _is_integer(c) and c["mode"] in _BLENDS),
     ("Shrink", "f64 is computed in f32", lambda c: c.x.dtype == "f8"),

@@ -1,6 +1,8 @@
 """Recipes for recurrent cells and attention."""
 
-from differential.onnx_graphs.call import recipe
+from differential.onnx_graphs.call import RecipeBook
+
+recipe = RecipeBook()
 
 # With the number of parameters that each takes.
 _ACTIVATIONS = {
@@ -38,7 +40,7 @@ def recurrent(c):
     names = c.set("activations", None, drawn) or []
     for count, name in enumerate(["activation_alpha", "activation_beta"]):
         numbers = [c.draw.pick([0.3, 0.7, 1.1]) for n in names if _ACTIVATIONS[n] > count]
-        c.set(name, numbers or None, needed=True)
+        c.set(name, numbers or None)
 
 
 @recipe("Attention")

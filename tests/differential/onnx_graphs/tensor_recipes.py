@@ -6,10 +6,12 @@ import numpy as np
 from conformance.driver import DTYPES
 from onnx import helper, numpy_helper
 
-from differential.onnx_graphs.call import recipe
+from differential.onnx_graphs.call import RecipeBook
 from differential.onnx_graphs.schemas import code_of
 from differential.onnx_graphs.values import broadcastable, dims, filler
 from differential.sample import is_real
+
+recipe = RecipeBook()
 
 RANKED = range(1, 5)
 

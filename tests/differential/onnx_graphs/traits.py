@@ -1,33 +1,47 @@
 """How ops round, which decides what they are given and how closely they are compared."""
 
+
+def _ops(names):
+    return set(names.split())
+
+
 # A rounding difference in an operand could grow to any size, so they get only exact ones.
-JUMPING = set(
-    ["ArgMax", "ArgMin", "BitCast", "Cast", "CastLike", "Ceil", "Compress", "DynamicQuantizeLinear", "Equal", "Floor", "Greater", "GreaterOrEqual", "Hardmax", "Less", "LessOrEqual", "MaxPool", "Mod", "NonMaxSuppression", "NonZero", "OneHot", "QuantizeLinear", "Round", "Shrink", "Sign", "ThresholdedRelu", "TopK", "Unique", "IsInf", "IsNaN"]
+JUMPING = _ops(
+    """ArgMax ArgMin BitCast Cast CastLike Ceil Compress DynamicQuantizeLinear Equal Floor Greater
+    GreaterOrEqual Hardmax Less LessOrEqual MaxPool Mod NonMaxSuppression NonZero OneHot
+    QuantizeLinear Round Shrink Sign ThresholdedRelu TopK Unique IsInf IsNaN"""
 )
 
 # They only move or choose values, and round none.
-MOVING = set(
-    ["Abs", "CenterCropPad", "Clip", "Compress", "Concat", "Constant", "ConstantOfShape", "DepthToSpace", "Dropout", "Expand", "EyeLike", "Flatten", "Gather", "GatherElements", "GatherND", "Identity", "Max", "Min", "Neg", "Pad", "Relu", "Reshape", "ReverseSequence", "Shape", "Size", "Slice", "SpaceToDepth", "Split", "Squeeze", "TensorScatter", "Tile", "Transpose", "Trilu", "Unsqueeze", "Where"]
+MOVING = _ops(
+    """Abs CenterCropPad Clip Compress Concat Constant ConstantOfShape DepthToSpace Dropout Expand
+    EyeLike Flatten Gather GatherElements GatherND Identity Max Min Neg Pad Relu Reshape
+    ReverseSequence Shape Size Slice SpaceToDepth Split Squeeze TensorScatter Tile Transpose Trilu
+    Unsqueeze Where"""
 )
-SELECTING = set(["GlobalMaxPool", "MaxRoiPool", "MaxUnpool", "ReduceMax", "ReduceMin"])
+SELECTING = _ops("GlobalMaxPool MaxRoiPool MaxUnpool ReduceMax ReduceMin")
 
 # Nothing cancels in them, so each value is held to its own size, far into the tails.
-POINTWISE = set(
-    ["Acos", "Acosh", "Add", "Asin", "Asinh", "Atan", "Atanh", "Celu", "Cos", "Cosh", "Div", "Elu", "Erf", "Exp", "Expm1", "LeakyRelu", "Log", "Log1p", "Mish", "Mul", "PRelu", "Pow", "Reciprocal", "Selu", "Sigmoid", "Sin", "Sinh", "Softplus", "Softsign", "Sqrt", "Sub", "Swish", "Tan", "Tanh"]
+POINTWISE = _ops(
+    """Acos Acosh Add Asin Asinh Atan Atanh Celu Cos Cosh Div Elu Erf Exp Expm1 LeakyRelu Log Log1p
+    Mish Mul PRelu Pow Reciprocal Selu Sigmoid Sin Sinh Softplus Softsign Sqrt Sub Swish Tan
+    Tanh"""
 )
 
 # The specification says what they do with NaN, infinities and the largest integers.
 TAKING_EXTREMES = (
     MOVING
     | POINTWISE
-    | set(
-        ["BitShift", "BitwiseAnd", "BitwiseNot", "BitwiseOr", "BitwiseXor", "Cast", "CastLike", "Ceil", "Equal", "Floor", "Greater", "GreaterOrEqual", "IsInf", "IsNaN", "Less", "LessOrEqual", "Mod", "NonZero", "Round"]
+    | _ops(
+        """BitShift BitwiseAnd BitwiseNot BitwiseOr BitwiseXor Cast CastLike Ceil Equal Floor
+        Greater GreaterOrEqual IsInf IsNaN Less LessOrEqual Mod NonZero Round"""
     )
 ) - {"Pow"}
 
 # The types of their operands are part of what they compute.
-TYPED = set(
-    ["BitCast", "Cast", "CastLike", "Clip", "Constant", "ConstantOfShape", "DequantizeLinear", "EyeLike", "QuantizeLinear"]
+TYPED = _ops(
+    """BitCast Cast CastLike Clip Constant ConstantOfShape DequantizeLinear EyeLike
+    QuantizeLinear"""
 )
 
 # Their coordinates are f32 whatever the type of the values.

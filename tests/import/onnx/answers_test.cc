@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <string>
 #include <string_view>
 
 #include "tests/support/onnx_text.h"
@@ -70,6 +71,64 @@ constexpr Answer kAnswers[] = {
     {"Int64StaysExact", R"(in x i64[1] 9007199254740993; const a i64[1] 9007199254740992;
       const two i64[] 2; m = Max x a; p = Mul m two; q = Div p two; y = Sub q a; out y i64[1] 1)"},
 
+    // Where the specification is silent, or exporters rely on ONNX Runtime.
+    {"ValidPoolHonoursCeilMode", R"(in x f32[1,1,3] 1 2 3;
+      y = MaxPool x kernel_shape=[2] strides=[2] auto_pad=VALID ceil_mode=1; out y f32[1,1,2] 2 3)"},
+    {"LargestEndSlicesBackToTheStart", R"(in x f32[3] 1 2 3; const back i64[1] -1;
+      const end i64[1] 2147483647; y = Slice x back end _ back; out y f32[3] 3 2 1)"},
+    {"BackwardSliceClampsItsStart", R"(in x f32[3] 1 2 3; const back i64[1] -1;
+      const far i64[1] -9; y = Slice x far far _ back; out y f32[1] 1)"},
+    {"EmptyAxesSqueezeAll", "in x f32[1,2,1] 3; const a i64[0]; y = Squeeze x a; out y f32[2] 3"},
+    {"SequenceOfNoStepsEndsInZeros", R"(in x f32[1,2,1] 0; const w f32[1,1,1] 1; in n i32[2] 0 1;
+      in h f32[1,2,1] 0.5; _,y = RNN x w w _ n h; out y f32[1,2,1] 0 0.46211716)"},
+    {"OnePointOfAGridIsItsMiddle", R"(in t f32[1,2,3] 1 0 0 0 1 0; const s i64[4] 1 1 1 2;
+      y = AffineGrid t s align_corners=1; out y f32[1,1,2,2] -1 0 1 0)"},
+    {"BatchNormVectorsAreByChannel", R"(opset 7; in x f32[1,2,2] 1; const s f32[2] 2 3;
+      const zero f32[2] 0; const one f32[2] 1;
+      y = BatchNormalization x s zero zero one epsilon=0.0 spatial=0; out y f32[1,2,2] 2 2 3 3)"},
+    {"OldBatchNormWithMoreOutputsTrains", R"(opset 9; in x f32[2,1] 1 5; const zero f32[1] 0;
+      const one f32[1] 1;
+      y,m,v,sm,sv = BatchNormalization x one zero zero one epsilon=0.0 momentum=0.5;
+      out y f32[2,1] -1 1; out m f32[1] 1.5; out v f32[1] 2.5; out sm f32[1] 3; out sv f32[1] 0.5)"},
+    {"HardmaxOfNothing", R"(in x f32[2,0] 0; in z f32[2,1] 7; h = Hardmax x; y = Concat h z axis=1;
+      out y f32[2,1] 7)"},
+
+    // The ends of a type's range.
+    {"ClipWithoutABoundStopsAtTheLargestValue", R"(in x f16[2] -inf 9; const hi f16[] 1;
+      y = Clip x _ hi; out y f16[2] -65504 1)"},
+    {"CeluKeepsSmallValues", "in x f32[1] -1e-9; y = Celu x alpha=2.0; out y f32[1] -1e-9"},
+    {"MeanOfHalvesDoesNotOverflow", "const x f16[1] 60000; y = Mean x x x; out y f16[1] 60000"},
+    {"SpelledNormOfHalvesDoesNotOverflow", R"(opset 14; in x f16[1,2] 1000 -1000; s = Mul x x;
+      v = ReduceMean s axes=[-1]; d = Sqrt v; y = Div x d; out y f16[1,2] 1 -1)"},
+    {"StatisticsMayBeStashedInDouble", R"(in x f32[1,2] 1e30 -1e30; const s f32[2] 1;
+      y = LayerNormalization x s stash_type=11; out y f32[1,2] 1 -1)"},
+    {"HalvesAreQuantisedInSinglePrecisionBeforeOpset23", R"(in x f16[1] 28.65625;
+      const s f16[] 0.364990234375; y = QuantizeLinear x s; out y u8[1] 79)"},
+
+    // Cells with activations that the IR's lack.
+    {"AffineCellRunsBackwardsToItsLength", R"(in x f32[3,1,1] 1 2 9; const w f32[1,1,1] 1;
+      in n i32[1] 2; y,h = RNN x w w _ n direction=reverse activations=[Affine]
+        activation_alpha=[2.0] activation_beta=[1.0];
+      out y f32[3,1,1,1] 13 5 0; out h f32[1,1,1] 13)"},
+    {"SoftsignLstm", R"(in x f32[1,1,1] 1; const w f32[1,4,1] 1 3 0 4; const r f32[1,4,1] 0;
+      _,h,c = LSTM x w r activations=[Softsign,Softsign,Relu];
+      out h f32[1,1,1] 0.3; out c f32[1,1,1] 0.4)"},
+
+    // The ops of com.microsoft.
+    {"QLinearSoftmaxHasItsOwnOpset", R"(in x u8[1,2,2] 7; const s f32[] 0.00390625; const z u8[] 0;
+      a = com.microsoft.QLinearSoftmax x s z s z axis=1 opset=11;
+      b = com.microsoft.QLinearSoftmax x s z s z axis=1 opset=13;
+      c = com.microsoft.QLinearSoftmax x s _ s z opset=11;
+      out a u8[1,2,2] 64; out b u8[1,2,2] 128; out c u8[1,2,2] 128)"},
+    {"QLinearPoolsTakeChannelsLast", R"(in x u8[1,2,2] 10 20 30 60; const s f32[] 1;
+      const z u8[] 0; a = com.microsoft.QLinearGlobalAveragePool x s z s z channels_last=1;
+      b = com.microsoft.QLinearAveragePool x s z s z channels_last=1 kernel_shape=[2];
+      out a u8[1,1,2] 20 40; out b u8[1,1,2] 20 40)"},
+    {"QLinearAveragePoolCountsTheCeilOverhang", R"(in x u8[1,1,3] 10 20 30; const s f32[] 1;
+      const z u8[] 0; y = com.microsoft.QLinearAveragePool x s z s z kernel_shape=[2] strides=[2]
+        ceil_mode=1 count_include_pad=1;
+      out y u8[1,1,2] 15)"},
+
     // Meanings that changed between opsets.
     {"OldSoftmaxFlattens", "opset 11; in x f32[1,2,2] 0; y = Softmax x; out y f32[1,2,2] 0.25"},
     {"NewSoftmaxTakesOneAxis", "in x f32[1,2,2] 0; y = Softmax x axis=1; out y f32[1,2,2] 0.5"},
@@ -93,8 +152,13 @@ constexpr Answer kAnswers[] = {
       function my.Leak { in a; b = LeakyRelu a alpha=@slope; out b };
       function my.Twice { in a; b = my.Leak a slope=@by; c = my.Leak b slope=@by; out c };
       in x f32[1] -100; y = my.Twice x by=0.5; z = my.Leak x; out y f32[1] -25; out z f32[1] -1)"},
-    {"FunctionHasItsOwnOpset", R"(function my.Old { opset 11; in a; b = Softmax a; out b };
-      in x f32[1,2,2] 0; y = my.Old x; out y f32[1,2,2] 0.25)"},
+    {"FunctionHasItsOwnOpset", R"(
+      function my.Old { opset 9; in a; b = Unsqueeze a axes=[0]; c = Clip b max=1.0;
+                        d = Softmax c axis=2; out d };
+      in x f32[1,2] 1 5; y = my.Old x; out y f32[1,1,2] 0.5)"},
+    {"FunctionWithoutAnOpsetHasTheModels", R"(function my.Inner { in a; b = Softmax a; out b };
+      function my.Outer { opset 11; in a; b = my.Inner a; out b };
+      in x f32[1,2,2] 0; y = my.Outer x; out y f32[1,2,2] 0.5)"},
 
     // Control flow and sizes that depend on data.
     {"NestedIfsReadOuterValues", R"(in x f32[2] 1 2; in c bool[] 1; d = Not c;
@@ -108,6 +172,12 @@ constexpr Answer kAnswers[] = {
     {"LoopStopsOnItsConditionAndStacks", R"(in x f32[] 1; const go bool[] 1; const most f32[] 5;
       y,all = Loop _ go x body={ in i; in c; in a; b = Add a a; d = Less b most; out d; out b; out a };
       out y f32[] 8; out all f32[3] 1 2 4)"},
+    {"LoopWithoutAFirstConditionStillBreaks", R"(in n i64[] 9; in x f32[] 1; const most f32[] 5;
+      y = Loop n _ x body={ in i; in c; in a; b = Add a a; d = Less b most; out d; out b };
+      out y f32[] 8)"},
+    {"LoopCounterHasItsDeclaredShape", R"(in n i64[1] 2; in go bool[1] 1; in x f32[2] 3 4;
+      y = Loop n go body={ in i i64[1]; in c bool[1]; r = Gather x i; out c; out r };
+      out y f32[2,1] 3 4)"},
     {"LoopWithNoTrip", R"(in n i64[] 0; in x f32[2] 1 2;
       y = Loop n _ x body={ in i; in c; in a; b = Neg a; out c; out b }; out y f32[2] 1 2)"},
     {"LoopValueMayGrow", R"(in n i64[] 2; in x f32[1] 7;
@@ -137,6 +207,24 @@ TEST_P(OnnxAnswer, OnEveryBackEnd) {
 
 INSTANTIATE_TEST_SUITE_P(, OnnxAnswer, testing::ValuesIn(kAnswers),
                          [](const auto& test) { return test.param.name; });
+
+TEST(OnnxImport, TheLastImportOfTheDefaultDomainCounts) {
+  OnnxText text("in x f32[1,2,2] 0; y = Softmax x; out y f32[1,2,2] 0.25");
+  text.bytes += "\102\13\12\7ai.onnx\20\13";  // Another opset_import, of version 11.
+  ASSERT_OK_AND_ASSIGN(Session session, text.Start());
+  EXPECT_OK(text.Check(session));
+}
+
+TEST(OnnxImport, NearestResizeTakesThePixelsOfTheFilesFramework) {
+  const std::string resize = R"(in x f32[14] 1..; const n i64[1] 2;
+    y = Resize x _ _ n coordinate_transformation_mode=asymmetric nearest_mode=floor;)";
+  OnnxText exported(resize + "out y f32[2] 1 8");
+  exported.bytes += "\22\7pytorch";  // The producer_name.
+  for (const OnnxText& text : {exported, OnnxText(resize + "out y f32[2] 1 7")}) {
+    ASSERT_OK_AND_ASSIGN(Session session, text.Start());
+    EXPECT_OK(text.Check(session));
+  }
+}
 
 TEST(OnnxImport, ListsPortsWithTheirDimensions) {
   const OnnxText text("in x f32[batch,?,3]; in any i64[...]; y = Relu x; out y");

@@ -34,7 +34,11 @@ Expr ImportBatchNormalization(Site& site) {
   Expr mean = parameter(3);
   Expr variance = parameter(4);
   const double momentum = site.Float("momentum", 0.9F);
-  if (site.Flag("training_mode")) {
+  // Before opset 14 it trains if it has more outputs.
+  const bool has_more = site.Wants(1) || site.Wants(2) || site.Wants(3) || site.Wants(4);
+  if (site.Flag("training_mode") || (site.opset() < 14 && has_more)) {
+    if (!site.Flag("spatial", true))
+      return site.Fail(Unsupported("training with spatial=0 is not supported"));
     const Expr axes = JoinDims(site.builder(), {0, AxesFrom(x, 2)});
     const Expr centred = x - MeanOver(x, axes);
     mean = ReduceOver(op::ReduceKind::kMean, x, axes, false);
@@ -44,8 +48,11 @@ Expr ImportBatchNormalization(Site& site) {
           parameter(i + 2) * momentum + (i == 1 ? mean : variance) * (1 - momentum);
       site.Set(i, Cast(running, site.In(i + 2).type()));
     }
-  } else if (site.Wants(1) || site.Wants(2)) {
-    return site.Fail(Unsupported("its training outputs are only supported from opset 14 on"));
+    if (site.opset() < 14) {
+      site.Set(3, Cast(mean, site.In(0).type()));
+      // ONNX Runtime saves this in the variance's place.
+      site.Set(4, Cast(Rsqrt(variance + Epsilon(site)), site.In(0).type()));
+    }
   }
   Expr scale = parameter(1) / SquareRoot(variance + Epsilon(site));
   Expr shift = parameter(2) - mean * scale;

@@ -81,8 +81,9 @@ Expr ImportQuantizeLinear(Site& site) {
   const Expr x = site.In(0);
   const Expr scale = site.In(1);
   const Expr zero_point = site.Optional(2);
-  const ElementType precision =
-      site.Type("precision", IsFloat(scale.type()) ? Widen(scale).type() : ElementType::kF64);
+  // Until opset 23 named the scale's own type, ONNX Runtime divided in f32.
+  const ElementType usual = (site.opset() < 23 ? Widen(scale) : scale).type();
+  const ElementType precision = site.Type("precision", IsFloat(usual) ? usual : ElementType::kF64);
   const ElementType type =
       site.Type("output_dtype", zero_point ? zero_point.type() : ElementType::kU8);
   const int64_t axis = site.Axis("axis", 1);
