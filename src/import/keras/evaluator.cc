@@ -14,7 +14,8 @@ const LayerRule* FindLayerRule(const Layer& layer) {
   static const auto rules = [] {
     std::map<std::string_view, const LayerRule*> all;
     for (const auto& family :
-         {CoreRules(), ImageRules(), NormalizationRules(), RecurrentRules(), AttentionRules()}) {
+         {CoreRules(), ImageRules(), NormalizationRules(), RecurrentRules(), AttentionRules(),
+          ActivationRules(), LocallyConnectedRules(), PreprocessingRules()}) {
       for (const LayerRule& rule : family) {
         for (const std::string_view name : WordsOf(rule.names)) all[name] = &rule;
       }

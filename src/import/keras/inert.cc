@@ -25,12 +25,24 @@ constexpr Inert kInertOptions[] = {
     {"BatchNormalization",
      "momentum synchronized fused renorm_clipping renorm_momentum virtual_batch_size"},
     {"Embedding", "input_length"},
+    {"AugMix CutMix Equalization MixUp RandAugment Random* Solarization",
+     "*factor all_ops alpha bins chain_depth data_format fill_mode fill_value interpolation "
+     "kernel_size mode num_chains num_ops scale sigma value_range"},
+    // For inputs that are dictionaries, which these layers' rules leave unread.
+    {"*", "bounding_box_format"},
+    {"Discretization", "epsilon num_bins"},
+    // Keras adds the low-rank update to a kernel when it saves it.
+    {"Conv*", "lora_rank lora_alpha"},
     {"*Attention", "dropout"},
     // How a recurrence is computed, first set or trained.
     {"Bidirectional *RNN* *LSTM* *GRU*",
      "dropout recurrent_dropout unit_forget_bias implementation unroll use_cudnn"},
     // Keras 2 wraps each op in a layer that never casts. Its function is read as the op's type.
     {"tf.*", "function"},
+    // A node's attributes that its operands imply, or that say where and how it runs.
+    {"raw.*",
+     "_* N Index SrcT T Taxis Tidx Tdim Tindices Tlen Tmultiples Tpaddings Tparams Tperm "
+     "Tshape grad_* incompatible_shape_error index_type"},
 };
 
 bool MatchesAny(std::string_view name, std::string_view patterns) {

@@ -1,4 +1,26 @@
 target_sources(infer_objects PRIVATE
+  activation_functions.cc
+  activation_ops.cc
   activations.cc
+  color_ops.cc
+  elementwise_ops.cc
+  encodings.cc
+  graph_nodes.cc
+  image_ops.cc
+  indexing_ops.cc
   inline_ops.cc
+  locally_connected_layers.cc
+  network_ops.cc
+  op_call.cc
+  order_ops.cc
+  preprocessing_layers.cc
+  product_ops.cc
+  reduction_ops.cc
+  resizing.cc
+  segment_ops.cc
+  series_ops.cc
+  shape_ops.cc
+  subscript_ops.cc
+  type_promotion.cc
+  windows.cc
 )

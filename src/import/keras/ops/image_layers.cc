@@ -3,80 +3,112 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/elements.h"
 #include "base/errors.h"
 #include "import/keras/ops/layer_call.h"
+#include "import/keras/ops/resizing.h"
+#include "import/keras/ops/windows.h"
 #include "import/kit/idioms.h"
 #include "import/kit/images.h"
-#include "ops/pooling.h"
+#include "import/kit/known_ints.h"
 
 namespace infer::keras {
 namespace {
 
 template <Expr (*kLayer)(const LayerCall&, Expr)>
 Expr InChannelsLast(const LayerCall& c) {
-  const Expr y = kLayer(c, ToChannelsLast(c.x(), c.spatial(), c.channels_first()));
+  const Expr y = kLayer(c, ToChannelsLast(c.input().x, c.spatial(), c.channels_first()));
   // A global pool may have dropped the spatial axes.
   return FromChannelsLast(y, c.spatial(), c.channels_first() && y.fact().rank() != 2);
 }
 
-// The checks on a window come later than this arithmetic.
-int64_t Bounded(int64_t value) { return std::clamp<int64_t>(value, 0, INT32_MAX); }
+// The activation sees the layer's own layout, which matters to a softmax. Keras 2 takes any number
+// of batch axes.
+template <Expr (*kLayer)(const LayerCall&, Expr)>
+Expr WithBiasAndActivation(const LayerCall& c) {
+  Builder& b = c.builder();
+  const Expr x = c.x();
+  const int extra = x.fact().rank() - c.spatial() - 2;
+  const Expr batch = extra > 0 ? ReshapeKnowing(x, JoinDims(b, {-1, DimsOf(x, extra + 1)})) : x;
+  Expr y = kLayer(c, ToChannelsLast(batch, c.spatial(), c.channels_first()));
+  if (const Expr bias = c.Weight("bias")) y = y + bias;
+  const Json& activation = c.Option("activation");
+  const bool anywhere = SimpleActivation(c, activation).has_value();
+  if (anywhere) y = Activate(c, activation, y);
+  y = FromChannelsLast(y, c.spatial(), c.channels_first());
+  if (extra > 0) y = ReshapeKnowing(y, Concat({DimsOf(x, 0, extra + 1), DimsOf(y, 1)}, 0));
+  return anywhere ? y : Activate(c, activation, y);
+}
 
-op::Window LayerWindow(const LayerCall& c, std::string_view size_option) {
-  op::Window window = {.size = c.PerAxis(size_option),
-                       .strides = c.PerAxis("strides"),
-                       .dilations = c.PerAxis("dilation_rate")};
-  window.size.resize(c.spatial());
-  if (window.dilations.empty()) window.dilations.assign(c.spatial(), 1);
-  const std::string& padding = c.Option("padding").text();
-  if (padding == "same") {
-    window.padding = op::Padding::kSameUpper;
-  } else if (padding == "causal") {
-    window.pads_begin = {(Bounded(window.size[0]) - 1) * Bounded(window.dilations[0])};
-  } else if (padding != "valid") {
-    c.Refuse(Invalid("the padding cannot be '", padding, "'"));
+op::Window CheckedWindow(const LayerCall& c, Expr kernel) {
+  op::Window window = KernelWindow(c, kernel);
+  const Ints size = c.PerAxis("kernel_size");
+  if (window.size.rank() != c.spatial() || (!size.empty() && size != window.size)) {
+    c.Refuse(Invalid("its kernel_size is ", size, ", but its kernel is ", kernel.fact().shape));
   }
   return window;
 }
 
 Expr ConvLayer(const LayerCall& c, Expr x) {
-  op::Window window = LayerWindow(c, "kernel_size");
-  if (c.type().starts_with("Conv")) return Finish(c, Convolve(x, c.Weight("kernel"), window));
-  const Expr y = ConvolveDepthwise(x, c.Weight("depthwise_kernel"), std::move(window));
+  const Expr kernel = c.Weight("kernel");
+  const Fact fact = kernel.fact();
+  c.CheckSize("filters", fact.dim(-1));
+  const int64_t channels = x.fact().dim(-1);
+  c.CheckSize("groups", std::max<int64_t>(channels / std::max<int64_t>(fact.dim(-2), 1), 1));
+  return Convolve(x, kernel, CheckedWindow(c, kernel));
+}
+
+Expr DepthwiseLayer(const LayerCall& c, Expr x) {
+  const Expr kernel = c.Weight("depthwise_kernel");
+  c.CheckSize("depth_multiplier", kernel.fact().dim(-1));
+  c.CheckSize("groups", 1);
+  const Expr y = ConvolveDepthwise(x, kernel, CheckedWindow(c, kernel));
   const Expr pointwise = c.Weight("pointwise_kernel");
-  return Finish(c, pointwise ? Convolve(y, pointwise, {}) : y);
+  if (!pointwise) return y;
+  c.CheckSize("filters", pointwise.fact().dim(-1));
+  return Convolve(y, pointwise, {});
 }
 
 Expr ConvTransposeLayer(const LayerCall& c, Expr x) {
-  op::Window window = LayerWindow(c, "kernel_size");
-  if (window.strides.empty()) window.strides.assign(c.spatial(), 1);
-  const Ints extra = c.PerAxis("output_padding");
+  const Expr kernel = c.Weight("kernel");
+  c.CheckSize("filters", kernel.fact().dim(-2));
+  c.CheckSize("groups", 1);
+  op::Window window = CheckedWindow(c, kernel);
+  const Ints extra = SpatialOption(c, "output_padding", c.spatial());
+  if (!c.builder().ok()) return x;
   const bool same = window.padding == op::Padding::kSameUpper;
   Exprs size;
   for (int axis = 0; axis < c.spatial(); ++axis) {
-    const int64_t stride = Bounded(window.strides[axis]);
-    const int64_t extent = (Bounded(window.size[axis]) - 1) * Bounded(window.dilations[axis]) + 1;
+    const int64_t stride = window.strides[axis];
+    const int64_t extent = (window.size[axis] - 1) * window.dilations[axis] + 1;
     int64_t last = same ? stride : std::max(extent, stride);
-    if (!extra.empty()) last = (same ? extent % 2 : extent) + Bounded(extra[axis]);
+    if (!extra.empty()) last = (same ? extent % 2 : extent) + extra[axis];
     size.push_back((DimOf(x, axis + 1) - 1) * static_cast<double>(stride) +
                    static_cast<double>(last));
   }
-  return Finish(c, ConvolveTransposed(x, c.Weight("kernel"), std::move(window), Concat(size, 0)));
+  return ConvolveTransposed(x, kernel, std::move(window), Concat(size, 0));
 }
 
-Expr PoolLayer(const LayerCall& c, Expr x) {
-  op::Window window = LayerWindow(c, "pool_size");
-  if (window.strides.empty()) window.strides = window.size;
-  const auto kind = c.type().starts_with("Max") ? op::PoolKind::kMax : op::PoolKind::kAverage;
-  return Emit(c.builder(), op::Pool{kind, std::move(window)}, {x});
+op::PoolKind PoolKindOf(const LayerCall& c) {
+  return c.type().find("Max") != std::string::npos ? op::PoolKind::kMax : op::PoolKind::kAverage;
+}
+
+Expr PoolLayer(const LayerCall& c, Expr x) { return Pooled(c, PoolKindOf(c), x, c.spatial()); }
+
+Expr AdaptivePoolLayer(const LayerCall& c, Expr x) {
+  return AdaptivelyPooled(c, PoolKindOf(c), x, c.spatial());
 }
 
 Expr GlobalPoolLayer(const LayerCall& c, Expr x) {
   Ints axes;
   for (int axis = 1; axis <= c.spatial(); ++axis) axes.push_back(axis);
   const bool keep = c.Flag("keepdims");
-  if (c.type().starts_with("GlobalMax")) return Reduce(op::ReduceKind::kMax, x, axes, keep);
-  if (!c.input().mask || c.spatial() != 1) return Reduce(op::ReduceKind::kMean, x, axes, keep);
+  if (PoolKindOf(c) == op::PoolKind::kMax) return Reduce(op::ReduceKind::kMax, x, axes, keep);
+  const bool masked = c.input().mask && c.spatial() == 1;
+  if (!IsFloat(x.type()) && (c.translation().keras3 || masked || !IsInteger(x.type()))) {
+    x = Cast(x, ElementType::kF32);
+  }
+  if (!masked) return Reduce(op::ReduceKind::kMean, x, axes, keep);
   const Expr mask = Unsqueeze(c.input().mask, {2});
   return Reduce(op::ReduceKind::kSum, Where(mask, x, 0), axes, keep) /
          Reduce(op::ReduceKind::kSum, Cast(mask, x.type()), axes, keep);
@@ -84,34 +116,25 @@ Expr GlobalPoolLayer(const LayerCall& c, Expr x) {
 
 Expr PadOrCropLayer(const LayerCall& c, Expr x) {
   const bool crops = c.type().starts_with("Cropping");
-  const Json& amounts = c.Option(crops ? "cropping" : "padding");
+  const std::string_view name = crops ? "cropping" : "padding";
+  const Json& amounts = c.Option(name);
+  // A number, a pair, or one of those for each axis.
+  const bool shared = amounts.is_number() || (c.spatial() == 1 && amounts.at(0).is_number());
   Ints pads;
   for (int axis = 0; axis < c.spatial(); ++axis) {
-    // A number, a pair, or one of those for each axis.
-    const bool shared = amounts.is_number() || (c.spatial() == 1 && amounts.at(0).is_number());
-    const Ints pair = IntsIn(shared ? amounts : amounts.at(axis));
-    if (pair.empty()) return c.Refuse(Invalid("it has no amount for spatial axis ", axis));
-    for (const int64_t side : {pair.front(), pair.back()})
-      pads.push_back(Bounded(side) * (crops ? -1 : 1));
+    const Ints pair = IntegersIn(shared ? amounts : amounts.at(axis)).value_or(Ints());
+    const bool valid = !pair.empty() && pair.size() <= 2 && std::min(pair[0], pair.back()) >= 0;
+    if (!valid || (!shared && std::ssize(amounts) != c.spatial())) {
+      return c.Refuse(WrongKind(Part::kOption, name, "one or two sizes for each spatial axis"));
+    }
+    for (const int64_t side : {pair.front(), pair.back()}) pads.push_back(crops ? -side : side);
   }
   return Pad(x, Reshape(IntsConstant(c.builder(), pads), Shape{-1, 2}), op::PadMode::kConstant, {},
              1);
 }
 
-Expr Interpolate(const LayerCall& c, Expr x, Expr size) {
-  constexpr std::pair<std::string_view, op::Interpolation> kKinds[] = {
-      {"nearest", op::Interpolation::kNearest},
-      {"bilinear", op::Interpolation::kLinear},
-      {"bicubic", op::Interpolation::kCubic}};
-  const std::string& name = c.Option("interpolation").text();
-  for (const auto& [known, kind] : kKinds) {
-    if (name == known) return ResizeImage(x, size, kind, false, true);
-  }
-  return c.Refuse(Unsupported("the interpolation '", name, "'"));
-}
-
 Expr UpSamplingLayer(const LayerCall& c, Expr x) {
-  const Ints factors = c.PerAxis("size");
+  const Ints factors = SpatialOption(c, "size", c.spatial());
   op::Resize repeat = {.coordinates = op::Coordinates::kAsymmetric,
                        .rounding = op::NearestRounding::kFloor};
   Exprs dims;
@@ -120,33 +143,36 @@ Expr UpSamplingLayer(const LayerCall& c, Expr x) {
     dims.push_back(DimOf(x, axis));
   }
   const Expr size = Concat(dims, 0) * IntsConstant(c.builder(), factors);
-  const std::string& kind = c.Option("interpolation").text();
-  if (!kind.empty() && kind != "nearest") return Interpolate(c, x, size);
-  return Emit(c.builder(), repeat, {x, {}, {}, size});
+  const std::string_view method = c.Text("interpolation", "nearest");
+  if (method == "nearest") return Emit(c.builder(), repeat, {x, {}, {}, size});
+  const Expr y = Resampled(x, size, method);
+  return c.translation().keras3 ? RoundingCast(y, x.type()) : y;
 }
 
-Expr ResizingLayer(const LayerCall& c, Expr x) {
-  for (const std::string_view option :
-       {"crop_to_aspect_ratio", "pad_to_aspect_ratio", "antialias"}) {
-    if (c.Flag(option)) return c.Refuse(Unsupported("the option ", option));
-  }
-  return Interpolate(
-      c, x, IntsConstant(c.builder(), {c.Option("height").integer(), c.Option("width").integer()}));
+Values UpSampling2DLayer(const LayerCall& c) {
+  const Expr y = InChannelsLast<UpSamplingLayer>(c);
+  // Keras 2 leaves what it interpolated in f32.
+  const bool wide = !c.translation().keras3 && c.Text("interpolation", "nearest") != "nearest";
+  return {{y, {}, wide ? y : Expr()}};
 }
 
 constexpr LayerRule kImageRules[] = {
+    {"AdaptiveAveragePooling1D AdaptiveAveragePooling2D AdaptiveAveragePooling3D "
+     "AdaptiveMaxPooling1D AdaptiveMaxPooling2D AdaptiveMaxPooling3D",
+     InChannelsLast<AdaptivePoolLayer>},
     {"AveragePooling1D AveragePooling2D AveragePooling3D MaxPooling1D MaxPooling2D MaxPooling3D",
      InChannelsLast<PoolLayer>},
-    {"Conv1D Conv2D Conv3D DepthwiseConv1D DepthwiseConv2D SeparableConv1D SeparableConv2D",
-     InChannelsLast<ConvLayer>},
-    {"Conv1DTranspose Conv2DTranspose Conv3DTranspose", InChannelsLast<ConvTransposeLayer>},
+    {"Conv1D Conv2D Conv3D", WithBiasAndActivation<ConvLayer>},
+    {"Conv1DTranspose Conv2DTranspose Conv3DTranspose", WithBiasAndActivation<ConvTransposeLayer>},
     {"Cropping1D Cropping2D Cropping3D ZeroPadding1D ZeroPadding2D ZeroPadding3D",
      InChannelsLast<PadOrCropLayer>},
+    {"DepthwiseConv1D DepthwiseConv2D SeparableConv1D SeparableConv2D",
+     WithBiasAndActivation<DepthwiseLayer>},
     {"GlobalAveragePooling1D GlobalAveragePooling2D GlobalAveragePooling3D GlobalMaxPooling1D "
      "GlobalMaxPooling2D GlobalMaxPooling3D",
      InChannelsLast<GlobalPoolLayer>},
-    {"Resizing", InChannelsLast<ResizingLayer>},
-    {"UpSampling1D UpSampling2D UpSampling3D", InChannelsLast<UpSamplingLayer>},
+    {"UpSampling1D UpSampling3D", InChannelsLast<UpSamplingLayer>},
+    {"UpSampling2D", UpSampling2DLayer},
 };
 
 }  // namespace

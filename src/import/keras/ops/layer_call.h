@@ -154,7 +154,10 @@ struct LayerRule {
 };
 
 std::span<const LayerRule> CoreRules();
+std::span<const LayerRule> ActivationRules();
 std::span<const LayerRule> ImageRules();
+std::span<const LayerRule> LocallyConnectedRules();
+std::span<const LayerRule> PreprocessingRules();
 std::span<const LayerRule> NormalizationRules();
 std::span<const LayerRule> RecurrentRules();
 std::span<const LayerRule> AttentionRules();
