@@ -115,6 +115,9 @@ class PrimitiveRoutine final : public vendor::Routine {
         description_.get(), dnnl_query_impl_info_str, 0, static_cast<void*>(&name))));
     implementation_ = name;
     if (!IsFit(implementation_, slice.numbers)) return Unsupported("oneDNN has no fit code");
+    // This code adds a residual with instructions that fault unless each pixel is aligned.
+    if (slice.residual && implementation_ == "jit_dw:sse41")
+      return Unsupported("oneDNN has no fit code for the residual");
     INFER_ASSIGN_OR_RETURN(primitive_, MakePrimitive(description_));
     scratch_bytes_ = api.dnnl_memory_desc_get_size(Query(description_, dnnl_query_scratchpad_md));
     if (slice.has_weights()) {
