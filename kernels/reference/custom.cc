@@ -5,6 +5,7 @@
 
 #include "base/errors.h"
 #include "kernels/reference/makers.h"
+#include "platform/no_cancel.h"
 
 namespace infer::reference {
 namespace {
@@ -23,6 +24,7 @@ class CustomKernel final : public Kernel {
   }
 
   absl::Status Run(const Call& call, int /*phase*/, int64_t /*chunk*/) override {
+    const NoCancel no_cancel;
     for (size_t i = 0; i < inputs_.size(); ++i) inputs_[i].data = call.inputs[i];
     for (size_t i = 0; i < outputs_.size(); ++i) outputs_[i].data = call.outputs[i];
     return Guarded([&] { return op_.definition->run(op_.attributes, inputs_, outputs_); });
