@@ -1,5 +1,6 @@
 add_subdirectory(onnx)
 if(INFER_WITH_TENSORFLOW)
   add_subdirectory(hdf5)
+  add_subdirectory(keras)
   add_subdirectory(tensorflow)
 endif()

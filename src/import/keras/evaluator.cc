@@ -1,8 +1,10 @@
 #include "import/keras/evaluator.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/errors.h"
+#include "import/keras/input_layer.h"
 #include "import/kit/idioms.h"
 #include "import/kit/name_list.h"
 
@@ -14,8 +16,9 @@ const LayerRule* FindLayerRule(const Layer& layer) {
   static const auto rules = [] {
     std::map<std::string_view, const LayerRule*> all;
     for (const auto& family :
-         {CoreRules(), ImageRules(), NormalizationRules(), RecurrentRules(), AttentionRules(),
-          ActivationRules(), LocallyConnectedRules(), PreprocessingRules()}) {
+         {CoreRules(), DenseRules(), MergingRules(), WrapperRules(), ImageRules(),
+          NormalizationRules(), RecurrentRules(), AttentionRules(), ActivationRules(),
+          LocallyConnectedRules(), PreprocessingRules()}) {
       for (const LayerRule& rule : family) {
         for (const std::string_view name : WordsOf(rule.names)) all[name] = &rule;
       }
@@ -39,35 +42,60 @@ absl::Status CountLayer(const Layer& layer, OpCensus& census) {
   return absl::OkStatus();
 }
 
-void DropMasks(const Call& call, KnownValues& known) {
-  const auto drop = [&](const Argument& argument) {
-    for (const TensorRef tensor : argument.Tensors()) {
-      if (const auto found = known.find(tensor); found != known.end()) found->second.mask = {};
-    }
-  };
-  for (const Argument& argument : call.positional) drop(argument);
-  for (const auto& [name, argument] : call.keywords) drop(argument);
-}
-
 // Keras 3 records training=True for its image layers, whose default that is, and predict() then
 // overrides it. For these other layers it is the user's wish.
 bool TrainingMatters(const LayerCall& call) {
   if (!call.layer().children.empty()) return true;
   const std::string& type = call.type();
+  if (type == "BatchNormalization") return call.Flag("trainable", true);
   if (type.starts_with("Random")) return !call.translation().keras3;
   return type.find("Dropout") != type.npos || call.Number("dropout", 0) > 0 ||
-         call.Number("recurrent_dropout", 0) > 0 ||
-         IsOneOf(type, "BatchNormalization GaussianNoise SpectralNormalization StochasticDepth");
+         call.Number("recurrent_dropout", 0) > 0 || IsOneOf(type, "GaussianNoise StochasticDepth");
+}
+
+// A model that was built with a list of inputs may be called with a dictionary of their names.
+size_t OperandFor(const Topology::Terminal& input, size_t position, const Argument& given) {
+  const Json& named = (*given.json)[input.name];
+  if (given.is_tensor || named.is_null() || given.Tensors().size() != given.items.size())
+    return position;
+  return &named - given.json->items().data();
 }
 
 Values ApplyModel(const LayerCall& call) {
   const absl::StatusOr<Topology> topology = Topology::Of(call.layer());
   if (!topology.ok()) return {{call.Refuse(topology.status())}};
+  if (call.input_count() != topology->inputs().size()) {
+    return {{call.Refuse(
+        Invalid("it takes ", topology->inputs().size(), " inputs, not ", call.input_count()))}};
+  }
+  const Argument given = call.ArgumentAt(0, "inputs");
   KnownValues known;
   for (size_t i = 0; i < topology->inputs().size(); ++i) {
-    known[topology->inputs()[i].tensor] = call.input(i);
+    const Topology::Terminal& input = topology->inputs()[i];
+    const Value value = call.input(OperandFor(input, i, given));
+    if (value.object != 0) call.translation().changed_masks[value.object] = value.mask;
+    const Layer& first = *topology->calls()[input.tensor.call].layer;
+    known[input.tensor] = first.type == "InputLayer" ? Conformed(value, first) : value;
   }
-  return Evaluate(call.translation(), *topology, std::move(known), TensorsOf(topology->outputs()));
+  return Evaluate(call, *topology, std::move(known), TensorsOf(topology->outputs()));
+}
+
+Value ApplyOne(const LayerCall& call, const LayerRule& rule) {
+  const Expr y = rule.one(call);
+  const bool casts =
+      IsOneOf(call.type(), "ops.Cast ops.ConvertToTensor tf.cast tf.convert_to_tensor");
+  if (rule.mask != LayerRule::kKeepsMask && (!casts || call.input_count() == 0)) return {y};
+  // Where there is nothing to do, Keras hands on the very tensor, with its mask.
+  const Value input = call.input();
+  if (y.id() == input.x.id()) return input;
+  return casts ? Value{y} : Value{y, input.mask};
+}
+
+// Whether a layer may change the mask of a tensor that others read, so that their order matters.
+bool ChangesMasks(const Call& call, const Translation& translation) {
+  const auto mask = call.keywords.find("mask");
+  const bool masked = mask != call.keywords.end() && !mask->second.Tensors().empty();
+  return (call.layer->takes_masks && translation.Since(3, 8)) || (masked && call.layer->is_model());
 }
 
 }  // namespace
@@ -93,7 +121,7 @@ Values Apply(const LayerCall& call) {
   if (rule == nullptr && !call.layer().is_model()) b.Fail(Unsupported("the layer ", call.type()));
   Values results;
   if (b.ok() && rule != nullptr && rule->one != nullptr) {
-    results = {{rule->one(call), rule->mask == LayerRule::kKeepsMask ? call.input().mask : Expr()}};
+    results = {ApplyOne(call, *rule)};
   } else if (b.ok()) {
     results = rule != nullptr ? rule->many(call) : ApplyModel(call);
   }
@@ -103,22 +131,48 @@ Values Apply(const LayerCall& call) {
   return results;
 }
 
-Values Evaluate(Translation& translation, const Topology& topology, KnownValues known,
+Values Evaluate(const LayerCall& model, const Topology& topology, KnownValues known,
                 const std::vector<TensorRef>& wanted) {
+  Translation& translation = model.translation();
   Builder& b = translation.builder;
-  const Sources outer = b.sources();
+  // ParseLayer and Topology read these.
+  for (const std::string_view name : {"layers", "input_layers", "output_layers"})
+    model.Option(name);
+  model.Option("build_input_shape");
+  model.RefuseUnread();
+  const auto numbered = [&](Value value) {
+    if (value.object == 0) value.object = ++translation.objects;
+    return value;
+  };
   std::set<TensorRef> given;
-  for (const auto& [tensor, value] : known) given.insert(tensor);
-  const absl::StatusOr<std::vector<int>> order = topology.Schedule(wanted, given);
+  for (auto& [tensor, value] : known) {
+    given.insert(tensor);
+    value = numbered(value);
+  }
+  absl::StatusOr<std::vector<int>> order = topology.Schedule(wanted, given);
   b.Fail(order.status());
+  const auto changes_masks = [&](int index) {
+    return ChangesMasks(topology.calls()[index], translation);
+  };
+  if (order.ok() && std::ranges::any_of(*order, changes_masks)) order = topology.ByDepth(*order);
+  const Sources outer = b.sources();
+  for (const Topology::Terminal& input : topology.inputs()) {
+    const Layer& layer = *topology.calls()[input.tensor.call].layer;
+    if (layer.type != "InputLayer") continue;
+    b.SetSource(Cat(layer.type, " '", layer.name, "'"));
+    b.Fail(CheckInputOptions(layer));
+  }
   for (size_t step = 0; b.ok() && step < order->size(); ++step) {
     const int index = (*order)[step];
     const Call& call = topology.calls()[index];
     b.SetSource(Cat(call.layer->type, " '", call.layer->name, "'"));
     if (call.is_input) b.Fail(Invalid("it is not among its model's inputs"));
     const Values results = Apply(LayerCall(translation, call, known));
-    for (int i = 0; i < std::ssize(results); ++i) known.try_emplace({index, i}, results[i]);
-    if (translation.Since(3, 8) && call.layer->type == "MultiHeadAttention") DropMasks(call, known);
+    if (results.size() > 1 && model.layer().kind == Layer::Kind::kSequential) {
+      b.Fail(Unsupported("several results in a Sequential model; use a Functional one"));
+    }
+    for (int i = 0; i < std::ssize(results); ++i)
+      known.try_emplace({index, i}, numbered(results[i]));
   }
   b.SetSources(outer);
   Values values;

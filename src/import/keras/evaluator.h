@@ -16,7 +16,7 @@ absl::Status CountLayers(const Topology& topology, const std::vector<int>& calls
 Values Apply(const LayerCall& call);
 
 // Translates what `wanted` needs beyond the `known` values, among which are the model's inputs.
-Values Evaluate(Translation& translation, const Topology& topology, KnownValues known,
+Values Evaluate(const LayerCall& model, const Topology& topology, KnownValues known,
                 const std::vector<TensorRef>& wanted);
 
 std::vector<TensorRef> TensorsOf(const std::vector<Topology::Terminal>& terminals);

@@ -48,7 +48,8 @@ OpenedReader OpenMembers(absl::FunctionRef<absl::StatusOr<std::string>(const cha
   INFER_ASSIGN_OR_RETURN(StoredModel model, ModelFrom(config, weights, budget));
   model.format = "Keras";
   model.version = metadata["keras_version"].text();
-  LocateArchiveWeights(model.root, *weights->file);
+  INFER_RETURN_IF_ERROR(
+      LocateArchiveWeights(model.root, *weights->file, !model.version.starts_with("2."), budget));
   return MakeModelReader(std::move(model));
 }
 
@@ -94,7 +95,7 @@ OpenedReader OpenHdf5(const ModelFile& source, Budget& budget) {
   if (model.version.starts_with("1.")) {
     return Unsupported("the file is from Keras ", model.version, "; save it again with Keras 2");
   }
-  INFER_RETURN_IF_ERROR(LocateLegacyWeights(model.root, file));
+  INFER_RETURN_IF_ERROR(LocateLegacyWeights(model.root, file, model.version, budget));
   return MakeModelReader(std::move(model));
 }
 

@@ -12,6 +12,8 @@ namespace infer::keras {
 // A key of the layer's configuration, or a keyword that it is called with.
 bool IsInertOption(const Layer& layer, std::string_view name);
 bool IsInertWeight(const Layer& layer, std::string_view name);
+// A group or a variable of the file, such as "/optimizer/vars/0".
+bool IsInertPath(std::string_view path);
 
 }  // namespace infer::keras
 

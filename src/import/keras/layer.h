@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -12,9 +13,13 @@
 namespace infer::keras {
 
 struct Weight {
+  // A .keras file has a low-rank update merged in, and has a variable once for each of its owners.
+  enum class Files : uint8_t { kAll, kArchive, kLegacy, kSome };
+
   std::string part;  // The sub-layer that owns it, such as "cell" or "query", if any.
   std::string name;  // "kernel".
   bool trainable = true;
+  Files files = Files::kAll;
   std::string key;  // Where the file keeps it; empty until it is located.
 };
 
@@ -27,17 +32,21 @@ struct Layer {
   std::string type;
   std::string name;
   const Json* entry = nullptr;
-  // A model's layers, the layer inside a wrapper, or a Bidirectional's two directions.
+  // A model's layers, the layer inside a wrapper, a Bidirectional's two directions, or cells.
   std::vector<Layer> children;
+  std::string_view role;  // The attribute by which its parent holds it, unless that is a list.
+  // Whether it is or holds a MultiHeadAttention, which takes the masks off its operands.
+  bool takes_masks = false;
   // Those that the configuration implies, in Keras's order.
   std::vector<Weight> weights;
+  // The keys of saved weights that belong to it and that the configuration does not imply.
+  std::vector<std::string> strays;
 
   bool is_model() const { return kind == Kind::kSequential || kind == Kind::kFunctional; }
   const Json& config() const { return (*entry)["config"]; }
-  // An option that is true unless the configuration says otherwise.
-  bool Enabled(std::string_view option) const {
-    return !config().has(option) || config()[option].integer() != 0;
-  }
+  // For finding the weights, an option that is true, or false, unless the configuration says.
+  bool Enabled(std::string_view option) const { return config()[option].is_null() || Has(option); }
+  bool Has(std::string_view option) const { return config()[option].integer() != 0; }
 };
 
 absl::StatusOr<Layer> ParseLayer(const Json& entry, Budget& budget);

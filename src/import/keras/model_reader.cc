@@ -6,28 +6,12 @@
 
 #include "base/errors.h"
 #include "import/keras/evaluator.h"
+#include "import/keras/input_layer.h"
 
 namespace infer::keras {
 namespace {
 
 using Terminals = std::vector<Topology::Terminal>;
-
-// `layer` is an InputLayer, or the first layer of a Sequential that has none.
-absl::StatusOr<Fact> DeclaredInput(const Layer& layer, const Layer& model) {
-  if (layer.is_model() && !layer.children.empty()) return DeclaredInput(layer.children[0], model);
-  const Json& config = layer.config();
-  if (config["sparse"].integer() != 0 || config["ragged"].integer() != 0) {
-    return Unsupported("input '", layer.name, "' is sparse or ragged");
-  }
-  if (config["dtype"].text() == "string") {
-    return Unsupported("input '", layer.name, "' takes strings; name a later layer in ",
-                       "LoadOptions::inputs");
-  }
-  const ElementType type = TypeIn(config["dtype"]).value_or(ElementType::kF32);
-  const Json& shape =
-      config["batch_shape"].Or(config["batch_input_shape"]).Or(model.config()["build_input_shape"]);
-  return shape.is_null() ? Fact::Unranked(type) : Fact::Of(type, IntsIn(shape));
-}
 
 absl::Status RefusalOfLayers(const OpCensus& census) {
   bool has_code = false;
@@ -139,8 +123,11 @@ class ModelReader final : public Reader {
     if (model_.version.size() > 2) {
       std::from_chars(&model_.version[2], std::to_address(model_.version.end()), translation.minor);
     }
+    const Call whole = {&model_.root};
+    const KnownValues nothing;
+    const LayerCall model(translation, whole, nothing);
     Exprs results;
-    for (const Value& value : Evaluate(translation, topology_, std::move(known), wanted)) {
+    for (const Value& value : Evaluate(model, topology_, std::move(known), wanted)) {
       results.push_back(value.x);
     }
     return results;

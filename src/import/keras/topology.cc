@@ -118,7 +118,9 @@ class FunctionalParser {
     if (modern) {
       call.positional = ParseArgument(node["args"]).items;
     } else {
-      const bool single = node.is_array() && node.size() == 1;
+      // Keras 2 puts a lone tensor in a list, except for an op, to which that would mean a list.
+      const bool single =
+          node.is_array() && node.size() == 1 && !call.layer->type.starts_with("tf.");
       call.positional = {ParseArgument(single ? node.at(0) : node)};
     }
     for (const Json& value : (modern ? node["kwargs"] : KeywordsIn(node)).items()) {
@@ -152,6 +154,12 @@ std::vector<TensorRef> Argument::Tensors() const {
   std::vector<TensorRef> all;
   for (const Argument& item : items) std::ranges::copy(item.Tensors(), std::back_inserter(all));
   return all;
+}
+
+std::vector<TensorRef> Call::Tensors() const {
+  Argument all = {.items = positional};
+  for (const auto& [name, argument] : keywords) all.items.push_back(argument);
+  return all.Tensors();
 }
 
 absl::StatusOr<Topology> Topology::Of(const Layer& model) {
@@ -209,13 +217,31 @@ absl::StatusOr<std::vector<int>> Topology::Schedule(const std::vector<TensorRef>
   calls_of(wanted, roots);
   const NeedOrder order = OrderByNeed(calls_.size(), roots, [&](int index) {
     std::vector<int> sources;
-    for (const Argument& argument : calls_[index].positional) calls_of(argument.Tensors(), sources);
-    for (const auto& [name, argument] : calls_[index].keywords)
-      calls_of(argument.Tensors(), sources);
+    calls_of(calls_[index].Tensors(), sources);
     return sources;
   });
   if (order.ring) return Invalid("layer '", calls_[*order.ring].layer->name, "' depends on itself");
   return order.nodes;
+}
+
+std::vector<int> Topology::ByDepth(const std::vector<int>& schedule) const {
+  std::vector<int> depths(calls_.size(), -1);
+  std::map<const Layer*, int> layer_depths;
+  std::vector<int> met;  // Calls of one depth run in the order in which they are met here.
+  const auto deepen = [&](int call, int depth) {
+    if (depths[call] < 0) met.push_back(call);
+    depths[call] = std::max(depths[call], depth);
+  };
+  for (auto call = schedule.rbegin(); call != schedule.rend(); ++call) {
+    int& shared = layer_depths[calls_[*call].layer];
+    deepen(*call, shared);
+    shared = depths[*call];
+    for (const TensorRef source : calls_[*call].Tensors()) deepen(source.call, shared + 1);
+  }
+  const std::set<int> needed(schedule.begin(), schedule.end());
+  std::erase_if(met, [&](int call) { return !needed.contains(call); });
+  std::ranges::stable_sort(met, std::greater<>(), [&](int call) { return depths[call]; });
+  return met;
 }
 
 }  // namespace infer::keras

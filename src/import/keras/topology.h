@@ -43,6 +43,8 @@ struct Call {
   bool is_input = false;
   std::vector<Argument> positional;
   std::map<std::string, Argument, std::less<>> keywords;
+
+  std::vector<TensorRef> Tensors() const;
 };
 
 // How the layers of one Sequential or Functional model are connected. It points into the model.
@@ -65,6 +67,9 @@ class Topology {
   // The calls that `wanted` needs once `given` is known, each after those that it reads.
   absl::StatusOr<std::vector<int>> Schedule(const std::vector<TensorRef>& wanted,
                                             const std::set<TensorRef>& given) const;
+
+  // Such a schedule as Keras itself would run it: the calls furthest from the outputs first.
+  std::vector<int> ByDepth(const std::vector<int>& schedule) const;
 
  private:
   friend class FunctionalParser;

@@ -4,6 +4,7 @@
 
 #include "base/elements.h"
 #include "base/errors.h"
+#include "import/keras/inert.h"
 #include "import/keras/model_reader.h"
 #include "import/keras/weight_keys.h"
 #include "import/tensorflow/graph_reader.h"
@@ -47,7 +48,14 @@ OpenedReader OpenLayersModel(std::unique_ptr<const Json> root, Weights weights, 
   INFER_ASSIGN_OR_RETURN(model.root,
                          keras::ParseModel(topology["model_config"].Or(topology), budget));
   std::vector<std::string> names;
-  for (const auto& [name, weight] : weights) names.push_back(name);
+  for (const Json& group : (*model.json)["weightsManifest"].items()) {
+    for (const Json& entry : group["weights"].items()) {
+      const std::string& name = entry["name"].text();
+      if (weights.contains(name) && !keras::IsInertPath("/" + entry["group"].text())) {
+        names.push_back(name);
+      }
+    }
+  }
   keras::LocateNamedWeights(model.root, names);
   model.read_weight = [weights = std::move(weights)](const std::string& key) {
     return weights.at(key);

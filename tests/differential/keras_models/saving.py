@@ -46,6 +46,24 @@ def _same(these, those):
     )
 
 
+@contextlib.contextmanager
+def _in_single_precision(model):
+    """How far a 16-bit model is from this shows what its own rounding does to its results."""
+    layers = [x for x in model._flatten_layers() if str(x.compute_dtype).endswith("float16")]
+    policies = [layer.dtype_policy for layer in layers]
+
+    def assign(layer, policy):
+        getattr(layer, "_set_dtype_policy", lambda p: setattr(layer, "dtype_policy", p))(policy)
+
+    try:
+        for layer in layers:
+            assign(layer, "float32")
+        yield
+    finally:
+        for layer, policy in zip(layers, policies, strict=True):
+            assign(layer, policy)
+
+
 class _Oracle:
     """Makes trials of a function from arrays to results."""
 
@@ -54,6 +72,10 @@ class _Oracle:
         types = {layer.compute_dtype for layer in model._flatten_layers()} | {"float64"}
         self._coarsest = max(types & set(RELATIVE), key=RELATIVE.get)
         self._known = []
+        self._unrounded = [None] * len(inputs)
+        if RELATIVE[self._coarsest] > RELATIVE["float32"]:
+            with contextlib.suppress(RejectedError), _in_single_precision(model):
+                self._unrounded = [_answers(lambda x: _run(model, x), each) for each in inputs]
 
     def trials(self, function):
         """A function that repeats an earlier one's first answer is taken to be the same."""
@@ -62,7 +84,8 @@ class _Oracle:
             if _same(answer, first):
                 return trials
         answers = [first, *(_answers(function, arrays) for arrays in self._inputs[1:])]
-        trials = [self._trial(function, *pair) for pair in zip(self._inputs, answers, strict=True)]
+        cases = zip(self._inputs, answers, self._unrounded, strict=True)
+        trials = [self._trial(function, *case) for case in cases]
         self._known.append((first, trials))
         return trials
 
@@ -72,12 +95,12 @@ class _Oracle:
         coarse = tf.as_dtype(self._coarsest).as_numpy_dtype
         return nudge(array.astype(coarse), rng).astype(array.dtype)
 
-    def _trial(self, function, arrays, answers):
+    def _trial(self, function, arrays, answers, unrounded):
         rng = np.random.default_rng(0)
         near = _answers(function, [self._nudged(array, rng) for array in arrays])
         outputs = []
-        for answer, other in zip(answers, near, strict=True):
-            expected = Expected.of_sums(answer, *([other] if other.shape == answer.shape else []))
+        for answer, *others in zip(answers, near, unrounded or near, strict=True):
+            expected = Expected.of_sums(answer, *(x for x in others if x.shape == answer.shape))
             share = RELATIVE[self._coarsest]
             # Keras rounds each step of a layer to the layer's type, whatever the result's type is.
             if answer.dtype.name in RELATIVE and self._coarsest != "float64":
@@ -91,6 +114,27 @@ class _Oracle:
         return Trial(list(arrays), outputs)
 
 
+def _misread(loaded, model):
+    """Whether the loader of .h5 files made another model than the file describes.
+
+    It hands out weights by position even where it has restored other `trainable` flags, and in
+    Keras 3 it drops a list of axes and a lora_alpha.
+    """
+    for ours, theirs in zip(model._flatten_layers(), loaded._flatten_layers(), strict=False):
+        if type(ours) is not type(theirs):
+            return False
+        options = ("axis", "lora_alpha")
+        if any(
+            np.ravel(getattr(ours, o, 0)).tolist() != np.ravel(getattr(theirs, o, 0)).tolist()
+            for o in options
+        ):
+            return True
+        is_leaf = len(list(ours._flatten_layers())) == 1
+        if is_leaf and not _same(ours.get_weights(), theirs.get_weights()):
+            return True
+    return False
+
+
 def _save_whole(keras, model, path, oracle):
     """None if the format cannot hold the model."""
     try:
@@ -99,6 +143,8 @@ def _save_whole(keras, model, path, oracle):
         return None
     try:
         loaded = keras.models.load_model(str(path), compile=False)
+        if path.suffix == ".h5" and _misread(loaded, model):
+            loaded = model
         return oracle.trials(lambda arrays: _run(loaded, arrays))
     except Exception:
         # Keras cannot read all that it writes. The file still describes the model in memory.

@@ -1,47 +1,41 @@
+#include <algorithm>
 #include <cmath>
 
 #include "base/errors.h"
+#include "base/permutation.h"
 #include "import/keras/ops/layer_call.h"
+#include "import/keras/ops/masked_softmax.h"
 #include "import/kit/idioms.h"
 #include "import/kit/known_ints.h"
+#include "import/kit/name_list.h"
 #include "ops/reshape.h"
 
 namespace infer::keras {
 namespace {
 
-// Which keys each query may see. All may, until a mask is added.
-class Visibility {
- public:
-  void Restrict(Expr mask) { mask_ = mask_ ? And(mask_, mask) : mask; }
+// Either may be left out.
+Expr BothMasks(Expr a, Expr b) { return a && b ? And(a, b) : a ? a : b; }
 
-  // For scores that end in [queries, keys].
-  void RestrictByDistance(const LayerCall& c, Expr scores) {
-    const bool causal = c.Keyword("use_causal_mask").json->integer() != 0 || c.Flag("causal");
-    const Json& window = c.Option("sliding_window");
-    if (!causal && window.is_null()) return;
-    const Expr back = Unsqueeze(Iota(DimOf(scores, -2)), {1}) - Iota(DimOf(scores, -1));
-    if (causal) Restrict(Less(-1, back));
-    if (window.is_number()) Restrict(Less(Unary(op::UnaryKind::kAbs, back), window.number()));
-  }
-
-  // A query that may see nothing weighs all keys alike, or with `zero_hidden` none.
-  Expr Weights(Expr scores, bool zero_hidden) const {
-    if (!mask_) return Softmax(scores, -1);
-    const Expr weights = Softmax(Where(mask_, scores, -1e9), -1);
-    return zero_hidden ? Where(mask_, weights, 0) : weights;
-  }
-
- private:
-  Expr mask_;
-};
-
-bool ReturnsScores(const LayerCall& c) {
-  return c.Keyword("return_attention_scores").json->integer() != 0;
+// Which keys each query may see by their distance, as [queries, keys]. Left out if all may.
+Expr DistanceMask(const LayerCall& c, Expr queries, Expr keys) {
+  const bool asked = c.Flag("use_causal_mask");
+  const bool causal = c.Flag("causal") || asked;
+  const int64_t window = c.Integer("sliding_window", 0);
+  if (!causal && window == 0) return {};
+  const Expr back = Unsqueeze(Iota(queries), {1}) - Iota(keys);
+  return BothMasks(
+      causal ? Less(-1, back) : Expr(),
+      window != 0 ? Less(Unary(op::UnaryKind::kAbs, back), static_cast<double>(window)) : Expr());
 }
 
-// Reshapes all but the batch and step axes.
-Expr PerStep(Expr x, Ints dims) {
-  dims.insert(dims.begin(), 2, 0);
+Expr MaskArgument(const LayerCall& c, std::string_view name) {
+  const Expr given = c.TensorOf(c.Keyword(name));
+  return given ? Cast(given, ElementType::kBool) : given;
+}
+
+// Gives the last `replaced` axes other sizes.
+Expr WithLastAxes(Expr x, int replaced, Ints dims) {
+  dims.insert(dims.begin(), std::max(RankOf(x) - replaced, 0), 0);
   return Emit(x.builder(), op::Reshape{true}, {x, IntsConstant(x.builder(), dims)});
 }
 
@@ -51,74 +45,168 @@ Expr Project(const LayerCall& c, Expr x, std::string_view part, int summed) {
   const Shape shape = kernel.fact().shape;
   if (shape.rank() < 3) return c.Refuse(Invalid("its ", part, " kernel cannot be ", shape));
   const int64_t rows = Count(shape, 0, summed);
-  if (summed > 1) x = PerStep(x, {rows});
-  Expr y = MatMul(x, Reshape(kernel, Shape{rows, -1}));
+  if (summed > 1) x = WithLastAxes(x, summed, {rows});
+  Expr y = MatMul(Cast(x, c.real_type()), Reshape(kernel, Shape{rows, -1}));
   if (const Expr bias = c.Weight("bias", part)) y = y + Reshape(bias, Shape{-1});
-  return shape.rank() == summed + 1 ? y : PerStep(y, std::span(shape).subspan(summed));
+  return shape.rank() == summed + 1 ? y : WithLastAxes(y, 1, std::span(shape).subspan(summed));
 }
 
-// As [batch, heads, steps, width]. Grouped heads are repeated up to `count`.
-Expr Heads(const LayerCall& c, Expr x, std::string_view part, int64_t count) {
-  x = Cast(x, c.real_type());
-  if (RankOf(x) > 3) x = ReshapeTo(x, {DimOf(x, 0), -1, DimOf(x, -1)});
-  const Expr heads = Transpose(Project(c, x, part, 1), {0, 2, 1, 3});
-  const int64_t own = heads.fact().dim(1);
-  if (own < 1 || own >= count) return heads;
+struct AttentionOperands {
+  Value query;
+  Value value;
+  Value key;
+};
+
+AttentionOperands OperandsOf(const LayerCall& c) {
+  AttentionOperands operands = {c.input(), c.Autocast(c.ValueOf(c.ArgumentAt(1, "value"))),
+                                c.Autocast(c.ValueOf(c.ArgumentAt(2, "key")))};
+  if (!operands.value.x) operands.value = c.input(1);
+  if (!operands.key.x) operands.key = {operands.value.x};
+  return operands;
+}
+
+// Which keys each query may see, without the axis of the heads. Left out if all may.
+Expr PairMask(const LayerCall& c, const AttentionOperands& operands) {
+  const Translation& version = c.translation();
+  Expr of_query = operands.query.mask;
+  Expr of_value = operands.value.mask;
+  Expr of_key = operands.key.mask;
+  const auto given_or = [&](std::string_view name, Expr own) {
+    const Expr given = MaskArgument(c, name);
+    return given ? given : own;
+  };
+  if (version.keras3) {
+    const Expr given = given_or("query_mask", of_query);
+    // From 3.8 on, this layer overwrites that argument with the query's own mask.
+    if (!c.layer().takes_masks || !version.Since(3, 8)) of_query = given;
+    of_value = given_or("value_mask", of_value);
+    of_key = given_or("key_mask", of_key);
+  } else if (!version.Since(2, 10)) {
+    of_query = of_value = of_key = {};
+  } else if (c.uncast_input().x.type() != c.policy_type()) {
+    of_query = {};  // The cast has made a new tensor.
+  }
+  Expr mask = of_query ? Unsqueeze(of_query, {version.keras3 ? -1 : 2}) : of_query;
+  for (const Expr keys : {of_value, of_key}) {
+    if (keys) mask = BothMasks(mask, Unsqueeze(keys, {version.keras3 ? -2 : 1}));
+  }
+  const Expr near = DistanceMask(c, DimOf(operands.query.x, 1), DimOf(operands.value.x, 1));
+  if (near) mask = BothMasks(mask, Unsqueeze(near, {0}));
+  return BothMasks(mask, MaskArgument(c, "attention_mask"));
+}
+
+// Of the projections, which have `rank` axes and end in heads and features.
+Ints AttendedAxes(const LayerCall& c, int rank) {
+  Ints axes = c.Integers("attention_axes");
+  for (int axis = 1; c.Option("attention_axes").is_null() && axis < rank - 2; ++axis)
+    axes.push_back(axis);
+  for (int64_t& axis : axes) {
+    if (axis < 0) axis += c.translation().Since(3, 12) ? rank - 1 : rank;
+  }
+  const auto is_valid = [&](int64_t axis) {
+    return axis >= 0 && axis < rank - 1 && std::ranges::count(axes, axis) == 1;
+  };
+  if (!axes.empty() && axes.rank() < rank && std::ranges::all_of(axes, is_valid)) return axes;
+  c.Refuse(Invalid("it cannot attend over the axes ", axes));
+  return {};
+}
+
+void CheckHeadSizes(const LayerCall& c, const Fact& query, const Fact& value) {
+  for (const std::string_view name : {"num_heads", "num_query_heads"})
+    c.CheckSize(name, query.dim(-2));
+  for (const std::string_view name : {"key_dim", "head_dim"}) c.CheckSize(name, query.dim(-1));
+  c.CheckSize("num_key_value_heads", value.dim(-2));
+  c.CheckSize("value_dim", value.dim(-1));
+  c.Integers("output_shape");  // The last kernel has it.
+}
+
+// Grouped heads are repeated up to `count`.
+Expr RepeatedHeads(Expr x, int64_t count) {
+  const int64_t own = x.fact().dim(1);
+  if (own < 1 || own >= count) return x;
   const int64_t repeats = count / own;
-  return Gather(heads, Iota(IntsConstant(c.builder(), {count})) / static_cast<double>(repeats), 1);
+  return Gather(x, Iota(IntsConstant(x.builder(), {count})) / static_cast<double>(repeats), 1);
 }
 
 Values MultiHeadLayer(const LayerCall& c) {
-  const Value query = c.input();
-  Value value = c.ValueOf(c.ArgumentAt(1, "value"));
-  if (!value.x) value = c.input(1);
-  Value key = c.ValueOf(c.ArgumentAt(2, "key"));
-  if (!key.x) key = {value.x};
-  const int rank = RankOf(query.x);
-  const Ints axes = IntsIn(c.Option("attention_axes"));
-  if (c.Flag("use_gate")) c.Refuse(Unsupported("the option use_gate"));
-  if (rank < 3 || (!axes.empty() && axes.rank() != rank - 2) || (rank > 3 && ReturnsScores(c))) {
-    c.Refuse(Unsupported("attention over axes ", axes, " of a query of rank ", rank));
-  }
-  const Expr q = Heads(c, query.x, "query", 0);
-  const int64_t count = q.fact().dim(1);
-  const Expr scores = MatMul(q * (1 / std::sqrt(static_cast<double>(q.fact().dim(3)))),
-                             Heads(c, key.x, "key", count), false, true);
+  Translation& translation = c.translation();
+  const AttentionOperands operands = OperandsOf(c);
+  Expr q = Project(c, operands.query.x, "query", 1);
+  Expr k = Project(c, operands.key.x, "key", 1);
+  Expr v = Project(c, operands.value.x, "value", 1);
+  CheckHeadSizes(c, q.fact(), v.fact());
+  const int rank = RankOf(q);
+  const bool returns_scores = c.Flag("return_attention_scores");
+  // Keras 3 has a second way to compute this, which differs where a query may see nothing.
+  const bool fused =
+      translation.Since(3, 7) && rank == 4 && !returns_scores && c.Number("dropout", 0) <= 0;
+  Ints axes = AttendedAxes(c, rank);
+  if (!c.builder().ok()) return {};
+  if (fused) axes = {1};
 
-  Visibility visible;
-  const auto add_mask = [&](std::string_view keyword, Expr implied, const Ints& added) {
-    const Expr given = c.ValueOf(c.Keyword(keyword)).x;
-    const Expr mask = given ? Cast(given, ElementType::kBool) : implied;
-    if (!mask) return;
-    if (rank > 3) c.Refuse(Unsupported("a mask on attention over several axes"));
-    visible.Restrict(Unsqueeze(mask, added));
+  // The other axes, then those attended to as one, then the features.
+  Ints perm = IdentityPermutation(rank - 1);
+  perm.erase(std::remove_if(perm.begin(), perm.end(),
+                            [&](int64_t axis) { return std::ranges::count(axes, axis) > 0; }),
+             perm.end());
+  const int others = perm.rank();
+  perm.insert(perm.end(), axes.begin(), axes.end());
+  perm.push_back(rank - 1);
+  q = Transpose(q, perm);
+  k = Transpose(k, perm);
+  v = Transpose(v, perm);
+  if (!c.layer().takes_masks) {
+    k = RepeatedHeads(k, q.fact().dim(1));
+    v = RepeatedHeads(v, q.fact().dim(1));
+  }
+  const auto shaped = [&](Expr x, const Exprs& dims) {
+    return axes.size() == 1 ? x : ReshapeKnowing(x, Concat(dims, 0));
   };
-  add_mask("query_mask", query.mask, {1, 3});
-  add_mask("value_mask", value.mask, {1, 2});
-  add_mask("key_mask", key.mask, {1, 2});
-  const Argument pairs = c.Keyword("attention_mask");
-  if (!pairs.is_tensor && !pairs.json->is_null()) {
-    const Expr fixed = ConstantIn(c.builder(), *pairs.json, ElementType::kBool);
-    visible.Restrict(fixed.fact().rank() == 3 ? Unsqueeze(fixed, {1}) : fixed);
-  }
-  add_mask("attention_mask", {}, c.ValueOf(pairs).x.fact().rank() == 3 ? Ints{1} : Ints());
-  visible.RestrictByDistance(c, scores);
+  const auto flat = [&](Expr x) {
+    return shaped(x, {DimsOf(x, 0, others), CountOf(x, others, -1), DimOf(x, -1)});
+  };
+  const Expr scores = MatMul(flat(q) * (1 / std::sqrt(static_cast<double>(q.fact().dim(-1)))),
+                             flat(k), false, true);
+  const Exprs pairs = {DimsOf(scores, 0, others), DimsOf(q, others, -1), DimsOf(k, others, -1)};
 
-  // Keras 3 has two ways to compute this, which differ where a query may see nothing.
-  const bool spelled_out = ReturnsScores(c) || c.Number("dropout", 0) > 0 || rank > 3;
-  const Expr weights = visible.Weights(scores, c.translation().keras3 && spelled_out);
-  const Expr mixed = Transpose(MatMul(weights, Heads(c, value.x, "value", count)), {0, 2, 1, 3});
-  Expr y = Project(c, mixed, "attention_output", 2);
-  if (rank > 3) y = ReshapeKnowing(y, Concat({DimsOf(query.x, 0, -1), DimsOf(y, 2)}, 0));
-  Values results = {{y, query.mask}};
-  if (ReturnsScores(c)) results.push_back({weights});
+  Expr mask = PairMask(c, operands);
+  const int pair_rank = others + 2 * axes.rank();
+  for (int r = mask ? RankOf(mask) : pair_rank; r < pair_rank; ++r) {
+    mask = Unsqueeze(mask, {-2 * axes.rank() - 1});
+  }
+  const bool robust = c.Flag("softmax_robust_masking");
+  Expr weights;
+  if (!mask || fused) {
+    weights = Softmax(mask ? Where(mask, scores, kHiddenScore) : scores, -1);
+  } else {
+    Ints last;
+    for (int axis = -axes.rank(); axis < 0; ++axis) last.push_back(axis);
+    weights =
+        shaped(MaskedSoftmax(c, shaped(scores, pairs), mask, last, robust), {ShapeOf(scores)});
+  }
+  Expr mixed = MatMul(weights, flat(v));
+  mixed = Transpose(shaped(mixed, {DimsOf(mixed, 0, others), DimsOf(q, others, -1), DimOf(v, -1)}),
+                    Inverse(perm));
+  if (c.Flag("use_gate")) {
+    mixed = mixed * Unary(op::UnaryKind::kSigmoid, Project(c, operands.query.x, "gate", 1));
+  }
+  Values results = {{Project(c, mixed, "attention_output", 2),
+                     translation.Since(2, 10) ? operands.query.mask : Expr()}};
+  if (returns_scores) results.push_back({shaped(weights, pairs)});
+  for (const Value& operand : {operands.query, operands.value, operands.key}) {
+    const bool taken = c.layer().takes_masks && translation.Since(3, 8) && operand.object != 0;
+    if (taken) translation.changed_masks[operand.object] = {};
+  }
   return results;
 }
 
 Expr PairScores(const LayerCall& c, Expr query, Expr key) {
-  const Expr scale = c.Weight("scale");
+  const Expr scale = c.Flag("use_scale") ? c.Weight("scale") : Expr();
   const bool additive = c.type() == "AdditiveAttention";
-  if (!additive && c.Option("score_mode").text() != "concat") {
+  const std::string_view mode = c.Text("score_mode", "dot");
+  if (!IsOneOf(mode, "dot concat"))
+    return c.Refuse(Invalid("the score_mode cannot be '", mode, "'"));
+  if (!additive && mode == "dot") {
     const Expr products = MatMul(query, key, false, true);
     return scale ? products * scale : products;
   }
@@ -132,14 +220,22 @@ Expr PairScores(const LayerCall& c, Expr query, Expr key) {
 Values AttentionLayer(const LayerCall& c) {
   const Value query = c.input(0);
   const Value value = c.input(1);
-  const Expr scores = PairScores(c, query.x, c.input(c.inputs().size() > 2 ? 2 : 1).x);
-  Visibility visible;
-  if (value.mask) visible.Restrict(Unsqueeze(value.mask, {-2}));
-  visible.RestrictByDistance(c, scores);
-  const Expr weights = visible.Weights(scores, c.translation().keras3);
-  const Expr y = MatMul(weights, value.x);
+  const auto real = [&](const Value& operand) { return Cast(operand.x, c.real_type()); };
+  const Expr scores = PairScores(c, real(query), real(c.input(c.input_count() > 2 ? 2 : 1)));
+  const Expr near = DistanceMask(c, DimOf(scores, -2), DimOf(scores, -1));
+  Expr mask = value.mask;
+  // Keras 3 leaves a mask of more than two axes as it is, unless it is to meet a causal one.
+  if (mask && (!c.translation().keras3 || near || RankOf(mask) == 2)) mask = Unsqueeze(mask, {-2});
+  mask = BothMasks(mask, near);
+  Expr weights;
+  if (mask && c.translation().Since(3, 16)) {
+    weights = Where(mask, Softmax(Where(mask, scores, kHiddenScore), -1), 0);
+  } else {
+    weights = Softmax(mask ? Lowered(scores, mask) : scores, -1);
+  }
+  const Expr y = MatMul(weights, real(value));
   Values results = {{query.mask ? Where(Unsqueeze(query.mask, {-1}), y, 0) : y, query.mask}};
-  if (ReturnsScores(c)) results.push_back({weights});
+  if (c.Flag("return_attention_scores")) results.push_back({weights});
   return results;
 }
 

@@ -7,6 +7,7 @@
 #include "base/elements.h"
 #include "base/errors.h"
 #include "import/keras/inert.h"
+#include "import/keras/layer_weights.h"
 #include "import/kit/idioms.h"
 
 namespace infer::keras {
@@ -30,12 +31,22 @@ LayerCall::LayerCall(Translation& translation, const Call& call, const KnownValu
   }
   StartRecord();
   record_->Read(Part::kArgument, first_keyword);
-  if (layer_->kind == Layer::Kind::kOp) return;
+  if (layer_->kind != Layer::Kind::kOp && call.keywords.contains("mask")) TakeMasks();
+}
+
+void LayerCall::TakeMasks() {
   const Argument mask = Keyword("mask");
+  const bool listed = inputs_.size() > 1 || (!mask.items.empty() && !mask.Tensors().empty()) ||
+                      (mask.items.size() == 1 && mask.items[0].empty());
+  // To Keras 3, None asks for the mask that the tensor has, except within a layer's list.
+  const bool none_clears = !translation_->keras3 || (!mask.empty() && !layer_->is_model());
   for (size_t i = 0; i < inputs_.size(); ++i) {
-    const Argument& own = i < mask.items.size() ? mask.items[i] : mask;
-    if (own.is_tensor) inputs_[i].mask = Cast(ValueOf(own).x, ElementType::kBool);
-    if (!own.is_tensor && !own.empty()) Refuse(Unsupported("a mask that is not a tensor"));
+    const bool in_list = listed && !mask.is_tensor;
+    const Expr own = !in_list                ? TensorOf(mask)
+                     : i < mask.items.size() ? TensorOf(mask.items[i])
+                                             : Expr();
+    if (own || none_clears) inputs_[i].mask = own ? Cast(own, ElementType::kBool) : own;
+    if (i == 0) given_mask_ = own;
   }
 }
 
@@ -43,17 +54,36 @@ LayerCall LayerCall::Inner(const Layer& layer, Values inputs) const {
   static const Call no_arguments;
   LayerCall inner = *this;
   inner.layer_ = &layer;
+  // An activation is parsed where it is used, but has its weights located beforehand.
+  if (layer_->children.size() == 1 && layer_->children[0].entry == layer.entry) {
+    inner.layer_ = layer_->children.data();
+  }
+  inner.given_mask_ = {};
+  inner.policy_.reset();
   inner.call_ = &no_arguments;
   inner.inputs_ = std::move(inputs);
   inner.StartRecord();
   return inner;
 }
 
+LayerCall LayerCall::Under(ElementType policy) const {
+  LayerCall same = *this;
+  same.policy_ = policy;
+  return same;
+}
+
+LayerCall LayerCall::Within(Translation& body) const {
+  LayerCall same = *this;
+  same.translation_ = &body;
+  return same;
+}
+
 void LayerCall::StartRecord() {
   record_ = std::make_shared<ReadRecord>();
   const Json& config = layer_->config();
   // Each call of a shared layer goes through all its options.
-  builder().Fail(builder().budget().ChargeNodes(std::ssize(config) / 64));
+  builder().Fail(
+      builder().budget().ChargeNodes((std::ssize(config) + std::ssize(layer_->strays)) / 64));
   if (!builder().ok()) return;
   // None is how Keras says that an option or an argument is not in use.
   for (const Json& option : config.items()) {
@@ -69,19 +99,39 @@ void LayerCall::StartRecord() {
     if (!call_->positional[i].empty()) record_->ExpectOperand(inputs_.size() + i - 1);
   }
   for (const keras::Weight& weight : layer_->weights) {
-    if (!IsInertWeight(*layer_, weight.name)) record_->Expect(Part::kWeight, weight.key);
+    if (IsInertWeight(*layer_, weight.name)) continue;
+    record_->Expect(Part::kWeight, weight.key.empty() ? weight.name : weight.key);
   }
+  for (const std::string& key : layer_->strays) record_->Expect(Part::kWeight, key);
 }
 
 void LayerCall::RefuseUnread() const {
-  policy_type();
-  if (layer_->kind == Layer::Kind::kOp && !translation_->keras3) Option("dtype");
+  if (layer_->kind != Layer::Kind::kOp) {
+    const Argument policy = Keyword("dtype");
+    Type(policy, ElementType::kF32);
+    if ((*policy.json)["config"].is_object()) {
+      const Layer settings = {.type = "Policy", .entry = policy.json};
+      const LayerCall inner = Inner(settings, {});
+      inner.Text("mode");
+      inner.Text("source_name");
+      builder().Fail(inner.record_->Check());
+    }
+    const std::string_view mode = QuantizationOf(*layer_);
+    if (!mode.empty() && !type().ends_with("Dense") && !type().ends_with("Embedding")) {
+      Refuse(Unsupported("the quantisation '", mode, "' of this layer"));
+    }
+  } else if (!translation_->keras3) {
+    Option("dtype");
+  }
   builder().Fail(record_->Check());
 }
 
 ElementType LayerCall::policy_type() const {
   if (layer_->kind == Layer::Kind::kOp) return ElementType::kF32;
-  const ElementType type = Type(Keyword("dtype"), ElementType::kF32);
+  if (policy_) return *policy_;
+  // Before there were policies, a layer took its input's type.
+  const bool infers = !translation_->keras3 && !inputs_.empty() && IsFloat(inputs_[0].x.type());
+  const ElementType type = Type(Keyword("dtype"), infers ? inputs_[0].x.type() : ElementType::kF32);
   // In Keras 2 any other type only describes the layer's input.
   return IsFloat(type) || translation_->keras3 ? type : ElementType::kF32;
 }
@@ -93,14 +143,15 @@ ElementType LayerCall::real_type() const {
 Value LayerCall::Autocast(const Value& value) const {
   if (layer_->kind != Layer::Kind::kLayer || !value.x || !IsFloat(value.x.type())) return value;
   const ElementType type = Flag("autocast", true) ? policy_type() : value.x.type();
-  if (value.wide && value.x.type() == type) return {value.wide, value.mask};
-  return {Widen(Cast(value.x, type)), value.mask};
+  if (value.x.type() != type) return {Widen(Cast(value.x, type)), value.mask};
+  return {
+      .x = value.wide ? value.wide : Widen(value.x), .mask = value.mask, .object = value.object};
 }
 
 Value LayerCall::Narrowed(const Value& result) const {
   const bool narrows = layer_->kind == Layer::Kind::kLayer && IsHalfWidth(policy_type());
   if (!narrows || !result.x || result.wide || result.x.type() != ElementType::kF32) return result;
-  return {Cast(result.x, policy_type()), result.mask, result.x};
+  return {Cast(result.x, policy_type()), result.mask, result.x, result.object};
 }
 
 Values LayerCall::inputs() const {
@@ -140,6 +191,8 @@ Values LayerCall::ValuesOf(const Argument& argument) const {
     values.push_back(found != known_->end()
                          ? found->second
                          : Value{Refuse(Invalid("it reads a result that does not exist"))});
+    const auto changed = translation_->changed_masks.find(values.back().object);
+    if (changed != translation_->changed_masks.end()) values.back().mask = changed->second;
   }
   return values;
 }
@@ -147,6 +200,12 @@ Values LayerCall::ValuesOf(const Argument& argument) const {
 Value LayerCall::ValueOf(const Argument& argument) const {
   const Values values = ValuesOf(argument);
   return values.empty() ? Value() : values[0];
+}
+
+Expr LayerCall::TensorOf(const Argument& argument) const {
+  if (argument.empty()) return {};
+  return argument.is_tensor ? ValueOf(argument).x
+                            : ConstantIn(builder(), *argument.json, ElementType::kF32);
 }
 
 void LayerCall::RefuseKind(const Argument& argument, std::string_view wanted) const {
@@ -228,6 +287,10 @@ Expr LayerCall::StoredWeight(std::string_view name, std::string_view part) const
   for (const keras::Weight& weight : layer_->weights) {
     if (weight.name != name || weight.part != part) continue;
     if (weight.key.empty()) return Refuse(Invalid("the file lacks its ", name));
+    if (name == "kernel" || name == "embeddings") {
+      Integer("lora_rank", 0);
+      Number("lora_alpha", 0);
+    }
     record_->Read(Part::kWeight, weight.key);
     Expr& value = translation_->weights[weight.key];
     if (!value) value = {builder(), builder().Constant(translation_->read_weight(weight.key))};
@@ -236,9 +299,18 @@ Expr LayerCall::StoredWeight(std::string_view name, std::string_view part) const
   return {builder(), kNoValue};
 }
 
+Expr LayerCall::LowRankUpdate(std::string_view name) const {
+  const Expr a = StoredWeight(Cat("lora_", name, "_a"));
+  if (!a) return a;
+  const double rank = Number("lora_rank", 1);
+  const Expr product = MatMul(a, StoredWeight(Cat("lora_", name, "_b")));
+  return Cast(product, real_type()) * (Number("lora_alpha", rank) / rank);
+}
+
 Expr LayerCall::Weight(std::string_view name, std::string_view part) const {
-  const Expr stored = StoredWeight(name, part);
+  Expr stored = StoredWeight(name, part);
   if (!stored) return stored;
+  if (const Expr update = LowRankUpdate(name)) stored = Cast(stored, real_type()) + update;
   return Cast(IsHalfWidth(policy_type()) ? Cast(stored, policy_type()) : stored, real_type());
 }
 

@@ -1,6 +1,7 @@
 #ifndef INFER_SRC_IMPORT_KERAS_OPS_LAYER_CALL_H_
 #define INFER_SRC_IMPORT_KERAS_OPS_LAYER_CALL_H_
 
+#include <climits>
 #include <functional>
 #include <map>
 #include <memory>
@@ -25,6 +26,8 @@ struct Value {
   // x before it was rounded to a layer's 16-bit type, which the next such layer takes instead. A
   // rule whose result is f32 under any policy sets it to x.
   Expr wide;
+  // Keras keeps a mask on the Python object, which some layers hand on. Zero for a new one.
+  int object = 0;
 };
 using Values = std::vector<Value>;
 using KnownValues = std::map<TensorRef, Value>;
@@ -37,8 +40,11 @@ struct Translation {
   const WeightReader& read_weight;
   // The version that saved the model, since layers have changed their meaning.
   bool keras3 = false;
-  int minor = 0;
+  int minor = INT_MAX;
   std::map<std::string, Expr> weights;  // By key, so that a shared layer's are read once.
+  // The masks that layers have put on an object or taken off it, since it was made.
+  std::map<int, Expr> changed_masks;
+  int objects = 0;
 
   bool Since(int major, int least_minor) const {
     return std::pair(keras3 ? 3 : 2, minor) >= std::pair(major, least_minor);
@@ -53,6 +59,9 @@ class LayerCall {
   LayerCall(Translation& translation, const Call& call, const KnownValues& known);
   // For a layer inside this one, or one that serves as its activation. It has a record of its own.
   LayerCall Inner(const Layer& layer, Values inputs) const;
+  // The same call, computing as under another policy, or building a loop's body.
+  LayerCall Under(ElementType policy) const;
+  LayerCall Within(Translation& body) const;
   // Apply calls this once the rule is done.
   void RefuseUnread() const;
 
@@ -79,6 +88,9 @@ class LayerCall {
   // The first of them, in real_type() even if it holds integers.
   Expr x() const { return Cast(input().x, real_type()); }
 
+  // The first input's mask. One that was passed as an argument keeps its type.
+  Expr uncast_mask() const { return given_mask_ ? given_mask_ : uncast_input().mask; }
+
   // By position or by keyword, and failing both, from the configuration.
   Argument ArgumentAt(size_t position, std::string_view name) const;
   Argument Keyword(std::string_view name) const { return ArgumentAt(SIZE_MAX, name); }
@@ -86,6 +98,9 @@ class LayerCall {
   Values ValuesOf(const Argument& argument) const;
   // The first tensor in it, if there is any.
   Value ValueOf(const Argument& argument) const;
+
+  // A tensor as it is, or a plain array as f32. Left out for None.
+  Expr TensorOf(const Argument& argument) const;
 
   // An argument's plain value, and `usual` if it is left out or None.
   bool Flag(const Argument& argument, bool usual = false) const;
@@ -116,13 +131,16 @@ class LayerCall {
 
   // In real_type(). Left out if the configuration says that the layer has none.
   Expr Weight(std::string_view name, std::string_view part = "") const;
-  // In the type that the file has it in.
+  // In the type that the file has it in, and without any low-rank update.
   Expr StoredWeight(std::string_view name, std::string_view part = "") const;
+  // What LoRA adds to a weight. Left out if the file has no update apart from the weight.
+  Expr LowRankUpdate(std::string_view name) const;
   // Reads an option such as "units", which if it is there must agree with the weights' `size`.
   void CheckSize(std::string_view option, int64_t size) const;
 
  private:
   void StartRecord();
+  void TakeMasks();
   void RefuseKind(const Argument& argument, std::string_view wanted) const;
 
   Translation* translation_;
@@ -130,6 +148,8 @@ class LayerCall {
   const Call* call_;
   const KnownValues* known_;
   Values inputs_;
+  Expr given_mask_;
+  std::optional<ElementType> policy_;
   // Its operands are `inputs_`, and then the other positional arguments.
   std::shared_ptr<ReadRecord> record_;
 };
@@ -158,6 +178,9 @@ std::span<const LayerRule> ActivationRules();
 std::span<const LayerRule> ImageRules();
 std::span<const LayerRule> LocallyConnectedRules();
 std::span<const LayerRule> PreprocessingRules();
+std::span<const LayerRule> DenseRules();
+std::span<const LayerRule> MergingRules();
+std::span<const LayerRule> WrapperRules();
 std::span<const LayerRule> NormalizationRules();
 std::span<const LayerRule> RecurrentRules();
 std::span<const LayerRule> AttentionRules();

@@ -6,7 +6,7 @@
 
 #include <filesystem>
 
-#include "absl/strings/str_replace.h"
+#include "tests/import/keras/model_writer.h"
 #include "tests/import/tensorflow/answers.h"
 #include "tests/support/status.h"
 #include "tests/support/temp_folder.h"
@@ -14,9 +14,6 @@
 
 namespace infer::test {
 namespace {
-
-// JSON is written here with single quotes.
-std::string Requoted(const std::string& text) { return absl::StrReplaceAll(text, {{"'", "\""}}); }
 
 // A Dense layer named "mix" from two values to one, and then `more`.
 std::string SequentialWith(const std::string& more = "") {
@@ -27,46 +24,7 @@ std::string SequentialWith(const std::string& more = "") {
       more + "]}}");
 }
 
-class Hdf5Writer {
- public:
-  explicit Hdf5Writer(const std::string& path)
-      : file_(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT)) {
-    H5Pset_create_intermediate_group(links_, 1);
-  }
-  ~Hdf5Writer() {
-    for (const hid_t id : {storage_, links_, file_}) H5Idec_ref(id);
-  }
-
-  hid_t storage() const { return storage_; }
-
-  void Kernel(const char* path) const {
-    const hsize_t dims[] = {2, 1};
-    const float values[] = {2, 3};
-    const hid_t space = H5Screate_simple(2, dims, nullptr);
-    const hid_t set = H5Dcreate2(file_, path, H5T_IEEE_F32BE, space, links_, storage_, H5P_DEFAULT);
-    EXPECT_GE(H5Dwrite(set, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, values), 0);
-    for (const hid_t id : {set, space}) H5Idec_ref(id);
-  }
-
-  void Link(const char* path, const std::string& other_file) const {
-    EXPECT_GE(H5Lcreate_external(other_file.c_str(), path, file_, path, links_, H5P_DEFAULT), 0);
-  }
-
-  void Text(const char* path, const char* name, const std::string& text) const {
-    const hid_t type = H5Tcopy(H5T_C_S1);
-    H5Tset_size(type, text.size());
-    const hid_t space = H5Screate(H5S_SCALAR);
-    const hid_t id =
-        H5Acreate_by_name(file_, path, name, type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
-    EXPECT_GE(H5Awrite(id, type, text.data()), 0);
-    for (const hid_t each : {id, space, type}) H5Idec_ref(each);
-  }
-
- private:
-  hid_t file_;
-  hid_t links_ = H5Pcreate(H5P_LINK_CREATE);
-  hid_t storage_ = H5Pcreate(H5P_DATASET_CREATE);
-};
+SavedWeight MixKernel(const char* path) { return {path, {2, 1}, {2, 3}}; }
 
 class KerasFiles : public testing::Test {
  protected:
@@ -76,18 +34,18 @@ class KerasFiles : public testing::Test {
   std::string WriteH5(
       const std::string& name, const std::string& config,
       const std::function<void(const Hdf5Writer&)>& write_kernel = [](const Hdf5Writer& file) {
-        file.Kernel(kKernel);
+        file.Write(MixKernel(kKernel));
       }) const {
     const Hdf5Writer file(folder_ / name);
     write_kernel(file);
-    file.Text("model_weights/mix", "weight_names", "kernel");
-    if (!config.empty()) file.Text("/", "model_config", config);
+    file.Text("model_weights/mix", "weight_names", {"kernel"});
+    if (!config.empty()) file.Text("/", "model_config", {config});
     return folder_ / name;
   }
 
   // Leaves the members beside the archive too.
   std::string WriteArchive(const char* kernel = "layers/dense/vars/0") const {
-    Hdf5Writer(folder_ / "model.weights.h5").Kernel(kernel);
+    Hdf5Writer(folder_ / "model.weights.h5").Write(MixKernel(kernel));
     folder_.Write("metadata.json", Requoted("{'keras_version': '3.0.0'}"));
     folder_.Write("config.json", SequentialWith());
     const std::string path = folder_ / "model.keras";
@@ -155,7 +113,7 @@ TEST_F(KerasFiles, DamageIsNamedAndNothingIsPrinted) {
   EXPECT_ERROR(Model::FromBytes(archive.substr(0, archive.size() - 30)), "zip", "cut short");
   archive[archive.find("mix")] = 'f';
   EXPECT_ERROR(Model::FromBytes(archive), "config.json", "checksum");
-  EXPECT_ERROR(Model::FromBytes(WriteArchive("layers/other/vars/0")), "Dense 'mix'",
+  EXPECT_ERROR(Model::FromBytes(WriteArchive("optimizer/vars/0")), "Dense 'mix'",
                "lacks its kernel");
   std::filesystem::remove(folder_ / "model.weights.h5");
   EXPECT_ERROR(Model::Load(folder_ / "config.json"), "only a Keras configuration");
@@ -172,7 +130,7 @@ TEST_F(KerasFiles, NeverLeadHdf5ToAnotherFile) {
   EXPECT_ERROR(Model::Load(WriteH5("link.h5", SequentialWith(), linked)), "external link");
   const auto stored_apart = [&](const Hdf5Writer& file) {
     H5Pset_external(file.storage(), (folder_ / "raw").c_str(), 0, 8);
-    file.Kernel(kKernel);
+    file.Write(MixKernel(kKernel));
   };
   EXPECT_ERROR(Model::Load(WriteH5("raw.h5", SequentialWith(), stored_apart)), "external file");
 }

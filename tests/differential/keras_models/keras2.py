@@ -1,0 +1,12 @@
+"""Models of Keras 2's layers."""
+
+import tf_keras
+
+from differential.keras_models import networks
+from differential.keras_models.saving import FORMATS
+
+__all__ = ["FORMATS", "generate"]
+
+
+def generate(draw, folder, formats):
+    return networks.generate(tf_keras, draw, folder, formats)

@@ -1,0 +1,11 @@
+infer_add_test(keras_test
+  ../tensorflow/answers.cc
+  files_test.cc
+  layers_test.cc
+  masks_test.cc
+  model_writer.cc
+  unread_test.cc
+  weights_test.cc
+)
+target_include_directories(keras_test SYSTEM PRIVATE ${INFER_HDF5_INCLUDE_DIR})
+target_link_libraries(keras_test PRIVATE ${INFER_HDF5_LIBRARY})
