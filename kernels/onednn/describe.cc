@@ -36,7 +36,6 @@ absl::StatusOr<OwnedLayout> ChannelsLast(dnnl_data_type_t type, Ints outer, int6
 
 absl::StatusOr<OwnedLayout> ImageLayout(dnnl_data_type_t type, const Layer& layer, int64_t channels,
                                         int64_t op::WindowAxis::* field) {
-  if (layer.kind == Layer::Kind::kElu) return MakeLayout(type, {layer.in_pixels()}, {1});
   return ChannelsLast(type, {layer.kind == Layer::Kind::kDense ? layer.in_pixels() : layer.images},
                       channels, layer, field);
 }
@@ -77,8 +76,6 @@ std::optional<std::vector<Function>> FunctionsOf(const op::Activation& activatio
       return Functions();
     case kLeakyRelu:
       return Functions{{dnnl_eltwise_relu, alpha}};
-    case kElu:
-      return Functions{{dnnl_eltwise_elu, alpha}};
     case kHardSigmoid:
       return Functions{{dnnl_eltwise_linear, alpha, beta}, {dnnl_eltwise_clip, 0, 1}};
     case kHardSwish:
@@ -91,11 +88,8 @@ std::optional<std::vector<Function>> FunctionsOf(const op::Activation& activatio
       return Functions{{dnnl_eltwise_swish, alpha}};
     case kTanh:
       return Functions{{dnnl_eltwise_tanh}};
-    case kGelu:
-      return Functions{{dnnl_eltwise_gelu_erf}};
-    case kGeluTanh:
-      return Functions{{dnnl_eltwise_gelu_tanh}};
     default:
+      // Its ELU and GELUs cancel against 1, and so lose their small results.
       return std::nullopt;
   }
 }
@@ -121,9 +115,6 @@ absl::StatusOr<Description> DescribeLayer(const Layer& layer) {
                          ImageLayout(types.in, layer, layer.in_channels, &op::WindowAxis::in));
   INFER_ASSIGN_OR_RETURN(problem.out,
                          ImageLayout(types.out, layer, layer.out_channels, &op::WindowAxis::out));
-  if (layer.kind == Layer::Kind::kElu) {
-    return DescribeFunction(problem, {dnnl_eltwise_elu, layer.activation.alpha});
-  }
   for (size_t i = 0; i < layer.axes.size(); ++i) {
     const op::WindowAxis& axis = layer.axes[i];
     problem.window[i] = axis.size;

@@ -169,7 +169,8 @@ absl::StatusOr<std::string> LoadOneDnn() {
 
 MadeKernel MakeOneDnnKernel(const KernelRequest& request) {
   const std::optional<vendor::Layer> layer = vendor::LayerOf(request);
-  if (!layer) return nullptr;
+  // Its ELU is exp(x) - 1, which has no digits left near zero.
+  if (!layer || layer->kind == vendor::Layer::Kind::kElu) return nullptr;
   INFER_RETURN_IF_ERROR(onednn::Load());
   const onednn::OnThisThread on_this_thread;
   const auto make = [&](const vendor::Layer& slice, int /*threads*/) {

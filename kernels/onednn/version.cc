@@ -11,7 +11,6 @@ struct Versioned {
   INFER_IMPORT(dnnl_post_ops_append_sum);
 #if DNNL_VERSION_MAJOR == 2
   INFER_IMPORT(dnnl_dilated_convolution_forward_desc_init);
-  INFER_IMPORT(dnnl_eltwise_forward_desc_init);
   INFER_IMPORT(dnnl_inner_product_forward_desc_init);
   INFER_IMPORT(dnnl_memory_desc_init_by_strides);
   INFER_IMPORT(dnnl_memory_desc_init_by_tag);
@@ -19,7 +18,6 @@ struct Versioned {
   INFER_IMPORT(dnnl_primitive_desc_create);
 #else
   INFER_IMPORT(dnnl_convolution_forward_primitive_desc_create);
-  INFER_IMPORT(dnnl_eltwise_forward_primitive_desc_create);
   INFER_IMPORT(dnnl_inner_product_forward_primitive_desc_create);
   INFER_IMPORT(dnnl_memory_desc_create_with_strides);
   INFER_IMPORT(dnnl_memory_desc_create_with_tag);
@@ -93,11 +91,6 @@ absl::StatusOr<Description> DescribePool(const Problem& p, dnnl_alg_kind_t algor
                   p.out.get(), p.strides, p.window, p.gaps, p.pads_begin, p.pads_end);
 }
 
-absl::StatusOr<Description> DescribeFunction(const Problem& p, const Function& f) {
-  return Describe(p, versioned->dnnl_eltwise_forward_desc_init, f.algorithm, p.in.get(), f.alpha,
-                  f.beta);
-}
-
 #else
 
 absl::StatusOr<OwnedLayout> MakeLayout(dnnl_data_type_t type, const Ints& dims,
@@ -131,11 +124,6 @@ absl::StatusOr<Description> DescribeConv(const Problem& p) {
 absl::StatusOr<Description> DescribePool(const Problem& p, dnnl_alg_kind_t algorithm) {
   return Describe(p, versioned->dnnl_pooling_forward_primitive_desc_create, algorithm, p.in.get(),
                   p.out.get(), p.strides, p.window, p.gaps, p.pads_begin, p.pads_end);
-}
-
-absl::StatusOr<Description> DescribeFunction(const Problem& p, const Function& f) {
-  return Describe(p, versioned->dnnl_eltwise_forward_primitive_desc_create, f.algorithm, p.in.get(),
-                  p.out.get(), f.alpha, f.beta);
 }
 
 #endif

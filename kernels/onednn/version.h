@@ -43,7 +43,6 @@ struct Problem {
 absl::StatusOr<Description> DescribeDense(const Problem& p);
 absl::StatusOr<Description> DescribeConv(const Problem& p);
 absl::StatusOr<Description> DescribePool(const Problem& p, dnnl_alg_kind_t algorithm);
-absl::StatusOr<Description> DescribeFunction(const Problem& p, const Function& function);
 
 }  // namespace infer::onednn
 
