@@ -14,6 +14,9 @@ from differential.sample import RejectedError, Sample, is_real
 
 ATTEMPTS = 12  # Most arguments suit only some operands.
 MOST_ELEMENTS = 4000
+# The framework subtracts these from numbers near one, so its own small results are off by that
+# number's rounding.
+_NEAR_ONE = re.compile(r"\.(s?elu|gelu|squareplus|hard_s(igmoid|ilu|wish)|log_softmax)$")
 
 
 def _binary(function):
@@ -84,7 +87,9 @@ class _Graph:
         except RejectedError:
             return False
         used = [v for v in tf.nest.flatten((args, kwargs)) if isinstance(v, Operand)]
-        plain = all(y.dtype.kind in "biufV" and y.size <= MOST_ELEMENTS for ys in answers for y in ys)
+        plain = all(
+            y.dtype.kind in "biufV" and y.size <= MOST_ELEMENTS for ys in answers for y in ys
+        )
         if not (plain and tensors and len(tensors) == len(answers[0]) == len(answers[1])):
             return False
         # A function that hands an operand back makes no layer.
@@ -96,7 +101,7 @@ class _Graph:
                 return False
         results = [Operand(arrays) for arrays in zip(*answers, strict=True)]
         for result, tensor in zip(results, tensors, strict=True):
-            result.tensor, result.name = tensor, f"y{len(self.outputs)}"
+            result.tensor, result.name, result.function = tensor, f"y{len(self.outputs)}", name
             self.outputs.append(result)
         fresh = [operand for operand in fresh if any(operand is v for v in used)]
         self.inputs += fresh
@@ -112,7 +117,7 @@ def _is_ordinary(array):
     return not is_real(array.dtype) or bool(np.isfinite(array.astype("f8")).all())
 
 
-def generate(keras, functions, is_sound, draw, folder, formats):
+def generate(keras, functions, draw, folder, formats, is_sound=lambda *call: True):
     """Every result is an output. `is_sound` says whether a call has one right answer."""
     graph = _Graph(keras, functions, is_sound)
     for step in draw.steps(1, 4):
@@ -122,4 +127,9 @@ def generate(keras, functions, is_sound, draw, folder, formats):
     with rejecting():
         model = keras.Model([x.tensor for x in graph.inputs], [y.tensor for y in graph.outputs])
     trials = [[x.arrays[trial] for x in graph.inputs] for trial in (0, 1)]
-    return Sample("\n".join(graph.lines), save(keras, model, folder, formats, trials), graph.kinds)
+    files = save(keras, model, folder, formats, trials)
+    for trial in {id(t): t for file in files for t in file.trials}.values():
+        for output, expected in zip(graph.outputs, trial.outputs, strict=True):
+            if _NEAR_ONE.search(output.function) and is_real(expected.value.dtype):
+                expected.slack = expected.slack + 2 * float(np.finfo(expected.value.dtype).eps)
+    return Sample("\n".join(graph.lines), files, graph.kinds)

@@ -24,10 +24,10 @@ class Operand:
     """A tensor of the model, with its value in each trial."""
 
     def __init__(self, arrays):
-        self.arrays, self.tensor, self.name = arrays, None, "?"
+        self.arrays, self.tensor, self.name, self.function = arrays, None, "?", None
         self.dtype, self.rank = arrays[0].dtype, arrays[0].ndim
         # An open dimension is the tuple of its sizes.
-        self.dims = [a if a == b else (a, b) for a, b in zip(*(x.shape for x in arrays))]  # noqa: B905
+        self.dims = [a if a == b else (a, b) for a, b in zip(*(x.shape for x in arrays), strict=False)]
 
     def declare(self, keras, name):
         shape = [None if isinstance(dim, tuple) else dim for dim in self.dims]
@@ -97,7 +97,9 @@ class Arguments:
     def _leading(self, name, maker):
         if name == "xs" or re.search(r"(concat|\bstack|add_n)$", self._function):
             return [self.x, *(self.alike() for _ in range(self._draw.integer(0, 2)))]
-        return maker() if name in ("subscripts", "equation", "condlist", "shape", "dims") else self.x
+        return (
+            maker() if name in ("subscripts", "equation", "condlist", "shape", "dims") else self.x
+        )
 
     def _type(self):
         return self._draw.pick(TYPES, TYPES.values())
@@ -119,6 +121,9 @@ class Arguments:
 
     def _first(self):
         draw = self._draw
+        if "searchsorted" in self._function:
+            dims, dtype = [*([] if self._promotes else [2]), draw.pick([4, (3, 5)])], self._type()
+            return self._input(dims, lambda rng, shape: np.sort(_numbers(rng, shape, dtype, "ties")))
         if self._pool and draw.chance(0.5):
             return draw.pick(self._pool)
         if _SPATIAL.search(self._function):
@@ -201,7 +206,11 @@ class Arguments:
             dims = [2 if i == self.axis_drawn else dim for i, dim in enumerate(self.x.dims)]
         dtype, low = draw.pick(["int32", "int64"]), -length if self._promotes else 0
         made = self._input(dims, lambda rng, shape: rng.integers(low, length, shape).astype(dtype))
-        return made if dims and draw.chance(0.5) else draw.pick([made.arrays[0], made.arrays[0].tolist()])
+        return (
+            made
+            if dims and draw.chance(0.5)
+            else draw.pick([made.arrays[0], made.arrays[0].tolist()])
+        )
 
     def updates(self):
         if rows := self._rows:
@@ -240,8 +249,14 @@ class Arguments:
 
     def kernel(self):
         sizes = [self._draw.integer(1, 3) for _ in self.x.dims[2:]]
-        self._channels = _least(self.x.dims[self._draw.pick([-1, 1], [3, 1]) % self.x.rank]) if self.x.rank else 1
-        return self._shaped([*sizes, self._channels, self._channels if "transpose" in self._function else 2])
+        self._channels = (
+            _least(self.x.dims[self._draw.pick([-1, 1], [3, 1]) % self.x.rank])
+            if self.x.rank
+            else 1
+        )
+        return self._shaped(
+            [*sizes, self._channels, self._channels if "transpose" in self._function else 2]
+        )
 
     def grown(self):
         sizes = list(map(_least, self.x.dims))
@@ -268,19 +283,35 @@ class Arguments:
         methods = ["bilinear", "nearest", "bicubic", "lanczos3", "lanczos5", "area", "gaussian"]
         methods.append("mitchellcubic")
         quantiles = ["linear", "lower", "higher", "midpoint", "nearest"]
-        layouts = ["channels_last", "channels_first"] if self._promotes else ["NHWC", "NWC", "NDHWC"]
+        layouts = (
+            ["channels_last", "channels_first"] if self._promotes else ["NHWC", "NWC", "NDHWC"]
+        )
         cased = str if self._promotes else str.upper
-        modes = ["valid", "same", "full"] if "correlate" in name else ["constant", "reflect", "symmetric"]
+        modes = (
+            ["valid", "same", "full"]
+            if "correlate" in name
+            else ["constant", "reflect", "symmetric"]
+        )
         return [
             ("x1 x2 x y other values output labels logits image2 weights", self.partner),
             ("b", self.number if "squareplus" in name else self.partner),
-            ("key value", self.subscript if "get_item" in name else self.alike if self._promotes else self.number),
+            (
+                "key value",
+                self.subscript
+                if "get_item" in name
+                else self.alike
+                if self._promotes
+                else self.number,
+            ),
             ("subscript", self.subscript),
             ("axis dim", self.axis),
             ("axes perm", self.axes),
             ("axis1 axis2 axisa axisb axisc source destination", self.one_axis),
             ("indices ids", self.indices),
-            ("segment_ids", lambda: sorted(draw.integer(0, 2) for _ in range(_least([*self.x.dims, 1][0])))),
+            (
+                "segment_ids",
+                lambda: sorted(draw.integer(0, 2) for _ in range(_least([*self.x.dims, 1][0]))),
+            ),
             ("updates", self.updates),
             ("size", self.window if "patches" in name else self.shape),
             ("shape newshape dims", self.shape),
@@ -290,31 +321,57 @@ class Arguments:
             ("condlist", lambda: [self._tensor(self.x.dims, "bool") for _ in range(2)]),
             ("choicelist", lambda: [self.x, self.alike()]),
             ("mean offset" if "norm" in name else "mean", self.per_channel),
-            ("variance gamma beta scale bias" if re.search("norm.*tion$|bias", name) and "response" not in name else "", self.per_channel),
+            (
+                "variance gamma beta scale bias"
+                if re.search("norm.*tion$|bias", name) and "response" not in name
+                else "",
+                self.per_channel,
+            ),
             ("kernel depthwise_kernel depthwise_filter filters filter", self.kernel),
             ("pointwise_kernel pointwise_filter", self.pointwise),
             ("pool_size ksize kernel_size sizes output_size", self.window),
-            ("strides", self._each_axis(among(1, -1, 2)) if "slice" in name else lambda: self.window(1, 2)),
+            (
+                "strides",
+                self._each_axis(among(1, -1, 2)) if "slice" in name else lambda: self.window(1, 2),
+            ),
             ("stride dilation dilations dilation_rate rates rate", lambda: self.window(1, 2)),
             ("padding", small(0, 1) if "fold" in name else among(cased("valid"), cased("same"))),
             ("data_format", among(*layouts)),
-            ("pad_width paddings", self._each_axis(lambda: [draw.integer(0, 2), draw.integer(0, 2)])),
+            (
+                "pad_width paddings",
+                self._each_axis(lambda: [draw.integer(0, 2), draw.integer(0, 2)]),
+            ),
             ("mode", among(*map(cased, modes))),
             ("method interpolation", among(*(methods if "image." in name else quantiles))),
             ("fill_mode", among("constant", "nearest", "reflect")),
             ("start_indices begin", self._each_axis(small(0, 1))),
             ("end", self._each_axis(small(-3, 4))),
-            ("repeats multiples", lambda: draw.pick([2, 0, self._each_axis(small(1, 2))(), [3], [draw.integer(0, 2) for _ in range(self._length())]])),
-            ("indices_or_sections num_or_size_splits", among(2, 1, 3, [1], [1, 2], [1, -1], [0, 1, 1])),
+            (
+                "repeats multiples",
+                lambda: draw.pick(
+                    [
+                        2,
+                        0,
+                        self._each_axis(small(1, 2))(),
+                        [3],
+                        [draw.integer(0, 2) for _ in range(self._length())],
+                    ]
+                ),
+            ),
+            (
+                "indices_or_sections num_or_size_splits",
+                among(2, 1, 3, [1], [1, 2], [1, -1], [0, 1, 1]),
+            ),
             ("shift", among(1, -2, 7, [1, 2])),
             ("bins", among([-1, 0, 0.5, 2], [0.1], 4)),
-            ("q", among(0.5, 0.3, 1.0, [0.25, 0.9], 40.0)),
+            ("q", among(0.5, 0.3, 1.0, [0.25, 0.9], *[40.0] * ("percentile" in name))),
             ("ord", among(2, 1, 0, 3, -1, 0.5, math.inf, -math.inf, "fro", "euclidean")),
             ("output_shape", self.grown),
             ("align", among("RIGHT_LEFT", "LEFT_RIGHT")),
             ("pattern", among("a b -> b a", "a b c -> a (b c)", "a b c -> (c a) b")),
             ("central_fraction", among(0.5, 0.8)),
             ("layout var dtype_hint range max_norm explicit_paddings output_padding", among(None)),
+            ("out_idx", among("int32", "int64")),
             ("direction", among("ASCENDING", "DESCENDING")),
             ("side", among("left", "right")),
             ("indexing", among("xy", "ij")),

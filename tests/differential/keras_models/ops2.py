@@ -26,7 +26,14 @@ LEFT_OUT = {
     "boxes, warps and filters of images": r"\w*(non_max_suppression|bounding_box_|_boxes)\w*"
     r"|crop_and_resize|extract_glimpse|sobel_edges|dilation2d|erosion2d",
 }
-MODULES = {"tf": tf, "math": tf.math, "nn": tf.nn, "linalg": tf.linalg, "image": tf.image, "bitwise": tf.bitwise}
+MODULES = {
+    "tf": tf,
+    "math": tf.math,
+    "nn": tf.nn,
+    "linalg": tf.linalg,
+    "image": tf.image,
+    "bitwise": tf.bitwise,
+}
 
 
 def _dispatching():
@@ -40,12 +47,8 @@ def _dispatching():
     return {name: function for function, name in names.items()}
 
 
-FUNCTIONS = inline_ops.without({**inline_ops.OPERATORS, **_dispatching()}, LEFT_OUT)
-
-
-def _is_sound(name, args, kwargs, results):
-    return True
+FUNCTIONS = inline_ops.without({**inline_ops.OPERATORS, **_dispatching()}, LEFT_OUT | {"Keras 2 saves them without some operands": r"einsum|meshgrid|ne"})
 
 
 def generate(draw, folder, formats):
-    return inline_ops.generate(tf_keras, FUNCTIONS, _is_sound, draw, folder, formats)
+    return inline_ops.generate(tf_keras, FUNCTIONS, draw, folder, formats)

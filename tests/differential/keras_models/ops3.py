@@ -38,7 +38,7 @@ FUNCTIONS = inline_ops.without(
         **_functions("image", keras.ops.image),
         **_functions("activations", keras.activations),
     },
-    LEFT_OUT | {"they are no functions of tensors": r"get|(de)?serialize|convert_to_numpy"},
+    LEFT_OUT | {"they are no functions of tensors": r"get|(de)?serialize|convert_to_numpy|ndim"},
 )
 
 
@@ -52,6 +52,9 @@ def _is_sound(name, args, kwargs, results):
             return total.shape == results[0].shape and (
                 integral or np.allclose(total, results[0], 0.01, 0.01)
             )
+    if name == "ops.unravel_index":
+        # It pairs the sizes with the wrong axes for anything but a vector.
+        return np.ndim(args[0]) == 1
     if name == "ops.rot90":
         # It scrambles a half turn of what is not square.
         return np.array_equal(np.rot90(*args, **kwargs), results[0])
@@ -59,4 +62,4 @@ def _is_sound(name, args, kwargs, results):
 
 
 def generate(draw, folder, formats):
-    return inline_ops.generate(keras, FUNCTIONS, _is_sound, draw, folder, formats)
+    return inline_ops.generate(keras, FUNCTIONS, draw, folder, formats, _is_sound)

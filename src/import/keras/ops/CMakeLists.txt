@@ -2,6 +2,7 @@ target_sources(infer_objects PRIVATE
   activation_functions.cc
   activation_ops.cc
   activations.cc
+  choice_ops.cc
   color_ops.cc
   elementwise_ops.cc
   encodings.cc

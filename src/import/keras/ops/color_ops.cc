@@ -37,7 +37,7 @@ Expr MixedColors(Expr x, std::array<double, 3> shares) {
 
 Expr GrayscaleOp(const OpCall& c, Expr x) {
   if (x.fact().dim(-1) == 1) return x;
-  const Expr real = c.keras3() ? Widen(Cast(x, RealTypeFor(x.type())))
+  const Expr real = c.keras3() ? Widen(Cast(x, c.types().Real(x.type())))
                                : ConvertedPixels(x, ElementType::kF32, false);
   const Expr gray = Unsqueeze(MixedColors(real, {0.2989, 0.587, 0.114}), {-1});
   return c.keras3() ? Cast(gray, x.type()) : ConvertedPixels(gray, x.type(), false);

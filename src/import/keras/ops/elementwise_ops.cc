@@ -6,7 +6,6 @@
 #include "base/elements.h"
 #include "base/errors.h"
 #include "import/keras/ops/op_call.h"
-#include "import/keras/ops/resizing.h"
 #include "import/keras/ops/type_promotion.h"
 #include "import/kit/elementwise.h"
 #include "import/kit/loops.h"
@@ -45,9 +44,7 @@ Expr IsNan(Expr x) { return Not(Equal(x, x)); }
 Expr Either(Expr a, Expr b) { return Binary(B::kOr, a, b); }
 
 // Some of the newer ops turn i64 into f64.
-Expr WideReal(Expr x) {
-  return Cast(x, x.type() == ElementType::kI64 ? ElementType::kF64 : RealTypeFor(x.type()));
-}
+Expr WideReal(Expr x) { return Cast(x, TypeRules{.explicit_64_bits = true}.Real(x.type())); }
 
 // A function of reals that takes several steps and rounds once.
 template <Expr (*kFunction)(Expr)>
@@ -57,8 +54,7 @@ Expr InSteps(Expr x) {
 
 Expr TrueDivideOp(const OpCall& c) {
   const auto [a, b] = c.Pair(Promotion::kWeakReal);
-  if (IsFloat(a.type())) return a / b;
-  const ElementType type = SizeOf(a.type()) >= 4 ? ElementType::kF64 : ElementType::kF32;
+  const ElementType type = QuotientTypeFor(a.type());
   return Cast(a, type) / Cast(b, type);
 }
 
@@ -190,51 +186,6 @@ Expr DivisorOp(const OpCall& c) {
   return c.name() == "Gcd" ? divisor : a / Max(divisor, 1) * b;
 }
 
-Expr WhereOp(const OpCall& c) {
-  Expr condition = Cast(c.x(), ElementType::kBool);
-  const Argument chosen = c.Find({1, "x1 x"});
-  const Argument other = c.Find({2, "x2 y"});
-  if (chosen.empty() && other.empty() && !c.keras3()) return FindNonZero(condition);
-  const Exprs both = c.Promoted({chosen, other}, Promotion::kWeak);
-  if (c.name() == "where_v1" && condition.fact().rank() == 1)
-    condition = AlongAxis(condition, both[0], 0);
-  return Select(condition, both[0], both[1]);
-}
-
-Expr FirstTrueOp(const OpCall& c) {
-  const std::vector<Argument> conditions = c.Entries({0, "condlist"});
-  std::vector<Argument> listed = c.Entries({1, "choicelist"});
-  if (conditions.size() != listed.size())
-    return c.Refuse(Invalid("its two lists differ in length"));
-  const Exprs choices = c.Promoted(listed, Promotion::kStrong);
-  Expr y = c.Operand({2, "default"}, choices[0].type());
-  if (!y) y = ScalarLike(choices[0], 0);
-  for (size_t i = choices.size(); i-- > 0;) {
-    y = Select(c.Operand(conditions[i], ElementType::kBool), choices[i], y);
-  }
-  return y;
-}
-
-Expr CastOp(const OpCall& c) {
-  if (c.Flag("sparse") || c.Flag("ragged"))
-    return c.Refuse(Unsupported("a sparse or ragged result"));
-  // The hint is only for what is not yet a tensor.
-  c.Find("dtype_hint");
-  return Cast(c.x(), c.Type("dtype", c.x().type()));
-}
-
-template <int kValue>
-Expr FilledOp(const OpCall& c) {
-  // It only says whether TensorFlow may use a constant.
-  c.Flag("optimize");
-  return FilledLike(c.x(), c.Type("dtype", c.x().type()), kValue);
-}
-
-Expr FullLikeOp(const OpCall& c) {
-  const OperandType type = {c.Type("dtype", c.x().type())};
-  return Expand(c.Operand({1, "fill_value"}, PromotedType({&type, 1})), ShapeOf(c.x()));
-}
-
 Expr AddAllOp(const OpCall& c) {
   const Exprs terms = c.Promoted(c.Entries({0, "inputs"}), Promotion::kStrong);
   Expr sum = terms[0];
@@ -257,10 +208,34 @@ Expr CubeRoot(Expr x) {
   return Unary(U::kSign, x) * Binary(B::kPow, AbsOf(x), ScalarLike(x, 1.0 / 3));
 }
 
+Expr Truncated(Expr x) {
+  return IsFloat(x.type()) ? Select(Less(x, 0), Unary(U::kCeil, x), Unary(U::kFloor, x)) : x;
+}
+
+// Keras 3 steps in f64, and so gets back a narrower real.
+Expr NextAfterOp(const OpCall& c) {
+  const auto [from, to] = c.Pair(Promotion::kStrongReal);
+  const Expr x = c.keras3() ? Cast(from, ElementType::kF64) : from;
+  const Expr goal = Cast(to, x.type());
+  const ElementType word = SizeOf(x.type()) == 8 ? ElementType::kI64 : ElementType::kI32;
+  const Expr outwards = Cast(Equal(Less(x, goal), Less(0, x)), word);
+  const Expr bits = Emit(c.builder(), op::BitCast{word}, {x}) + (outwards * 2 - 1);
+  // From zero the step is smaller than any normal number.
+  const Expr next = Where(Not(Equal(x, 0)), Emit(c.builder(), op::BitCast{x.type()}, {bits}), 0);
+  return Cast(Select(Either(IsNan(x), IsNan(goal)), x + goal, Select(Equal(x, goal), goal, next)),
+              from.type());
+}
+
+Expr TruncatedDivideOp(const OpCall& c) {
+  const auto [a, b] = c.Pair(Promotion::kStrong);
+  return Truncated(a / b);
+}
+
 constexpr OpRule kElementwiseOps[] = {
-    {"Erf Erfc Negative Reciprocal Rsqrt Sign", [](const OpCall& c) { return SharedOp(c, c.x()); }},
-    {"Arccos Arccosh Arcsin Arcsinh Arctan Arctanh Ceil Cos Cosh Exp Expm1 Floor Isfinite Isinf "
-     "Isnan Log Log1p Sin Sinh Sqrt Tan Tanh",
+    {"Negative Reciprocal Sign", [](const OpCall& c) { return SharedOp(c, c.x()); }},
+    {"Arccos Arccosh Arcsin Arcsinh Arctan Arctanh Ceil Cos Cosh Erf Erfc Exp Expm1 Floor Isfinite "
+     "Isinf "
+     "Isnan Log Log1p Rsqrt Sin Sinh Sqrt Tan Tanh",
      [](const OpCall& c) { return SharedOp(c, c.real_x()); }},
     {"Add FloorDivide Maximum Minimum Multiply Power Subtract", SharedPairOp<Promotion::kWeak>},
     {"BitwiseAnd BitwiseOr BitwiseXor Equal Greater GreaterEqual Less LessEqual NotEqual",
@@ -273,32 +248,26 @@ constexpr OpRule kElementwiseOps[] = {
        return Cast(Less(c.real_x(), 0), c.real_x().type()) * std::numbers::pi;
      }},
     {"Arctan2 atan2", PairOp<Promotion::kStrongReal, B::kAtan2>},
-    {"Array Cast ConvertToTensor cast convert_to_tensor", CastOp},
     {"BitwiseInvert BitwiseNot", [](const OpCall& c) { return Not(c.x()); }},
     {"BitwiseLeftShift LeftShift left_shift", ShiftOp<B::kShiftLeft>},
     {"BitwiseRightShift RightShift right_shift", ShiftOp<B::kShiftRight>},
     {"Cbrt", [](const OpCall& c) { return InSteps<CubeRoot>(WideReal(c.x())); }},
     {"Clip clip_by_value", ClipOp},
-    {"Conj Conjugate Copy Real StopGradient conj identity real stop_gradient",
-     [](const OpCall& c) { return c.x(); }},
     {"Deg2rad", [](const OpCall& c) { return WideReal(c.x()) * (std::numbers::pi / 180); }},
     {"Divide TrueDivide divide truediv", TrueDivideOp},
     {"DivideNoNan", SharedPairOp<Promotion::kWeakReal>},
-    {"EmptyLike Imag ZerosLike imag zeros_like", FilledOp<0>},
-    {"Erfinv erfinv", [](const OpCall& c) { return Unary(U::kErfinv, c.x()); }},
+    {"Erfinv erfinv", [](const OpCall& c) { return Unary(U::kErfinv, c.real_x()); }},
     {"Exp2",
      [](const OpCall& c) { return Binary(B::kPow, ScalarLike(c.real_x(), 2), c.real_x()); }},
     {"Fabs", [](const OpCall& c) { return AbsOf(c.real_x()); }},
     {"Fmax", ExtremeNumberOp<B::kMax>},
     {"Fmin", ExtremeNumberOp<B::kMin>},
     {"Fmod truncatemod", PairOp<Promotion::kStrong, B::kFmod>},
-    {"FullLike", FullLikeOp},
     {"Gcd Lcm", DivisorOp},
     {"Heaviside", HeavisideOp},
     {"Hypot", HypotOp},
     {"Isneginf", [](const OpCall& c) { return Equal(c.real_x(), -kInfinity); }},
     {"Isposinf", [](const OpCall& c) { return Equal(c.real_x(), kInfinity); }},
-    {"Isreal", [](const OpCall& c) { return FilledLike(c.x(), ElementType::kBool, 1); }},
     {"Ldexp", LdexpOp},
     {"Log10", [](const OpCall& c) { return Unary(U::kLog, c.real_x()) / std::numbers::ln10; }},
     {"Log2", [](const OpCall& c) { return Unary(U::kLog, c.real_x()) / std::numbers::ln2; }},
@@ -307,12 +276,8 @@ constexpr OpRule kElementwiseOps[] = {
     {"LogicalAnd LogicalNot LogicalOr LogicalXor", LogicalOp},
     {"Mod mod", PairOp<Promotion::kStrong, B::kMod>},
     {"NanToNum", NanToNumOp},
-    {"OnesLike ones_like", FilledOp<1>},
     {"Rad2deg", [](const OpCall& c) { return WideReal(c.x()) * (180 / std::numbers::pi); }},
     {"Round round", RoundOp},
-    {"SaturateCast saturate_cast",
-     [](const OpCall& c) { return SaturatingCast(c.x(), c.Type("dtype", c.x().type())); }},
-    {"Select", FirstTrueOp},
     {"Signbit", [](const OpCall& c) { return SignBit(c.x()); }},
     {"Sinc", [](const OpCall& c) { return Sinc(c.real_x()); }},
     {"Square",
@@ -320,12 +285,7 @@ constexpr OpRule kElementwiseOps[] = {
        const Expr x = c.x().type() == ElementType::kBool ? Cast(c.x(), ElementType::kI32) : c.x();
        return x * x;
      }},
-    {"Trunc",
-     [](const OpCall& c) {
-       const Expr x = c.x();
-       return IsFloat(x.type()) ? Select(Less(x, 0), Unary(U::kCeil, x), Unary(U::kFloor, x)) : x;
-     }},
-    {"Where where where_v1 where_v2", WhereOp},
+    {"Trunc", [](const OpCall& c) { return Truncated(c.x()); }},
     {"accumulate_n add_n", AddAllOp},
     {"div", OldDivideOp},
     {"eq ne", EqualityOp},
@@ -343,6 +303,16 @@ constexpr OpRule kElementwiseOps[] = {
     {"ndtri", [](const OpCall& c) { return Unary(U::kErfcinv, c.x() * 2) * -std::numbers::sqrt2; }},
     {"reciprocal_no_nan",
      [](const OpCall& c) { return Where(Not(Equal(c.x(), 0)), Unary(U::kReciprocal, c.x()), 0); }},
+    {"Lgamma lgamma", [](const OpCall& c) { return Unary(U::kLgamma, c.real_x()); }},
+    {"Nextafter nextafter", NextAfterOp},
+    {"digamma", [](const OpCall& c) { return Unary(U::kDigamma, c.x()); }},
+    {"erfcinv", [](const OpCall& c) { return Unary(U::kErfcinv, c.x()); }},
+    {"truncatediv", TruncatedDivideOp},
+    {"xdivy",
+     [](const OpCall& c) {
+       const auto [a, b] = c.Pair(Promotion::kStrong);
+       return Where(Not(Equal(a, 0)), a / b, 0);
+     }},
 };
 
 }  // namespace

@@ -73,20 +73,8 @@ Expr ConvTransposeLayer(const LayerCall& c, Expr x) {
   const Expr kernel = c.Weight("kernel");
   c.CheckSize("filters", kernel.fact().dim(-2));
   c.CheckSize("groups", 1);
-  op::Window window = CheckedWindow(c, kernel);
-  const Ints extra = SpatialOption(c, "output_padding", c.spatial());
-  if (!c.builder().ok()) return x;
-  const bool same = window.padding == op::Padding::kSameUpper;
-  Exprs size;
-  for (int axis = 0; axis < c.spatial(); ++axis) {
-    const int64_t stride = window.strides[axis];
-    const int64_t extent = (window.size[axis] - 1) * window.dilations[axis] + 1;
-    int64_t last = same ? stride : std::max(extent, stride);
-    if (!extra.empty()) last = (same ? extent % 2 : extent) + extra[axis];
-    size.push_back((DimOf(x, axis + 1) - 1) * static_cast<double>(stride) +
-                   static_cast<double>(last));
-  }
-  return ConvolveTransposed(x, kernel, std::move(window), Concat(size, 0));
+  CheckedWindow(c, kernel);
+  return ConvolvedTransposed(c, x, kernel);
 }
 
 op::PoolKind PoolKindOf(const LayerCall& c) {

@@ -58,13 +58,18 @@ Expr BoundingBoxOp(const OpCall& c, Expr x) {
   return Pad(x, Stack({offset, size - offset - ImageSize(x)}, 1), op::PadMode::kConstant, {}, 1);
 }
 
-Expr PatchesOp(const OpCall& c, Expr x) {
+Expr PatchesOp(const OpCall& c) {
   const LayerCall& layer = c.layer();
-  op::Window window = SlidingWindow(layer, SpatialOption(layer, "size", 2),
-                                    SpatialOption(layer, "dilation_rate", 2));
+  const int spatial = c.Integers("size").size() == 3 ? 3 : 2;
+  op::Window window = SlidingWindow(layer, SpatialOption(layer, "size", spatial),
+                                    SpatialOption(layer, "dilation_rate", spatial));
   if (window.strides.empty()) window.strides = window.size;
-  const Expr patches = Patches(x, window);
-  return ReshapeKnowing(patches, Concat({DimsOf(patches, 0, 3), CountOf(patches, 3)}, 0));
+  const bool single = RankOf(c.x()) == spatial + 1;
+  const Expr batch = single ? Unsqueeze(c.x(), {0}) : c.x();
+  const Expr patches = Patches(ToChannelsLast(batch, spatial, layer.channels_first()), window);
+  const Expr shape = Concat({DimsOf(patches, 0, spatial + 1), CountOf(patches, spatial + 1)}, 0);
+  const Expr y = FromChannelsLast(ReshapeKnowing(patches, shape), spatial, layer.channels_first());
+  return single ? Squeeze(y, {0}) : y;
 }
 
 Expr TensorFlowPatchesOp(const OpCall& c, Expr x) {
@@ -104,9 +109,20 @@ Expr CropOrPadOp(const OpCall& c, Expr x) {
   return Pad(x, Stack({growth / 2, growth - growth / 2}, 1), op::PadMode::kConstant, {}, 1);
 }
 
+Expr ResizeWithPadOp(const OpCall& c, Expr x) {
+  const Expr size = Concat({c.Indices("target_height"), c.Indices("target_width")}, 0);
+  const Expr own = Cast(ImageSize(x), ElementType::kF32);
+  const Expr room = Cast(size, ElementType::kF32);
+  const Expr exact = own / Reduce(op::ReduceKind::kMax, own / room, {0}, true);
+  const Expr inner = Cast(exact, ElementType::kI64);
+  const Expr before = Cast((room - exact) / 2, ElementType::kI64);
+  return Pad(Resampled(x, inner, c.Text("method", "bilinear"), c.Flag("antialias")),
+             Stack({before, size - inner - before}, 1), op::PadMode::kConstant, {}, 1);
+}
+
 constexpr OpRule kImageOps[] = {
     {"CropImages PadImages", ImageOp<ReframeOp>},
-    {"ExtractPatches", ImageOp<PatchesOp>},
+    {"ExtractPatches", PatchesOp},
     {"Resize image.resize", ImageOp<ResizeOp>},
     {"Unfold", UnfoldOp},
     {"image.crop_to_bounding_box image.pad_to_bounding_box", ImageOp<BoundingBoxOp>},
@@ -119,6 +135,7 @@ constexpr OpRule kImageOps[] = {
     {"image.transpose", [](const OpCall& c) { return MoveAxes(c.x(), {-2}, {-3}); }},
     {"image.central_crop", ImageOp<CentralCropOp>},
     {"image.resize_with_crop_or_pad", ImageOp<CropOrPadOp>},
+    {"image.resize_with_pad", ImageOp<ResizeWithPadOp>},
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "import/keras/ops/encodings.h"
 #include "import/keras/ops/op_call.h"
 #include "import/keras/ops/type_promotion.h"
+#include "import/kit/elementwise.h"
 #include "ops/indexing.h"
 
 namespace infer::keras {
@@ -59,13 +60,18 @@ Expr GatherOp(const OpCall& c) {
                    {DimsOf(x, 0, axis), DimsOf(indices, batch), DimsAfter(x, axis)});
 }
 
-Expr GatherNdOp(const OpCall& c) {
+void RefuseIgnoredIndices(const OpCall& c) {
   const std::string_view policy = c.Text("bad_indices_policy");
-  if (policy == "IGNORE") return c.Refuse(Unsupported("the bad_indices_policy ", policy));
+  if (policy == "IGNORE") c.Refuse(Unsupported("the bad_indices_policy ", policy));
+}
+
+Expr GatherNdOp(const OpCall& c) {
+  RefuseIgnoredIndices(c);
   return Emit(c.builder(), op::GatherNd{c.Integer("batch_dims", 0)}, {c.x(), c.Needed("indices")});
 }
 
 Expr ScatterOp(const OpCall& c) {
+  RefuseIgnoredIndices(c);
   const Expr values = c.Needed({1, "values updates"});
   const Expr zeros = Expand(ScalarLike(values, 0), c.Indices("shape"));
   return Emit(c.builder(), op::ScatterNd{op::ScatterMode::kAdd}, {zeros, c.x(), values});
@@ -73,6 +79,7 @@ Expr ScatterOp(const OpCall& c) {
 
 Expr ScatterUpdateOp(const OpCall& c) {
   using enum op::ScatterMode;
+  RefuseIgnoredIndices(c);
   const std::string_view how =
       c.keras3() ? c.Text("reduction", "update") : c.name().substr(c.name().rfind('_') + 1);
   constexpr std::pair<std::string_view, op::ScatterMode> kModes[] = {
@@ -164,6 +171,30 @@ Expr TraceOp(const OpCall& c) {
   return Reduce(op::ReduceKind::kSum, Cast(diagonal, type), {-1}, false);
 }
 
+Expr TensorDiagonalOp(const OpCall& c) {
+  const Expr x = c.x();
+  if (c.name() == "linalg.tensor_diag") {
+    return ReshapeTo(DiagonalMatrix(Flattened(x), 0, 0), {DimsOf(x, 0), DimsOf(x, 0)});
+  }
+  const int half = RankOf(x) / 2;
+  return Reshape(DiagonalOf(ReshapeTo(x, {CountOf(x, 0, half), CountOf(x, half)}), 0),
+                 DimsOf(x, half));
+}
+
+Exprs UnravelOp(const OpCall& c) {
+  Expr rest = c.x();
+  // For any other rank Keras pairs the sizes with the wrong axes.
+  if (RankOf(rest) != 1) return {c.Refuse(Unsupported("indices that are not a vector"))};
+  const Ints shape = c.Integers("shape");
+  Exprs coordinates(shape.size());
+  for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+    const Expr size = ScalarLike(rest, static_cast<double>(shape[axis]));
+    coordinates[axis] = Mod(rest, size);
+    rest = FindElementwise("floordiv")->binary(rest, size);
+  }
+  return coordinates;
+}
+
 constexpr OpRule kIndexingOps[] = {
     {"Diag Diagflat linalg.diag", DiagOp},
     {"Diagonal linalg.diag_part", DiagonalOp},
@@ -181,6 +212,8 @@ constexpr OpRule kIndexingOps[] = {
     {"gather", GatherOp},
     {"gather_nd", GatherNdOp},
     {"linalg.band_part", BandOp},
+    {"UnravelIndex", UnravelOp},
+    {"linalg.tensor_diag linalg.tensor_diag_part", TensorDiagonalOp},
 };
 
 }  // namespace

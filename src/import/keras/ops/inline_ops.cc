@@ -64,9 +64,9 @@ const OpRule* FindOpRule(std::string_view name) {
   static const auto rules = [] {
     std::map<std::string_view, const OpRule*> all;
     for (const auto& family :
-         {ActivationOps(), ColorOps(), ElementwiseOps(), ImageOps(), IndexingOps(), NetworkOps(),
-          OrderOps(), ProductOps(), ReductionOps(), SegmentOps(), SeriesOps(), ShapeOps(),
-          SubscriptOps()}) {
+         {ActivationOps(), ChoiceOps(), ColorOps(), ElementwiseOps(), ImageOps(), IndexingOps(),
+          NetworkOps(), OrderOps(), ProductOps(), ReductionOps(), SegmentOps(), SeriesOps(),
+          ShapeOps(), SubscriptOps()}) {
       for (const OpRule& rule : family) {
         for (const std::string_view alias : WordsOf(rule.names)) all[alias] = &rule;
       }

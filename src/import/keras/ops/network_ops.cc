@@ -163,6 +163,10 @@ Expr TransposedConvolutionOp(const OpCall& c, Expr x, int spatial) {
                             size);
 }
 
+Expr TransposedKerasOp(const OpCall& c, Expr x, int /*spatial*/) {
+  return ConvolvedTransposed(c.layer(), x, c.Operand({1, "kernel"}, x.type()));
+}
+
 constexpr OpRule kNetworkOps[] = {
     {"AdaptiveAveragePool AveragePool avg_pool avg_pool1d avg_pool2d avg_pool3d",
      SpatialOp<PoolingOp<op::PoolKind::kAverage>>},
@@ -180,6 +184,7 @@ constexpr OpRule kNetworkOps[] = {
     {"local_response_normalization", ResponseNormOp},
     {"atrous_conv2d_transpose conv1d_transpose conv2d_transpose conv3d_transpose conv_transpose",
      SpatialOp<TransposedConvolutionOp>},
+    {"ConvTranspose", SpatialOp<TransposedKerasOp>},
 };
 
 }  // namespace

@@ -5,17 +5,23 @@
 #include "base/elements.h"
 #include "base/errors.h"
 #include "base/permutation.h"
-#include "import/keras/ops/type_promotion.h"
 #include "import/kit/known_ints.h"
 #include "import/kit/name_list.h"
 
 namespace infer::keras {
 namespace {
 
+// In a list that is an op's first argument, Keras 2 wraps each number as ["_CONSTANT_VALUE", -1,
+// n].
+bool HoldsWrappedNumbers(const Json& list) {
+  return list.is_array() && (list.at(0).is_string() || HoldsWrappedNumbers(list.at(0)));
+}
+
 // What tf.convert_to_tensor makes of Python's numbers.
 ElementType LiteralType(const Json& written) {
   if (const std::optional<ElementType> type = TypeIn(written["config"]["dtype"])) return *type;
   const Json& value = Unwrapped(written);
+  if (value.at(0).is_string()) return LiteralType(value.at(2));
   if (value.is_bool()) return ElementType::kBool;
   if (value.is_integer()) {
     return std::in_range<int32_t>(value.integer()) ? ElementType::kI32 : ElementType::kI64;
@@ -67,7 +73,8 @@ Expr OpCall::Operand(const Argument& argument) const {
 Expr OpCall::Operand(const Argument& argument, ElementType type) const {
   if (argument.empty()) return {builder(), kNoValue};
   if (argument.is_tensor) return Cast(call_.ValueOf(argument).x, type);
-  if (argument.Tensors().empty()) {
+  if (argument.items.empty() ||
+      (argument.Tensors().empty() && !HoldsWrappedNumbers(*argument.json))) {
     // A real goes into an integer only by a cast.
     const ElementType own = LiteralType(*argument.written);
     const bool direct = IsFloat(type) || (IsInteger(type) && !IsFloat(own));
@@ -94,12 +101,12 @@ Expr OpCall::Indices(Parameter parameter) const {
 
 Expr OpCall::real_x() const {
   const Expr given = x();
-  return Cast(given, RealTypeFor(given.type()));
+  return Cast(given, types().Real(given.type()));
 }
 
 Exprs OpCall::Promoted(const std::vector<Argument>& arguments, Promotion promotion) const {
   const bool weak = promotion == Promotion::kWeak || promotion == Promotion::kWeakReal;
-  std::vector<OperandType> types;
+  std::vector<OperandType> kinds;
   std::optional<ElementType> of_tensors;
   for (const Argument& argument : arguments) {
     if (argument.empty()) Refuse(Invalid("it lacks an operand"));
@@ -108,24 +115,24 @@ Exprs OpCall::Promoted(const std::vector<Argument>& arguments, Promotion promoti
       Refuse(Invalid("its operands are of ", *of_tensors, " and of ", tensor.type()));
     }
     if (tensor) of_tensors = tensor.type();
-    types.push_back({tensor ? tensor.type() : LiteralType(*argument.written),
+    kinds.push_back({tensor ? tensor.type() : LiteralType(*argument.written),
                      weak && argument.written->is_number()});
   }
-  if (types.empty()) return {Refuse(Invalid("it has no operands"))};
-  if (promotion == Promotion::kStrongReal || promotion == Promotion::kWeakReal) {
-    types.push_back({ElementType::kF32, true});
+  if (kinds.empty()) return {Refuse(Invalid("it has no operands"))};
+  ElementType type = keras3() || !of_tensors ? types().Promoted(kinds) : *of_tensors;
+  if (keras3() && (promotion == Promotion::kStrongReal || promotion == Promotion::kWeakReal)) {
+    type = types().Real(type);
   }
-  const ElementType type = keras3() || !of_tensors ? PromotedType(types) : *of_tensors;
   Exprs operands;
   for (size_t i = 0; i < arguments.size(); ++i) {
-    const bool direct = types[i].weak || !keras3();
+    const bool direct = kinds[i].weak || !keras3();
     operands.push_back(direct ? Operand(arguments[i], type) : Cast(Operand(arguments[i]), type));
   }
   return operands;
 }
 
 std::pair<Expr, Expr> OpCall::Pair(Promotion promotion) const {
-  const Exprs both = Promoted({Find({0, "x1 x a"}), Find({1, "x2 y b other"})}, promotion);
+  const Exprs both = Promoted({Find({0, "x1 x a"}), Find({1, "x2 y x b other"})}, promotion);
   return {both[0], both[1]};
 }
 

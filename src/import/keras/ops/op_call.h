@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "import/keras/ops/layer_call.h"
+#include "import/keras/ops/type_promotion.h"
 
 // The functions that a Functional model applies between its layers: keras.ops in Keras 3, and tf.*
 // in Keras 2.
@@ -50,6 +51,7 @@ class OpCall {
   Builder& builder() const { return call_.builder(); }
   std::string_view name() const { return name_; }
   bool keras3() const { return call_.type().starts_with("ops."); }
+  TypeRules types() const { return {call_.translation().Since(3, 16)}; }
   Expr Refuse(const absl::Status& error) const { return call_.Refuse(error); }
 
   Argument Find(Parameter parameter) const;
@@ -66,7 +68,7 @@ class OpCall {
   // These two fail the builder if it is left out. The second gives an i64 vector.
   Expr Needed(Parameter parameter) const;
   Expr Indices(Parameter parameter) const;
-  // The first operand. As a real, Keras 3's integers are f32.
+  // The first operand. The second makes reals of integers, as Keras 3 does.
   Expr x() const { return Needed({0, "x"}); }
   Expr real_x() const;
 
@@ -120,6 +122,7 @@ struct OpRule {
 };
 
 std::span<const OpRule> ActivationOps();
+std::span<const OpRule> ChoiceOps();
 std::span<const OpRule> ColorOps();
 std::span<const OpRule> ElementwiseOps();
 std::span<const OpRule> ImageOps();

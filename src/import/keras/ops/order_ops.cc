@@ -60,6 +60,7 @@ Expr SortOp(const OpCall& c) {
 Exprs TopKOp(const OpCall& c) {
   // A sorted result also serves where any order would.
   c.Flag("sorted");
+  c.Flag("is_stable");
   const Expr count = c.Has("k") ? c.Indices("k") : IntsConstant(c.builder(), {1});
   const Exprs top = EmitAll(c.builder(), op::TopK{}, {c.x(), count}, 2);
   return {top[0], Cast(top[1], c.Type("index_type", ElementType::kI32))};
@@ -70,6 +71,8 @@ Expr QuantilePlaces(const OpCall& c, Expr exact) {
   const std::string_view method = c.Text("method", "linear");
   const Expr below = Unary(op::UnaryKind::kFloor, exact);
   const Expr above = Unary(op::UnaryKind::kCeil, exact);
+  // Keras saves this one's method, and then does not use it.
+  if (c.name() == "Quantile") return exact;
   if (method == "lower") return below;
   if (method == "higher") return above;
   if (method == "nearest") return Unary(op::UnaryKind::kRound, exact);
@@ -117,7 +120,7 @@ Expr QuantileOp(const OpCall& c) {
 }
 
 Expr DigitizeOp(const OpCall& c) {
-  const Expr x = Widen(c.real_x());
+  const Expr x = IsFloat(c.x().type()) ? Widen(c.x()) : Cast(c.x(), ElementType::kF32);
   return Cast(Bucketized(x, Cast(c.Operand({1, "bins"}, ElementType::kF32), x.type())),
               ElementType::kI32);
 }
@@ -129,8 +132,7 @@ Expr SearchSortedOp(const OpCall& c) {
   const Expr values = Unsqueeze(both[1], {-1});
   const bool right = c.Text("side", "left") == "right";
   const Expr passed = right ? LessOrEqual(sequence, values) : Less(sequence, values);
-  const bool wide = c.keras3() && sequence.fact().dim(-1) == kUnknownDim;
-  const ElementType type = c.Type("out_type", wide ? ElementType::kI64 : ElementType::kI32);
+  const ElementType type = c.Type("out_type", ElementType::kI32);
   return Reshape(Reduce(op::ReduceKind::kSum, Cast(passed, type), {-1}, false), ShapeOf(both[1]));
 }
 
@@ -147,6 +149,13 @@ Exprs NonZeroOp(const OpCall& c) {
   return Unstack(Cast(FindNonZero(c.x()), ElementType::kI32), 1, RankOf(c.x()));
 }
 
+template <op::BinaryKind kOrder>
+Expr IsSortedOp(const OpCall& c) {
+  const Expr x = Flattened(c.x());
+  const Expr steps = Binary(kOrder, Slice(x, 0, 0, -1), Slice(x, 0, 1, kToTheEnd));
+  return ReduceBools(false, steps, IntsConstant(c.builder(), {0}), false);
+}
+
 constexpr OpRule kOrderOps[] = {
     {"Argmax Nanargmax argmax", PlaceOfExtremeOp<true>},
     {"Argmin Nanargmin argmin", PlaceOfExtremeOp<false>},
@@ -158,6 +167,10 @@ constexpr OpRule kOrderOps[] = {
     {"SearchSorted searchsorted", SearchSortedOp},
     {"Sort sort", SortOp<false>},
     {"TopK top_k", TopKOp},
+    {"invert_permutation",
+     [](const OpCall& c) { return Cast(SortedAlong(c.x(), 0, false)[1], c.x().type()); }},
+    {"is_non_decreasing", IsSortedOp<op::BinaryKind::kLessOrEqual>},
+    {"is_strictly_increasing", IsSortedOp<op::BinaryKind::kLess>},
 };
 
 }  // namespace

@@ -15,7 +15,9 @@ namespace infer::keras {
 namespace {
 
 // Keras 3 multiplies integers as f32, and casts the result back.
-Expr AsFactor(const OpCall& c, Expr x) { return c.keras3() ? Cast(x, RealTypeFor(x.type())) : x; }
+Expr AsFactor(const OpCall& c, Expr x) {
+  return c.keras3() ? Cast(x, c.types().Real(x.type())) : x;
+}
 
 Expr MatMulOp(const OpCall& c) {
   const auto [a, b] = c.Pair(Promotion::kStrong);
@@ -149,7 +151,7 @@ Expr DistancesOp(const OpCall& c) {
 Expr CorrelateOp(const OpCall& c) {
   const auto [first, second] = c.Pair(Promotion::kStrong);
   const ElementType type =
-      first.type() == ElementType::kI64 ? ElementType::kF64 : RealTypeFor(first.type());
+      first.type() == ElementType::kI64 ? ElementType::kF64 : c.types().Real(first.type());
   const Expr taps = DimOf(second, 0);
   const Expr full = DimOf(first, 0) + taps - 1;
   const std::string_view mode = c.Text("mode", "valid");

@@ -120,12 +120,12 @@ Expr AverageOp(const OpCall& c) {
 }
 
 Expr LogSumExpOp(const OpCall& c) {
-  const Expr x = Widen(c.x());
+  const Expr x = Widen(c.real_x());
   const Reduction reduction(c, x);
   const Expr largest = reduction.Kept(Fold::kMax, x);
   const Expr shift = Where(Less(Unary(op::UnaryKind::kAbs, largest), kInfinity), largest, 0);
   const Expr sum = reduction.Kept(Fold::kSum, Unary(op::UnaryKind::kExp, x - shift));
-  const Expr y = Cast(Unary(op::UnaryKind::kLog, sum) + shift, c.x().type());
+  const Expr y = Cast(Unary(op::UnaryKind::kLog, sum) + shift, c.real_x().type());
   return reduction.keep ? y : Squeeze(y, reduction.axes);
 }
 
@@ -147,23 +147,29 @@ Expr VectorNorm(Expr x, double order, const Ints& axes, bool keep) {
   return raised(Reduce(Fold::kSum, raised(size, order), axes, keep), 1 / order);
 }
 
-Expr NormOp(const OpCall& c) {
-  const Expr x = c.real_x();
+Expr KeptNorm(const OpCall& c, Expr x) {
   const Reduction reduction(c, x);
   const std::string& named = c.Find("ord").json->text();
   const bool euclidean = !c.Has("ord") || named == "fro" || named == "euclidean";
   // Without axes TensorFlow sees a vector, and Keras 3 a matrix.
   const bool matrix = reduction.axes.size() == 2 && (c.keras3() || c.Has("axis"));
   if (euclidean || (!matrix && named.empty())) {
-    return VectorNorm(x, euclidean ? 2 : c.Number("ord", 2), reduction.axes, reduction.keep);
+    return VectorNorm(x, euclidean ? 2 : c.Number("ord", 2), reduction.axes, true);
   }
+  if (!matrix) return c.Refuse(Invalid("a vector has no norm '", named, "'"));
   const double order = named.empty() ? c.Number("ord", 2) : 2;
   if (std::abs(order) != 1 && !std::isinf(order)) {
     return c.Refuse(Unsupported("a norm from singular values"));
   }
   const int summed = std::isinf(order) ? 1 : 0;
   const Expr sums = VectorNorm(x, 1, {reduction.axes[summed]}, true);
-  return reduction.Of(order > 0 ? Fold::kMax : Fold::kMin, sums);
+  return reduction.Kept(order > 0 ? Fold::kMax : Fold::kMin, sums);
+}
+
+Expr NormOp(const OpCall& c) {
+  const Expr norm = KeptNorm(c, c.keras3() ? c.real_x() : c.x());
+  const Reduction reduction(c, c.x());
+  return reduction.keep ? norm : Squeeze(norm, reduction.axes);
 }
 
 Expr NormalizeOp(const OpCall& c) {
@@ -173,7 +179,7 @@ Expr NormalizeOp(const OpCall& c) {
   const double order = c.Number("order", 2);
   if (order != 2) {
     if (axes.size() != 1) return c.Refuse(Unsupported("the order ", order, " over several axes"));
-    const Expr real = Cast(x, RealTypeFor(x.type()));
+    const Expr real = Cast(x, c.types().Real(x.type()));
     return real / Max(VectorNorm(real, order, axes, true), epsilon);
   }
   const Expr squares = Reduce(Fold::kSum, x * x, axes, true);
@@ -230,6 +236,11 @@ Expr ClipByNormOp(const OpCall& c) {
   return most > HighestOf(norm.type()) ? c.x() : c.x() * most / Max(norm, most);
 }
 
+Exprs NormalizedAndNormOp(const OpCall& c) {
+  const Expr norm = KeptNorm(c, c.x());
+  return {c.x() / norm, norm};
+}
+
 constexpr OpRule kReductionOps[] = {
     {"All reduce_all", TruthOp<false>},
     {"Amax Max Nanmax reduce_max", ExtremeOp<Fold::kMax>},
@@ -260,6 +271,7 @@ constexpr OpRule kReductionOps[] = {
      [](const OpCall& c) {
        return Reduce(Fold::kMean, Cast(Equal(Flattened(c.x()), 0), ElementType::kF32), {0}, false);
      }},
+    {"linalg.normalize", NormalizedAndNormOp},
 };
 
 }  // namespace

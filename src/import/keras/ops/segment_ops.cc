@@ -40,7 +40,10 @@ Expr SegmentOp(const OpCall& c) {
   if (kMode == Merge::kMax) start = LowestOf(rows.type());
   if (kMode == Merge::kMin) start = HighestOf(rows.type()) * beyond;
   const Expr y = MergedRows(kMode, rows, ids, count, start);
-  if (c.name().ends_with("mean")) return y / Max(sizes(y.type()), 1);
+  if (c.name().ends_with("mean")) {
+    const ElementType type = sorted ? y.type() : QuotientTypeFor(y.type());
+    return Cast(y, type) / Max(sizes(type), 1);
+  }
   if (c.name().ends_with("sqrt_n")) return y * Rsqrt(Max(sizes(y.type()), 1));
   // Sorted ids give zeros for a segment that has no rows.
   const bool extreme = kMode == Merge::kMax || kMode == Merge::kMin;
@@ -55,7 +58,7 @@ Expr BinCountOp(const OpCall& c) {
   ElementType type = c.Type("dtype", ElementType::kI32);
   if (weights) {
     const OperandType both[] = {{c.x().type()}, {weights.type()}};
-    type = c.keras3() ? PromotedType(both) : weights.type();
+    type = c.keras3() ? c.types().Promoted(both) : weights.type();
   }
   if (!by_row) ids = Flattened(ids);
   weights =

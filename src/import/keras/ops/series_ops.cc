@@ -65,17 +65,25 @@ Expr SequenceMaskOp(const OpCall& c) {
 Expr EvenlySpacedOp(const OpCall& c) {
   if (c.Flag("retstep")) return c.Refuse(Unsupported("the option retstep"));
   const Exprs ends = c.Promoted({c.Find({0, "start"}), c.Find({1, "stop"})}, Promotion::kWeakReal);
-  const ElementType type =
-      c.Type("dtype", IsFloat(ends[0].type()) ? ends[0].type() : ElementType::kF64);
+  const bool geometric = c.name() == "Geomspace";
+  const ElementType usual = IsFloat(ends[0].type()) ? ends[0].type() : ElementType::kF64;
+  const ElementType type = c.Type("dtype", geometric ? ElementType::kF32 : usual);
   if (!IsFloat(type)) return c.Refuse(Unsupported("a series of ", type));
   const int64_t axis = c.Integer("axis", 0);
-  const Expr start = Widen(Cast(ends[0], type));
-  const Expr width = Unsqueeze(Widen(Cast(ends[1], type)) - start, {axis});
+  const auto place = [&](Expr end) {
+    end = Widen(Cast(end, type));
+    return geometric ? Unary(op::UnaryKind::kLog, Unary(op::UnaryKind::kAbs, end)) : end;
+  };
+  const Expr start = place(ends[0]);
+  const Expr width = Unsqueeze(place(ends[1]) - start, {axis});
   const Expr count = c.Has("num") ? c.Indices("num") : IntsConstant(c.builder(), {50});
   const Expr gaps = Max(c.Flag("endpoint", true) ? count - 1 : count, 1);
   const Expr shares = Cast(Iota(count), start.type()) / Cast(gaps, start.type());
   const Expr first = Reshape(Expand(start, ShapeOf(Squeeze(width, {axis}))), ShapeOf(width));
   Expr y = first + width * AlongAxis(shares, width, axis);
+  // Keras takes the signs without the new axis.
+  if (geometric)
+    y = Unary(op::UnaryKind::kExp, y) * Unary(op::UnaryKind::kSign, Cast(ends[0], y.type()));
   if (c.name() == "Logspace")
     y = Binary(op::BinaryKind::kPow, ScalarLike(y, c.Number("base", 10)), y);
   return Cast(y, type);
@@ -108,7 +116,7 @@ constexpr OpRule kSeriesOps[] = {
     {"ones", FilledShapeOp<1>},
     {"sequence_mask", SequenceMaskOp},
     {"zeros", FilledShapeOp<0>},
-    {"Linspace Logspace linspace", EvenlySpacedOp},
+    {"Geomspace Linspace Logspace linspace", EvenlySpacedOp},
     {"Vander", VandermondeOp},
     {"eye", EyeOp},
 };

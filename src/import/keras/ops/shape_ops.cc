@@ -194,6 +194,12 @@ Expr EnsureShapeOp(const OpCall& c) {
   return c.x();
 }
 
+Expr ColumnStackOp(const OpCall& c) {
+  Exprs parts = JoinedParts(c);
+  for (Expr& part : parts) part = RankOf(part) < 2 ? Reshape(part, Shape{-1, 1}) : part;
+  return Concat(parts, 1);
+}
+
 constexpr OpRule kShapeOps[] = {
     {"Append", AppendOp},
     {"ArraySplit Dsplit Hsplit Split Vsplit split", SplitOp},
@@ -231,7 +237,8 @@ constexpr OpRule kShapeOps[] = {
     {"Rot90 image.rot90", QuarterTurnsOp},
     {"Size size", [](const OpCall& c) { return SizeType(c, AsScalar(CountOf(c.x()))); }},
     {"Squeeze squeeze", SqueezeOp},
-    {"Stack stack", [](const OpCall& c) { return Stack(JoinedParts(c), c.Integer("axis", 0)); }},
+    {"Stack parallel_stack stack",
+     [](const OpCall& c) { return Stack(JoinedParts(c), c.Integer("axis", 0)); }},
     {"Swapaxes", SwapAxesOp},
     {"Tile tile", TileOp},
     {"Transpose linalg.adjoint linalg.matrix_transpose transpose", TransposeOp},
@@ -239,6 +246,7 @@ constexpr OpRule kShapeOps[] = {
     {"shape", [](const OpCall& c) { return SizeType(c, ShapeOf(c.x())); }},
     {"View bitcast", ReinterpretOp},
     {"ensure_shape", EnsureShapeOp},
+    {"ColumnStack", ColumnStackOp},
 };
 
 }  // namespace

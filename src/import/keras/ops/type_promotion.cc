@@ -26,18 +26,29 @@ OperandType JoinTypes(OperandType a, OperandType b) {
 
 }  // namespace
 
-ElementType PromotedType(std::span<const OperandType> types) {
+ElementType TypeRules::Promoted(std::span<const OperandType> types) const {
   OperandType result = types.front();
   for (const OperandType type : types) result = JoinTypes(result, type);
   if (result.weak) return IsFloat(result.type) ? ElementType::kF32 : ElementType::kI32;
-  return result.type == ElementType::kU64 ? ElementType::kU32 : result.type;
+  if (!explicit_64_bits) return result.type == ElementType::kU64 ? ElementType::kU32 : result.type;
+  const auto wide = [](OperandType type) { return !type.weak && SizeOf(type.type) == 8; };
+  return SizeOf(result.type) == 8 && std::ranges::none_of(types, wide) ? ElementType::kI32
+                                                                       : result.type;
 }
 
-ElementType RealTypeFor(ElementType type) { return IsFloat(type) ? type : ElementType::kF32; }
+ElementType TypeRules::Real(ElementType type) const {
+  if (IsFloat(type)) return type;
+  return explicit_64_bits && SizeOf(type) == 8 ? ElementType::kF64 : ElementType::kF32;
+}
 
 ElementType TotalTypeFor(ElementType type) {
   if (type >= ElementType::kI32) return type;
   return IsUnsigned(type) ? ElementType::kU32 : ElementType::kI32;
+}
+
+ElementType QuotientTypeFor(ElementType type) {
+  if (IsFloat(type)) return type;
+  return SizeOf(type) >= 4 ? ElementType::kF64 : ElementType::kF32;
 }
 
 double LowestOf(ElementType type) {

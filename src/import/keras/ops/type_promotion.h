@@ -15,12 +15,20 @@ struct OperandType {
   bool weak = false;
 };
 
-// keras.backend.result_type, of at least one type.
-ElementType PromotedType(std::span<const OperandType> types);
-// Reals stay, and all else gives f32.
-ElementType RealTypeFor(ElementType type);
+// The rules changed in Keras 3.16, which gives 64 bits if and only if an operand has them.
+struct TypeRules {
+  // keras.backend.result_type, of at least one type.
+  ElementType Promoted(std::span<const OperandType> types) const;
+  // What a function of reals computes in.
+  ElementType Real(ElementType type) const;
+
+  bool explicit_64_bits = false;
+};
+
 // What a sum or a product is kept in: narrow integers widen to 32 bits.
 ElementType TotalTypeFor(ElementType type);
+// That of TensorFlow's true division.
+ElementType QuotientTypeFor(ElementType type);
 
 // The finite ends of a type's range. Those of 64-bit integers are rounded inwards.
 double LowestOf(ElementType type);

@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "base/errors.h"
+#include "import/kit/images.h"
 
 namespace infer::keras {
 namespace {
@@ -61,6 +62,23 @@ op::Window KernelWindow(const LayerCall& call, Expr kernel) {
   op::Window window = SlidingWindow(call, size, SpatialOption(call, "dilation_rate", size.rank()));
   if (window.strides.empty()) window.strides.assign(size.size(), 1);
   return window;
+}
+
+Expr ConvolvedTransposed(const LayerCall& call, Expr x, Expr kernel) {
+  op::Window window = KernelWindow(call, kernel);
+  const Ints extra = SpatialOption(call, "output_padding", window.size.rank());
+  if (window.size.empty()) return call.Refuse(Invalid("a kernel cannot be ", kernel.fact().shape));
+  const bool same = window.padding == op::Padding::kSameUpper;
+  Exprs size;
+  for (int axis = 0; axis < window.size.rank(); ++axis) {
+    const int64_t stride = window.strides[axis];
+    const int64_t extent = (window.size[axis] - 1) * window.dilations[axis] + 1;
+    int64_t last = same ? stride : std::max(extent, stride);
+    if (!extra.empty()) last = (same ? extent % 2 : extent) + extra[axis];
+    size.push_back((DimOf(x, axis + 1) - 1) * static_cast<double>(stride) +
+                   static_cast<double>(last));
+  }
+  return ConvolveTransposed(x, kernel, std::move(window), Concat(size, 0));
 }
 
 Expr Pooled(const LayerCall& call, op::PoolKind kind, Expr x, int spatial) {

@@ -18,6 +18,8 @@ op::Window SlidingWindow(const LayerCall& call, const Ints& size, const Ints& di
 // The same with dilation_rate, for a kernel of [window..., channels, channels].
 op::Window KernelWindow(const LayerCall& call, Expr kernel);
 
+// To the size that the option output_padding implies.
+Expr ConvolvedTransposed(const LayerCall& call, Expr x, Expr kernel);
 Expr Pooled(const LayerCall& call, op::PoolKind kind, Expr x, int spatial);
 // To the option output_size, in windows that overlap where it does not divide the input's.
 Expr AdaptivelyPooled(const LayerCall& call, op::PoolKind kind, Expr x, int spatial);
