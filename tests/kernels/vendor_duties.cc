@@ -32,6 +32,8 @@ bool OrdinaryConv(Backend vendor, const KernelCase& node) {
   const auto* conv = node.op.As<op::Conv>();
   if (conv == nullptr || !HasConstantWeights(node)) return false;
   if (vendor == Backend::kXnnpack && conv->window.size.rank() > 2) return false;
+  const bool residual = node.operands.size() > 3 && node.operands[3];
+  if (vendor == Backend::kOneDnn && conv->groups > 1 && residual) return false;
   return std::ranges::all_of(op::Resolve(conv->window, node.operands[0].shape()),
                              [](const op::WindowAxis& axis) {
                                return std::max(axis.pad_begin, axis.pad_end) < axis.extent();

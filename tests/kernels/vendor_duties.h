@@ -12,6 +12,7 @@ namespace infer::test {
 bool ConstantDense(Backend vendor, const KernelCase& node);
 
 // A convolution by constants with no window wholly in the padding; for XNNPACK, in one or two axes.
+// Without AVX2, oneDNN may decline one in groups that has a residual.
 bool OrdinaryConv(Backend vendor, const KernelCase& node);
 
 // A pool with no dilation and no window that passes the padding. XNNPACK's windows also have
