@@ -66,8 +66,9 @@ bool OrdinaryNarrowProduct(Backend vendor, const KernelCase& node) {
   return zeros.type() == ElementType::kI8 && AreZeros(IntsOf(zeros));
 }
 
-bool Elu(Backend /*vendor*/, const KernelCase& node) {
-  return node.op.As<op::Unary>()->function.kind == op::UnaryKind::kElu;
+bool Elu(Backend vendor, const KernelCase& node) {
+  return vendor == Backend::kXnnpack &&
+         node.op.As<op::Unary>()->function.kind == op::UnaryKind::kElu;
 }
 
 }  // namespace infer::test

@@ -24,6 +24,7 @@ bool OrdinaryPool(Backend vendor, const KernelCase& node);
 // result, or in bf16 with no padding. What else it has fit code for depends on its version.
 bool OrdinaryNarrowProduct(Backend vendor, const KernelCase& node);
 
+// Only for XNNPACK.
 bool Elu(Backend vendor, const KernelCase& node);
 
 }  // namespace infer::test

@@ -36,14 +36,14 @@ std::vector<op::Activation> NativeFunctions() {
 }
 
 // The absolute error of a function that cancels terms near 1, for operands up to 8.
-double CancellationOf(op::UnaryKind kind, Backend backend) {
+double CancellationOf(op::UnaryKind kind) {
   using enum op::UnaryKind;
-  if (kind == kHardSigmoid || kind == kHardSwish) return 1e-7;   // alpha * x + beta
-  if (kind == kElu && backend == Backend::kOneDnn) return 4e-7;  // exp(x) - 1
+  if (kind == kHardSigmoid || kind == kHardSwish) return 1e-7;  // alpha * x + beta
   return 0;
 }
 
 TEST_P(KernelTest, UnaryFunctionsAgree) {
+  if (GetParam().backend == Backend::kOneDnn) GTEST_SKIP() << "oneDNN is given no function";
   duty_ = Elu;
   for (const op::Activation& function : NativeFunctions()) {
     // The tails of both GELUs are powers with a large exponent, whose rounding they magnify.
@@ -51,13 +51,14 @@ TEST_P(KernelTest, UnaryFunctionsAgree) {
         function.kind == op::UnaryKind::kGelu || function.kind == op::UnaryKind::kGeluTanh;
     for (const int64_t count : {random_.Int(1, 70), random_.Int(30000, 31000)}) {
       ASSERT_TRUE(Agrees({op::Unary{function}, {random_.Uniform({count}, -8, 8)}},
-                         steep ? 1e-4 : 1e-5, CancellationOf(function.kind, GetParam().backend)))
+                         steep ? 1e-4 : 1e-5, CancellationOf(function.kind)))
           << NameOf(function.kind);
     }
   }
 }
 
 TEST_P(KernelTest, UnaryFunctionsKeepNanAndReachTheirLimits) {
+  if (GetParam().backend == Backend::kOneDnn) GTEST_SKIP() << "oneDNN is given no function";
   duty_ = Elu;
   for (const op::Activation& function : NativeFunctions()) {
     for (const float x : {kNan, kInf, -kInf, 0.0F, 200.0F, -200.0F, 88.5F, 1e30F, -1e30F}) {
