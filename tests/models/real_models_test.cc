@@ -10,7 +10,6 @@
 #include "base/errors.h"
 #include "infer/infer.h"
 #include "kernels/vendor/vendors.h"
-#include "runtime/ports.h"
 #include "tests/models/model_case.h"
 #include "tests/support/plan_audit.h"
 #include "tests/support/status.h"
@@ -91,8 +90,7 @@ TEST_P(RealModel, HasNoOverlapInItsPlans) {
   ASSERT_OK_AND_ASSIGN(const Model model, Model::Load(given_.model_path));
   std::vector<Tensor> inputs(model.inputs().size());
   ASSERT_EQ(given_.inputs.size(), inputs.size());
-  for (const auto& [port, tensor] : given_.inputs)
-    inputs.at(FindPort(model.inputs(), port)) = tensor;
+  for (const auto& [port, tensor] : given_.inputs) inputs[model.InputIndex(port).value()] = tensor;
   for (const int threads : {1, 4}) {
     PlanCensus census;
     EXPECT_OK(AuditPlans(model, {.threads = threads}, inputs, census));
