@@ -27,7 +27,9 @@ class Operand:
         self.arrays, self.tensor, self.name, self.function = arrays, None, "?", None
         self.dtype, self.rank = arrays[0].dtype, arrays[0].ndim
         # An open dimension is the tuple of its sizes.
-        self.dims = [a if a == b else (a, b) for a, b in zip(*(x.shape for x in arrays), strict=False)]
+        self.dims = [
+            a if a == b else (a, b) for a, b in zip(*(x.shape for x in arrays), strict=False)
+        ]
 
     def declare(self, keras, name):
         shape = [None if isinstance(dim, tuple) else dim for dim in self.dims]
@@ -123,7 +125,9 @@ class Arguments:
         draw = self._draw
         if "searchsorted" in self._function:
             dims, dtype = [*([] if self._promotes else [2]), draw.pick([4, (3, 5)])], self._type()
-            return self._input(dims, lambda rng, shape: np.sort(_numbers(rng, shape, dtype, "ties")))
+            return self._input(
+                dims, lambda rng, shape: np.sort(_numbers(rng, shape, dtype, "ties"))
+            )
         if self._pool and draw.chance(0.5):
             return draw.pick(self._pool)
         if _SPATIAL.search(self._function):

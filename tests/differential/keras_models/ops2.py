@@ -47,7 +47,10 @@ def _dispatching():
     return {name: function for function, name in names.items()}
 
 
-FUNCTIONS = inline_ops.without({**inline_ops.OPERATORS, **_dispatching()}, LEFT_OUT | {"Keras 2 saves them without some operands": r"einsum|meshgrid|ne"})
+FUNCTIONS = inline_ops.without(
+    {**inline_ops.OPERATORS, **_dispatching()},
+    LEFT_OUT | {"Keras 2 saves them without some operands": r"einsum|meshgrid|ne"},
+)
 
 
 def generate(draw, folder, formats):
