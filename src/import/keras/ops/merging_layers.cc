@@ -24,7 +24,7 @@ Values MergedInputs(const LayerCall& c) {
   for (const Value& input : inputs) types.push_back({input.x.type()});
   const auto other = [&](const OperandType& each) { return each.type != types[0].type; };
   if (std::ranges::none_of(types, other)) return inputs;
-  const ElementType type = PromotedType(types);
+  const ElementType type = TypeRules{c.translation().Since(3, 16)}.Promoted(types);
   for (Value& input : inputs) input.x = Cast(input.x, type);
   return inputs;
 }
