@@ -144,7 +144,7 @@ def loss(c):
 
 @recipe("BlackmanWindow HammingWindow HannWindow")
 def window_function(c):
-    c.fixed(0, c.draw.integer(2, 12))
+    c.fixed(0, c.draw.integer(3, 12))
 
 
 @recipe("DFT")

@@ -31,6 +31,12 @@ _OPTIONS.intra_op_num_threads = 1
 _OPTIONS.enable_cpu_mem_arena = False
 
 
+def _gist(error):
+    """ONNX Runtime starts its messages with codes and places."""
+    message = str(error).strip().partition("\n")[0]
+    return message[-130:] if message.startswith("[ONNXRuntimeError]") else message[:130]
+
+
 def _constant_as(node, convert):
     """A node that is spelled out may come with constants, which follow its operands' type."""
     if node.op_type != "Constant":
@@ -110,7 +116,7 @@ class Oracle:
         except RejectedError:
             raise
         except Exception as error:
-            raise RejectedError(f"{step.op}: {str(error).strip()[-130:]}") from error
+            raise RejectedError(f"{step.op}: {_gist(error)}") from error
         if any(isinstance(result, list) for result in results):
             raise RejectedError("onnx.reference gives an optional for a tensor")
         with np.errstate(over="ignore"):

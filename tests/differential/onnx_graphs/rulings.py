@@ -85,12 +85,22 @@ def _keeps_aspect_from_the_end(case):
     return keeps and min(case["axes"] or [0]) < 0
 
 
+def _scales(case):
+    if case.operands[3] is not None:
+        return case.operands[3] / np.take(case.x.shape, case["axes"] or range(case.x.ndim))
+    return np.asarray(case["scales"] or case.operands[1 if case.opset < 11 else 2])
+
+
 def _has_rounded_scale(case):
     """Whether a scale has too many binary digits for arithmetic on it to be exact."""
-    scales = case["scales"] or case.operands[1 if case.opset < 11 else 2]
-    if case.operands[3] is not None:
-        scales = case.operands[3] / np.take(case.x.shape, case["axes"] or range(case.x.ndim))
-    return (np.multiply(scales, 16) % 1 != 0).any()
+    return (_scales(case) * 16 % 1 != 0).any()
+
+
+def _crops_without_scaling(case):
+    if case["coordinate_transformation_mode"] != "tf_crop_and_resize":
+        return False
+    starts, ends = np.split(case.operands[1], 2)
+    return ((_scales(case) == 1) & ((starts != 0) | (ends != 1))).any()
 
 
 _BLENDS = ("linear", "cubic")
@@ -122,12 +132,14 @@ UNDEFINED = [
 OVERRULED = [
     (_POOLS, "SAME ignores the dilation", _is_dilated_same),
     (_POOLS, "SAME crops", _skips_elements),
+    ("Clip", "f16 is clipped at the limits of f32", lambda c: c.opset < 12 and c.x.itemsize == 2),
     ("Col2Im", "later images are misplaced", lambda c: c.operands[1].size != 2),
     ("ConvTranspose", "SAME gives less than the input times the stride", _skips_elements),
     ("DFT", "spare bins are not dropped", _has_spare_bins),
     ("Dropout", "the mask is empty", lambda c: c.opset < 12 and len(c.outputs) > 1),
-    ("LRN", "a running sum cancels", lambda c: np.abs(c.x).max() > 10),
+    ("InstanceNormalization LRN", "large terms cancel", lambda c: np.abs(c.x).max() > 10),
     ("LRN", "the size must be odd", lambda c: c["size"] % 2 == 0),
+    ("Resize", "an axis that keeps its size is not cropped", _crops_without_scaling),
     ("Resize", "the aspect policy skips negative axes", _keeps_aspect_from_the_end),
     ("Resize", "integers are truncated", lambda c: _is_integer(c) and c["mode"] in _BLENDS),
     ("Shrink", "f64 is computed in f32", lambda c: c.x.dtype == "f8"),
@@ -136,6 +148,7 @@ OVERRULED = [
 
 # onnx.reference has no answer either, or a wrong one.
 BEYOND_THE_REFERENCE = [
+    ("Clip", "it keeps infinities where a bound is left out", lambda c: np.isinf(c.x).any()),
     ("Constant", "it stays sparse", lambda c: c["sparse_value"] is not None),
     ("GRU LSTM RNN", "it ignores lengths, clips and activations", _has_cell_options),
     ("ConvTranspose", "it mixes up groups", lambda c: (c["group"] or 1) > 1),

@@ -40,7 +40,7 @@ def recurrent(c):
     names = c.set("activations", None, drawn) or []
     for count, name in enumerate(["activation_alpha", "activation_beta"]):
         numbers = [c.draw.pick([0.3, 0.7, 1.1]) for n in names if _ACTIVATIONS[n] > count]
-        c.set(name, numbers or None)
+        c.set(name, numbers or None, needed="Affine" in names or "ScaledTanh" in names)
 
 
 @recipe("Attention")

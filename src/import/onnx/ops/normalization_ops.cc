@@ -139,13 +139,16 @@ Expr ImportLpNormalization(Site& site) {
 }
 
 Expr ImportLrn(Site& site) {
-  const Expr x = site.In(0);
+  const Expr given = site.In(0);
+  const bool ranked = given.fact().ranked;
+  const Expr x = ranked ? given : AroundAxis(given, 1);
   const int rank = RankOf(x);
   const int64_t size = site.Positive("size");
   const op::Lrn lrn = {(size - 1) / 2, size / 2,
                        site.Float("alpha", 1e-4F) / static_cast<float>(size),
                        site.Float("beta", 0.75F), site.Float("bias", 1)};
-  return ChannelsFirst(site.Emit(lrn, {ChannelsLast(x, rank)}), rank);
+  const Expr y = ChannelsFirst(site.Emit(lrn, {ChannelsLast(x, rank)}), rank);
+  return ranked ? y : Reshape(y, ShapeOf(given));
 }
 
 constexpr OpEntry kNormalizationOps[] = {

@@ -55,11 +55,16 @@ class CellActivations {
 
   CellFunction Spelled(std::string_view name) {
     if (name == "softsign") return FindElementwise(name)->unary;
+    const bool has_both = used_[0] < parameters_[0].size() && used_[1] < parameters_[1].size();
     const float alpha = Parameter(0, 1);
     if (name == "thresholdedrelu") return [=](Expr x) { return Where(Less(alpha, x), x, 0); };
-    const float beta = Parameter(1, name == "affine" ? 0 : 1);
+    if (name != "affine" && name != "scaledtanh")
+      site_.Fail(Invalid("a cell has no activation ", names_[next_ - 1]));
+    // Runtimes do not agree on defaults for these.
+    if (!has_both)
+      site_.Fail(Invalid("the activation ", names_[next_ - 1], " needs an alpha and a beta"));
+    const float beta = Parameter(1, 0);
     if (name == "affine") return [=](Expr x) { return x * alpha + beta; };
-    if (name != "scaledtanh") site_.Fail(Invalid("a cell has no activation ", names_[next_ - 1]));
     return [=](Expr x) { return Unary(op::UnaryKind::kTanh, x * beta) * alpha; };
   }
 
