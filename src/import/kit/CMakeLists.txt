@@ -1,8 +1,9 @@
 target_include_directories(infer_objects SYSTEM PUBLIC ${INFER_PROTOZERO_INCLUDE_DIR})
 target_sources(infer_objects PRIVATE
+  arithmetic.cc
+  dims.cc
   einsum.cc
   elementwise.cc
-  idioms.cc
   images.cc
   known_ints.cc
   loops.cc
@@ -12,6 +13,8 @@ target_sources(infer_objects PRIVATE
   protobuf.cc
   read_record.cc
   reader.cc
+  rearrangements.cc
+  refusal.cc
   subscript.cc
 )
 if(INFER_WITH_TENSORFLOW)

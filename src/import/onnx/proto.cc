@@ -180,7 +180,9 @@ class Parser {
       if (field.tag() == 7) node.domain = PlainDomain(field.Text());
       if (field.tag() == 8) node.overload = field.Text();
     }
-    if (node.name.empty() && !node.outputs.empty()) node.name = node.outputs[0];
+    for (const std::string_view output : node.outputs) {
+      if (node.name.empty()) node.name = output;
+    }
     node.repeated_attribute = RepeatedName(node.attributes);
     for (const AttributeProto& attribute : node.attributes) {
       if (attribute.graph != nullptr) AddFreeNames(*attribute.graph, node.captures);

@@ -103,6 +103,10 @@ def _crops_without_scaling(case):
     return ((_scales(case) == 1) & ((starts != 0) | (ends != 1))).any()
 
 
+def _is_one_causal_query(case):
+    return case["is_causal"] and case.x.shape[-2] == 1 < case.operands[1].shape[-2]
+
+
 _BLENDS = ("linear", "cubic")
 _POOLS = "AveragePool LpPool MaxPool QLinearAveragePool"
 
@@ -132,6 +136,7 @@ UNDEFINED = [
 OVERRULED = [
     (_POOLS, "SAME ignores the dilation", _is_dilated_same),
     (_POOLS, "SAME crops", _skips_elements),
+    ("Attention", "one query is never masked", _is_one_causal_query),
     ("Clip", "f16 is clipped at the limits of f32", lambda c: c.opset < 12 and c.x.itemsize == 2),
     ("Col2Im", "later images are misplaced", lambda c: c.operands[1].size != 2),
     ("ConvTranspose", "SAME gives less than the input times the stride", _skips_elements),
@@ -148,6 +153,7 @@ OVERRULED = [
 
 # onnx.reference has no answer either, or a wrong one.
 BEYOND_THE_REFERENCE = [
+    ("AveragePool", "it counts the overhang", lambda c: c["ceil_mode"] and c["count_include_pad"]),
     ("Clip", "it keeps infinities where a bound is left out", lambda c: np.isinf(c.x).any()),
     ("Constant", "it stays sparse", lambda c: c["sparse_value"] is not None),
     ("GRU LSTM RNN", "it ignores lengths, clips and activations", _has_cell_options),

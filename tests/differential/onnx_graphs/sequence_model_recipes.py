@@ -18,6 +18,8 @@ _ACTIVATIONS = {
     "ScaledTanh": 2,
     "HardSigmoid": 2,
 }
+_BOUNDED = {"HardSigmoid", "ScaledTanh", "Sigmoid", "Softsign", "Tanh"}
+_WITHOUT_DEFAULTS = {"Affine", "ScaledTanh", "ThresholdedRelu"}
 
 
 @recipe("GRU LSTM RNN")
@@ -35,12 +37,14 @@ def recurrent(c):
         c.data(index, [*[ways, batch][::order], hidden], gentle=True)
     c.fixed(4, c.integers(batch, 0, steps))
     c.data(7, [ways, 3 * hidden], (-0.5, 0.5))
-    c.set("clip", None, 0.5, 3.0)
     drawn = [c.draw.pick(_ACTIVATIONS) for _ in range(ways * functions)]
     names = c.set("activations", None, drawn) or []
+    # A gate that can pass more than it is given makes the state diverge.
+    diverges = c.op != "RNN" and not _BOUNDED.issuperset(names[::functions])
+    c.set("clip", *([0.5, 1.0] if diverges else [None, 0.5, 3.0]), needed=diverges)
     for count, name in enumerate(["activation_alpha", "activation_beta"]):
         numbers = [c.draw.pick([0.3, 0.7, 1.1]) for n in names if _ACTIVATIONS[n] > count]
-        c.set(name, numbers or None, needed="Affine" in names or "ScaledTanh" in names)
+        c.set(name, numbers or None, needed=not _WITHOUT_DEFAULTS.isdisjoint(names))
 
 
 @recipe("Attention")

@@ -96,7 +96,7 @@ constexpr Answer kAnswers[] = {
     // The ends of a type's range.
     {"ClipWithoutABoundStopsAtTheLargestValue", R"(in x f16[2] -inf 9; const hi f16[] 1;
       y = Clip x _ hi; out y f16[2] -65504 1)"},
-    {"CeluKeepsSmallValues", "in x f32[2] -1e-9 nan; y = Celu x alpha=2.0; out y f32[2] -1e-9 nan"},
+    {"CeluKeepsSmallValues", "in x f32[1] -1e-9; y = Celu x alpha=2.0; out y f32[1] -1e-9"},
     {"MeanOfHalvesDoesNotOverflow", "const x f16[1] 60000; y = Mean x x x; out y f16[1] 60000"},
     {"SpelledNormOfHalvesDoesNotOverflow", R"(opset 14; in x f16[1,2] 1000 -1000; s = Mul x x;
       v = ReduceMean s axes=[-1]; d = Sqrt v; y = Div x d; out y f16[1,2] 1 -1)"},

@@ -54,6 +54,7 @@ TEST(OnnxUnread, AMalformedNodeIsInvalid) {
       {"y = Elu x alpha=1.0 alpha=2.0", "'alpha' is given twice"},
       {"y = Softmax x axis=last", "'axis' must be an integer"},
       {"y = Transpose x perm=0", "'perm' must be a list of integers"},
+      {"const m f32[1,1,3] 1; y = RNN x m w activations=[ThresholdedRelu]", "needs its alpha"},
       {"y = BitShift a a", "'direction'"},
       {"_,_,y = MaxPool x kernel_shape=[1]", "no output 2"},
       {"y = Scan x num_scan_inputs=1 scan_input_axes=[0,1] body={ in r; out r }",

@@ -9,6 +9,7 @@
 #include "base/errors.h"
 #include "import/kit/elementwise.h"
 #include "import/kit/idioms.h"
+#include "import/kit/name_list.h"
 #include "import/onnx/ops/op_table.h"
 #include "import/onnx/ops/site.h"
 #include "import/onnx/ops/spelled_cell.h"
@@ -55,21 +56,22 @@ class CellActivations {
 
   CellFunction Spelled(std::string_view name) {
     if (name == "softsign") return FindElementwise(name)->unary;
-    const bool has_both = used_[0] < parameters_[0].size() && used_[1] < parameters_[1].size();
-    const float alpha = Parameter(0, 1);
-    if (name == "thresholdedrelu") return [=](Expr x) { return Where(Less(alpha, x), x, 0); };
-    if (name != "affine" && name != "scaledtanh")
+    if (!IsOneOf(name, "affine scaledtanh thresholdedrelu"))
       site_.Fail(Invalid("a cell has no activation ", names_[next_ - 1]));
-    // Runtimes do not agree on defaults for these.
-    if (!has_both)
-      site_.Fail(Invalid("the activation ", names_[next_ - 1], " needs an alpha and a beta"));
-    const float beta = Parameter(1, 0);
+    const float alpha = Parameter(0);
+    if (name == "thresholdedrelu") return [=](Expr x) { return Where(Less(alpha, x), x, 0); };
+    const float beta = Parameter(1);
     if (name == "affine") return [=](Expr x) { return x * alpha + beta; };
     return [=](Expr x) { return Unary(op::UnaryKind::kTanh, x * beta) * alpha; };
   }
 
-  float Parameter(int list, float usual) {
-    return used_[list] < parameters_[list].size() ? parameters_[list][used_[list]++] : usual;
+  // It has no `usual` value where runtimes do not agree on one.
+  float Parameter(int list, std::optional<float> usual = {}) {
+    if (used_[list] < parameters_[list].size()) return parameters_[list][used_[list]++];
+    if (!usual)
+      site_.Fail(Invalid("the activation ", names_[next_ - 1], " needs its ",
+                         list == 0 ? "alpha" : "beta"));
+    return usual.value_or(0);
   }
 
   const Site& site_;
