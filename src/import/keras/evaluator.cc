@@ -45,7 +45,7 @@ absl::Status CountLayer(const Layer& layer, OpCensus& census) {
 // Keras 3 records training=True for its image layers, whose default that is, and predict() then
 // overrides it. For these other layers it is the user's wish.
 bool TrainingMatters(const LayerCall& call) {
-  if (!call.layer().children.empty()) return true;
+  if (!call.layer().children.empty()) return call.type() != "Pipeline";
   const std::string& type = call.type();
   if (type == "BatchNormalization") return call.Flag("trainable", true);
   if (type.starts_with("Random")) return !call.translation().keras3;
@@ -80,15 +80,17 @@ Values ApplyModel(const LayerCall& call) {
   return Evaluate(call, *topology, std::move(known), TensorsOf(topology->outputs()));
 }
 
-Value ApplyOne(const LayerCall& call, const LayerRule& rule) {
-  const Expr y = rule.one(call);
+// Where there is nothing to do, Keras hands on the very tensor, with its mask.
+Values ApplyRule(const LayerCall& call, const LayerRule& rule) {
+  Values results = rule.many != nullptr ? rule.many(call) : Values{{rule.one(call)}};
+  const bool keeps = rule.mask == LayerRule::kKeepsMask;
   const bool casts =
       IsOneOf(call.type(), "ops.Cast ops.ConvertToTensor tf.cast tf.convert_to_tensor");
-  if (rule.mask != LayerRule::kKeepsMask && (!casts || call.input_count() == 0)) return {y};
-  // Where there is nothing to do, Keras hands on the very tensor, with its mask.
+  if (!keeps && (!casts || call.input_count() == 0 || results.empty())) return results;
   const Value input = call.input();
-  if (y.id() == input.x.id()) return input;
-  return casts ? Value{y} : Value{y, input.mask};
+  if (results[0].x.id() == input.x.id()) return {input};
+  if (keeps) results[0].mask = input.mask;
+  return results;
 }
 
 // Whether a layer may change the mask of a tensor that others read, so that their order matters.
@@ -120,11 +122,7 @@ Values Apply(const LayerCall& call) {
   const LayerRule* rule = FindLayerRule(call.layer());
   if (rule == nullptr && !call.layer().is_model()) b.Fail(Unsupported("the layer ", call.type()));
   Values results;
-  if (b.ok() && rule != nullptr && rule->one != nullptr) {
-    results = {ApplyOne(call, *rule)};
-  } else if (b.ok()) {
-    results = rule != nullptr ? rule->many(call) : ApplyModel(call);
-  }
+  if (b.ok()) results = rule != nullptr ? ApplyRule(call, *rule) : ApplyModel(call);
   if (b.ok() && rule != nullptr) call.RefuseUnread();
   for (Value& result : results) result = call.Narrowed(result);
   if (results.empty()) results = {{call.Refuse(Invalid("it has no result"))}};

@@ -322,6 +322,8 @@ def _quantize(draw, keras, model, lines):
 
 def generate(keras, draw, folder, formats):
     keras.backend.clear_session(**({"free_memory": False} if keras.__name__ == "keras" else {}))
+    # Keras otherwise rewraps each function that it calls.
+    (keras.config if keras.__name__ == "keras" else tf.debugging).disable_traceback_filtering()
     policy = draw.pick(_POLICIES, _POLICIES.values())
     keras.mixed_precision.set_global_policy(policy)
     mixes_policies = draw.chance(0.05)

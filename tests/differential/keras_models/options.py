@@ -35,7 +35,8 @@ _CHOICES = {
     "clip_limit": [4.0, 1.5],
     "data_format": ["channels_last", "channels_last", "channels_first"],
     "dropout recurrent_dropout rate stddev l1 l2 momentum renorm_momentum": _FRACTION,
-    "epsilon": [1e-3, 0.5, 1e-6],
+    # Keras's own rounding grows as 1 / sqrt(epsilon) where the variance is zero.
+    "epsilon": [1e-3, 0.5, 0.05],
     "factor scale sigma x_factor y_factor height_factor width_factor addition_factor": _FRACTION,
     "threshold_factor brightness_factor contrast_factor saturation_factor hue_factor": _FRACTION,
     "fft_length": [4, 8],
@@ -191,9 +192,9 @@ class Options:
         return self._for_recurrent_activation()
 
     def _for_recurrent_activation(self):
-        # A recurrence through these grows without bound, or changes its size.
+        # A recurrence through these grows without bound, changes its size, or cancels to rounding.
         recurs = any(kind in self._name for kind in ("LSTM", "GRU", "RNN"))
-        wild = ("exponential", "glu") if recurs else ()
+        wild = ("exponential", "glu", "tanh_shrink") if recurs else ()
         return self._draw.pick([n for n in _activations(self._keras) if n not in wild])
 
     def _one_axis(self):

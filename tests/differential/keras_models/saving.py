@@ -143,6 +143,10 @@ def _save_whole(keras, model, path, oracle):
         return None
     try:
         loaded = keras.models.load_model(str(path), compile=False)
+        # The loader of .h5 files forgets this for the layers of inner models.
+        for layer in loaded._flatten_layers():
+            if type(layer).__name__ == "Normalization":
+                layer.finalize_state()
         if path.suffix == ".h5" and _misread(loaded, model):
             loaded = model
         return oracle.trials(lambda arrays: _run(loaded, arrays))

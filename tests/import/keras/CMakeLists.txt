@@ -4,6 +4,7 @@ infer_add_test(keras_test
   layers_test.cc
   masks_test.cc
   model_writer.cc
+  starting_values_test.cc
   unread_test.cc
   weights_test.cc
 )

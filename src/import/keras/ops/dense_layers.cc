@@ -78,9 +78,11 @@ Values EmbeddingLayer(const LayerCall& c) {
   const Fact table = c.StoredWeight("embeddings").fact();
   c.CheckSize("input_dim", table.dim(0));
   if (QuantizationOf(c.layer()) != "int4") c.CheckSize("output_dim", table.dim(1));
-  const bool masks = c.Flag("mask_zero");
+  bool masks = c.Flag("mask_zero");
   if (c.type() == "ReversibleEmbedding") {
     c.Flag("tie_weights");
+    // Keras makes this layer's mask only on the way that is not quantised.
+    masks &= QuantizationOf(c.layer()).empty();
     const Expr own_kernel = c.Weight("reverse_embeddings");
     const double cap = c.Number("logit_soft_cap", 0);
     const ElementType type = c.Type(c.Keyword("reverse_dtype"), c.policy_type());
