@@ -376,6 +376,7 @@ class Arguments:
             ("central_fraction", among(0.5, 0.8)),
             ("layout var dtype_hint range max_norm explicit_paddings output_padding", among(None)),
             ("out_idx", among("int32", "int64")),
+            ("num_columns", small(1, 3)),
             ("direction", among("ASCENDING", "DESCENDING")),
             ("side", among("left", "right")),
             ("indexing", among("xy", "ij")),

@@ -22,9 +22,10 @@ LEFT_OUT = {
     r"|sample|backprop|gradient|[aA]ssert|cross_entropy|psnr|ssim|global_norm|fractional)\w*"
     r"|in_top_k|confusion_matrix|compute_accidental_hits|collapse_repeated|print|no_op|timestamp"
     r"|tuple|check_pinned|sufficient_statistics|normalize_moments|total_variation",
+    "approximate searches and solvers": r"approx_\w+|isotonic_regression",
     "Bessel, beta, gamma and zeta functions": r"bessel_\w+|betainc|lbeta|igammac?|polygamma|zeta",
     "boxes, warps and filters of images": r"\w*(non_max_suppression|bounding_box_|_boxes)\w*"
-    r"|crop_and_resize|extract_glimpse|sobel_edges|dilation2d|erosion2d",
+    r"|adjust_(hue|saturation)|crop_and_resize|extract_glimpse|sobel_edges|dilation2d|erosion2d",
 }
 MODULES = {
     "tf": tf,

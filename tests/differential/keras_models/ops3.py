@@ -38,7 +38,9 @@ FUNCTIONS = inline_ops.without(
         **_functions("image", keras.ops.image),
         **_functions("activations", keras.activations),
     },
-    LEFT_OUT | {"they are no functions of tensors": r"get|(de)?serialize|convert_to_numpy|ndim"},
+    LEFT_OUT
+    | {"the order of its result is unspecified": r"argpartition"}
+    | {"they are no functions of tensors": r"get|(de)?serialize|convert_to_numpy|ndim"},
 )
 
 
@@ -55,6 +57,11 @@ def _is_sound(name, args, kwargs, results):
     if name == "ops.unravel_index":
         # It pairs the sizes with the wrong axes for anything but a vector.
         return np.ndim(args[0]) == 1
+    if name == "ops.saturate_cast" and np.asarray(args[0]).dtype.kind != "f":
+        # It casts the ends of a real type to the operand's, where they overflow.
+        return results[0].dtype.kind != "f"
+    if name == "ops.geomspace":
+        return all(np.all(end) for end in args)  # A series through zero is not defined.
     if name == "ops.rot90":
         # It scrambles a half turn of what is not square.
         return np.array_equal(np.rot90(*args, **kwargs), results[0])

@@ -1,6 +1,8 @@
 infer_add_test(keras_test
   ../tensorflow/answers.cc
   files_test.cc
+  image_layers_test.cc
+  inline_ops_test.cc
   layers_test.cc
   masks_test.cc
   model_writer.cc

@@ -138,7 +138,9 @@ std::pair<Expr, Expr> OpCall::Pair(Promotion promotion) const {
 
 std::vector<Argument> OpCall::Entries(Parameter parameter) const {
   const Argument list = Find(parameter);
-  return list.items.empty() ? std::vector{list} : list.items;
+  if (!list.items.empty()) return list.items;
+  Refuse(WrongKind(Part::kArgument, list.name, "a list of tensors"));
+  return {list};
 }
 
 int64_t OpCall::Integer(Parameter parameter, int64_t usual) const {

@@ -75,7 +75,7 @@ class OpCall {
   Exprs Promoted(const std::vector<Argument>& arguments, Promotion promotion) const;
   // The first two operands.
   std::pair<Expr, Expr> Pair(Promotion promotion) const;
-  // The entries of a list, which Keras 2 saves bare if it has only one.
+  // The entries of a list, of which there is at least one.
   std::vector<Argument> Entries(Parameter parameter) const;
 
   // Integers are within 32 bits, so that arithmetic on them cannot overflow.

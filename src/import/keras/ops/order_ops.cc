@@ -156,6 +156,40 @@ Expr IsSortedOp(const OpCall& c) {
   return ReduceBools(false, steps, IntsConstant(c.builder(), {0}), false);
 }
 
+Exprs UniqueOp(const OpCall& c) {
+  if (c.Has("axis") && RankOf(c.x()) != 1) return {c.Refuse(Unsupported("unique rows"))};
+  Builder& b = c.builder();
+  const Expr x = Flattened(c.x());
+  const Exprs sorted = SortedAlong(x, 0, false);
+  const Expr places = Iota(DimOf(x, 0));
+  const Expr repeats = And(Less(0, places), Equal(sorted[0], Gather(sorted[0], places - 1)));
+  const Expr starts = Squeeze(FindNonZero(Not(repeats)), {1});
+  Expr first = Gather(sorted[1], starts);
+  Expr counts = Slice(Concat({starts, DimOf(x, 0)}, 0), 0, 1, kToTheEnd) - starts;
+  const Expr groups =
+      Emit(b, op::CumSum{}, {Cast(Not(repeats), ElementType::kI64), IntConstant(b, 0)}) - 1;
+  Expr inverse = Gather(groups, SortedAlong(sorted[1], 0, false)[1]);
+  if (!c.Flag("sorted", c.keras3())) {
+    const Expr order = SortedAlong(first, 0, false)[1];
+    first = Gather(first, order);
+    counts = Gather(counts, order);
+    inverse = Gather(SortedAlong(order, 0, false)[1], inverse);
+  }
+  const auto fitted = [&](Expr vector, double fill) {
+    if (!c.Has("size")) return vector;
+    const Expr pads = ReshapeTo(JoinDims(b, {0, c.Indices("size") - DimOf(vector, 0)}), {1, 2});
+    return Pad(vector, pads, op::PadMode::kConstant, ScalarLike(vector, fill));
+  };
+  const ElementType type = c.Type("out_idx", ElementType::kI32);
+  Exprs results = {fitted(Gather(x, first), c.Number("fill_value", 0))};
+  if (c.Flag("return_index")) results.push_back(Cast(fitted(first, 1), type));
+  if (c.Flag("return_inverse", !c.keras3()))
+    results.push_back(Cast(Reshape(inverse, ShapeOf(c.x())), type));
+  if (c.Flag("return_counts", c.name() == "unique_with_counts"))
+    results.push_back(Cast(fitted(counts, 0), type));
+  return results;
+}
+
 constexpr OpRule kOrderOps[] = {
     {"Argmax Nanargmax argmax", PlaceOfExtremeOp<true>},
     {"Argmin Nanargmin argmin", PlaceOfExtremeOp<false>},
@@ -171,6 +205,7 @@ constexpr OpRule kOrderOps[] = {
      [](const OpCall& c) { return Cast(SortedAlong(c.x(), 0, false)[1], c.x().type()); }},
     {"is_non_decreasing", IsSortedOp<op::BinaryKind::kLessOrEqual>},
     {"is_strictly_increasing", IsSortedOp<op::BinaryKind::kLess>},
+    {"Unique unique unique_with_counts", UniqueOp},
 };
 
 }  // namespace

@@ -11,14 +11,14 @@
 namespace infer::keras {
 namespace {
 
-Expr RescalingLayer(const LayerCall& c) {
+Values RescalingLayer(const LayerCall& c) {
   const auto constant = [&](const Json& value) {
     return Cast(ConstantIn(c.builder(), value, c.policy_type()), c.real_type());
   };
-  const Expr y = c.x() * constant(c.Option("scale"));
+  Expr y = c.x() * constant(c.Option("scale"));
   const Json& offset = c.Option("offset");
-  return offset.is_null() || (offset.is_number() && offset.number() == 0) ? y
-                                                                          : y + constant(offset);
+  if (!offset.is_null() && (!offset.is_number() || offset.number() != 0)) y = y + constant(offset);
+  return {{y, c.translation().keras3 ? c.input().mask : Expr()}};
 }
 
 Expr TargetSize(const LayerCall& c) {
@@ -132,7 +132,7 @@ constexpr LayerRule kPreprocessingRules[] = {
     {"CenterCrop", CenterCropLayer},
     {"Discretization", DiscretizationLayer},
     {"RandomCrop", RandomCropLayer},
-    {"Rescaling", RescalingLayer, LayerRule::kKeepsMask},
+    {"Rescaling", RescalingLayer},
     {"Resizing", ResizingLayer},
     // Out of training these only turn integers into reals,
     {"AugMix CutMix RandAugment RandomElasticTransform RandomErasing RandomFlip RandomGaussianBlur "

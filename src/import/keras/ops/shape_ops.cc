@@ -1,6 +1,10 @@
 // Inline ops that reshape, reorder, join, split, repeat and pad.
 
 #include <algorithm>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "base/elements.h"
@@ -200,6 +204,55 @@ Expr ColumnStackOp(const OpCall& c) {
   return Concat(parts, 1);
 }
 
+// One side of a pattern such as "b (h w) c": the names in each axis.
+std::vector<std::vector<std::string>> PatternAxes(std::string_view side) {
+  std::vector<std::vector<std::string>> axes;
+  bool grouped = false;
+  bool in_name = false;
+  for (const char letter : side) {
+    const bool was_in_name = std::exchange(in_name, absl::ascii_isalnum(letter) || letter == '_');
+    if (letter == '(' || (in_name && !was_in_name && !grouped)) axes.emplace_back();
+    if (letter == '(' || letter == ')') grouped = letter == '(';
+    if (in_name && !was_in_name) axes.back().emplace_back();
+    if (in_name) axes.back().back() += letter;
+  }
+  return axes;
+}
+
+Expr RearrangeOp(const OpCall& c) {
+  Builder& b = c.builder();
+  const std::string_view pattern = c.Text({1, "pattern"});
+  const size_t arrow = pattern.find("->");
+  const auto from = PatternAxes(pattern.substr(0, arrow));
+  if (arrow == pattern.npos || std::ssize(from) != RankOf(c.x())) {
+    return c.Refuse(Invalid("the pattern '", pattern, "' does not fit ", ToString(c.x().fact())));
+  }
+  std::map<std::string_view, int64_t> places;
+  Exprs parts = {IntsConstant(b, {})};
+  for (int axis = 0; axis < std::ssize(from); ++axis) {
+    Expr rest = DimOf(c.x(), axis);
+    for (const std::string& name : from[axis]) {
+      if (c.Has(name.c_str()) && from[axis].size() > 1) rest = rest / c.Indices(name.c_str());
+    }
+    for (const std::string& name : from[axis]) {
+      places[name] = std::ssize(parts) - 1;
+      parts.push_back(c.Has(name.c_str()) ? c.Indices(name.c_str()) : rest);
+    }
+  }
+  Ints perm;
+  Exprs merged = {parts[0]};
+  for (const std::vector<std::string>& names : PatternAxes(pattern.substr(arrow + 2))) {
+    merged.push_back(IntsConstant(b, {1}));
+    for (const std::string& name : names) {
+      if (!places.contains(name)) return c.Refuse(Invalid("the pattern has no axis '", name, "'"));
+      perm.push_back(places[name]);
+      merged.back() = merged.back() * parts[perm.back() + 1];
+    }
+  }
+  return ReshapeKnowing(Transpose(ReshapeKnowing(c.x(), Concat(parts, 0)), perm),
+                        Concat(merged, 0));
+}
+
 constexpr OpRule kShapeOps[] = {
     {"Append", AppendOp},
     {"ArraySplit Dsplit Hsplit Split Vsplit split", SplitOp},
@@ -247,6 +300,7 @@ constexpr OpRule kShapeOps[] = {
     {"View bitcast", ReinterpretOp},
     {"ensure_shape", EnsureShapeOp},
     {"ColumnStack", ColumnStackOp},
+    {"Rearrange", RearrangeOp},
 };
 
 }  // namespace
