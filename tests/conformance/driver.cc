@@ -3,6 +3,7 @@
 //
 //   kLoadBytes or kLoadPath, backend, string   gives a status
 //   kRun, tensors                              gives a status and, if it is OK, tensors
+//   kCut, inputs' names, outputs' names        gives a status, and applies to the next load
 //   kNames                                     gives a status, the inputs' names and the outputs'
 //
 // A status is a code and a message. A tensor is a type, dimensions and bytes.
@@ -18,7 +19,7 @@
 
 namespace {
 
-enum Request : uint8_t { kLoadBytes, kLoadPath, kRun, kNames };
+enum Request : uint8_t { kLoadBytes, kLoadPath, kRun, kNames, kCut };
 
 int64_t ReadNumber() {
   int64_t number = 0;
@@ -46,11 +47,11 @@ void WriteStatus(const absl::Status& status) {
   WriteString(std::string(status.message()));
 }
 
-absl::StatusOr<infer::Session> Load(bool is_path) {
+absl::StatusOr<infer::Session> Load(bool is_path, const infer::LoadOptions& options) {
   const auto backend = static_cast<infer::Backend>(ReadNumber());
   const std::string text = ReadString();
   const absl::StatusOr<infer::Model> model =
-      is_path ? infer::Model::Load(text) : infer::Model::FromBytes(text);
+      is_path ? infer::Model::Load(text, options) : infer::Model::FromBytes(text, options);
   if (!model.ok()) return model.status();
   return infer::Session::Create(*model, {.backend = backend});
 }
@@ -90,13 +91,19 @@ void WriteNames(const infer::Model& model) {
 int main() {
   std::ios::sync_with_stdio(false);
   absl::StatusOr<infer::Session> session;
+  infer::LoadOptions options;
   for (int64_t request = ReadNumber(); std::cin; request = ReadNumber()) {
     if (request == kRun) {
       Run(session.value());
     } else if (request == kNames) {
       WriteNames(session.value().model());
+    } else if (request == kCut) {
+      for (std::vector<std::string>* names : {&options.inputs, &options.outputs}) {
+        for (int64_t count = ReadNumber(); count > 0; --count) names->push_back(ReadString());
+      }
+      WriteStatus(absl::OkStatus());
     } else {
-      session = Load(request == kLoadPath);
+      session = Load(request == kLoadPath, std::exchange(options, {}));
       WriteStatus(session.status());
     }
     std::cout.flush();

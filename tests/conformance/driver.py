@@ -35,7 +35,7 @@ DTYPES = [
 ]
 BACKENDS = ["auto", "native", "onednn", "xnnpack", "reference"]
 
-_LOAD_BYTES, _LOAD_PATH, _RUN, _NAMES = range(4)
+_LOAD_BYTES, _LOAD_PATH, _RUN, _NAMES, _CUT = range(5)
 _UNIMPLEMENTED = 12
 _PATIENCE_SECONDS = 120
 
@@ -69,6 +69,13 @@ class Driver:
 
     def close(self) -> None:
         self._process.communicate()
+
+    def cut(self, inputs: Sequence[str], outputs: Sequence[str]) -> None:
+        """The next load takes these tensors for its ports."""
+        parts = [_numbers(_CUT)]
+        for names in (inputs, outputs):
+            parts += [_numbers(len(names)), *(_string(name.encode()) for name in names)]
+        self._ask(b"".join(parts))
 
     def load(self, model: bytes | Path, backend: str = "auto") -> None:
         request = _LOAD_PATH if isinstance(model, Path) else _LOAD_BYTES

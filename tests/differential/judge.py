@@ -36,6 +36,8 @@ def _mismatch(saved, driver):
 def judge(saved, folder, driver, backend):
     path = folder / saved.path
     try:
+        if saved.cut:
+            driver.cut(saved.input_names, saved.output_names)
         driver.load(path, backend)
         problem = _mismatch(saved, driver)
     except CrashError as error:

@@ -94,6 +94,7 @@ class Saved:
     # The ports that a trial's arrays belong to. Without names they go by position.
     input_names: list[str] | None = None
     output_names: list[str] | None = None
+    cut: bool = False  # They name inner tensors.
 
 
 @dataclass
