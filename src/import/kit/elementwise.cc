@@ -24,41 +24,10 @@ Expr BinaryOf(Expr a, Expr b) {
   return Binary(kKind, a, b);
 }
 
-// Undoes the sign in `-x` or `-x * constant`, and otherwise adds one.
-Expr Negated(Expr x) {
-  Builder& b = x.builder();
-  const auto without_sign = [&](ValueId id) -> Expr {
-    const Node* node = b.producer(id);
-    const auto* unary = node != nullptr ? node->op.As<op::Unary>() : nullptr;
-    return unary != nullptr && unary->function.kind == U::kNeg ? Expr(b, node->inputs[0]) : Expr();
-  };
-  const Node* node = b.producer(x.id());
-  const auto* binary = node != nullptr ? node->op.As<op::Binary>() : nullptr;
-  if (binary != nullptr && binary->kind == B::kMul) {
-    if (const Expr factor = without_sign(node->inputs[0])) return factor * Expr(b, node->inputs[1]);
-  }
-  const Expr plain = without_sign(x.id());
-  return plain ? plain : Unary(U::kNeg, x);
-}
-
-// TensorFlow spells GELU with this, and the passes know it as 1 + erf.
-Expr Erfc(Expr x) { return Unary(U::kErf, Negated(x)) + 1; }
-
-// Without a correction, a small x would lose its digits beside the 1.
-Expr Log1p(Expr x) {
-  const Expr sum = x + 1;
-  const Expr log = Unary(U::kLog, sum);
-  const Expr corrected = Select(Equal(sum, 1), x, log * (x / (sum - 1)));
-  return Select(Less(x, 1), corrected, log);
-}
-
-Expr Expm1(Expr x) {
-  const Expr half = Unary(U::kTanh, x * 0.5);
-  return Select(Less(x, 1), half * 2 / (ScalarLike(x, 1) - half), Unary(U::kExp, x) - 1);
-}
-
+// The two remainders differ just where truncating rounded up.
 Expr FloorDivide(Expr a, Expr b) {
-  return IsFloat(a.type()) ? Unary(U::kFloor, a / b) : (a - Mod(a, b)) / b;
+  if (IsFloat(a.type())) return Unary(U::kFloor, a / b);
+  return a / b - Cast(Not(Equal(Mod(a, b), Binary(B::kFmod, a, b))), a.type());
 }
 
 Expr TrueDivide(Expr a, Expr b) {
@@ -80,15 +49,16 @@ constexpr Elementwise kFunctions[] = {
     {"cos", UnaryOf<U::kCos>},
     {"cosh", UnaryOf<U::kCosh>},
     {"erf", UnaryOf<U::kErf>},
-    {"erfc", Erfc},
+    {"erfc", UnaryOf<U::kErfc>},
+    {"erfinv", UnaryOf<U::kErfinv>},
     {"exp exponential", UnaryOf<U::kExp>},
-    {"expm1", Expm1},
+    {"expm1", UnaryOf<U::kExpm1>},
     {"floor", UnaryOf<U::kFloor>},
     {"isfinite", [](Expr x) { return Less(Magnitude(x), kInfinite); }},
     {"isinf", [](Expr x) { return Equal(Magnitude(x), kInfinite); }},
     {"isnan", [](Expr x) { return Not(Equal(x, x)); }},
     {"log", UnaryOf<U::kLog>},
-    {"log1p", Log1p},
+    {"log1p", UnaryOf<U::kLog1p>},
     {"logicalnot invert", UnaryOf<U::kNot>},
     {"logsigmoid", [](Expr x) { return Unary(U::kNeg, Unary(U::kSoftplus, Unary(U::kNeg, x))); }},
     {"mish", [](Expr x) { return x * Unary(U::kTanh, Unary(U::kSoftplus, x)); }},
@@ -112,6 +82,7 @@ constexpr Elementwise kFunctions[] = {
     {"tanh", UnaryOf<U::kTanh>},
 
     {"add addv2", nullptr, BinaryOf<B::kAdd>},
+    {"atan2 arctan2", nullptr, BinaryOf<B::kAtan2>},
     {"div realdiv", nullptr, BinaryOf<B::kDiv>},
     {"divide truediv truedivide", nullptr, TrueDivide},
     {"divnonan dividenonan", nullptr,

@@ -6,6 +6,7 @@
 #include "base/errors.h"
 #include "base/permutation.h"
 #include "import/kit/idioms.h"
+#include "import/kit/known_ints.h"
 #include "ops/convolution.h"
 
 namespace infer {
@@ -32,10 +33,13 @@ Expr ConvolveGroups(Expr x, Expr kernel, op::Window window, int64_t groups) {
 }  // namespace
 
 Expr BatchNorm(Expr x, Expr mean, Expr variance, Expr gamma, Expr beta, double epsilon) {
-  Expr scale = Rsqrt(variance + epsilon);
-  if (gamma) scale = scale * gamma;
-  const Expr shift = beta ? beta - mean * scale : Unary(op::UnaryKind::kNeg, mean * scale);
-  return x * Cast(scale, x.type()) + Cast(shift, x.type());
+  const Expr wide = Widen(x);
+  const auto widened = [&](Expr value) { return Cast(value, wide.type()); };
+  Expr scale = Rsqrt(widened(variance) + epsilon);
+  if (gamma) scale = scale * widened(gamma);
+  const Expr centre = widened(mean) * scale;
+  const Expr shift = beta ? widened(beta) - centre : Unary(op::UnaryKind::kNeg, centre);
+  return Cast(wide * scale + shift, x.type());
 }
 
 Expr ToChannelsLast(Expr x, int spatial, bool channels_first) {
@@ -64,7 +68,7 @@ Expr ConvolveDepthwise(Expr x, Expr kernel, op::Window window) {
   return ConvolveGroups(x, kernel, std::move(window), groups);
 }
 
-Expr ConvolveTransposed(Expr x, Expr kernel, op::Window window, Expr size) {
+Expr ConvolveTransposed(Expr x, Expr kernel, op::Window window, Expr size, int64_t groups) {
   Builder& b = x.builder();
   const Expr weights = WeightsFor(kernel, window);
   if (!b.ok()) return weights;
@@ -78,7 +82,9 @@ Expr ConvolveTransposed(Expr x, Expr kernel, op::Window window, Expr size) {
       usual = in > 0 && out.ok() && *out == IntegerAt(wanted, axis) &&
               window.size[axis] >= window.strides[axis];
     }
-    if (usual) return Emit(b, op::ConvTranspose{.window = std::move(window)}, {x, weights});
+    if (usual)
+      return Emit(b, op::ConvTranspose{.window = std::move(window), .groups = groups},
+                  {x, weights});
   }
   // This is the gradient of a convolution on an input of `size`: take that one's padding off the
   // full result, and add zeros for the inputs that it never read.
@@ -86,7 +92,8 @@ Expr ConvolveTransposed(Expr x, Expr kernel, op::Window window, Expr size) {
   Ints before = std::exchange(window.pads_begin, {});
   before.resize(spatial);
   window.pads_end.clear();
-  const Expr full = Emit(b, op::ConvTranspose{.window = std::move(window)}, {x, weights});
+  const Expr full =
+      Emit(b, op::ConvTranspose{.window = std::move(window), .groups = groups}, {x, weights});
   Exprs dims;
   for (int axis = 1; axis <= spatial; ++axis) dims.push_back(DimOf(full, axis));
   const Expr excess = Concat(dims, 0) - size;
@@ -102,6 +109,7 @@ Expr ResizeImage(Expr x, Expr size, op::Interpolation interpolation, bool align_
                        .interpolation = interpolation,
                        .coordinates = op::Coordinates::kAsymmetric,
                        .rounding = op::NearestRounding::kFloor};
+  resize.arithmetic = op::Arithmetic::kTensorFlow;
   if (align_corners) {
     resize.coordinates = op::Coordinates::kAlignCorners;
     resize.rounding = op::NearestRounding::kHalfUp;
@@ -118,20 +126,22 @@ Expr ResizeImage(Expr x, Expr size, op::Interpolation interpolation, bool align_
 }
 
 Expr DepthToSpace(Expr x, int64_t block) {
+  if (block < 1) return Refuse(x.builder(), Invalid("a block cannot be ", block, " wide"));
   const Expr size = IntsConstant(x.builder(), {block});
   const Expr depth = DimOf(x, 3) / (size * size);
-  const Expr blocks = ReshapeTo(x, {-1, DimOf(x, 1), DimOf(x, 2), size, size, depth});
-  return ReshapeTo(Transpose(blocks, {0, 1, 3, 2, 4, 5}),
-                   {-1, DimOf(x, 1) * size, DimOf(x, 2) * size, depth});
+  const Expr blocks = ReshapeDims(x, {DimOf(x, 0), DimOf(x, 1), DimOf(x, 2), size, size, depth});
+  return ReshapeDims(Transpose(blocks, {0, 1, 3, 2, 4, 5}),
+                     {DimOf(x, 0), DimOf(x, 1) * size, DimOf(x, 2) * size, depth});
 }
 
 Expr SpaceToDepth(Expr x, int64_t block) {
+  if (block < 1) return Refuse(x.builder(), Invalid("a block cannot be ", block, " wide"));
   const Expr size = IntsConstant(x.builder(), {block});
   const Expr height = DimOf(x, 1) / size;
   const Expr width = DimOf(x, 2) / size;
-  const Expr blocks = ReshapeTo(x, {DimOf(x, 0), height, size, width, size, DimOf(x, 3)});
-  return ReshapeTo(Transpose(blocks, {0, 1, 3, 2, 4, 5}),
-                   {-1, height, width, DimOf(x, 3) * size * size});
+  const Expr blocks = ReshapeDims(x, {DimOf(x, 0), height, size, width, size, DimOf(x, 3)});
+  return ReshapeDims(Transpose(blocks, {0, 1, 3, 2, 4, 5}),
+                     {DimOf(x, 0), height, width, DimOf(x, 3) * size * size});
 }
 
 }  // namespace infer

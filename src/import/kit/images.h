@@ -22,8 +22,8 @@ Expr FromChannelsLast(Expr x, int spatial, bool channels_first);
 Expr Convolve(Expr x, Expr kernel, op::Window window);
 // [window..., in, multiplier] here,
 Expr ConvolveDepthwise(Expr x, Expr kernel, op::Window window);
-// and [window..., out, in] here. The result's spatial axes have `size`, an i64 vector.
-Expr ConvolveTransposed(Expr x, Expr kernel, op::Window window, Expr size);
+// and [window..., out / groups, in] here. The result's spatial axes have `size`, an i64 vector.
+Expr ConvolveTransposed(Expr x, Expr kernel, op::Window window, Expr size, int64_t groups = 1);
 
 Expr ResizeImage(Expr x, Expr size, op::Interpolation interpolation, bool align_corners,
                  bool half_pixel_centers);

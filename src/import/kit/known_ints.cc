@@ -85,7 +85,15 @@ Expr ReshapeKnowing(Expr x, Expr shape) {
   Shape dims;
   for (const std::optional<int64_t> entry : KnownIntsOf(shape)) dims.push_back(entry.value_or(-1));
   const bool enough = std::ranges::count(dims, -1) == 1 && std::ranges::count(dims, 0) == 0;
-  return enough ? Reshape(x, dims) : Reshape(x, shape);
+  if (enough) return Reshape(x, dims);
+  const Expr reshaped = Reshape(x, shape);
+  if (shape.fact().value || std::ranges::none_of(dims, [](int64_t dim) { return dim > 0; })) {
+    return reshaped;
+  }
+  // This changes nothing, but says what is known.
+  for (int64_t& dim : dims) dim = std::max<int64_t>(dim, 0);
+  return Emit(x.builder(), op::Reshape{.zero_keeps_dim = true},
+              {reshaped, IntsConstant(x.builder(), dims)});
 }
 
 }  // namespace infer

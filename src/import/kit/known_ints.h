@@ -2,10 +2,12 @@
 #define INFER_SRC_IMPORT_KIT_KNOWN_INTS_H_
 
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <vector>
 
 #include "graph/expr.h"
+#include "import/kit/idioms.h"
 
 // TensorFlow graphs take a whole shape apart to get at one dimension, so an unknown batch size
 // would hide all the others. These see through that arithmetic.
@@ -20,8 +22,11 @@ KnownInts KnownIntsOf(Expr x);
 // A constant if every element is known, and otherwise x.
 Expr FoldKnownInts(Expr x);
 
-// Reshapes to a constant shape, with -1, where only one entry of `shape` is unknown.
+// A Reshape whose result has the dimensions that are known among the entries of `shape`.
 Expr ReshapeKnowing(Expr x, Expr shape);
+inline Expr ReshapeDims(Expr x, std::initializer_list<DimsPart> parts) {
+  return ReshapeKnowing(x, JoinDims(x.builder(), parts));
+}
 
 }  // namespace infer
 

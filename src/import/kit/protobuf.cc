@@ -10,6 +10,23 @@ namespace infer {
 
 static_assert(std::endian::native == std::endian::little, "weights are copied as they are stored");
 
+Wire Wire::Over(std::string_view bytes, std::string_view name) {
+  const absl::StatusOr<FileImage> image =
+      FileImage::Of(File::Borrow(std::as_bytes(std::span(bytes))));
+  return {image.value_or(FileImage()), image.status(), name};
+}
+
+std::optional<uint64_t> TakeVarint(std::string_view& bytes) {
+  try {
+    const char* next = bytes.data();
+    const uint64_t value = protozero::decode_varint(&next, next + bytes.size());
+    bytes.remove_prefix(next - bytes.data());
+    return value;
+  } catch (const protozero::exception&) {
+    return std::nullopt;
+  }
+}
+
 bool Fields::Next() {
   constexpr size_t kLongestHeader = size_t{2} * protozero::max_varint_length;
   if (rest_.empty()) return false;
@@ -44,11 +61,13 @@ bool Fields::Next() {
 
 int64_t Fields::Int() { return Expect(Kind::kVarint) ? integer_ : 0; }
 
-float Fields::Float() {
-  float value = 0;
+uint32_t Fields::Fixed32() {
+  uint32_t value = 0;
   if (Expect(Kind::kFixed32)) std::memcpy(&value, bytes_.data(), sizeof value);
   return value;
 }
+
+float Fields::Float() { return std::bit_cast<float>(Fixed32()); }
 
 std::string_view Fields::Text() {
   const std::string_view text = Unread();
@@ -85,7 +104,7 @@ bool Fields::Expect(Kind kind) {
 }
 
 void Fields::Damaged(std::string_view why) {
-  wire_.status.Update(Invalid("the ONNX file is cut short or damaged: the field at byte ",
+  wire_.status.Update(Invalid(wire_.name, " is cut short or damaged: the field at byte ",
                               start_ - wire_.image.bytes().data(), " ", why));
 }
 

@@ -2,6 +2,7 @@
 #define INFER_SRC_IMPORT_KIT_PROTOBUF_H_
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <utility>
 
@@ -16,7 +17,14 @@ namespace infer {
 struct Wire {
   FileImage image;
   absl::Status status;
+  std::string_view name = "the ONNX file";  // For messages.
+
+  // The bytes must outlive it.
+  static Wire Over(std::string_view bytes, std::string_view name);
 };
+
+// Takes a varint off the front, or gives nothing if there is none.
+std::optional<uint64_t> TakeVarint(std::string_view& bytes);
 
 // The fields of one message: `for (Fields field(wire, message); field.Next();)`. Asking for the
 // wrong kind of value is an error of the file's, and gives zero or nothing.
@@ -28,6 +36,7 @@ class Fields {
   uint32_t tag() const { return tag_; }
 
   int64_t Int();
+  uint32_t Fixed32();
   float Float();
   std::string_view Text();
   // A nested message or a block of weights, still in the file.

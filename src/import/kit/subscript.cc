@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/elements.h"
 #include "base/errors.h"
 #include "import/kit/idioms.h"
 #include "ops/movement.h"
@@ -11,6 +12,14 @@ namespace infer {
 namespace {
 
 constexpr int64_t kFirst = std::numeric_limits<int64_t>::min();
+
+// Going backwards from before the first element, Python takes nothing, but Slice starts at the
+// first. Ending there too leaves it nothing.
+Expr BackwardEnd(Expr begin, Expr end, Expr dim) {
+  const Tensor known = begin.fact().value;
+  if (known && known.size() == 1 && IntegerAt(known, 0) >= -1) return end;
+  return Where(LessOrEqual(dim * -1, begin), end, 0);
+}
 
 }  // namespace
 
@@ -50,6 +59,7 @@ Expr Subscripted(Expr x, const std::vector<Subscript>& subscripts) {
       if (begin || end || step != 1) {
         begins.push_back(begin ? begin : IntsConstant(b, {step > 0 ? 0 : -1}));
         ends.push_back(end ? end : IntsConstant(b, {step > 0 ? kToTheEnd : kFirst}));
+        if (begin && step < 0) ends.back() = BackwardEnd(begin, ends.back(), DimOf(x, in));
         steps.push_back(step);
         axes.push_back(in);
       }

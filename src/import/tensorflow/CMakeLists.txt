@@ -1,18 +1,32 @@
 target_sources(infer_objects PRIVATE
   checkpoint.cc
   crc32c.cc
+  declared_facts.cc
   flat_graph.cc
   graph_def.cc
   graph_files.cc
   graph_proto.cc
   graph_reader.cc
-  message.cc
+  inert.cc
   refusal.cc
+  sorted_table.cc
+  tensor_slice.cc
   translator.cc
   variables.cc
   ops/array_ops.cc
+  ops/colour_ops.cc
   ops/control_ops.cc
+  ops/convolution_ops.cc
+  ops/expansions.cc
+  ops/image_ops.cc
+  ops/index_ops.cc
+  ops/list_ops.cc
   ops/math_ops.cc
+  ops/matrix_ops.cc
   ops/network_ops.cc
+  ops/node_call.cc
   ops/op_table.cc
+  ops/quantize_ops.cc
+  ops/reduction_ops.cc
+  ops/search_ops.cc
 )

@@ -1,16 +1,15 @@
 #include "import/tensorflow/checkpoint.h"
 
-#include <snappy.h>
-
-#include <cstring>
+#include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_format.h"
 #include "base/errors.h"
-#include "base/sizes.h"
 #include "import/kit/reader.h"
 #include "import/tensorflow/crc32c.h"
 #include "import/tensorflow/graph_proto.h"
+#include "import/tensorflow/tensor_slice.h"
 
 namespace infer::tf {
 namespace {
@@ -18,82 +17,8 @@ namespace {
 constexpr char kIndexName[] = "variables/variables.index";
 constexpr char kCopyAgain[] = "; copy the whole SavedModel folder again";
 
-using TableRows = std::map<std::string, std::string>;
-
-uint32_t Fixed32(std::string_view bytes, size_t offset) {
-  uint32_t value = 0;
-  std::memcpy(&value, bytes.data() + offset, sizeof(value));
-  return value;
-}
-
 absl::Status DamagedIndex(std::string_view how) {
   return Invalid(kIndexName, " ", how, kCopyAgain);
-}
-
-// `handle` starts with the block's offset and size.
-absl::StatusOr<std::string> ReadBlock(std::string_view file, std::string_view handle,
-                                      Budget& budget) {
-  constexpr size_t kTrailer = 5;  // How it is compressed, and a checksum that covers that too.
-  const uint64_t offset = TakeVarint(handle);
-  const uint64_t size = TakeVarint(handle);
-  if (offset > file.size() || size > file.size() || offset + size + kTrailer > file.size()) {
-    return DamagedIndex("points past its end");
-  }
-  if (MaskedCrc32c(file.substr(offset, size + 1)) != Fixed32(file, offset + size + 1)) {
-    return DamagedIndex("fails its checksum");
-  }
-  const char* stored = file.data() + offset;
-  const bool compressed = stored[size] != 0;
-  size_t length = size;
-  if (compressed && (stored[size] != 1 || !snappy::IsValidCompressedBuffer(stored, size) ||
-                     !snappy::GetUncompressedLength(stored, size, &length))) {
-    return DamagedIndex("has a block that cannot be unpacked");
-  }
-  INFER_RETURN_IF_ERROR(budget.ChargeBytes(length));
-  if (!compressed) return std::string(stored, size);
-  std::string block;
-  snappy::Uncompress(stored, size, &block);
-  return block;
-}
-
-absl::Status AddRows(std::string_view file, std::string_view handle, Budget& budget,
-                     TableRows& rows) {
-  INFER_ASSIGN_OR_RETURN(const std::string block, ReadBlock(file, handle, budget));
-  // A block ends with offsets for a binary search, and their count.
-  const uint64_t tail = block.size() < 4 ? 4 : 4 + uint64_t{4} * Fixed32(block, block.size() - 4);
-  if (tail > block.size()) return DamagedIndex("has a damaged block");
-  std::string key;
-  for (std::string_view rest(block.data(), block.size() - tail); !rest.empty();) {
-    const uint64_t shared = TakeVarint(rest);
-    const uint64_t fresh = TakeVarint(rest);
-    const uint64_t length = TakeVarint(rest);
-    if (shared > key.size() || fresh > rest.size() || length > rest.size() - fresh) {
-      return DamagedIndex("has a damaged entry");
-    }
-    key.resize(shared);
-    key += rest.substr(0, fresh);
-    INFER_RETURN_IF_ERROR(budget.ChargeBytes(sizeof(TableRows::value_type) + key.size()));
-    rows[key] = rest.substr(fresh, length);
-    rest.remove_prefix(fresh + length);
-  }
-  return absl::OkStatus();
-}
-
-absl::Status ReadTable(std::string_view file, Budget& budget, TableRows& rows) {
-  constexpr size_t kFooter = 48;
-  if (file.size() < kFooter || !file.ends_with("\x57\xfb\x80\x8b\x24\x75\x47\xdb")) {
-    return DamagedIndex("is cut short or is no checkpoint index");
-  }
-  std::string_view footer = file.substr(file.size() - kFooter);
-  TakeVarint(footer);  // The first handle is of a block that TensorFlow leaves empty.
-  TakeVarint(footer);
-  TableRows blocks;
-  INFER_RETURN_IF_ERROR(AddRows(file, footer, budget, blocks));
-  for (const auto& [last_key, handle] : blocks) {
-    INFER_RETURN_IF_ERROR(AddRows(file, handle, budget, rows));
-  }
-  if (Message(rows[""]).Int(/*endianness*/ 2) != 0) return Unsupported("big-endian variables");
-  return absl::OkStatus();
 }
 
 absl::StatusOr<File> OpenPart(const std::string& folder, const std::string& name) {
@@ -102,60 +27,146 @@ absl::StatusOr<File> OpenPart(const std::string& folder, const std::string& name
   return NotFound(name, " is missing", kCopyAgain);
 }
 
+TensorSlice ParseSlice(Wire& wire, std::string_view message) {
+  TensorSlice slice;
+  for (Fields field(wire, message); field.Next();) {
+    if (field.tag() != /*extent*/ 1) continue;
+    slice.starts.push_back(0);
+    slice.lengths.push_back(TensorSlice::kWholeAxis);
+    for (Fields extent(wire, field.Text()); extent.Next();) {
+      if (extent.tag() == /*start*/ 1) slice.starts.back() = extent.Int();
+      if (extent.tag() == /*length*/ 2) slice.lengths.back() = extent.Int();
+    }
+  }
+  return slice;
+}
+
 }  // namespace
+
+struct Checkpoint::Entry {
+  ElementType type = ElementType::kF32;
+  Shape shape;
+  int64_t shard = 0;
+  int64_t offset = 0;
+  int64_t size = 0;
+  uint32_t checksum = 0;
+  // If there are any, each has an entry of its own, and this one has no bytes.
+  std::vector<std::string_view> slices;
+};
 
 absl::StatusOr<Checkpoint> Checkpoint::Open(const std::string& model_folder, Budget& budget) {
   INFER_ASSIGN_OR_RETURN(const File file, OpenPart(model_folder, kIndexName));
   INFER_ASSIGN_OR_RETURN(const std::string bytes, ReadWhole(file, budget));
+  absl::StatusOr<TableRows> rows = ReadSortedTable(bytes, budget);
+  if (absl::IsInvalidArgument(rows.status()))
+    return DamagedIndex(std::string(rows.status().message()));
   Checkpoint checkpoint;
   checkpoint.folder_ = model_folder;
-  INFER_RETURN_IF_ERROR(
-      Decode(kIndexName, [&] { return ReadTable(bytes, budget, checkpoint.entries_); }));
+  INFER_ASSIGN_OR_RETURN(checkpoint.entries_, std::move(rows));
+  const std::string& header = checkpoint.entries_[""];
+  Wire wire = Wire::Over(header, kIndexName);
+  for (Fields field(wire, header); field.Next();) {
+    if (field.tag() == /*num_shards*/ 1) checkpoint.shard_count_ = field.Int();
+    if (field.tag() == /*endianness*/ 2 && field.Int() != 0)
+      return Unsupported("big-endian variables");
+  }
+  INFER_RETURN_IF_ERROR(wire.status);
   return checkpoint;
 }
 
-absl::StatusOr<Tensor> Checkpoint::Read(const std::string& key, Budget& budget) {
-  const auto entry = entries_.find(key);
-  if (entry == entries_.end()) {
-    return Invalid(kIndexName, " has no '", key, "'; it belongs to another model, or the ",
-                   "variable was not saved");
+absl::StatusOr<Checkpoint::Entry> Checkpoint::Find(const std::string& key,
+                                                   std::string_view name) const {
+  const auto row = entries_.find(key);
+  if (row == entries_.end()) {
+    return Invalid(kIndexName, key == name ? " has no '" : " lacks a slice of '", name,
+                   "'; it belongs to another model, or the variable was not saved");
   }
-  Tensor tensor;
-  INFER_RETURN_IF_ERROR(
-      Decode(kIndexName, [&] { return ReadEntry(entry->second, budget, tensor); }));
-  return tensor;
+  Entry entry;
+  DataType type = kDtUnknown;
+  Wire wire = Wire::Over(row->second, kIndexName);
+  for (Fields field(wire, row->second); field.Next();) {
+    if (field.tag() == /*dtype*/ 1) type = field.Int();
+    if (field.tag() == /*shape*/ 2)
+      entry.shape = ParseShape(wire, field.Text()).value_or(Shape{kUnknownDim});
+    if (field.tag() == /*shard_id*/ 3) entry.shard = field.Int();
+    if (field.tag() == /*offset*/ 4) entry.offset = field.Int();
+    if (field.tag() == /*size*/ 5) entry.size = field.Int();
+    if (field.tag() == /*crc32c*/ 6) entry.checksum = field.Fixed32();
+    if (field.tag() == /*slices*/ 7) entry.slices.push_back(field.Text());
+  }
+  INFER_RETURN_IF_ERROR(wire.status);
+  INFER_ASSIGN_OR_RETURN(entry.type, ElementTypeFor(type));
+  INFER_RETURN_IF_ERROR(CheckedCount(entry.shape).status());
+  return entry;
 }
 
-absl::Status Checkpoint::ReadEntry(std::string_view entry, Budget& budget, Tensor& tensor) {
-  const Message message(entry);
-  if (message.Has(/*slices*/ 7)) {
-    return Unsupported("the variable is partitioned; export it without a partitioner, or freeze ",
-                       "the graph");
+absl::StatusOr<Tensor> Checkpoint::Read(const std::string& key, std::string_view slice,
+                                        Budget& budget) {
+  INFER_ASSIGN_OR_RETURN(const Entry entry, Find(key, key));
+  INFER_ASSIGN_OR_RETURN(const TensorSlice wanted, TensorSlice::Parse(slice, entry.shape));
+  if (entry.slices.empty() && wanted.lengths == entry.shape) return ReadStored(entry, budget);
+
+  INFER_ASSIGN_OR_RETURN(Tensor tensor, budget.Allocate(entry.type, wanted.lengths));
+  std::vector<bool> filled(tensor.size());
+  if (entry.slices.empty()) {
+    INFER_RETURN_IF_ERROR(KeepPiece(key, entry, budget));
+    wanted.Fill(tensor, filled, TensorSlice::Whole(entry.shape), piece_);
   }
-  INFER_ASSIGN_OR_RETURN(const ElementType type, ElementTypeFor(message.Int(/*dtype*/ 1)));
-  const Shape shape = ParseShape(message.Child(2)).value_or(Shape{kUnknownDim});
-  INFER_ASSIGN_OR_RETURN(const int64_t count, CheckedCount(shape));
-  const int64_t shard = message.Int(/*shard_id*/ 3);
-  const int64_t offset = message.Int(4);
-  const int64_t size = message.Int(5);
-  if (std::cmp_not_equal(size, count * SizeOf(type))) {
-    return DamagedIndex(Cat("gives ", size, " bytes for ", type, shape));
+  Wire wire = Wire::Over(entries_[key], kIndexName);
+  for (const std::string_view message : entry.slices) {
+    const TensorSlice saved = ParseSlice(wire, message);
+    INFER_RETURN_IF_ERROR(wire.status);
+    INFER_ASSIGN_OR_RETURN(const TensorSlice box, saved.Within(entry.shape));
+    if (Count(wanted.Overlap(box).lengths) == 0) continue;
+    const std::string piece_key = saved.Key(key);
+    INFER_ASSIGN_OR_RETURN(const Entry piece, Find(piece_key, key));
+    // Only the count is sure to agree: a slice may be saved with axes of one element left out.
+    if (piece.type != entry.type || Count(piece.shape) != Count(box.lengths)) {
+      return DamagedIndex(Cat("gives ", piece.type, piece.shape, " for a slice of ", box.lengths));
+    }
+    INFER_RETURN_IF_ERROR(KeepPiece(piece_key, piece, budget));
+    if (!wanted.Fill(tensor, filled, box, piece_)) {
+      return DamagedIndex(Cat("has slices of '", key, "' that overlap"));
+    }
   }
-  const std::string name = absl::StrFormat("variables/variables.data-%05d-of-%05d", shard,
-                                           Message(entries_[""]).Int(/*num_shards*/ 1));
-  if (!shards_.contains(shard)) {
-    INFER_ASSIGN_OR_RETURN(shards_[shard], OpenPart(folder_, name));
+  if (std::find(filled.begin(), filled.end(), false) == filled.end()) return tensor;
+  return DamagedIndex(Cat("has slices that do not cover '", key, "'"));
+}
+
+absl::Status Checkpoint::KeepPiece(const std::string& key, const Entry& entry,
+                                   const Budget& budget) {
+  if (piece_ && piece_key_ == key) return absl::OkStatus();
+  piece_ = {};
+  piece_key_ = key;
+  Budget passing = budget;
+  INFER_ASSIGN_OR_RETURN(piece_, ReadStored(entry, passing));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Tensor> Checkpoint::ReadStored(const Entry& entry, Budget& budget) {
+  if (std::cmp_not_equal(entry.size, Count(entry.shape) * SizeOf(entry.type))) {
+    return DamagedIndex(Cat("gives ", entry.size, " bytes for ", entry.type, entry.shape));
   }
-  const File& file = shards_[shard];
-  if (!file.CheckRange(offset, size).ok()) return Invalid(name, " is cut short", kCopyAgain);
-  INFER_ASSIGN_OR_RETURN(tensor, budget.Allocate(type, shape));
-  INFER_RETURN_IF_ERROR(file.Read(offset, size, tensor.mutable_data()));
-  if (MaskedCrc32c({static_cast<const char*>(tensor.data()), tensor.bytes()}) !=
-      message.Int(/*crc32c*/ 6)) {
+  const std::string name =
+      absl::StrFormat("variables/variables.data-%05d-of-%05d", entry.shard, shard_count_);
+  if (!shards_.contains(entry.shard)) {
+    // A policy for small shards may make more of them than a process can hold open.
+    constexpr size_t kMostOpen = 16;
+    if (shards_.size() == kMostOpen) shards_.clear();
+    INFER_ASSIGN_OR_RETURN(File opened, OpenPart(folder_, name));
+    shards_[entry.shard] = std::move(opened);
+  }
+  const File& file = shards_[entry.shard];
+  if (!file.CheckRange(entry.offset, entry.size).ok()) {
+    return Invalid(name, " is cut short", kCopyAgain);
+  }
+  INFER_ASSIGN_OR_RETURN(Tensor tensor, budget.Allocate(entry.type, entry.shape));
+  INFER_RETURN_IF_ERROR(file.Read(entry.offset, entry.size, tensor.mutable_data()));
+  if (MaskedCrc32c({static_cast<const char*>(tensor.data()), tensor.bytes()}) != entry.checksum) {
     return Invalid("the value in ", name, " fails its checksum", kCopyAgain);
   }
   NormalizeBools(tensor);
-  return absl::OkStatus();
+  return tensor;
 }
 
 }  // namespace infer::tf

@@ -6,7 +6,9 @@
 #include <utility>
 
 #include "base/errors.h"
+#include "import/kit/name_list.h"
 #include "import/kit/reader.h"
+#include "import/tensorflow/inert.h"
 
 namespace infer::tf {
 namespace {
@@ -31,67 +33,91 @@ TensorName SplitTensorName(std::string_view text) {
           index};
 }
 
-// Where a named output starts, for the ops with several that libinfer runs.
-int FirstOutputOf(std::string_view op, std::string_view list) {
-  if (list.empty()) return 0;
-  if (op.starts_with("FusedBatchNorm")) {
-    return list == "y" ? 0 : list == "batch_mean" ? 1 : list == "batch_variance" ? 2 : 3;
+// Inside a function outputs go by name. These are the ops with several names that libinfer runs.
+constexpr std::pair<std::string_view, std::string_view> kOutputNames[] = {
+    {"FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3",
+     "y batch_mean batch_variance reserve_space_1 reserve_space_2 reserve_space_3"},
+    {"ListDiff", "out idx"},
+    {"LogMatrixDeterminant", "sign log_abs_determinant"},
+    {"MaxPoolWithArgmax", "output argmax"},
+    {"Merge RefMerge", "output value_index"},
+    {"NonMaxSuppressionV4", "selected_indices valid_outputs"},
+    {"NonMaxSuppressionV5", "selected_indices selected_scores valid_outputs"},
+    {"SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits", "loss backprop"},
+    {"Switch RefSwitch", "output_false output_true"},
+    {"TensorListConcat TensorListConcatV2", "tensor lengths"},
+    {"TensorListPopBack", "output_handle tensor"},
+    {"TopK TopKV2", "values indices"},
+    {"Unique UniqueV2 UniqueWithCounts UniqueWithCountsV2", "y idx count"},
+};
+
+template <typename Names>
+std::optional<int> PlaceAmong(const Names& names, std::string_view name) {
+  const auto found = std::find(names.begin(), names.end(), name);
+  return found == names.end() ? std::nullopt : std::optional<int>(found - names.begin());
+}
+
+bool HasPlaceholder(const Attrs& attrs) {
+  return std::ranges::any_of(attrs, [](const auto& entry) {
+    return entry.second.kind == AttrKind::kPlaceholder ||
+           std::ranges::any_of(entry.second.bindings, HasPlaceholder);
+  });
+}
+
+size_t BytesIn(const Attr& attr) {
+  size_t bytes = sizeof(attr) + sizeof(int64_t) * (attr.ints.size() + attr.reals.size());
+  for (const std::string& text : attr.texts) bytes += sizeof(std::string) + text.size();
+  for (const PartialShape& shape : attr.shapes) {
+    bytes += sizeof(shape) + (shape ? sizeof(int64_t) * shape->size() : 0);
   }
-  if (op.starts_with("TopK")) return list == "indices" ? 1 : 0;
-  if (list == "valid_outputs") return op == "NonMaxSuppressionV5" ? 2 : 1;
-  return list == "output_true" || list == "value_index" || list == "selected_scores" ? 1 : 0;
+  for (const Attrs& binding : attr.bindings) {
+    for (const auto& [name, inner] : binding) bytes += name.size() + BytesIn(inner);
+  }
+  return bytes;
+}
+
+// A placeholder for which the call has no value stays, and refuses its node.
+absl::Status FillPlaceholders(Attrs& attrs, const Attrs& given, const Attrs& defaults,
+                              Budget& budget) {
+  for (auto& [name, attr] : attrs) {
+    INFER_RETURN_IF_ERROR(budget.ChargeBytes(name.size() + BytesIn(attr)));
+    for (Attrs& binding : attr.bindings) {
+      INFER_RETURN_IF_ERROR(FillPlaceholders(binding, given, defaults, budget));
+    }
+    if (attr.kind != AttrKind::kPlaceholder) continue;
+    const Attrs& source = given.contains(attr.texts[0]) ? given : defaults;
+    const auto found = source.find(attr.texts[0]);
+    if (found == source.end() || !found->second.bindings.empty()) continue;
+    if (found->second.kind == AttrKind::kEmpty && !found->second.is_list) continue;
+    INFER_RETURN_IF_ERROR(budget.ChargeBytes(BytesIn(found->second)));
+    attr = found->second;
+  }
+  return absl::OkStatus();
+}
+
+bool IsPartitionedCall(const NodeDef& def) {
+  return def.op == "PartitionedCall" || def.op == "StatefulPartitionedCall";
+}
+
+// A call's results are those of its function's own nodes, which carry their types.
+absl::Status CheckCall(const NodeDef& def, const Function* callee) {
+  ReadRecord record = RecordOf(def);
+  if (IsPartitionedCall(def) || callee == nullptr) {
+    const AttrKind function = def.attr("f").kind;
+    if (callee != nullptr && function != AttrKind::kFunction) {
+      return WrongKind(Part::kAttribute, "f", "a function");
+    }
+    for (const std::string_view name : WordsOf(callee != nullptr ? "f Tin Tout" : "T")) {
+      record.Read(Part::kAttribute, name);
+    }
+  } else {
+    for (const auto& [name, usual] : callee->parameters) record.Read(Part::kAttribute, name);
+  }
+  return record.Check();
 }
 
 Edge OutputOf(const FlatNode& node, int index, int output) {
   return output < node.parts ? Edge{index + 1 + output, 0} : Edge{index, output};
-}
-
-// The types that no attribute gives.
-constexpr std::pair<std::string_view, DataType> kFixedTypes[] = {
-    {"AsString", kDtString},
-    {"DecodeAndCropJpeg", kDtUint8},
-    {"DecodeBase64", kDtString},
-    {"DecodeBmp", kDtUint8},
-    {"DecodeGif", kDtUint8},
-    {"DecodeJpeg", kDtUint8},
-    {"EncodeJpeg", kDtString},
-    {"EncodePng", kDtString},
-    {"Equal", kDtBool},
-    {"Greater", kDtBool},
-    {"GreaterEqual", kDtBool},
-    {"Less", kDtBool},
-    {"LessEqual", kDtBool},
-    {"LogicalAnd", kDtBool},
-    {"LogicalNot", kDtBool},
-    {"LogicalOr", kDtBool},
-    {"NotEqual", kDtBool},
-    {"ReadFile", kDtString},
-    {"ReduceJoin", kDtString},
-    {"ResizeBicubic", kDtFloat},
-    {"ResizeBilinear", kDtFloat},
-    {"StringJoin", kDtString},
-    {"StringLower", kDtString},
-    {"Where", kDtInt64},
-    {"CropAndResize", kDtFloat},
-    {"ResizeArea", kDtFloat},
-    {"Rank", kDtInt32},
-    {"All", kDtBool},
-    {"Any", kDtBool},
-    {"Mfcc", kDtFloat},
-    {"AudioSpectrogram", kDtFloat},
-    {"StringToHashBucketFast", kDtInt64},
-};
-
-// The defaults of type attributes, which a file may leave out.
-constexpr std::pair<std::string_view, DataType> kUsualTypes[] = {
-    {"ArgMax", kDtInt64}, {"ArgMin", kDtInt64}, {"DecodeImage", kDtUint8}, {"DecodePng", kDtUint8},
-    {"Shape", kDtInt32},  {"ShapeN", kDtInt32}, {"Size", kDtInt32},
-};
-
-DataType TypeListedFor(std::span<const std::pair<std::string_view, DataType>> list,
-                       std::string_view op) {
-  const auto found = std::ranges::find_if(list, [&](const auto& row) { return row.first == op; });
-  return found == list.end() ? kDtUnknown : found->second;
 }
 
 }  // namespace
@@ -103,11 +129,12 @@ class Inliner {
     std::vector<int> effects;
   };
 
-  Inliner(const GraphDef& graph, std::vector<FlatNode>& nodes, Budget& budget)
-      : graph_(graph), nodes_(nodes), budget_(budget) {}
+  Inliner(const GraphDef& graph, FlatGraph& flat, Budget& budget)
+      : graph_(graph), nodes_(flat.nodes_), bound_(flat.bound_), budget_(budget) {}
 
-  absl::StatusOr<Instance> Inline(const Function& function, const std::string& prefix,
-                                  const std::vector<Edge>& arguments, int depth) {
+  absl::StatusOr<Instance> Inline(const Function& function, const Attrs& bindings,
+                                  const std::string& prefix, const std::vector<Edge>& arguments,
+                                  int depth) {
     INFER_RETURN_IF_ERROR(budget_.CheckNesting(depth));
     Names names;
     for (size_t i = 0; i < arguments.size(); ++i)
@@ -118,7 +145,8 @@ class Inliner {
       if (!names.nodes.emplace(def.name, own.back()).second) {
         return Invalid("two nodes are named '", prefix, def.name, "'");
       }
-      INFER_RETURN_IF_ERROR(Add(def, prefix, &function != &graph_.main));
+      INFER_ASSIGN_OR_RETURN(const NodeDef* bound, Bound(def, bindings, function.parameters));
+      INFER_RETURN_IF_ERROR(Add(*bound, prefix, &function != &graph_.main));
     }
     for (const int index : own) INFER_RETURN_IF_ERROR(Connect(index, names, depth));
     Instance instance;
@@ -140,9 +168,51 @@ class Inliner {
   };
 
   const Function* Callee(const NodeDef& def) const {
-    const bool partitioned = def.op == "PartitionedCall" || def.op == "StatefulPartitionedCall";
-    const auto found = graph_.library.find(partitioned ? def.Text("f") : def.op);
+    const auto found = graph_.library.find(IsPartitionedCall(def) ? def.Text("f") : def.op);
     return found == graph_.library.end() ? nullptr : &found->second;
+  }
+
+  absl::StatusOr<const NodeDef*> Bound(const NodeDef& def, const Attrs& given,
+                                       const Attrs& defaults) {
+    if (!HasPlaceholder(def.attrs)) return &def;
+    const auto copy = std::make_shared<NodeDef>(def);
+    for (const std::string& input : def.inputs) {
+      INFER_RETURN_IF_ERROR(budget_.ChargeBytes(sizeof(std::string) + input.size()));
+    }
+    INFER_RETURN_IF_ERROR(FillPlaceholders(copy->attrs, given, defaults, budget_));
+    return bound_.emplace_back(copy).get();
+  }
+
+  bool Writes(const NodeDef& def, int depth) {
+    if (WritesVariable(def.op) || FunctionWrites(def.op, depth)) return true;
+    return std::ranges::any_of(def.attrs, [&](const auto& entry) {
+      return entry.second.kind == AttrKind::kFunction &&
+             std::ranges::any_of(entry.second.texts, [&](const std::string& name) {
+               return FunctionWrites(name, depth);
+             });
+    });
+  }
+
+  bool FunctionWrites(std::string_view name, int depth) {
+    const auto found = graph_.library.find(name);
+    if (found == graph_.library.end()) return false;
+    if (!budget_.CheckNesting(depth).ok()) return true;
+    const auto [known, is_new] = writes_.try_emplace(&found->second, false);
+    if (is_new) {
+      known->second = std::ranges::any_of(
+          found->second.nodes, [&](const NodeDef& def) { return Writes(def, depth + 1); });
+    }
+    return known->second;
+  }
+
+  // Where the output of that name starts.
+  std::optional<int> FirstOutputOf(const NodeDef& def, std::string_view name) const {
+    if (name.empty() || IsPartitionedCall(def)) return 0;
+    if (const Function* callee = Callee(def)) return PlaceAmong(callee->result_names, name);
+    for (const auto& [ops, names] : kOutputNames) {
+      if (IsOneOf(def.op, ops)) return PlaceAmong(WordsOf(names), name);
+    }
+    return 0;
   }
 
   absl::Status Add(const NodeDef& def, const std::string& prefix, bool in_function) {
@@ -156,6 +226,7 @@ class Inliner {
                      .op = has_parts ? "NoOp" : std::string_view(def.op),
                      .name = prefix + def.name,
                      .in_function = in_function,
+                     .writes = !has_parts && Writes(def, 0),
                      .parts = static_cast<int>(parts)};
     INFER_RETURN_IF_ERROR(budget_.ChargeNodes(1 + parts));
     INFER_RETURN_IF_ERROR(budget_.ChargeBytes((1 + parts) * (sizeof(node) + 2 * node.name.size()) +
@@ -176,7 +247,9 @@ class Inliner {
     const auto found = names.nodes.find(name.node);
     if (found == names.nodes.end()) return std::nullopt;
     const FlatNode& node = nodes_[found->second];
-    return OutputOf(node, found->second, FirstOutputOf(node.op, name.output_list) + name.index);
+    const std::optional<int> first = FirstOutputOf(*node.def, name.output_list);
+    if (!first) return std::nullopt;
+    return OutputOf(node, found->second, *first + name.index);
   }
 
   absl::Status Connect(int index, const Names& names, int depth) {
@@ -198,12 +271,14 @@ class Inliner {
       fault = Invalid("it passes ", inputs.size(), " arguments to a function of ",
                       callee->arguments.size());
     }
-    if (callee == nullptr && def.op.ends_with("PartitionedCall")) {
+    if (callee != nullptr || def.op == "IdentityN") fault.Update(CheckCall(def, callee));
+    if (callee == nullptr && IsPartitionedCall(def)) {
       fault = Invalid("its function '", def.Text("f"), "' is not in the file");
     }
     if (fault.ok() && callee != nullptr) {
-      INFER_ASSIGN_OR_RETURN(Instance call,
-                             Inline(*callee, nodes_[index].name + "/", inputs, depth + 1));
+      const Attrs& bindings = IsPartitionedCall(def) ? def.attr("f").bindings[0] : def.attrs;
+      INFER_ASSIGN_OR_RETURN(
+          Instance call, Inline(*callee, bindings, nodes_[index].name + "/", inputs, depth + 1));
       inputs = std::move(call.results);
       std::ranges::copy(call.effects, std::back_inserter(nodes_[index].controls));
     }
@@ -219,11 +294,24 @@ class Inliner {
 
   const GraphDef& graph_;
   std::vector<FlatNode>& nodes_;
+  std::vector<std::shared_ptr<const NodeDef>>& bound_;
   Budget& budget_;
+  std::map<const Function*, bool> writes_;
 };
 
+bool WritesVariable(std::string_view op) {
+  if (op.starts_with("Resource")) {
+    return op.find("Scatter") != std::string_view::npos ||
+           op.find("Apply") != std::string_view::npos || op == "ResourceStridedSliceAssign" ||
+           op == "ResourceCountUpTo";
+  }
+  if (op.starts_with("Scatter")) return op != "ScatterNd" && op != "ScatterNdNonAliasingAdd";
+  return op.starts_with("Assign") || op.starts_with("Apply") || op.starts_with("SparseApply") ||
+         op == "StridedSliceAssign" || op == "CountUpTo";
+}
+
 absl::StatusOr<FlatGraph> FlatGraph::Of(const GraphDef& graph, const Function& function,
-                                        Budget& budget) {
+                                        Budget& budget, const Attrs& bindings) {
   static const NodeDef argument;
   FlatGraph flat;
   flat.version_ = graph.version;
@@ -235,18 +323,22 @@ absl::StatusOr<FlatGraph> FlatGraph::Of(const GraphDef& graph, const Function& f
     flat.nodes_.push_back({.def = &argument, .op = "Placeholder", .name = name});
   }
   INFER_ASSIGN_OR_RETURN(Inliner::Instance instance,
-                         Inliner(graph, flat.nodes_, budget).Inline(function, "", arguments, 0));
+                         Inliner(graph, flat, budget).Inline(function, bindings, "", arguments, 0));
   flat.results_ = std::move(instance.results);
   flat.effects_ = std::move(instance.effects);
   for (int i = 0; i < flat.size(); ++i) flat.by_name_.emplace(flat[i].name, i);
   return flat;
 }
 
-absl::StatusOr<FlatGraph> FlatGraph::OfFunction(const GraphDef& graph, std::string_view name,
-                                                Budget& budget) {
+absl::StatusOr<FlatGraph> FlatGraph::OfFunction(const GraphDef& graph, const Attr& functions,
+                                                size_t index, Budget& budget) {
+  if (functions.kind != AttrKind::kFunction || index >= functions.texts.size()) {
+    return Invalid("it names no function");
+  }
+  const std::string& name = functions.texts[index];
   const auto found = graph.library.find(name);
   if (found == graph.library.end()) return Invalid("the function '", name, "' is not in the file");
-  return Of(graph, found->second, budget);
+  return Of(graph, found->second, budget, functions.bindings[index]);
 }
 
 absl::StatusOr<Edge> FlatGraph::Find(std::string_view text) const {
@@ -280,41 +372,6 @@ Edge FlatGraph::Origin(Edge edge) const {
     edge = node.inputs[0];
   }
   return edge;
-}
-
-DataType FlatGraph::TypeOf(Edge edge) const {
-  const FlatNode& node = nodes_[edge.node];
-  if (const DataType fixed = TypeListedFor(kFixedTypes, node.op)) return fixed;
-  if (node.op.starts_with("TopK") && edge.output == 1) return node.def->Int("index_type", kDtInt32);
-  int64_t output = std::max(node.part, edge.output);
-  if (node.op.starts_with("Parse") && node.op.find("Example") != std::string_view::npos) {
-    // Indices, values and shapes of the sparse features come before the dense ones.
-    output -= 3 * std::ssize(node.def->attr("sparse_types").ints);
-    const auto& dense = node.def->attr("Tdense").ints;
-    return output >= 0 && output < std::ssize(dense) ? dense[output] : kDtUnknown;
-  }
-  const DataType usual = TypeListedFor(kUsualTypes, node.op);
-  for (const std::string_view key :
-       {"dtype", "DstT", "out_type", "output_type", "Tout", "component_types", "output_types",
-        "element_dtype", "Tparams", "T", "Tidx"}) {
-    const std::vector<int64_t>& types = node.def->attr(key).ints;
-    if (key == "T" && usual != kDtUnknown) break;
-    if (!types.empty()) return types[output < std::ssize(types) ? output : 0];
-  }
-  return usual;
-}
-
-PartialShape FlatGraph::DeclaredShape(Edge edge) const {
-  const FlatNode& node = nodes_[edge.node];
-  if (const auto& shape = node.def->attr("shape").shapes;
-      node.op.starts_with("Placeholder") && !shape.empty() && shape[0]) {
-    // Until this version, no dimensions meant an unknown rank.
-    constexpr int64_t kScalarPlaceholders = 22;
-    if (!shape[0]->empty() || version_ >= kScalarPlaceholders) return shape[0];
-  }
-  const auto& shapes = node.def->attr("_output_shapes").shapes;
-  const int output = std::max(node.part, edge.output);
-  return output < std::ssize(shapes) ? shapes[output] : std::nullopt;
 }
 
 std::vector<int> FlatGraph::Ancestors(const std::vector<Edge>& outputs,

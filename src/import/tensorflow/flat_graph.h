@@ -4,6 +4,7 @@
 #include <compare>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <set>
 #include <string>
 #include <string_view>
@@ -31,6 +32,7 @@ struct FlatNode {
   // Why it cannot run. That matters only if it is needed.
   absl::Status fault;
   bool in_function = false;
+  bool writes = false;  // It changes a variable, itself or in a function of its own.
   // A call or IdentityN becomes a NoOp, followed by an Identity for each of its `parts`. So one
   // result can be had without the others. `part` counts those Identities.
   int parts = 0;
@@ -42,10 +44,10 @@ class FlatGraph {
  public:
   // The function's arguments are the first nodes.
   static absl::StatusOr<FlatGraph> Of(const GraphDef& graph, const Function& function,
-                                      Budget& budget);
-  // The function that an attribute of an If or a While names.
-  static absl::StatusOr<FlatGraph> OfFunction(const GraphDef& graph, std::string_view name,
-                                              Budget& budget);
+                                      Budget& budget, const Attrs& bindings = {});
+  // One of the functions that an attribute of an If, a Case or a While names.
+  static absl::StatusOr<FlatGraph> OfFunction(const GraphDef& graph, const Attr& functions,
+                                              size_t index, Budget& budget);
 
   int size() const { return static_cast<int>(nodes_.size()); }
   const FlatNode& operator[](int index) const { return nodes_[index]; }
@@ -70,12 +72,16 @@ class FlatGraph {
   friend class Inliner;
 
   std::vector<FlatNode> nodes_;
+  std::vector<std::shared_ptr<const NodeDef>> bound_;  // Nodes whose placeholders were filled in.
   std::map<std::string, int, std::less<>> by_name_;
   int argument_count_ = 0;
   std::vector<Edge> results_;
   std::vector<int> effects_;
   int64_t version_ = 0;
 };
+
+// Whether the op itself changes a variable.
+bool WritesVariable(std::string_view op);
 
 }  // namespace infer::tf
 

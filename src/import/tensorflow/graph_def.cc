@@ -82,11 +82,6 @@ int64_t NodeDef::Int(std::string_view key, int64_t usual) const {
   return list.empty() ? usual : list.front();
 }
 
-float NodeDef::Real(std::string_view key, float usual) const {
-  const auto& list = attr(key).reals;
-  return list.empty() ? usual : list.front();
-}
-
 std::string_view NodeDef::Text(std::string_view key, std::string_view usual) const {
   const auto& list = attr(key).texts;
   return list.empty() ? usual : list.front();

@@ -26,6 +26,7 @@ inline constexpr DataType kDtUint8 = 4;
 inline constexpr DataType kDtString = 7;
 inline constexpr DataType kDtInt64 = 9;
 inline constexpr DataType kDtBool = 10;
+inline constexpr DataType kDtResource = 20;
 inline constexpr DataType kDtVariant = 21;
 
 // kUnimplemented, with the type's name, unless it is a plain number or bool.
@@ -39,27 +40,51 @@ DataType DataTypeNamed(std::string_view name);
 using PartialShape = std::optional<Shape>;
 Fact FactOf(ElementType type, const PartialShape& shape);
 
-// A single value is a list of one.
+enum class AttrKind : uint8_t {
+  kEmpty,  // A list of nothing.
+  kInt,
+  kBool,
+  kType,
+  kReal,
+  kText,
+  kFunction,
+  kShape,
+  kTensor,
+  kPlaceholder,  // Stands for the attribute of that name that its function is called with.
+  kMalformed,
+};
+
+struct Attr;
+using Attrs = std::map<std::string, Attr, std::less<>>;
+
+// A single value is held as a list of one.
 struct Attr {
+  AttrKind kind = AttrKind::kEmpty;
+  bool is_list = false;
   std::vector<int64_t> ints;  // Bools and types too.
   std::vector<float> reals;
-  std::vector<std::string> texts;  // Functions' names too.
+  std::vector<std::string> texts;  // The names of functions and placeholders too.
+  std::vector<Attrs> bindings;     // What each function is called with.
   std::vector<PartialShape> shapes;
   // A tensor is one of these: still encoded in the file's bytes, or ready.
   std::string_view tensor_proto;
   Tensor tensor;
+
+  // For each value that is added. Values of two kinds make it malformed.
+  void Note(AttrKind added) {
+    kind = kind == AttrKind::kEmpty || kind == added ? added : AttrKind::kMalformed;
+  }
 };
 
 struct NodeDef {
   std::string name;
   std::string op;
   std::vector<std::string> inputs;
-  std::map<std::string, Attr, std::less<>> attrs;
+  Attrs attrs;
 
-  // Empty if the node has none of that name.
+  // Empty if the node has none of that name. These check nothing: a translation asks its NodeCall.
   const Attr& attr(std::string_view key) const;
   int64_t Int(std::string_view key, int64_t usual = 0) const;
-  float Real(std::string_view key, float usual = 0) const;
   std::string_view Text(std::string_view key, std::string_view usual = {}) const;
 };
 
@@ -67,7 +92,9 @@ struct Function {
   std::vector<std::string> arguments;
   std::vector<NodeDef> nodes;
   std::vector<std::string> results;  // Tensors.
+  std::vector<std::string> result_names;
   std::vector<std::string> effects;  // Nodes that run though no result needs them.
+  Attrs parameters;                  // For its placeholders, with their defaults.
 };
 
 struct GraphDef {
@@ -87,6 +114,12 @@ struct Signature {
   // Sorted by key.
   std::vector<Port> inputs;
   std::vector<Port> outputs;
+};
+
+// The nodes that TensorFlow runs when it loads a SavedModel, in this order. Either may be empty.
+struct LoadingOps {
+  std::string restore;
+  std::string init;
 };
 
 }  // namespace infer::tf

@@ -17,6 +17,7 @@ OpenedReader OpenSavedModel(const ModelFile& source, Budget& budget) {
                           .signatures = std::move(meta.signatures),
                           .has_variables = true,
                           .folder = source.folder,
+                          .loading = std::move(meta.loading),
                           .bytes = std::move(bytes)},
                          budget);
 }

@@ -1,136 +1,221 @@
 #include "import/tensorflow/graph_proto.h"
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
 #include <utility>
 
 #include "base/errors.h"
-#include "base/sizes.h"
 
 // Field numbers are named in a comment where they are used, as the .proto files name them.
 
 namespace infer::tf {
 namespace {
 
-constexpr uint32_t kMapKey = 1;
-constexpr uint32_t kMapValue = 2;
-
-// The first error sticks, and what is parsed after it is dropped.
+// The first error sticks in the wire, and ends the parse.
 class GraphParser {
  public:
-  explicit GraphParser(Budget& budget) : budget_(budget) {}
+  GraphParser(Wire& wire, Budget& budget) : wire_(wire), budget_(budget) {}
 
-  const absl::Status& status() const { return status_; }
-
-  GraphDef ParseGraph(Message message) {
-    GraphDef graph;
-    graph.main.nodes = ParseNodes(message, /*node*/ 1);
-    // A message that comes in several parts is their sum.
-    message.ForEach(/*library*/ 2, [&](Message library) {
-      library.ForEach(/*function*/ 1, [&](Message function) {
-        if (!Charge(sizeof(Function))) return;
-        graph.library.emplace(function.Child(/*signature*/ 1).Text(/*name*/ 1),
-                              ParseFunction(function));
-      });
-    });
-    graph.version = message.Child(/*versions*/ 4).Int(/*producer*/ 1);
-    return graph;
+  // A message that comes in several parts is their sum.
+  void AddGraph(std::string_view message, GraphDef& graph) {
+    for (Fields field(wire_, message); field.Next();) {
+      if (field.tag() == /*node*/ 1) AddNode(field.Text(), graph.main.nodes);
+      if (field.tag() == /*library*/ 2) AddLibrary(field.Text(), graph);
+      if (field.tag() != /*versions*/ 4) continue;
+      for (Fields version(wire_, field.Text()); version.Next();) {
+        if (version.tag() == /*producer*/ 1) graph.version = version.Int();
+      }
+    }
   }
 
-  std::vector<Signature> ParseSignatures(Message meta_graph) {
-    std::vector<Signature> signatures;
-    meta_graph.ForEach(/*signature_def*/ 5, [&](Message entry) {
-      const std::string_view name = entry.Text(kMapKey);
-      if (name.starts_with("__saved_model_") || !Charge(sizeof(Signature))) return;
-      signatures.push_back({std::string(name), ParsePorts(entry.Child(kMapValue), /*inputs*/ 1),
-                            ParsePorts(entry.Child(kMapValue), /*outputs*/ 2)});
-    });
-    std::ranges::sort(signatures, {}, &Signature::name);
-    return signatures;
+  // How well a meta graph's tags fit serving on a CPU.
+  int MeritOf(std::string_view meta_graph) {
+    bool serves = false;
+    bool plain = true;
+    for (Fields field(wire_, Last(meta_graph, /*meta_info_def*/ 1)); field.Next();) {
+      if (field.tag() != /*tags*/ 4) continue;
+      serves |= field.Text() == "serve";
+      plain &= field.Text() == "serve";
+    }
+    return (serves ? 2 : 0) + (plain ? 1 : 0);
+  }
+
+  MetaGraph ParseMetaGraph(std::string_view message) {
+    MetaGraph meta;
+    std::map<std::string_view, std::string_view> collections;
+    for (Fields field(wire_, message); field.Next();) {
+      if (field.tag() == /*graph_def*/ 2) AddGraph(field.Text(), meta.graph);
+      if (field.tag() == /*saver_def*/ 3)
+        meta.loading.restore = Last(field.Text(), /*restore_op_name*/ 3);
+      if (field.tag() == /*collection_def*/ 4) collections.insert(Entry(field.Text()));
+      if (field.tag() == /*signature_def*/ 5) AddSignature(field.Text(), meta);
+    }
+    for (const std::string_view key : {"saved_model_main_op", "legacy_init_op"}) {
+      if (!meta.loading.init.empty()) break;
+      meta.loading.init = Last(Last(collections[key], /*node_list*/ 1), /*value*/ 1);
+    }
+    std::ranges::sort(meta.signatures, {}, &Signature::name);
+    if (meta.graph.main.nodes.empty())
+      wire_.status.Update(Invalid("the SavedModel holds no graph"));
+    return meta;
   }
 
  private:
   bool Charge(size_t bytes) {
-    if (status_.ok()) status_ = budget_.ChargeBytes(bytes);
-    return status_.ok();
+    if (wire_.status.ok()) wire_.status = budget_.ChargeBytes(bytes);
+    return wire_.status.ok();
+  }
+
+  std::string_view Last(std::string_view message, uint32_t tag) {
+    std::string_view text;
+    for (Fields field(wire_, message); field.Next();) {
+      if (field.tag() == tag) text = field.Text();
+    }
+    return text;
+  }
+
+  // Of a map.
+  std::pair<std::string_view, std::string_view> Entry(std::string_view message) {
+    Charge(2 * sizeof(std::string_view));
+    return {Last(message, 1), Last(message, 2)};
   }
 
   void AddText(std::vector<std::string>& list, std::string_view text) {
-    if (Charge(sizeof(std::string) + text.size())) list.emplace_back(text);
+    Charge(sizeof(std::string) + text.size());
+    list.emplace_back(text);
   }
 
-  std::vector<Signature::Port> ParsePorts(Message signature, uint32_t field) {
-    std::vector<Signature::Port> ports;
-    signature.ForEach(field, [&](Message entry) {
-      if (!Charge(sizeof(Signature::Port))) return;
-      const Message info = entry.Child(kMapValue);
-      ports.push_back({std::string(entry.Text(kMapKey)), std::string(info.Text(/*name*/ 1)),
-                       info.Int(/*dtype*/ 2),
-                       info.Has(3) ? ParseShape(info.Child(/*tensor_shape*/ 3)) : std::nullopt});
-    });
-    std::ranges::sort(ports, {}, &Signature::Port::key);
-    return ports;
+  void AddSignature(std::string_view entry, MetaGraph& meta) {
+    const auto [name, message] = Entry(entry);
+    Signature signature = {.name = std::string(name)};
+    for (Fields field(wire_, message); field.Next();) {
+      if (field.tag() == /*inputs*/ 1) signature.inputs.push_back(ParsePort(field.Text()));
+      if (field.tag() == /*outputs*/ 2) signature.outputs.push_back(ParsePort(field.Text()));
+    }
+    std::ranges::sort(signature.inputs, {}, &Signature::Port::key);
+    std::ranges::sort(signature.outputs, {}, &Signature::Port::key);
+    if (name == "__saved_model_init_op" && !signature.outputs.empty()) {
+      meta.loading.init = signature.outputs[0].tensor;
+    }
+    if (!name.starts_with("__saved_model_") && Charge(sizeof(Signature))) {
+      meta.signatures.push_back(std::move(signature));
+    }
   }
 
-  Function ParseFunction(Message message) {
-    Function function = {.nodes = ParseNodes(message, /*node_def*/ 3)};
-    const Message signature = message.Child(1);
-    signature.ForEach(/*input_arg*/ 2,
-                      [&](Message argument) { AddText(function.arguments, argument.Text(1)); });
+  Signature::Port ParsePort(std::string_view entry) {
+    Charge(sizeof(Signature::Port));
+    const auto [key, info] = Entry(entry);
+    Signature::Port port = {.key = std::string(key)};
+    for (Fields field(wire_, info); field.Next();) {
+      if (field.tag() == /*name*/ 1) port.tensor = field.Text();
+      if (field.tag() == /*dtype*/ 2) port.type = field.Int();
+      if (field.tag() == /*tensor_shape*/ 3) port.shape = ParseShape(wire_, field.Text());
+    }
+    return port;
+  }
+
+  void AddLibrary(std::string_view message, GraphDef& graph) {
+    for (Fields field(wire_, message); field.Next();) {
+      if (field.tag() != /*function*/ 1 || !Charge(sizeof(Function))) continue;
+      const std::string_view signature = Last(field.Text(), /*signature*/ 1);
+      graph.library.emplace(Last(signature, /*name*/ 1), ParseFunction(field.Text(), signature));
+    }
+  }
+
+  Function ParseFunction(std::string_view message, std::string_view signature) {
+    Function function;
     std::map<std::string_view, std::string_view> returned;
-    message.ForEach(/*ret*/ 4,
-                    [&](Message entry) { returned[entry.Text(kMapKey)] = entry.Text(kMapValue); });
-    signature.ForEach(/*output_arg*/ 3,
-                      [&](Message result) { AddText(function.results, returned[result.Text(1)]); });
-    message.ForEach(/*control_ret*/ 6,
-                    [&](Message entry) { AddText(function.effects, entry.Text(kMapValue)); });
+    for (Fields field(wire_, message); field.Next();) {
+      if (field.tag() == /*node_def*/ 3) AddNode(field.Text(), function.nodes);
+      if (field.tag() == /*ret*/ 4) returned.insert(Entry(field.Text()));
+      if (field.tag() == /*control_ret*/ 6) AddText(function.effects, Entry(field.Text()).second);
+    }
+    for (Fields field(wire_, signature); field.Next();) {
+      if (field.tag() < 2 || field.tag() > 4) continue;
+      const std::string_view name = Last(field.Text(), 1);
+      if (field.tag() == /*input_arg*/ 2) AddText(function.arguments, name);
+      if (field.tag() == /*output_arg*/ 3) {
+        AddText(function.result_names, name);
+        AddText(function.results, returned[name]);
+      }
+      if (field.tag() == /*attr*/ 4) {
+        function.parameters.emplace(name, ParseAttr(Last(field.Text(), /*default_value*/ 3), 0));
+      }
+    }
     return function;
   }
 
-  std::vector<NodeDef> ParseNodes(Message parent, uint32_t field) {
-    std::vector<NodeDef> nodes;
-    parent.ForEach(field, [&](Message message) {
-      if (!Charge(sizeof(NodeDef))) return;
-      NodeDef& node = nodes.emplace_back();
-      node.name = message.Text(1);
-      node.op = message.Text(2);
-      message.ForEach(/*input*/ 3, [&](Message input) { AddText(node.inputs, input.bytes()); });
-      message.ForEach(/*attr*/ 5, [&](Message entry) {
-        if (!Charge(sizeof(Attr))) return;
-        node.attrs.emplace(entry.Text(kMapKey), ParseAttr(entry.Child(kMapValue)));
-      });
-    });
-    return nodes;
+  void AddNode(std::string_view message, std::vector<NodeDef>& nodes) {
+    if (!Charge(sizeof(NodeDef))) return;
+    NodeDef& node = nodes.emplace_back();
+    for (Fields field(wire_, message); field.Next();) {
+      if (field.tag() == /*name*/ 1) node.name = field.Text();
+      if (field.tag() == /*op*/ 2) node.op = field.Text();
+      if (field.tag() == /*input*/ 3) AddText(node.inputs, field.Text());
+      if (field.tag() == /*attr*/ 5) AddAttr(field.Text(), node.attrs, 0);
+    }
   }
 
-  // A value and a list number their fields alike, but for functions.
-  Attr ParseAttr(Message value) {
-    const bool is_list = value.Has(1);
-    if (is_list) value = value.Child(1);
-    Attr attr = {.tensor_proto = value.Text(8)};
-    value.ForEach(/*s*/ 2, [&](Message text) { AddText(attr.texts, text.bytes()); });
-    value.ForEach(/*func*/ is_list ? 9 : 10, [&](Message f) { AddText(attr.texts, f.Text(1)); });
-    for (const uint32_t field : {/*i*/ 3, /*b*/ 5, /*type*/ 6}) {
-      value.ForEachNumber(field, 0, [&](int64_t number) {
-        if (Charge(sizeof(number))) attr.ints.push_back(number);
-      });
+  void AddAttr(std::string_view entry, Attrs& attrs, int depth) {
+    const auto [key, value] = Entry(entry);
+    attrs.insert_or_assign(std::string(key), ParseAttr(value, depth));
+  }
+
+  Attr ParseAttr(std::string_view message, int depth) {
+    Charge(sizeof(Attr));
+    wire_.status.Update(budget_.CheckNesting(depth));
+    Attr attr;
+    for (Fields field(wire_, message); field.Next();) {
+      // Of several values the last counts, but the parts of a list add up.
+      if (field.tag() != /*list*/ 1 || !attr.is_list) attr = {.is_list = field.tag() == 1};
+      if (!attr.is_list) {
+        AddValues(field, attr, depth);
+        const size_t numbers = attr.ints.size() + attr.reals.size();
+        if (attr.kind <= AttrKind::kReal && numbers != 1) attr.kind = AttrKind::kMalformed;
+        continue;
+      }
+      for (Fields item(wire_, field.Text()); item.Next();) AddValues(item, attr, depth);
     }
-    value.ForEachNumber(/*f*/ 4, 4, [&](int64_t bits) {
-      attr.reals.push_back(std::bit_cast<float>(static_cast<uint32_t>(bits)));
-    });
-    value.ForEach(/*shape*/ 7, [&](Message shape) {
-      if (Charge(sizeof(PartialShape))) attr.shapes.push_back(ParseShape(shape));
-    });
     return attr;
   }
 
+  // A value and a list number their fields alike, but for functions.
+  void AddValues(Fields& field, Attr& attr, int depth) {
+    using enum AttrKind;
+    constexpr AttrKind kByTag[] = {kMalformed, kMalformed, kText,   kInt,         kReal,    kBool,
+                                   kType,      kShape,     kTensor, kPlaceholder, kFunction};
+    AttrKind kind = field.tag() < std::size(kByTag) ? kByTag[field.tag()] : kMalformed;
+    if (attr.is_list && kind >= kPlaceholder) kind = kind == kPlaceholder ? kFunction : kMalformed;
+    attr.Note(kind);
+    if (kind == kInt || kind == kBool || kind == kType) {
+      field.EachInt([&](int64_t number) {
+        if (Charge(sizeof(number))) attr.ints.push_back(number);
+      });
+    } else if (kind == kReal) {
+      for (std::string_view rest = field.UnreadFixed(4); !rest.empty(); rest.remove_prefix(4)) {
+        std::memcpy(&attr.reals.emplace_back(), rest.data(), 4);
+      }
+    } else if (kind == kText || kind == kPlaceholder) {
+      AddText(attr.texts, field.Text());
+    } else if (kind == kShape && Charge(sizeof(PartialShape))) {
+      attr.shapes.push_back(ParseShape(wire_, field.Text()));
+    } else if (kind == kTensor) {
+      attr.tensor_proto = field.Unread();
+    } else if (kind == kFunction && Charge(sizeof(Attrs))) {
+      AddText(attr.texts, Last(field.Text(), /*name*/ 1));
+      Attrs& bindings = attr.bindings.emplace_back();
+      for (Fields part(wire_, field.Text()); part.Next();) {
+        if (part.tag() == /*attr*/ 2) AddAttr(part.Text(), bindings, depth + 1);
+      }
+    }
+  }
+
+  Wire& wire_;
   Budget& budget_;
-  absl::Status status_;
 };
 
-// The field that lists values of this type, and their width on the wire.
-std::pair<uint32_t, int> ValueField(ElementType type) {
+// The field that lists values of this type, and their width on the wire, or 0 for varints.
+std::pair<uint32_t, size_t> ValueField(ElementType type) {
   switch (type) {
     case ElementType::kF32:
       return {5, 4};
@@ -152,39 +237,51 @@ std::pair<uint32_t, int> ValueField(ElementType type) {
   }
 }
 
-absl::Status FillTensor(Message message, Tensor& tensor) {
+absl::Status FillFromList(Wire& wire, std::string_view message, Tensor& tensor) {
   char* data = static_cast<char*>(tensor.mutable_data());
-  if (const std::string_view content = message.Text(/*tensor_content*/ 4); !content.empty()) {
-    if (content.size() != tensor.bytes()) {
-      return Invalid("a tensor of ", tensor.type(), tensor.shape(), " has ", content.size(),
-                     " bytes");
-    }
-    std::ranges::copy(content, data);
-    return absl::OkStatus();
-  }
   const size_t size = SizeOf(tensor.type());
-  const auto [field, width] = ValueField(tensor.type());
+  const auto [tag, width] = ValueField(tensor.type());
   size_t count = 0;
   int64_t last = 0;
-  message.ForEachNumber(field, width, [&](int64_t bits) {
+  const auto add = [&](int64_t bits) {
     if (count < tensor.size()) std::memcpy(data + count * size, &bits, size);
     last = bits;
     ++count;
-  });
-  if (count > tensor.size())
+  };
+  for (Fields field(wire, message); field.Next();) {
+    if (field.tag() <= /*tensor_content*/ 4) continue;
+    if (field.tag() != tag) {
+      return Invalid("a tensor of ", tensor.type(), " has values in field ", field.tag());
+    }
+    if (width == 0) field.EachInt(add);
+    for (std::string_view rest = width == 0 ? "" : field.UnreadFixed(width); !rest.empty();
+         rest.remove_prefix(width)) {
+      std::memcpy(&last, rest.data(), width);
+      add(last);
+    }
+  }
+  if (count > tensor.size()) {
     return Invalid("a tensor of ", tensor.shape(), " has ", count, " values");
+  }
   // A short list repeats its last value.
-  for (; count < tensor.size(); ++count) std::memcpy(data + count * size, &last, size);
-  return absl::OkStatus();
+  while (count < tensor.size()) add(last);
+  return wire.status;
 }
 
 }  // namespace
 
-PartialShape ParseShape(Message shape) {
-  if (shape.Int(/*unknown_rank*/ 3) != 0) return std::nullopt;
+PartialShape ParseShape(Wire& wire, std::string_view message) {
   Shape dims;
-  shape.ForEach(/*dim*/ 2, [&](Message dim) { dims.push_back(dim.Int(/*size*/ 1)); });
-  return dims;
+  bool ranked = true;
+  for (Fields field(wire, message); field.Next();) {
+    if (field.tag() == /*unknown_rank*/ 3) ranked = field.Int() == 0;
+    if (field.tag() != /*dim*/ 2) continue;
+    dims.push_back(0);
+    for (Fields dim(wire, field.Text()); dim.Next();) {
+      if (dim.tag() == /*size*/ 1) dims.back() = dim.Int();
+    }
+  }
+  return ranked ? PartialShape(dims) : std::nullopt;
 }
 
 void NormalizeBools(Tensor& tensor) {
@@ -195,60 +292,64 @@ void NormalizeBools(Tensor& tensor) {
 }
 
 absl::StatusOr<GraphDef> ParseGraphDef(std::string_view bytes, Budget& budget) {
+  Wire wire = Wire::Over(bytes, "the GraphDef");
   GraphDef graph;
-  INFER_RETURN_IF_ERROR(Decode("the GraphDef", [&] {
-    GraphParser parser(budget);
-    graph = parser.ParseGraph(Message(bytes));
-    return parser.status();
-  }));
+  GraphParser(wire, budget).AddGraph(bytes, graph);
+  INFER_RETURN_IF_ERROR(wire.status);
   return graph;
 }
 
 absl::StatusOr<MetaGraph> ParseSavedModel(std::string_view bytes, Budget& budget) {
-  MetaGraph result;
-  INFER_RETURN_IF_ERROR(Decode("the SavedModel", [&] {
-    Message chosen({});
-    int best = -1;
-    Message(bytes).ForEach(/*meta_graphs*/ 2, [&](Message candidate) {
-      bool serves = false;
-      bool plain = true;
-      candidate.Child(/*meta_info_def*/ 1).ForEach(/*tags*/ 4, [&](Message tag) {
-        serves |= tag.bytes() == "serve";
-        plain &= tag.bytes() == "serve";
-      });
-      const int merit = (serves ? 2 : 0) + (plain ? 1 : 0);
-      if (merit > best) chosen = candidate;
-      best = std::max(best, merit);
-    });
-    if (!chosen.Has(/*graph_def*/ 2)) return Invalid("the SavedModel holds no graph");
-    GraphParser parser(budget);
-    result = {parser.ParseGraph(chosen.Child(2)), parser.ParseSignatures(chosen)};
-    return parser.status();
-  }));
-  return result;
+  Wire wire = Wire::Over(bytes, "the SavedModel");
+  GraphParser parser(wire, budget);
+  std::string_view chosen;
+  int best = -1;
+  for (Fields field(wire, bytes); field.Next();) {
+    if (field.tag() != /*meta_graphs*/ 2) continue;
+    const int merit = parser.MeritOf(field.Text());
+    if (merit > best) chosen = field.Text();
+    best = std::max(best, merit);
+  }
+  MetaGraph meta = parser.ParseMetaGraph(chosen);
+  INFER_RETURN_IF_ERROR(wire.status);
+  return meta;
 }
 
 absl::StatusOr<Tensor> ParseTensor(std::string_view bytes, Budget& budget) {
-  Tensor tensor;
-  INFER_RETURN_IF_ERROR(Decode("a tensor", [&]() -> absl::Status {
-    const Message message(bytes);
-    const PartialShape shape = ParseShape(message.Child(/*tensor_shape*/ 2));
-    if (bytes.empty() || !shape) return Invalid("a constant has no value");
-    INFER_ASSIGN_OR_RETURN(const ElementType type, ElementTypeFor(message.Int(/*dtype*/ 1)));
-    INFER_ASSIGN_OR_RETURN(tensor, budget.Allocate(type, *shape));
-    return FillTensor(message, tensor);
-  }));
+  Wire wire = Wire::Over(bytes, "a tensor");
+  DataType data_type = kDtUnknown;
+  PartialShape shape = Shape();
+  std::string_view content;
+  for (Fields field(wire, bytes); field.Next();) {
+    if (field.tag() == /*dtype*/ 1) data_type = field.Int();
+    if (field.tag() == /*tensor_shape*/ 2) shape = ParseShape(wire, field.Text());
+    if (field.tag() == /*tensor_content*/ 4) content = field.Unread();
+  }
+  INFER_RETURN_IF_ERROR(wire.status);
+  if (bytes.empty() || !shape) return Invalid("a constant has no value");
+  INFER_ASSIGN_OR_RETURN(const ElementType type, ElementTypeFor(data_type));
+  INFER_ASSIGN_OR_RETURN(Tensor tensor, budget.Allocate(type, *shape));
+  if (content.empty()) {
+    INFER_RETURN_IF_ERROR(FillFromList(wire, bytes, tensor));
+  } else if (content.size() == tensor.bytes()) {
+    std::ranges::copy(content, static_cast<char*>(tensor.mutable_data()));
+  } else {
+    return Invalid("a tensor of ", type, *shape, " has ", content.size(), " bytes");
+  }
   NormalizeBools(tensor);
   return tensor;
 }
 
 absl::StatusOr<std::vector<std::string_view>> ParseStringTensor(std::string_view bytes) {
+  Wire wire = Wire::Over(bytes, "a tensor of strings");
   std::vector<std::string_view> strings;
-  INFER_RETURN_IF_ERROR(Decode("a tensor of strings", [&] {
-    Message(bytes).ForEach(/*string_val*/ 8,
-                           [&](Message text) { strings.push_back(text.bytes()); });
-    return absl::OkStatus();
-  }));
+  for (Fields field(wire, bytes); field.Next();) {
+    if (field.tag() == /*string_val*/ 8) strings.push_back(field.Text());
+    if (field.tag() == /*tensor_content*/ 4 && !field.Text().empty()) {
+      return Unsupported("the names of variables are packed into a tensor's content");
+    }
+  }
+  INFER_RETURN_IF_ERROR(wire.status);
   return strings;
 }
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "import/kit/protobuf.h"
 #include "import/tensorflow/graph_def.h"
-#include "import/tensorflow/message.h"
 
 // TensorFlow's protobuf messages. A parsed graph's tensors still point into the bytes.
 
@@ -17,6 +17,7 @@ absl::StatusOr<GraphDef> ParseGraphDef(std::string_view bytes, Budget& budget);
 struct MetaGraph {
   GraphDef graph;
   std::vector<Signature> signatures;  // Sorted by name.
+  LoadingOps loading;
 };
 // The graph that is tagged for serving on a CPU.
 absl::StatusOr<MetaGraph> ParseSavedModel(std::string_view bytes, Budget& budget);
@@ -24,8 +25,7 @@ absl::StatusOr<MetaGraph> ParseSavedModel(std::string_view bytes, Budget& budget
 absl::StatusOr<Tensor> ParseTensor(std::string_view bytes, Budget& budget);
 absl::StatusOr<std::vector<std::string_view>> ParseStringTensor(std::string_view bytes);
 
-// Only inside Decode.
-PartialShape ParseShape(Message shape);
+PartialShape ParseShape(Wire& wire, std::string_view message);
 
 // Makes every bool 0 or 1, which kernels rely on, after its bytes were copied from a file.
 void NormalizeBools(Tensor& tensor);

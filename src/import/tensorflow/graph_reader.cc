@@ -54,13 +54,12 @@ class GraphReader final : public Reader {
   absl::StatusOr<ImportedModel> Import(const LoadOptions& options, BuildContext& context) override {
     INFER_ASSIGN_OR_RETURN(const Signature* signature, ChooseSignature(options));
     INFER_ASSIGN_OR_RETURN(const Boundary boundary, BoundaryOf(*signature, options));
-    Variables variables(graph_, model_.folder);
+    Variables variables(graph_, model_.loading, model_.folder);
+    uint64_t unseeded_ops = 0;
     const Environment environment = {
-        model_.graph, options, [&](const FlatNode& node, Budget& budget) -> absl::StatusOr<Tensor> {
-          if (model_.has_variables) return variables.Read(node, budget);
-          return Invalid("the graph is not frozen, so the variable has no value; freeze it, or ",
-                         "export a SavedModel");
-        }};
+        model_.graph, options,
+        [&](const FlatNode& node) { return ValueOfVariable(node, variables, options, context); },
+        unseeded_ops};
 
     Builder builder(context);
     Feeds feeds = ConstantFeeds(builder, boundary);
@@ -103,23 +102,27 @@ class GraphReader final : public Reader {
       outputs = Sinks();
     }
     OpCensus census;
-    std::set<std::string_view> functions;
-    std::vector<std::string_view> pending;
+    std::set<std::string> functions;
+    std::vector<Attr> pending;
     const auto count = [&](const FlatGraph& graph, const std::vector<int>& nodes) {
       for (const int index : nodes) {
         const FlatNode& node = graph[index];
         if (node.part >= 0 || index < graph.argument_count()) continue;
         census.Add(CensusName(node), node.name, IsSupported(node, options));
-        for (const std::string_view attr : {"then_branch", "else_branch", "cond", "body"}) {
-          const std::string_view name = node.def->Text(attr);
-          if (!name.empty() && functions.insert(name).second) pending.push_back(name);
+        for (const std::string_view key : WordsOf("then_branch else_branch branches cond body")) {
+          const Attr& attr = node.def->attr(key);
+          for (size_t i = 0; i < attr.bindings.size(); ++i) {
+            if (!functions.insert(attr.texts[i]).second) continue;
+            pending.push_back(
+                {.kind = attr.kind, .texts = {attr.texts[i]}, .bindings = {attr.bindings[i]}});
+          }
         }
       }
     };
     count(graph_, graph_.Ancestors(outputs, cut));
     while (!pending.empty()) {
       INFER_ASSIGN_OR_RETURN(const FlatGraph body,
-                             FlatGraph::OfFunction(model_.graph, pending.back(), budget_));
+                             FlatGraph::OfFunction(model_.graph, pending.back(), 0, budget_));
       pending.pop_back();
       count(body, body.Ancestors(body.results(), {}));
     }
@@ -128,6 +131,33 @@ class GraphReader final : public Reader {
   }
 
  private:
+  // As TensorFlow leaves it: restored, and then perhaps assigned by the init op.
+  absl::StatusOr<Tensor> ValueOfVariable(const FlatNode& node, Variables& variables,
+                                         const LoadOptions& options, BuildContext& context) const {
+    if (!model_.has_variables) {
+      return Invalid("the graph is not frozen, so the variable has no value; freeze it, or ",
+                     "export a SavedModel");
+    }
+    INFER_ASSIGN_OR_RETURN(const FlatNode* initializer, variables.InitializerOf(node));
+    if (initializer == nullptr) return variables.Read(node, context.budget);
+    const absl::Status refusal =
+        Unsupported("the model's init op changes the variable, in '", initializer->name, "'");
+    if (!IsOneOf(initializer->op, "Assign AssignVariableOp") || initializer->inputs.size() != 2) {
+      return refusal;
+    }
+    uint64_t unseeded_ops = 0;
+    const auto read_restored = [&](const FlatNode& other) -> absl::StatusOr<Tensor> {
+      if (variables.InitializerOf(other).value_or(initializer) != nullptr) return refusal;
+      return variables.Read(other, context.budget);
+    };
+    const Environment environment = {model_.graph, options, read_restored, unseeded_ops};
+    Builder scratch(context);
+    const Expr value =
+        Translator(environment, graph_, scratch, {}, {initializer->inputs[1]}).Run()[0];
+    if (!value.fact().value) return refusal;
+    return value.fact().value;
+  }
+
   // The results that nothing reads, but for those that are plainly not what a model is for.
   std::vector<Edge> Sinks() const {
     std::vector<bool> read(graph_.size());
@@ -135,12 +165,19 @@ class GraphReader final : public Reader {
       for (const Edge input : graph_[i].inputs) read[input.node] = true;
       for (const int control : graph_[i].controls) read[control] = true;
     }
+    // A custom gradient passes the function's operands through an IdentityN, beside its result.
+    for (int i = 0; i < graph_.size(); ++i) {
+      if (graph_[i].def->op != "IdentityN") continue;
+      const auto parts =
+          std::ranges::subrange(read.begin() + i + 1, read.begin() + i + 1 + graph_[i].parts);
+      if (std::ranges::count(parts, true) > 0) std::fill(parts.begin(), parts.end(), true);
+    }
     std::vector<Edge> sinks;
     for (int i = 0; i < graph_.size(); ++i) {
       const FlatNode& node = graph_[i];
       // tf.cond leaves an Identity on each side of its predicate, used or not.
       const bool pivot = node.op == "Identity" && node.name.find("/switch_") != std::string::npos;
-      if (read[i] || pivot || node.in_function || node.inputs.empty() || WritesVariable(node) ||
+      if (read[i] || pivot || node.in_function || node.inputs.empty() || WritesVariable(node.op) ||
           node.op.ends_with("Summary") ||
           IsOneOf(node.op, "NoOp Assert SaveV2 Switch VarIsInitializedOp IsVariableInitialized")) {
         continue;

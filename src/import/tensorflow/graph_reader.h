@@ -17,6 +17,7 @@ struct GraphModel {
   // Only a SavedModel has variables, in its folder.
   bool has_variables = false;
   std::string folder;
+  LoadingOps loading;
   std::unique_ptr<const std::string> bytes;  // What the graph's tensors point into.
 };
 

@@ -101,7 +101,7 @@ absl::Status RefusalOf(const FlatGraph& graph, const std::set<int>& blocked,
       notes.insert(
           ". A PyFunc calls Python code that is not in the file: export the model with "
           "TensorFlow ops in its place");
-    } else if (WritesVariable(node)) {
+    } else if (WritesVariable(node.op)) {
       notes.insert(
           ". The graph changes its variables as it runs: export it for inference, with any "
           "state as inputs and outputs");

@@ -7,7 +7,9 @@
 #include "graph/control_flow.h"
 #include "import/kit/idioms.h"
 #include "import/kit/known_ints.h"
+#include "import/kit/name_list.h"
 #include "import/kit/need_order.h"
+#include "import/tensorflow/inert.h"
 #include "import/tensorflow/ops/op_table.h"
 #include "import/tensorflow/refusal.h"
 
@@ -21,6 +23,23 @@ bool IsSwitch(const FlatNode& node) {
   return (node.op == "Switch" || node.op == "RefSwitch") && node.inputs.size() == 2;
 }
 bool IsMerge(const FlatNode& node) { return node.op == "Merge" || node.op == "RefMerge"; }
+
+// For the nodes that only pass a tensor on, which has the type that it has.
+absl::Status CheckRouting(const FlatNode& node) {
+  ReadRecord record = RecordOf(*node.def);
+  for (const std::string_view name :
+       WordsOf(node.op.starts_with("Placeholder") ? "dtype shape" : "T N")) {
+    record.Read(Part::kAttribute, name);
+    const AttrKind wanted = name == "shape" ? AttrKind::kShape
+                            : name == "N"   ? AttrKind::kInt
+                                            : AttrKind::kType;
+    if (node.def->attrs.contains(name))
+      INFER_RETURN_IF_ERROR(CheckKind(name, node.def->attr(name), wanted, false));
+  }
+  return record.Check();
+}
+
+std::string SourceOf(const FlatNode& node) { return Cat(node.def->op, " '", node.name, "'"); }
 
 }  // namespace
 
@@ -65,8 +84,10 @@ void Translator::Schedule() {
   std::vector<bool> reached(graph_.size());
   std::vector<bool> needed(graph_.size());
   for (std::vector<Step> pending = roots; !pending.empty();) {
-    const Step step = pending.back();
+    Step step = pending.back();
     pending.pop_back();
+    // Only its translation tells whether it would take the branch that writes.
+    step.needs_value |= graph_[step.node].writes && !WritesVariable(graph_[step.node].op);
     if (step.needs_value ? needed[step.node] : reached[step.node]) continue;
     reached[step.node] = true;
     needed[step.node] = step.needs_value;
@@ -92,7 +113,8 @@ std::vector<Edge> Translator::Placeholders() const {
   std::vector<Edge> edges;
   for (const Step& step : steps_) {
     const FlatNode& node = graph_[step.node];
-    if (step.needs_value && node.op == "Placeholder" && IsSupported(node, environment_.options)) {
+    if (step.needs_value && IsOneOf(node.op, "Placeholder PlaceholderV2") &&
+        IsSupported(node, environment_.options)) {
       edges.push_back({step.node, 0});
     }
   }
@@ -134,7 +156,7 @@ Translator::State Translator::StateOfInputs(const Step& step) const {
   for (const Edge input : node.inputs) states.push_back(StateOf(input));
   for (const int control : node.controls) states.push_back(outcomes_[control].state);
   if (std::ranges::count(states, State::kDead) > 0) return State::kDead;
-  const bool blocked = std::ranges::count(states, State::kBlocked) > 0 || WritesVariable(node) ||
+  const bool blocked = std::ranges::count(states, State::kBlocked) > 0 || WritesVariable(node.op) ||
                        (step.needs_value && !IsSupported(node, environment_.options));
   return blocked ? State::kBlocked : State::kLive;
 }
@@ -153,6 +175,7 @@ Translator::Outcome Translator::Merge(const FlatNode& node) const {
 
 Translator::Outcome Translator::Compute(const Step& step) {
   const FlatNode& node = graph_[step.node];
+  if (IsMerge(node) || IsSwitch(node)) builder().Fail(CheckRouting(node));
   if (IsMerge(node)) return step.needs_value ? Merge(node) : Outcome();
   Outcome outcome = {.state = StateOfInputs(step)};
   if (outcome.state != State::kLive) return outcome;
@@ -163,16 +186,26 @@ Translator::Outcome Translator::Compute(const Step& step) {
     if (step.needs_value) outcome.values.assign(2, ValueOf(node.inputs[0]));
   } else if (step.needs_value) {
     builder().Fail(node.fault);
-    if (builder().ok()) outcome.values = TranslateOp({*this, step.node});
+    if (builder().ok()) outcome.values = TranslateOp(NodeCall(*this, step.node));
     for (Expr& value : outcome.values) value = FoldKnownInts(value);
   }
   return outcome;
 }
 
+Exprs Translator::Run() {
+  for (const auto& [edge, value] : feeds_) {
+    const FlatNode& node = graph_[edge.node];
+    if (!node.def->op.starts_with("Placeholder")) continue;
+    builder().SetSource(SourceOf(node));
+    builder().Fail(CheckRouting(node));
+  }
+  return RunFrom(0);
+}
+
 Exprs Translator::RunFrom(size_t first_step) {
   for (size_t i = first_step; i < steps_.size() && builder().ok(); ++i) {
     const FlatNode& node = graph_[steps_[i].node];
-    builder().SetSource(Cat(node.def->op, " '", node.name, "'"));
+    builder().SetSource(SourceOf(node));
     if (IsSwitch(node) && StateOfInputs(steps_[i]) == State::kLive) {
       const Expr predicate = ValueOf(node.inputs[1]);
       if (!predicate.fact().value) return RunBothWays(i, predicate);

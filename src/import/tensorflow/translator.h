@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <functional>
 #include <map>
-#include <memory>
 #include <utility>
 #include <vector>
 
@@ -18,7 +17,9 @@ namespace infer::tf {
 struct Environment {
   const GraphDef& graph;
   const LoadOptions& options;
-  std::function<absl::StatusOr<Tensor>(const FlatNode& node, Budget& budget)> read_variable;
+  std::function<absl::StatusOr<Tensor>(const FlatNode& node)> read_variable;
+  uint64_t& unseeded_ops;  // Counts them, so that each has a series of its own.
+  int depth = 0;           // Of the functions of Ifs and Whiles.
 };
 
 using Feeds = std::map<Edge, Expr>;
@@ -35,7 +36,7 @@ class Translator {
   void Feed(Edge edge, Expr value) { feeds_[edge] = value; }
 
   // One value for each output. Errors stick in the builder.
-  Exprs Run() { return RunFrom(0); }
+  Exprs Run();
 
   const Environment& environment() const { return environment_; }
   const FlatGraph& graph() const { return graph_; }

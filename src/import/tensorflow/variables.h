@@ -3,8 +3,10 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "import/tensorflow/checkpoint.h"
 #include "import/tensorflow/flat_graph.h"
@@ -12,21 +14,39 @@
 namespace infer::tf {
 
 // The values of a SavedModel's variables. The checkpoint is opened when the first is read, so a
-// model without any needs none.
+// model without any needs none. What is saved and never read is no fault: a checkpoint serves every
+// signature, and training too, and each variable that is read has been matched by its key.
 class Variables {
  public:
-  Variables(const FlatGraph& graph, std::string folder)
-      : graph_(graph), folder_(std::move(folder)) {}
+  Variables(const FlatGraph& graph, const LoadingOps& loading, std::string folder);
 
+  // What the restore op gives it.
   absl::StatusOr<Tensor> Read(const FlatNode& variable, Budget& budget);
+  // The node by which the init op changes it afterwards, or null.
+  absl::StatusOr<const FlatNode*> InitializerOf(const FlatNode& variable) const;
 
  private:
+  // A variable's node, or the name that it shares with others.
+  using Identity = std::pair<const NodeDef*, std::string>;
+  struct Source {
+    std::string key;
+    std::string slice;
+
+    bool operator==(const Source&) const = default;
+  };
+
+  static std::vector<Identity> IdentitiesOf(const FlatNode& variable);
+  std::vector<int> NodesRunBy(const std::string& target) const;
   absl::Status TraceRestoreOps();
+  absl::StatusOr<Source> SourceOf(const FlatNode& variable) const;
 
   const FlatGraph& graph_;
+  const LoadingOps& loading_;
   std::string folder_;
   std::optional<Checkpoint> checkpoint_;
-  std::map<const NodeDef*, std::string> keys_;
+  std::multimap<Identity, Source> sources_;
+  std::set<std::string> restored_keys_;
+  std::multimap<Identity, const FlatNode*> initializers_;
 };
 
 }  // namespace infer::tf

@@ -7,6 +7,8 @@
 
 #include "base/elements.h"
 #include "base/errors.h"
+#include "import/kit/name_list.h"
+#include "import/kit/read_record.h"
 #include "import/tensorflow/graph_proto.h"
 #include "platform/files.h"
 
@@ -66,6 +68,15 @@ absl::StatusOr<ElementType> ManifestType(const Json& name) {
   return Unsupported("its type is '", name.text(), "'");
 }
 
+// `known` ends with the keys that cannot matter.
+absl::Status CheckKeys(const Json& object, std::string_view known) {
+  ReadRecord record;
+  for (const Json& value : object.items()) {
+    if (!IsOneOf(value.key(), known)) record.Expect(Part::kOption, value.key());
+  }
+  return record.Check();
+}
+
 absl::Status SkipStrings(int64_t count, ShardStream& stream) {
   for (int64_t i = 0; i < count; ++i) {
     uint32_t length = 0;
@@ -76,8 +87,18 @@ absl::Status SkipStrings(int64_t count, ShardStream& stream) {
 }
 
 absl::Status ReadWeight(const Json& entry, ShardStream& stream, Budget& budget, Weights& weights) {
+  INFER_RETURN_IF_ERROR(CheckKeys(entry, "name shape dtype quantization group"));
+  INFER_RETURN_IF_ERROR(CheckKeys(entry["quantization"], "dtype scale min original_dtype"));
+  if (!entry["name"].is_string()) return WrongKind(Part::kOption, "name", "a string");
+  if (weights.contains(entry["name"].text())) return Invalid("the manifest lists it twice");
   Shape shape;
-  for (const Json& dim : entry["shape"].items()) shape.push_back(dim.integer());
+  for (const Json& dim : entry["shape"].items()) {
+    if (dim.is_number() && static_cast<double>(dim.integer()) == dim.number())
+      shape.push_back(dim.integer());
+  }
+  if (!entry["shape"].is_array() || shape.size() != entry["shape"].size()) {
+    return WrongKind(Part::kOption, "shape", "a list of integers");
+  }
   INFER_ASSIGN_OR_RETURN(const int64_t count, CheckedCount(shape));
   if (entry["dtype"].text() == "string") return SkipStrings(count, stream);
   const Json& quantization = entry["quantization"];
@@ -110,6 +131,7 @@ absl::StatusOr<Weights> ReadManifest(const Json& manifest, const std::string& fo
                                      Budget& budget) {
   Weights weights;
   for (const Json& group : manifest.items()) {
+    INFER_RETURN_IF_ERROR(Annotate(CheckKeys(group, "paths weights"), "weightsManifest"));
     ShardStream stream(group["paths"], folder);
     for (const Json& entry : group["weights"].items()) {
       const absl::Status status = ReadWeight(entry, stream, budget, weights);

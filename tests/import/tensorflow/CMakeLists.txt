@@ -1,1 +1,11 @@
-infer_add_test(tensorflow_test answers.cc graph_test.cc graph_writer.cc saved_model_test.cc)
+infer_add_test(tensorflow_test
+  answers.cc
+  control_test.cc
+  graph_test.cc
+  graph_writer.cc
+  lopsided_test.cc
+  one_op.cc
+  ops_test.cc
+  saved_model_test.cc
+  unread_test.cc
+)

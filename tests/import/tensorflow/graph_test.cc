@@ -12,19 +12,21 @@
 namespace infer::test {
 namespace {
 
-using Attrs = std::map<std::string, std::string>;
-
 Tensor ImageRow(const std::vector<double>& values) { return F32({1, 1, values.size(), 1}, values); }
 Tensor Truth(bool value) { return *Tensor::Scalar(value); }
 
-Attrs RowWindow(const std::string& padding, int64_t stride) {
-  return {{"padding", TextAttr(padding)},
-          {"ksize", IntsAttr({1, 1, 3, 1})},
-          {"strides", IntsAttr({1, 1, stride, 1})}};
+TfAttrs RowWindow(const std::string& padding, int64_t stride) {
+  return {{"padding", TextAttr(padding)}, {"strides", IntsAttr({1, 1, stride, 1})}};
+}
+
+TfAttrs RowPool(const std::string& padding, int64_t stride) {
+  TfAttrs attrs = RowWindow(padding, stride);
+  attrs["ksize"] = IntsAttr({1, 1, 3, 1});
+  return attrs;
 }
 
 // Whether an op whose operands are x and then the constants gives y.
-testing::AssertionResult OpGives(const std::string& op, const Attrs& attrs, const Tensor& x,
+testing::AssertionResult OpGives(const std::string& op, const TfAttrs& attrs, const Tensor& x,
                                  TfNodes constants, const Tensor& y) {
   TfNode node = {"y", op, {"x"}, attrs};
   for (const TfNode& constant : constants) node.inputs.push_back(constant.name);
@@ -40,8 +42,8 @@ TEST(GraphDef, SamePaddingPutsTheOddElementAtTheEnd) {
 
 TEST(GraphDef, PoolsIgnoreThePadding) {
   const Tensor x = ImageRow({-1, -2, -3, -4});
-  EXPECT_TRUE(OpGives("AvgPool", RowWindow("SAME", 2), x, {}, ImageRow({-2, -3.5})));
-  EXPECT_TRUE(OpGives("MaxPool", RowWindow("SAME", 2), x, {}, ImageRow({-1, -3})));
+  EXPECT_TRUE(OpGives("AvgPool", RowPool("SAME", 2), x, {}, ImageRow({-2, -3.5})));
+  EXPECT_TRUE(OpGives("MaxPool", RowPool("SAME", 2), x, {}, ImageRow({-1, -3})));
 }
 
 TEST(GraphDef, LrnAlphaIsNotDividedByTheWindow) {
@@ -71,7 +73,7 @@ TEST(GraphDef, AShortListOfValuesRepeatsItsLast) {
 }
 
 TEST(GraphDef, StridedSliceFollowsItsMasks) {
-  const auto gives = [](const Shape& begin, const Shape& steps, const Attrs& masks,
+  const auto gives = [](const Shape& begin, const Shape& steps, const TfAttrs& masks,
                         const Tensor& y) {
     const Shape size = {begin.size()};
     return OpGives("StridedSlice", masks, F32({2, 3}, {1, 2, 3, 4, 5, 6}),
@@ -98,8 +100,9 @@ TEST(GraphDef, ResizeHasThreeKindsOfCoordinates) {
       {"ResizeNearestNeighbor", "half_pixel_centers", {0, 6, 6, 12}},
   };
   for (const auto& [op, flag, y] : cases) {
-    EXPECT_TRUE(OpGives(op, {{flag, IntField(5, 1)}}, ImageRow({0, 6, 12}),
-                        {Int32s("size", {2}, {1, y.size()})}, ImageRow(y)))
+    EXPECT_TRUE(OpGives(op,
+                        {{flag == "neither" ? "align_corners" : flag, BoolAttr(flag != "neither")}},
+                        ImageRow({0, 6, 12}), {Int32s("size", {2}, {1, y.size()})}, ImageRow(y)))
         << op << " " << flag;
   }
 }
@@ -158,6 +161,14 @@ TEST(GraphDef, AFedPredicateFailsOnlyTheRunsThatTakeTheUnsupportedBranch) {
   EXPECT_NE(refusal.find("RandomGamma"), std::string::npos) << refusal;
 }
 
+TEST(GraphDef, WhatACustomGradientPassesOnIsNoOutput) {
+  const std::string bytes = GraphProto({Placeholder("x", {1}),
+                                        {"a", "Neg", {"x"}},
+                                        {"both", "IdentityN", {"a", "x"}},
+                                        {"y", "Neg", {"both"}}});
+  EXPECT_EQ(PortsOf(Model::FromBytes(bytes)), "x -> y");
+}
+
 TEST(GraphDef, WrongOptionsAreNamed) {
   const auto load = [](const LoadOptions& options) {
     return Model::FromBytes(QueuedGraph(), options);
@@ -172,7 +183,7 @@ TEST(GraphDef, WrongOptionsAreNamed) {
 }
 
 TEST(GraphDef, StringsAreRefusedWithTheNumericTensorsToUse) {
-  const Attrs reals = {{"T", TypeAttr(kTfFloat)}};
+  const TfAttrs reals = {{"T", TypeAttr(kTfFloat)}};
   const TempFolder folder;
   const std::string path = folder.Write(
       "graph.pb",
@@ -199,7 +210,7 @@ TEST(GraphDef, StringsAreRefusedWithTheNumericTensorsToUse) {
 
 TEST(GraphDef, FunctionsAreInlinedAndLoopsRun) {
   const std::string bytes =
-      GraphProto({Placeholder("x", {1}),
+      GraphProto({Placeholder("x", {}),
                   {"y",
                    "While",
                    {"x"},
@@ -211,7 +222,7 @@ TEST(GraphDef, FunctionsAreInlinedAndLoopsRun) {
                     {{"call", "PartitionedCall", {"a"}, {{"f", FunctionAttr("square")}}}},
                     {"call:output:0"}) +
       FunctionProto("square", {"b"}, {{"product", "Mul", {"b", "b"}}}, {"product:z:0"});
-  EXPECT_TRUE(Gives(Model::FromBytes(bytes), {F32({1}, {2})}, {F32({1}, {256})}));
+  EXPECT_TRUE(Gives(Model::FromBytes(bytes), {F32({}, {2})}, {F32({}, {256})}));
 }
 
 TEST(GraphDef, WhatCannotRunIsRefusedWithItsCause) {
@@ -228,7 +239,7 @@ TEST(GraphDef, WhatCannotRunIsRefusedWithItsCause) {
       {{Floats("c", {1 << 20, 1 << 20}, {}), {"y", "Add", {"x", "c"}}}, "max_memory_bytes"},
       {{{"y", "PartitionedCall", {"x"}, {{"f", FunctionAttr("gone")}}}},
        "'gone' is not in the file"},
-      {{{"y", "MaxPool", {"x"}, RowWindow("FULL", 1)}}, "the padding cannot be 'FULL'"},
+      {{{"y", "MaxPool", {"x"}, RowPool("FULL", 1)}}, "the padding cannot be 'FULL'"},
   };
   for (const auto& [nodes, cause] : cases) {
     EXPECT_ERROR(Model::FromBytes(GraphProto({Placeholder("x", {1})}) + GraphProto(nodes),

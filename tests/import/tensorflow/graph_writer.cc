@@ -1,5 +1,6 @@
 #include "tests/import/tensorflow/graph_writer.h"
 
+#include <bit>
 #include <protozero/pbf_writer.hpp>
 
 namespace infer::test {
@@ -11,9 +12,7 @@ TfNode ConstNode(const std::string& name, int type, const Shape& shape, const st
 }
 
 std::string FloatField(int number, float value) {
-  std::string bytes;
-  protozero::pbf_writer(bytes).add_float(number, value);
-  return bytes;
+  return Fixed32Field(number, std::bit_cast<uint32_t>(value));
 }
 
 std::string NodeFields(int number, const TfNodes& nodes) {
@@ -37,6 +36,12 @@ std::string VarintOf(uint64_t value) {
 
 std::string IntField(int number, int64_t value) { return VarintOf(number << 3) + VarintOf(value); }
 
+std::string Fixed32Field(int number, uint32_t value) {
+  std::string bytes;
+  protozero::pbf_writer(bytes).add_fixed32(number, value);
+  return bytes;
+}
+
 std::string BytesField(int number, const std::string& bytes) {
   return VarintOf(number << 3 | 2) + VarintOf(bytes.size()) + bytes;
 }
@@ -51,6 +56,7 @@ std::string ShapeProto(const Shape& shape) {
   return bytes;
 }
 
+std::string BoolAttr(bool value) { return IntField(5, value ? 1 : 0); }
 std::string IntAttr(int64_t value) { return IntField(3, value); }
 std::string RealAttr(float value) { return FloatField(4, value); }
 std::string TextAttr(const std::string& text) { return BytesField(2, text); }

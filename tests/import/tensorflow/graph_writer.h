@@ -14,17 +14,21 @@ namespace infer::test {
 
 std::string VarintOf(uint64_t value);
 std::string IntField(int number, int64_t value);
+std::string Fixed32Field(int number, uint32_t value);
 std::string BytesField(int number, const std::string& bytes);
 std::string MapField(int number, const std::string& key, const std::string& value);
 
 inline constexpr int kTfFloat = 1;
 inline constexpr int kTfInt32 = 3;
+inline constexpr int kTfInt8 = 6;
 inline constexpr int kTfString = 7;
+inline constexpr int kTfInt64 = 9;
 inline constexpr int kTfBool = 10;
 inline constexpr int kTfVariant = 21;
 
 std::string ShapeProto(const Shape& shape);
 
+std::string BoolAttr(bool value);
 std::string IntAttr(int64_t value);
 std::string IntsAttr(const Shape& values);
 std::string RealAttr(float value);
@@ -34,11 +38,13 @@ std::string FunctionAttr(const std::string& name);
 
 using Strings = std::vector<std::string>;
 
+using TfAttrs = std::map<std::string, std::string>;
+
 struct TfNode {
   std::string name;
   std::string op;
   Strings inputs;
-  std::map<std::string, std::string> attrs;
+  TfAttrs attrs;
 };
 using TfNodes = std::vector<TfNode>;
 

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "import/tensorflow/crc32c.h"
+#include "import/tensorflow/tensor_slice.h"
 #include "tests/import/tensorflow/answers.h"
 #include "tests/import/tensorflow/graph_writer.h"
 #include "tests/support/status.h"
@@ -31,15 +32,28 @@ std::string AppendBlock(std::string& file, const std::map<std::string, std::stri
   return handle;
 }
 
-std::string IndexOf(const std::string& key, const Shape& shape, const std::string& values) {
-  const std::string entry = IntField(1, kTfFloat) + BytesField(2, ShapeProto(shape)) +
-                            IntField(3, 1) + IntField(5, std::ssize(values)) +
-                            IntField(6, tf::MaskedCrc32c(values));
+using Rows = std::map<std::string, std::string>;
+
+std::string TypeAndShape(const Shape& shape) {
+  return IntField(1, kTfFloat) + BytesField(2, ShapeProto(shape));
+}
+
+std::string EntryOf(const Shape& shape, const std::string& values, int shard = 1) {
+  return TypeAndShape(shape) + IntField(3, shard) + IntField(5, std::ssize(values)) +
+         Fixed32Field(6, tf::MaskedCrc32c(values));
+}
+
+std::string TableOf(Rows entries) {
+  entries[""] = IntField(1, 2);
   std::string file;
-  const std::string rows = AppendBlock(file, {{"", IntField(1, 2)}, {key, entry}});
-  std::string footer = VarintOf(0) + VarintOf(0) + AppendBlock(file, {{key, rows}});
+  const std::string rows = AppendBlock(file, entries);
+  std::string footer = VarintOf(0) + VarintOf(0) + AppendBlock(file, {{"~", rows}});
   footer.resize(40);
   return file + footer + BytesOf<uint64_t>({0xdb4775248b80fb57});
+}
+
+std::string IndexOf(const std::string& key, const Shape& shape, const std::string& values) {
+  return TableOf({{key, EntryOf(shape, values)}});
 }
 
 std::string SignatureField(const std::string& name, const std::string& key,
@@ -149,6 +163,102 @@ TEST_F(SavedModel, ReadsNoShardOutsideItsFolder) {
   std::filesystem::remove(link);
   std::filesystem::create_symlink(folder_ / kShard, link);
   EXPECT_ERROR(Model::Load(folder_ / "inner"), "leads out of its own folder");
+}
+
+// As TensorFlow 1 writes it: y = x + w, with `nodes` for its savers and its init op.
+class SavedVariable : public testing::Test {
+ protected:
+  static TfNodes Saver(const std::string& name, const std::string& key, const std::string& slice) {
+    return {Texts(name + "/keys", {key}),
+            Texts(name + "/slices", {slice}),
+            {name + "/read", "RestoreV2", {"file", name + "/keys", name + "/slices"}},
+            {name + "/assign", "Assign", {"w", name + "/read"}},
+            {name, "NoOp", {"^" + name + "/assign"}}};
+  }
+
+  absl::StatusOr<Model> Load(const Shape& shape, const std::string& nodes, const Rows& index,
+                             const std::string& more = "") const {
+    const std::string graph = GraphProto({Placeholder("x", {}),
+                                          Placeholder("file", {}, kTfString),
+                                          {"w", "VariableV2", {}, Placeholder("", shape).attrs},
+                                          {"y", "Add", {"x", "w"}}});
+    folder_.Write(
+        "saved_model.pb",
+        IntField(1, 1) +
+            BytesField(2, BytesField(2, graph + nodes) + BytesField(3, BytesField(3, "save")) +
+                              SignatureField("serving_default", "y", "y:0") + more));
+    folder_.Write("variables/variables.data-00000-of-00002", first_);
+    folder_.Write(kShard, second_);
+    folder_.Write(kIndex, TableOf(index));
+    return Model::Load(folder_.path());
+  }
+
+  // [[1, 2, 5], [3, 4, 6]], cut after the second column. `start` is where the second part claims to
+  // be.
+  Rows Sliced(int start = 2) const {
+    const auto extent = [](int first, int length) {
+      return BytesField(
+          7, BytesField(1, "") + BytesField(1, IntField(1, first) + IntField(2, length)));
+    };
+    const auto key = [](int first, int length) {
+      return std::string("\0k\0\1\1\2\x80\x7f", 8) + static_cast<char>(0x80 + first) +
+             static_cast<char>(0x80 + length);
+    };
+    return {{"k", TypeAndShape({2, 3}) + extent(0, 2) + (start > 0 ? extent(start, 1) : "")},
+            {key(0, 2), EntryOf({2, 2}, first_, 0)},
+            {key(start, 1), EntryOf({2, 1}, second_)}};
+  }
+
+  const TempFolder folder_;
+  const std::string first_ = BytesOf<float>({1, 2, 3, 4});
+  const std::string second_ = BytesOf<float>({5, 6});
+  const Tensor zero_ = F32({}, {0});
+};
+
+TEST_F(SavedVariable, IsPutTogetherFromSlicesInSeveralShards) {
+  EXPECT_TRUE(Gives(Load({2, 3}, GraphProto(Saver("save", "k", "")), Sliced()), {zero_},
+                    {F32({2, 3}, {1, 2, 5, 3, 4, 6})}));
+}
+
+TEST_F(SavedVariable, MayBeAnyPartOfWhatWasSaved) {
+  EXPECT_TRUE(Gives(Load({1, 2}, GraphProto(Saver("save", "k", "2 3 1,1:1,2")), Sliced()), {zero_},
+                    {F32({1, 2}, {4, 6})}));
+  EXPECT_TRUE(Gives(Load({2, 1}, GraphProto(Saver("save", "k", "2 2 -:1,1")),
+                         {{"k", EntryOf({2, 2}, first_, 0)}}),
+                    {zero_}, {F32({2, 1}, {2, 4})}));
+}
+
+TEST_F(SavedVariable, SlicesMustFit) {
+  const std::string whole = GraphProto(Saver("save", "k", ""));
+  EXPECT_ERROR(Load({2, 3}, whole, Sliced(1)), "overlap");
+  EXPECT_ERROR(Load({2, 3}, whole, Sliced(0)), "do not cover 'k'");
+  EXPECT_ERROR(Load({2, 3}, whole, Sliced(3)), "does not lie in [2,3]");
+  EXPECT_ERROR(Load({2, 3}, GraphProto(Saver("save", "k", "2 4 -:0,3")), Sliced()),
+               "saved as [2,3]");
+}
+
+TEST(TensorSlice, KeysGrowWithTheirNumbers) {
+  EXPECT_EQ((tf::TensorSlice{{63, 8192}, {64, -1}}.Key("k")),
+            std::string("\0k\0\1\1\2\xbf\xc0\x40\xe0\x20\x00\x7f", 13));
+}
+
+TEST_F(SavedVariable, OnlyTheModelsOwnSaverCounts) {
+  const Rows index = {{"own", EntryOf({2}, second_)}, {"average", EntryOf({4}, first_, 0)}};
+  const std::string savers =
+      GraphProto(Saver("save", "own", "")) + GraphProto(Saver("other", "average", ""));
+  EXPECT_TRUE(Gives(Load({2}, savers, index), {zero_}, {F32({2}, {5, 6})}));
+}
+
+TEST_F(SavedVariable, TheInitOpHasTheLastWord) {
+  const auto load = [&](const std::string& op) {
+    const std::string nodes =
+        GraphProto(Saver("save", "k", "")) +
+        GraphProto({Floats("fresh", {2}, {7, 8}), {"init", op, {"w", "fresh"}}});
+    return Load({2}, nodes, {{"k", EntryOf({2}, second_)}},
+                MapField(4, "saved_model_main_op", BytesField(1, BytesField(1, "init"))));
+  };
+  EXPECT_TRUE(Gives(load("Assign"), {zero_}, {F32({2}, {7, 8})}));
+  EXPECT_ERROR(load("AssignAdd"), "UNIMPLEMENTED", "init op changes the variable");
 }
 
 }  // namespace

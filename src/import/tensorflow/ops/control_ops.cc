@@ -1,18 +1,20 @@
-// If, While, and the lists that loops read and fill. A list is translated as its items, stacked.
+// If, Case and While.
 
+#include <algorithm>
 #include <utility>
 
 #include "base/elements.h"
 #include "base/errors.h"
 #include "graph/control_flow.h"
-#include "import/kit/idioms.h"
+#include "import/kit/loops.h"
+#include "import/tensorflow/ops/expansions.h"
 #include "import/tensorflow/ops/op_table.h"
 
 namespace infer::tf {
 namespace {
 
-absl::StatusOr<FlatGraph> FunctionOf(const NodeCall& c, std::string_view attr) {
-  return FlatGraph::OfFunction(c.translator().environment().graph, c->Text(attr),
+absl::StatusOr<FlatGraph> FunctionOf(const NodeCall& c, const Attr& functions, size_t index = 0) {
+  return FlatGraph::OfFunction(c.translator().environment().graph, functions, index,
                                c.builder().budget());
 }
 
@@ -22,40 +24,84 @@ Exprs CallFunction(const NodeCall& c, const FlatGraph& function, Builder& b,
     b.Fail(Invalid("it passes ", arguments.size(), " arguments to a function of ",
                    function.argument_count()));
   }
+  Environment environment = c.translator().environment();
+  b.Fail(b.budget().CheckNesting(++environment.depth));
   if (!b.ok()) return ExprsOf(b, {}, function.results().size());
   Feeds feeds;
   for (int i = 0; i < function.argument_count(); ++i) feeds[{i, 0}] = arguments[i];
   const Sources sources = b.sources();
-  Exprs results =
-      Translator(c.translator().environment(), function, b, std::move(feeds), function.results())
-          .Run();
+  Exprs results = Translator(environment, function, b, std::move(feeds), function.results()).Run();
   b.SetSources(sources);
   return results;
 }
 
-Exprs ImportIf(const NodeCall& c) {
-  Builder& b = c.builder();
-  const Expr condition = Cast(c[0], ElementType::kBool);
+// A scalar is true unless it is zero, and any other tensor unless it is empty.
+Expr TruthOf(Expr x) {
+  if (x.fact().ranked && x.fact().rank() == 0) return Cast(x, ElementType::kBool);
+  const Expr has_elements = Less(0, AsScalar(CountOf(x)));
+  if (x.fact().ranked) return has_elements;
+  const Expr any = ReduceBools(true, Reshape(x, Shape{-1}), IntsConstant(x.builder(), {0}), false);
+  return Select(Equal(AsScalar(ShapeOf(ShapeOf(x))), 0), any, has_elements);
+}
+
+// Its first operand is the predicate or the index, and the others are the arguments.
+using BranchMaker = absl::FunctionRef<Exprs(bool truth, Builder& b, const Exprs& operands)>;
+
+Exprs Choose(Expr condition, const Exprs& operands, BranchMaker make) {
+  Builder& b = condition.builder();
+  if (const Tensor known = condition.fact().value)
+    return make(IntegerAt(known, 0) != 0, b, operands);
   std::vector<absl::StatusOr<Subgraph>> branches;
   size_t count = 0;
-  // A branch whose condition is known is inlined by a later pass.
   for (const bool truth : {true, false}) {
-    const Tensor known = condition.fact().value;
-    if (known && IntsOf(known) == Ints{truth ? 0 : 1}) {
-      branches.emplace_back(Invalid("the branch is never taken"));
-      continue;
-    }
-    const absl::StatusOr<FlatGraph> function = FunctionOf(c, truth ? "then_branch" : "else_branch");
-    if (!function.ok()) return {Refuse(b, function.status())};
     Builder nested = b.Nested();
-    Exprs arguments;
-    for (int i = 1; i < c.size(); ++i) arguments.emplace_back(nested, nested.Capture(c[i].id()));
-    branches.push_back(nested.FinishNested(IdsOf(CallFunction(c, *function, nested, arguments))));
-    count = function->results().size();
+    Exprs captured;
+    for (const Expr operand : operands) captured.emplace_back(nested, nested.Capture(operand.id()));
+    const Exprs results = nested.ok() ? make(truth, nested, captured) : Exprs();
+    count = std::max(count, results.size());
+    branches.push_back(nested.FinishNested(IdsOf(results)));
   }
   return ExprsOf(b, EmitIf(b, condition.id(), std::move(branches[0]), std::move(branches[1])),
                  count);
 }
+
+Exprs CallBranch(const NodeCall& c, const Attr& functions, size_t index, Builder& b,
+                 const Exprs& operands) {
+  const absl::StatusOr<FlatGraph> function = FunctionOf(c, functions, index);
+  c.Fail(function.status());
+  b.Fail(function.status());
+  if (!function.ok()) return {};
+  return CallFunction(c, *function, b, Exprs(operands.begin() + 1, operands.end()));
+}
+
+Exprs ImportIf(const NodeCall& c) {
+  const Attr& if_true = c.One("then_branch", AttrKind::kFunction);
+  const Attr& if_false = c.One("else_branch", AttrKind::kFunction);
+  return Choose(TruthOf(c[0]), c.Inputs(0, c.size()),
+                [&](bool truth, Builder& b, const Exprs& operands) {
+                  return CallBranch(c, truth ? if_true : if_false, 0, b, operands);
+                });
+}
+
+// Halves the branches [first, end). An index that is out of range takes the last.
+Exprs ChooseAmong(const NodeCall& c, const Attr& functions, size_t first, size_t end, Builder& b,
+                  const Exprs& operands) {
+  if (end - first < 2) return CallBranch(c, functions, first, b, operands);
+  const size_t middle = (first + end) / 2;
+  const Expr index = AsScalar(operands[0]);
+  return Choose(IsBelow(index, ScalarLike(index, static_cast<double>(middle))), operands,
+                [&](bool truth, Builder& inner, const Exprs& captured) {
+                  return ChooseAmong(c, functions, truth ? first : middle, truth ? middle : end,
+                                     inner, captured);
+                });
+}
+
+Exprs ImportCase(const NodeCall& c) {
+  const Attr& functions = c.ListOf("branches", AttrKind::kFunction);
+  return ChooseAmong(c, functions, 0, functions.texts.size(), c.builder(), c.Inputs(0, c.size()));
+}
+
+bool IsKnownTrue(Expr flag) { return flag.fact().value && IntegerAt(flag.fact().value, 0) != 0; }
 
 class WhileLoop {
  public:
@@ -63,74 +109,65 @@ class WhileLoop {
       : c_(c), condition_(condition), body_(body), values_(c.Inputs(0, c.size())) {
     // What the body hands back unchanged, as it does weights, stays a constant inside it.
     for (int i = 0; i < c.size(); ++i) {
-      if (body.Origin(body.results()[i]) == Edge{i, 0}) continue;
-      carried_.push_back(i);
-      facts_.push_back(values_[i].fact().Like());
+      if (body.Origin(body.results()[i]) != Edge{i, 0}) carried_.push_back(i);
     }
   }
 
   Exprs Translate() {
     Builder& b = c_.builder();
-    while (b.ok()) {
-      Builder nested = b.Nested();
-      const Exprs next = TranslateBody(nested);
-      // A body that fails on the first trip's shapes fails on looser ones too.
-      b.Fail(nested.status());
-      if (!b.ok() || Loosen(next)) continue;
-      ValueIds outputs = {Condition(nested, next).id()};
-      ValueIds initial;
-      for (const int i : carried_) {
-        outputs.push_back(next[i].id());
-        initial.push_back(values_[i].id());
-      }
-      // If the condition calls back into its loop, the nested copy has met the limit on depth.
-      b.Fail(nested.status());
-      const Expr enters = Condition(b, values_);
-      const ValueIds last =
-          EmitLoop(b, kNoValue, enters.id(), initial, nested.FinishNested(outputs));
-      for (size_t k = 0; k < last.size(); ++k) values_[carried_[k]] = {b, last[k]};
-      break;
-    }
+    PrepareLists();
+    bool always_goes_on = false;
+    const auto step = [&](const Trip& trip) {
+      const Exprs next = CallBody(trip.builder, trip.carried);
+      Exprs results = Carried(next);
+      results.insert(results.begin(), Condition(trip.builder, next));
+      always_goes_on = IsKnownTrue(results[0]);
+      // A body that fails on these shapes fails on looser ones too.
+      b.Fail(trip.builder.status());
+      return results;
+    };
+    const Expr enters = Condition(b, values_);
+    const Exprs last = BuildLoop(b, {}, enters, Carried(values_), carried_.size(), step);
+    if (always_goes_on && IsKnownTrue(enters)) b.Fail(Invalid("its condition is always true"));
+    for (size_t k = 0; k < last.size(); ++k) values_[carried_[k]] = last[k];
     return values_;
   }
 
  private:
+  Exprs Carried(const Exprs& all) const {
+    Exprs carried;
+    for (const int i : carried_) carried.push_back(all[i]);
+    return carried;
+  }
+
   Expr Condition(Builder& b, const Exprs& values) const {
-    return Cast(CallFunction(c_, condition_, b, values)[0], ElementType::kBool);
+    return TruthOf(CallFunction(c_, condition_, b, values)[0]);
   }
 
-  Exprs TranslateBody(Builder& nested) const {
-    nested.Input(Fact::Of(ElementType::kI64, {}));
-    nested.Input(Fact::Of(ElementType::kBool, {}));
+  Exprs CallBody(Builder& inner, const Exprs& carried) const {
     Exprs arguments(values_.size());
-    for (size_t k = 0; k < carried_.size(); ++k) {
-      arguments[carried_[k]] = {nested, nested.Input(facts_[k])};
-    }
+    for (size_t k = 0; k < carried_.size(); ++k) arguments[carried_[k]] = carried[k];
     for (size_t i = 0; i < values_.size(); ++i) {
-      if (!arguments[i]) arguments[i] = {nested, nested.Capture(values_[i].id())};
+      if (!arguments[i]) arguments[i] = {inner, inner.Capture(values_[i].id())};
     }
-    return CallFunction(c_, body_, nested, arguments);
+    return CallFunction(c_, body_, inner, arguments);
   }
 
-  // Makes the carried facts hold for `next` too. Tells whether any had to change.
-  bool Loosen(const Exprs& next) {
-    const std::vector<int64_t>& types = c_->attr("T").ints;
-    bool changed = false;
-    for (size_t k = 0; k < carried_.size(); ++k) {
-      const int i = carried_[k];
-      const Fact after = next[i].fact();
-      const Fact before = facts_[k];
-      const bool is_list = i < std::ssize(types) && types[i] == kDtVariant;
-      if (is_list && before.ranked && before.rank() < after.rank()) {
-        // A new list learns the rank of its items from the first that it is given.
-        values_[i] = Unsqueeze(values_[i], {-1});
-        facts_[k] = values_[i].fact().Like();
-      } else {
-        facts_[k] = Join(before, after);
-      }
-      changed |= facts_[k].ranked != before.ranked || facts_[k].shape != before.shape;
+  // A new list learns the rank of its items from a trial of the body.
+  void PrepareLists() {
+    const std::vector<int64_t>& types = c_.ListOf("T", AttrKind::kType).ints;
+    const auto is_new = [&](int i) {
+      return i < std::ssize(types) && types[i] == kDtVariant && ListLacksRank(values_[i]);
+    };
+    if (std::ranges::none_of(carried_, is_new)) return;
+    Builder trial = c_.builder().Nested();
+    Exprs carried;
+    for (const int i : carried_) carried.emplace_back(trial, trial.Input(values_[i].fact()));
+    const Exprs next = CallBody(trial, carried);
+    c_.Fail(trial.status());
+    for (const int i : carried_) {
+      if (is_new(i)) values_[i] = ListReadyFor(values_[i], next[i].fact());
     }
-    return changed;
   }
 
   const NodeCall& c_;
@@ -138,12 +175,11 @@ class WhileLoop {
   const FlatGraph& body_;
   Exprs values_;
   std::vector<int> carried_;
-  std::vector<Fact> facts_;  // Of the carried values.
 };
 
 Exprs ImportWhile(const NodeCall& c) {
-  const absl::StatusOr<FlatGraph> condition = FunctionOf(c, "cond");
-  const absl::StatusOr<FlatGraph> body = FunctionOf(c, "body");
+  const absl::StatusOr<FlatGraph> condition = FunctionOf(c, c.One("cond", AttrKind::kFunction));
+  const absl::StatusOr<FlatGraph> body = FunctionOf(c, c.One("body", AttrKind::kFunction));
   Builder& b = c.builder();
   b.Fail(condition.status());
   b.Fail(body.status());
@@ -154,39 +190,11 @@ Exprs ImportWhile(const NodeCall& c) {
   return WhileLoop(c, *condition, *body).Translate();
 }
 
-// A dimension that is left open starts as 1, and grows to that of the first item that is set.
-Expr ImportListReserve(const NodeCall& c) {
-  Exprs dims = {IndexVector(c[1])};
-  if (c[0].fact().rank() == 1) {
-    const Expr given = IndexVector(c[0]);
-    dims.push_back(Where(Not(Less(given, 0)), given, 1));
-  }
-  return Expand(ScalarConstant(c.builder(), c.Type("element_dtype"), 0), Concat(dims, 0));
-}
-
-Expr ImportListSetItem(const NodeCall& c) {
-  if (c.Flag("resize_if_index_out_of_bounds")) {
-    return Refuse(c.builder(), Unsupported("a list that grows"));
-  }
-  Expr list = c[0];
-  const Expr item = Unsqueeze(c[2], {0});
-  Expr chosen = Equal(Iota(DimOf(list, 0)), Cast(c[1], ElementType::kI64));
-  for (int axis = 1; axis < RankOf(item) && c.builder().ok(); ++axis) {
-    chosen = Unsqueeze(chosen, {axis});
-    if (RankOf(list) == axis) list = Unsqueeze(list, {axis});
-  }
-  return Select(chosen, item, list);
-}
-
 constexpr OpRule kControlRules[] = {
+    {"Case StatelessCase", ImportCase},
     {"If StatelessIf", ImportIf},
     {"NoOp", [](const NodeCall& /*c*/) { return Exprs(); }},
-    {"TensorListFromTensor TensorListStack", [](const NodeCall& c) { return c[0]; }},
-    {"TensorListGetItem TensorListGather", [](const NodeCall& c) { return Gather(c[0], c[1]); }},
-    {"TensorListLength",
-     [](const NodeCall& c) { return Cast(Squeeze(DimOf(c[0], 0), {0}), ElementType::kI32); }},
-    {"TensorListReserve", ImportListReserve},
-    {"TensorListSetItem", ImportListSetItem},
+    {"ToBool", [](const NodeCall& c) { return TruthOf(c[0]); }},
     {"While StatelessWhile", ImportWhile},
 };
 

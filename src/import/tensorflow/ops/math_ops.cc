@@ -1,117 +1,201 @@
-// Arithmetic with attributes, reductions and selections.
+// Element-wise arithmetic that the kit's table lacks, casts, ranges and random numbers.
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
 
 #include "base/elements.h"
 #include "base/errors.h"
-#include "import/kit/einsum.h"
-#include "import/kit/idioms.h"
+#include "import/tensorflow/ops/expansions.h"
 #include "import/tensorflow/ops/op_table.h"
+#include "ops/bit_cast.h"
+#include "ops/checks.h"
 #include "ops/random.h"
-#include "ops/selection.h"
 
 namespace infer::tf {
 namespace {
 
-template <op::ReduceKind kKind>
-Expr ImportReduce(const NodeCall& c) {
-  return ReduceOver(kKind, c[0], IndexVector(c[1]), c.Flag("keep_dims"));
+using op::BinaryKind;
+using op::UnaryKind;
+
+Expr Reinterpreted(Expr x, ElementType type) {
+  return x.type() == type ? x : Emit(x.builder(), op::BitCast{type}, {x});
 }
 
-Expr ImportAllOrAny(const NodeCall& c) {
-  return ReduceBools(c->op == "Any", c[0], IndexVector(c[1]), c.Flag("keep_dims"));
+Expr BitsOf(Expr x) {
+  using enum ElementType;
+  const size_t size = SizeOf(x.type());
+  return Reinterpreted(x, size == 1 ? kU8 : size == 2 ? kU16 : size == 4 ? kU32 : kU64);
 }
 
 Expr ImportAddN(const NodeCall& c) {
-  Expr sum = c[0];
-  for (int i = 1; i < c.size(); ++i) sum = sum + c[i];
+  Expr sum;
+  for (const Expr term : c.List(0, c.size())) sum = sum ? sum + term : term;
   return sum;
 }
 
-Expr ImportArgReduce(const NodeCall& c) {
-  const op::ArgReduce search = {c.ConstantInt(1, "the axis"), c->op == "ArgMax"};
-  return Cast(Emit(c.builder(), search, {c[0]}), c.Type("output_type", kDtInt64));
+int FractionBits(ElementType type) {
+  using enum ElementType;
+  return type == kBf16 ? 7 : type == kF16 ? 10 : type == kF32 ? 23 : 52;
+}
+
+Expr ImportCast(const NodeCall& c) {
+  Expr x = c[0];
+  const ElementType to = c.Type("DstT");
+  if (c.Flag("Truncate") && IsFloat(x.type()) && IsFloat(to) && SizeOf(to) < SizeOf(x.type())) {
+    const Expr bits = BitsOf(x);
+    const Expr mask =
+        IntConstant(c.builder(), -(int64_t{1} << (FractionBits(x.type()) - FractionBits(to))));
+    x = Select(Equal(x, x), Reinterpreted(And(bits, Cast(mask, bits.type())), x.type()), x);
+  }
+  return Cast(x, to);
+}
+
+// The last axis holds the parts of the wider type, the lowest first.
+Expr ImportBitcast(const NodeCall& c) {
+  const ElementType to = c.Type("type");
+  const auto from_size = static_cast<int64_t>(SizeOf(c[0].type()));
+  const auto to_size = static_cast<int64_t>(SizeOf(to));
+  if (from_size == to_size) return Reinterpreted(c[0], to);
+  const auto [narrow, wide] = std::minmax(from_size, to_size);
+  const Expr places =
+      Cast(Iota(IntConstant(c.builder(), wide / narrow)) * static_cast<double>(8 * narrow),
+           ElementType::kU64);
+  Expr bits = Cast(BitsOf(c[0]), ElementType::kU64);
+  if (to_size == narrow) {
+    bits = Binary(BinaryKind::kShiftRight, Unsqueeze(bits, {-1}), places);
+  } else {
+    bits = Reduce(op::ReduceKind::kSum, Binary(BinaryKind::kShiftLeft, bits, places), {-1}, false);
+  }
+  return Reinterpreted(Cast(bits, BitsOf(ScalarConstant(c.builder(), to, 0)).type()), to);
+}
+
+Expr ImportShift(const NodeCall& c) {
+  const Expr count = Min(Max(c[1], 0), 8.0 * static_cast<double>(SizeOf(c[0].type())) - 1);
+  return Binary(c.op() == "LeftShift" ? BinaryKind::kShiftLeft : BinaryKind::kShiftRight, c[0],
+                count);
+}
+
+Expr ImportPopulationCount(const NodeCall& c) {
+  const Expr bits = Unsqueeze(BitsOf(c[0]), {-1});
+  const auto width = static_cast<int64_t>(8 * SizeOf(bits.type()));
+  const Expr places = Cast(Iota(IntConstant(c.builder(), width)), bits.type());
+  const Expr ones = And(Binary(BinaryKind::kShiftRight, bits, places), ScalarLike(bits, 1));
+  return Cast(Reduce(op::ReduceKind::kSum, ones, {-1}, false), ElementType::kU8);
+}
+
+Expr ImportNextAfter(const NodeCall& c) {
+  const Expr from = c[0];
+  const Expr to = c[1];
+  const Expr start = Select(Equal(from, 0), Unary(UnaryKind::kSign, to) * 0, from);
+  const Expr bits = BitsOf(start);
+  const Expr outwards = Either(Equal(from, 0), Equal(Less(from, to), Less(0, from)));
+  const Expr next = Reinterpreted(Select(outwards, bits + 1, bits - 1), from.type());
+  return Select(Equal(from, to), to,
+                Select(Either(Less(from, to), Less(to, from)), next, from + to));
+}
+
+Expr ImportEquality(const NodeCall& c) {
+  Expr a = c[0];
+  Expr b = c[1];
+  const bool differs = c.op() == "NotEqual";
+  // Otherwise shapes that do not broadcast are unequal. Where that shows only later, the Run fails.
+  if (!c.Flag("incompatible_shape_error", true) && !op::Broadcast(a.fact(), b.fact()).ok()) {
+    return ScalarConstant(c.builder(), ElementType::kBool, differs ? 1 : 0);
+  }
+  return differs ? Not(Equal(a, b)) : Equal(a, b);
+}
+
+// Zero wherever x is.
+Expr ImportTimesX(const NodeCall& c) {
+  const Expr x = c[0];
+  const UnaryKind log = c.op() == "Xlogy" ? UnaryKind::kLog : UnaryKind::kLog1p;
+  return Where(Not(Equal(x, 0)), c.op() == "Xdivy" ? x / c[1] : x * Unary(log, c[1]), 0);
+}
+
+Expr InverseNormal(Expr p) { return Unary(UnaryKind::kErfcinv, p * 2) * -std::numbers::sqrt2; }
+
+Expr ImportCross(const NodeCall& c) {
+  const auto turned = [&](Expr x, int64_t by) {
+    return Gather(x, IntsConstant(c.builder(), {by, (by + 1) % 3, (by + 2) % 3}), -1);
+  };
+  return turned(c[0], 1) * turned(c[1], 2) - turned(c[0], 2) * turned(c[1], 1);
 }
 
 Expr ImportSelect(const NodeCall& c) {
-  Expr condition = c[0];
   // The first version chooses whole rows by a vector.
-  if (c->op == "Select" && condition.fact().rank() == 1) {
-    for (int axis = 1; axis < RankOf(c[1]); ++axis) condition = Unsqueeze(condition, {axis});
-  }
-  return Select(condition, c[1], c[2]);
+  const bool scalar = c[0].fact().ranked && c[0].fact().rank() == 0;
+  return Select(c.op() == "Select" && !scalar ? AlignedLeft(c[0], c[1]) : c[0], c[1], c[2]);
 }
 
-Exprs ImportTopK(const NodeCall& c) {
-  const Expr k = c.size() > 1 ? IndexVector(c[1]) : IntsConstant(c.builder(), {c->Int("k")});
-  const Exprs found = EmitAll(c.builder(), op::TopK{}, {c[0], k}, 2);
-  return {found[0], Cast(found[1], c.Type("index_type", kDtInt32))};
+// Reals are counted in their own precision, as TensorFlow counts them.
+Expr ImportRange(const NodeCall& c) {
+  if (!IsFloat(c[0].type())) return Emit(c.builder(), op::Range{}, c.Inputs(0, 3));
+  const Expr start = AsScalar(c[0]);
+  const Expr step = AsScalar(c[2]);
+  const Expr count = RoundUp((AsScalar(c[1]) - start) / step);
+  return start + Cast(Iota(AsI64(count)), start.type()) * step;
 }
 
-Exprs ImportNonMaxSuppression(const NodeCall& c) {
-  Builder& b = c.builder();
-  const bool with_scores = c->op == "NonMaxSuppressionV5";
-  if (with_scores) {
-    const Tensor sigma = c[5].fact().value;
-    if (!sigma || sigma.size() != 1 || RealAt(sigma, 0) != 0) b.Fail(Unsupported("soft NMS"));
-  }
-  const Expr most = IndexVector(c[2]);
-  const Exprs found = EmitAll(
-      b, op::NonMaxSuppression{},
-      {Unsqueeze(c[0], {0}), Unsqueeze(c[1], {0, 1}), most, c[3], c.size() > 4 ? c[4] : Expr()}, 2);
-  const Expr chosen = Pick(Slice(found[0], 0, IntsConstant(b, {0}), found[1]), 1, 2);
-  Exprs results = {Cast(chosen, ElementType::kI32)};
-  if (with_scores) results.push_back(Gather(c[1], chosen));
-  if (c.Flag("pad_to_max_output_size")) {
-    for (Expr& result : results) result = PadAxis(result, 0, 0, most - found[1]);
-  }
-  results.push_back(Cast(Squeeze(found[1], {0}), ElementType::kI32));
-  return results;
+Expr ImportLinSpace(const NodeCall& c) {
+  const Expr start = c[0];
+  const Expr last = AsI64(c[2]) - 1;
+  const Expr places = Iota(last + 1);
+  const Expr step = (c[1] - start) / Cast(Max(last, 1), start.type());
+  return Select(Equal(places, Max(last, 1)), c[1], start + step * Cast(places, start.type()));
 }
 
+// They have TensorFlow's distributions, but a series of their own.
 Expr ImportRandom(const NodeCall& c) {
-  // Nodes without a seed must still differ from each other.
-  const uint64_t seed =
-      std::hash<std::string>()(Cat(c.node().name, c->Int("seed"), c->Int("seed2")));
-  return Emit(c.builder(), op::Random{c.Type("dtype"), c->op != "RandomUniform", seed},
-              {IndexVector(c[0])});
+  const auto first = static_cast<uint64_t>(c.Int("seed", 0));
+  const auto second = static_cast<uint64_t>(c.Int("seed2", 0));
+  const uint64_t seed = first != 0 || second != 0 ? first * 0x9e3779b97f4a7c15 + second
+                                                  : ~c.translator().environment().unseeded_ops++;
+  const auto draw = [&](ElementType type, bool normal) {
+    const Expr shape = IndexVector(c[0]);
+    return Emit(c.builder(), op::Random{type, normal, seed}, {shape});
+  };
+  if (c.op() == "RandomUniformInt") {
+    const Expr span = Cast(c[2], ElementType::kF64) - Cast(c[1], ElementType::kF64);
+    return Min(c[1] + Cast(draw(ElementType::kF64, false) * span, c[1].type()), c[2] - 1);
+  }
+  if (c.op() != "TruncatedNormal") return draw(c.Type("dtype"), c.op() != "RandomUniform");
+  const double tail = std::erfc(std::numbers::sqrt2) / 2;  // Beyond two deviations.
+  return Cast(InverseNormal(draw(ElementType::kF64, false) * (1 - 2 * tail) + tail),
+              c.Type("dtype"));
 }
 
 constexpr OpRule kMathRules[] = {
-    {"AddN", ImportAddN},
-    {"All Any", ImportAllOrAny},
-    {"ArgMax ArgMin", ImportArgReduce},
-    {"BatchMatMul BatchMatMulV2 BatchMatMulV3",
-     [](const NodeCall& c) { return MatMul(c[0], c[1], c.Flag("adj_x"), c.Flag("adj_y")); }},
-    {"Cast", [](const NodeCall& c) { return Cast(c[0], c.Type("DstT")); }},
+    {"AccumulateNV2 AddN", ImportAddN},
+    {"ApproximateEqual",
+     [](const NodeCall& c) { return Less(AbsOf(c[0] - c[1]), c.Real("tolerance", 1e-5F)); }},
+    {"Bitcast", ImportBitcast},
+    {"Cast", ImportCast},
     {"ClipByValue", [](const NodeCall& c) { return Max(Min(c[0], c[2]), c[1]); }},
-    {"Cumsum",
-     [](const NodeCall& c) {
-       return Emit(c.builder(), op::CumSum{c.Flag("exclusive"), c.Flag("reverse")}, {c[0], c[1]});
-     }},
-    {"Einsum",
-     [](const NodeCall& c) {
-       return Einsum(std::string(c->Text("equation")), c.Inputs(0, c.size()));
-     }},
-    {"Elu", [](const NodeCall& c) { return Unary(op::UnaryKind::kElu, c[0], 1); }},
-    {"Inv", [](const NodeCall& c) { return Unary(op::UnaryKind::kReciprocal, c[0]); }},
+    {"Cross", ImportCross},
+    {"Digamma", [](const NodeCall& c) { return Unary(UnaryKind::kDigamma, c[0]); }},
+    {"Elu", [](const NodeCall& c) { return Unary(UnaryKind::kElu, c[0], 1); }},
+    {"Equal NotEqual", ImportEquality},
+    {"Inv", [](const NodeCall& c) { return Unary(UnaryKind::kReciprocal, c[0]); }},
     {"LeakyRelu",
-     [](const NodeCall& c) {
-       return Unary(op::UnaryKind::kLeakyRelu, c[0], c->Real("alpha", 0.2F));
-     }},
-    {"Max", ImportReduce<op::ReduceKind::kMax>},
-    {"Mean", ImportReduce<op::ReduceKind::kMean>},
-    {"Min", ImportReduce<op::ReduceKind::kMin>},
-    {"Mod TruncateMod",
-     [](const NodeCall& c) { return Binary(op::BinaryKind::kFmod, c[0], c[1]); }},
-    {"NonMaxSuppressionV2 NonMaxSuppressionV3 NonMaxSuppressionV4 NonMaxSuppressionV5",
-     ImportNonMaxSuppression},
-    {"Prod", ImportReduce<op::ReduceKind::kProduct>},
-    {"RandomStandardNormal RandomUniform", ImportRandom},
-    {"Range", [](const NodeCall& c) { return Emit(c.builder(), op::Range{}, c.Inputs(0, 3)); }},
+     [](const NodeCall& c) { return Unary(UnaryKind::kLeakyRelu, c[0], c.Real("alpha", 0.2F)); }},
+    {"LeftShift RightShift", ImportShift},
+    {"Lgamma", [](const NodeCall& c) { return Unary(UnaryKind::kLgamma, c[0]); }},
+    {"LinSpace", ImportLinSpace},
+    {"Mod TruncateMod", [](const NodeCall& c) { return Binary(BinaryKind::kFmod, c[0], c[1]); }},
+    {"Ndtri", [](const NodeCall& c) { return InverseNormal(c[0]); }},
+    {"NextAfter", ImportNextAfter},
+    {"PopulationCount", ImportPopulationCount},
+    {"RandomStandardNormal RandomUniform RandomUniformInt TruncatedNormal", ImportRandom},
+    {"Range", ImportRange},
     {"Select SelectV2", ImportSelect},
-    {"Softmax LogSoftmax", [](const NodeCall& c) { return Softmax(c[0], -1, c->op != "Softmax"); }},
-    {"Sum", ImportReduce<op::ReduceKind::kSum>},
-    {"TopK TopKV2", ImportTopK},
-    {"Where", [](const NodeCall& c) { return FindNonZero(c[0]); }},
+    {"TruncateDiv",
+     [](const NodeCall& c) {
+       const Expr ratio = c[0] / c[1];
+       return IsFloat(ratio.type()) ? Select(Less(ratio, 0), RoundUp(ratio), RoundDown(ratio))
+                                    : ratio;
+     }},
+    {"Xdivy Xlog1py Xlogy", ImportTimesX},
 };
 
 }  // namespace

@@ -1,261 +1,184 @@
-// Convolutions, pools, matrix products and normalisation.
+// Pools and other windows, normalisation and losses.
 
 #include <algorithm>
 #include <utility>
 
 #include "base/elements.h"
 #include "base/errors.h"
-#include "base/permutation.h"
-#include "import/kit/elementwise.h"
-#include "import/kit/idioms.h"
 #include "import/kit/images.h"
 #include "import/kit/known_ints.h"
-#include "import/kit/name_list.h"
+#include "import/tensorflow/ops/expansions.h"
 #include "import/tensorflow/ops/op_table.h"
 #include "ops/normalization.h"
 #include "ops/pooling.h"
+#include "ops/window_rule.h"
 
 namespace infer::tf {
 namespace {
 
-// Where a node's tensors keep their spatial axes.
-struct ImageLayout {
-  explicit ImageLayout(const NodeCall& c)
-      : spatial(c->op.find("3D") != std::string::npos || c->Text("data_format").size() == 5 ? 3
-                                                                                            : 2),
-        channels_first(c->Text("data_format").starts_with("NC")) {}
-
-  int first_axis() const { return channels_first ? 2 : 1; }
-  Expr In(Expr x) const { return ToChannelsLast(x, spatial, channels_first); }
-  Expr Out(Expr x) const { return FromChannelsLast(x, spatial, channels_first); }
-
-  int spatial;
-  bool channels_first;
-};
-
-// The spatial part of a list for all axes, whose other entries must be `neutral`.
-Ints SpatialPart(const NodeCall& c, Ints all, int64_t neutral, std::string_view what) {
-  const ImageLayout layout(c);
-  if (all.empty()) return all;
-  if (all.rank() != layout.spatial + 2) {
-    c.builder().Fail(Invalid(what, " cannot be ", all));
-    return {};
+Expr MaxAcrossChannels(const NodeCall& c, Expr x, const Ints& size, const Ints& strides) {
+  c.Choice("padding", "VALID SAME");
+  if (!c.IntList("explicit_paddings").empty() || size != strides || Count(size, 0, 3) != 1) {
+    return c.Fail(Unsupported("ksize ", size, " reaches across both space and channels"));
   }
-  if (all[0] != neutral || (layout.channels_first ? all[1] : all.back()) != neutral) {
-    c.builder().Fail(Unsupported(what, " ", all, " reaches across batch or channels"));
-  }
-  return std::span(all).subspan(layout.first_axis(), layout.spatial);
+  const Expr groups = DimOf(x, 3) / static_cast<double>(size.back());
+  return Reduce(op::ReduceKind::kMax, ReshapeDims(x, {DimsOf(x, 0, 3), groups, size.back()}), {4},
+                false);
 }
 
-op::Window WindowOf(const NodeCall& c) {
-  op::Window window = {.strides = SpatialPart(c, c->attr("strides").ints, 1, "strides"),
-                       .dilations = SpatialPart(c, c->attr("dilations").ints, 1, "dilations")};
-  const std::string_view padding = c->Text("padding");
-  if (padding == "SAME") {
-    window.padding = op::Padding::kSameUpper;
-  } else if (padding == "EXPLICIT") {
-    Ints sides[2];
-    const std::vector<int64_t>& pairs = c->attr("explicit_paddings").ints;
-    for (size_t i = 0; i < pairs.size(); ++i) sides[i % 2].push_back(pairs[i]);
-    window.pads_begin = SpatialPart(c, sides[0], 0, "explicit_paddings");
-    window.pads_end = SpatialPart(c, sides[1], 0, "explicit_paddings");
-  } else if (padding != "VALID") {
-    c.builder().Fail(Invalid("the padding cannot be '", padding, "'"));
+Exprs ImportPool(const NodeCall& c) {
+  const ImageLayout layout(c);
+  const bool as_inputs = c.op() == "MaxPoolV2";
+  const Ints size = as_inputs ? ConstantInts(c[1], "ksize") : c.IntList("ksize");
+  const Ints strides = as_inputs ? ConstantInts(c[2], "strides") : c.IntList("strides");
+  c.Fail(CheckedCount(size).status());
+  if (c.builder().ok() && (as_inputs || c.op() == "MaxPool") && !layout.channels_first &&
+      size.rank() == 4 && size[3] > 1) {
+    return {MaxAcrossChannels(c, c[0], size, strides)};
   }
+  op::Pool pool = {.kind = c.op().starts_with("Max") ? op::PoolKind::kMax : op::PoolKind::kAverage,
+                   .window = layout.WindowOf(c),
+                   .with_indices = c.op() == "MaxPoolWithArgmax"};
+  pool.window.size = layout.SpatialPart(c, size, 1, "ksize");
+  pool.window.strides = layout.SpatialPart(c, strides, 1, "strides");
+  const Expr x = layout.In(c[0]);
+  if (!pool.with_indices) return {layout.Out(Emit(c.builder(), pool, {x}))};
+  const Exprs found = EmitAll(c.builder(), pool, {x}, 2);
+  Expr places = found[1] * DimOf(x, 3) + Iota(DimOf(x, 3));
+  if (c.Flag("include_batch_in_index"))
+    places = places + WithTrailingAxes(Iota(DimOf(x, 0)) * CountOf(x, 1), 3);
+  return {found[0], Cast(places, c.Type("Targmax", kDtInt64))};
+}
+
+// The windows of a channels-last x, as [batch, out, window, out, window, ..., channels]. Padding
+// reads as zeros.
+Expr WindowsOf(Expr x, const op::Window& window) {
+  Builder& b = x.builder();
+  b.Fail(op::CheckWindow(window, x.fact()));
+  for (int i = window.size.rank() - 1; i >= 0 && b.ok(); --i) {
+    const op::WindowAxis axis = op::GivenAxis(window, i, kUnknownDim);
+    const auto stride = static_cast<double>(axis.stride);
+    const auto extent = static_cast<double>(axis.extent());
+    const Expr in = DimOf(x, i + 1);
+    const bool same = window.padding != op::Padding::kExplicit;
+    const Expr out = (in + (stride - (same ? 1 : extent))) / stride;
+    if (same) {
+      const Expr total = Max((out - 1) * stride + extent - in, 0);
+      x = PadAxis(x, i + 1, total / 2, total - total / 2);
+    }
+    const Expr taps = Iota(IntConstant(b, axis.size)) * static_cast<double>(axis.dilation);
+    x = Gather(x, Unsqueeze(Iota(out) * stride, {1}) + taps, i + 1);
+  }
+  return x;
+}
+
+op::Window PatchWindowOf(const NodeCall& c, const ImageLayout& layout) {
+  op::Window window = layout.WindowOf(c);
+  window.dilations = layout.SpatialPart(c, c.IntList("rates"), 1, "rates");
+  if (c.Text("padding") == "EXPLICIT") c.Fail(Invalid("the padding cannot be 'EXPLICIT'"));
   return window;
 }
 
-// What TensorFlow.js's converter has fused into a node, whose operands follow the first two.
-Expr ApplyFusedOps(const NodeCall& c, Expr y) {
-  int next = 2;
-  for (const std::string& name : c->attr("fused_ops").texts) {
-    const Elementwise* function = FindElementwise(name == "BiasAdd" ? "Add" : name);
-    if (function != nullptr) {
-      y = function->unary != nullptr ? function->unary(y) : function->binary(y, c[next++]);
-    } else if (name == "Elu") {
-      y = Unary(op::UnaryKind::kElu, y, 1);
-    } else if (name == "LeakyRelu") {
-      y = Unary(op::UnaryKind::kLeakyRelu, y, c->Real("leakyrelu_alpha", 0.2F));
-    } else {
-      c.builder().Fail(Unsupported("the fused op ", name));
-    }
-  }
-  return y;
-}
-
-Expr ConvolveAs(const NodeCall& c, Expr x, op::Window window) {
-  const bool depthwise = c->op.find("Depthwise") != std::string::npos;
-  return depthwise ? ConvolveDepthwise(x, c[1], std::move(window))
-                   : Convolve(x, c[1], std::move(window));
-}
-
-Expr ImportConv(const NodeCall& c) {
+Expr ImportPatches(const NodeCall& c) {
   const ImageLayout layout(c);
-  return layout.Out(ApplyFusedOps(c, ConvolveAs(c, layout.In(c[0]), WindowOf(c))));
+  op::Window window = PatchWindowOf(c, layout);
+  window.size = layout.SpatialPart(c, c.IntList("ksizes"), 1, "ksizes");
+  const Expr patches =
+      Transpose(WindowsOf(c[0], window),
+                layout.spatial == 2 ? Ints{0, 1, 3, 2, 4, 5} : Ints{0, 1, 3, 5, 2, 4, 6, 7});
+  return ReshapeDims(
+      patches, {DimsOf(patches, 0, layout.spatial + 1), CountOf(patches, layout.spatial + 1)});
 }
 
-Expr ImportConvBackprop(const NodeCall& c) {
-  const ImageLayout layout(c);
-  Expr size = IndexVector(c[0]);
-  if (size.fact().dim(0) != layout.spatial) {
-    size = Slice(size, 0, layout.first_axis(), layout.first_axis() + layout.spatial);
-  }
-  return layout.Out(ConvolveTransposed(layout.In(c[2]), c[1], WindowOf(c), FoldKnownInts(size)));
-}
-
-Expr ImportPool(const NodeCall& c) {
-  const ImageLayout layout(c);
-  op::Window window = WindowOf(c);
-  const bool as_inputs = c->op == "MaxPoolV2";
-  window.size =
-      SpatialPart(c, as_inputs ? ConstantInts(c[1], "ksize") : c->attr("ksize").ints, 1, "ksize");
-  if (as_inputs) window.strides = SpatialPart(c, ConstantInts(c[2], "strides"), 1, "strides");
-  const auto kind = c->op.starts_with("Max") ? op::PoolKind::kMax : op::PoolKind::kAverage;
-  return layout.Out(Emit(c.builder(), op::Pool{kind, std::move(window)}, {layout.In(c[0])}));
+Expr ImportDilation(const NodeCall& c) {
+  const Expr x = c[0];
+  op::Window window = PatchWindowOf(c, ImageLayout(c));
+  window.size = {c[1].fact().dim(0), c[1].fact().dim(1)};
+  const Expr ones = Expand(ScalarConstant(c.builder(), ElementType::kBool, 1),
+                           JoinDims(c.builder(), {1, DimsOf(x, 1, 3), 1}));
+  const Expr sums = WindowsOf(x, window) + Unsqueeze(c[1], {1});
+  return Reduce(op::ReduceKind::kMax, Select(WindowsOf(ones, window), sums, LowestLike(x)), {2, 4},
+                false);
 }
 
 Expr ImportBiasAdd(const NodeCall& c) {
   const bool first = ImageLayout(c).channels_first;
+  if (first && !c[0].fact().ranked) return c[0] + AlongAxis(c[1], c[0], 1);
   const int spatial = first ? std::max(RankOf(c[0]) - 2, 0) : 0;
   return FromChannelsLast(ToChannelsLast(c[0], spatial, first) + c[1], spatial, first);
 }
 
+// Gives the result, and the mean and variance to keep.
 Exprs ImportFusedBatchNorm(const NodeCall& c) {
-  const ImageLayout layout(c);
+  ImageLayout layout(c);
+  if (c[0].fact().rank() == 5) layout.spatial = 3;
   const Expr x = layout.In(c[0]);
-  const float epsilon = c->Real("epsilon", 1e-4F);
+  const float epsilon = c.Real("epsilon", 1e-4F);
+  const float pace = c.Real("exponential_avg_factor", 1);
+  const Expr old_mean = c[3];
+  const Expr old_variance = c[4];
   if (!c.Flag("is_training", true)) {
-    return {layout.Out(BatchNorm(x, c[3], c[4], c[1], c[2], epsilon)), c[3], c[4]};
+    return {layout.Out(BatchNorm(x, old_mean, old_variance, c[1], c[2], epsilon)), old_mean,
+            old_variance};
   }
   const Ints axes = layout.spatial == 2 ? Ints{0, 1, 2} : Ints{0, 1, 2, 3};
-  const Expr wide = Cast(x, c[1].type());
-  const Expr mean = Reduce(op::ReduceKind::kMean, wide, axes, false);
+  const Expr wide = Widen(x);
+  Expr mean = Reduce(op::ReduceKind::kMean, wide, axes, false);
   const Expr centred = wide - mean;
-  const Expr variance = Reduce(op::ReduceKind::kMean, centred * centred, axes, false);
-  // The statistics that it would also give are only for updating variables.
-  return {layout.Out(BatchNorm(x, mean, variance, c[1], c[2], epsilon))};
+  Expr variance = Reduce(op::ReduceKind::kMean, centred * centred, axes, false);
+  const Expr y =
+      centred * (Rsqrt(variance + epsilon) * Cast(c[1], wide.type())) + Cast(c[2], wide.type());
+  const Expr count = Cast(CountOf(x, 0, -1), wide.type());
+  variance = variance * (count / Max(count - 1, 1));
+  if (pace != 1) {
+    mean = old_mean * (1 - pace) + mean * pace;
+    variance = old_variance * (1 - pace) + variance * pace;
+  }
+  return {layout.Out(Cast(y, x.type())), mean, variance};
 }
 
 Expr ImportGlobalNormalization(const NodeCall& c) {
-  return BatchNorm(c[0], c[1], c[2], c.Flag("scale_after_normalization") ? c[4] : Expr(), c[3],
-                   c->Real("variance_epsilon"));
+  const Expr gamma = c[4];
+  return BatchNorm(c[0], c[1], c[2], c.Flag("scale_after_normalization") ? gamma : Expr(), c[3],
+                   c.Real("variance_epsilon"));
 }
 
 Expr ImportLrn(const NodeCall& c) {
-  const int64_t radius = c->Int("depth_radius", 5);
-  const op::Lrn lrn = {radius, radius, c->Real("alpha", 1), c->Real("beta", 0.5F),
-                       c->Real("bias", 1)};
+  const int64_t radius = c.Int("depth_radius", 5);
+  const op::Lrn lrn = {radius, radius, c.Real("alpha", 1), c.Real("beta", 0.5F), c.Real("bias", 1)};
   return Emit(c.builder(), lrn, {c[0]});
 }
 
-template <op::Interpolation kKind>
-Expr ImportResize(const NodeCall& c) {
-  return ResizeImage(c[0], c[1], kKind, c.Flag("align_corners"), c.Flag("half_pixel_centers"));
-}
-
-Ints BlockOf(const NodeCall& c) {
-  const Ints block = ConstantInts(c[1], "the block shape");
-  const absl::Status checked = CheckedCount(block).status();
-  c.builder().Fail(checked);
-  c.builder().Fail(c.builder().budget().CheckRank(block.rank()));
-  return c.builder().ok() ? block : Ints{1};
-}
-
-// The axes of a tensor that is split as [batch, rows, block, rows, block, ..., rest], in the order
-// [block, block, ..., batch, rows, rows, ..., rest].
-Ints BlocksFirst(int spatial) {
-  Ints perm;
-  for (int axis = 0; axis < spatial; ++axis) perm.push_back(2 * axis + 2);
-  perm.push_back(0);
-  for (int axis = 0; axis < spatial; ++axis) perm.push_back(2 * axis + 1);
-  perm.push_back(2 * spatial + 1);
-  return perm;
-}
-
-Expr ImportSpaceToBatch(const NodeCall& c) {
-  Builder& b = c.builder();
-  const Ints block = BlockOf(c);
-  const Expr x = Pad(c[0], c[2], op::PadMode::kConstant, {}, 1);
-  Exprs split = {DimOf(x, 0)};
-  Exprs joined = {DimOf(x, 0) * static_cast<double>(Count(block))};
-  for (int axis = 0; axis < block.rank(); ++axis) {
-    joined.push_back(DimOf(x, axis + 1) / static_cast<double>(block[axis]));
-    split.insert(split.end(), {joined.back(), IntsConstant(b, {block[axis]})});
+// The loss, and its gradient.
+Exprs ImportCrossEntropy(const NodeCall& c) {
+  const ElementType type = c[0].type();
+  Expr logits = Widen(c[0]);
+  Expr labels = Widen(c[1]);
+  Expr gain;
+  if (c.OpHas("Sparse")) {
+    const Expr classes = Unsqueeze(labels, {1});
+    gain = Emit(c.builder(), op::GatherElements{1},
+                {Softmax(logits, 1, true), StrictIndices(classes)});
+    labels = Cast(Equal(AsI64(classes), Iota(DimOf(logits, 1))), logits.type());
+  } else {
+    logits = Expand(logits, ShapeOf(labels));
+    gain = labels * Softmax(logits, 1, true);
   }
-  split.push_back(IntsConstant(b, {-1}));
-  joined.push_back(DimsOf(x, block.rank() + 1));
-  return ReshapeKnowing(Transpose(Reshape(x, Concat(split, 0)), BlocksFirst(block.rank())),
-                        Concat(joined, 0));
-}
-
-// TensorFlow writes a dilated convolution as a plain one between SpaceToBatchND and BatchToSpaceND,
-// and one along a single axis with ExpandDims and Squeeze around that. Gives nothing for any other
-// use of BatchToSpaceND.
-Expr AsDilatedConvolution(const NodeCall& c, const Ints& block) {
-  std::optional<NodeCall> conv = c.Producer(0);
-  Ints squeezed;
-  if (conv && (*conv)->op == "Squeeze") {
-    squeezed = (*conv)->attr("squeeze_dims").ints;
-    if (squeezed.size() != 1) return {};
-    conv = conv->Producer(0);
-  }
-  if (!conv || !IsOneOf((*conv)->op, "Conv2D Conv3D DepthwiseConv2dNative")) return {};
-  const ImageLayout layout(*conv);
-  op::Window window = WindowOf(*conv);
-  if (layout.channels_first || (*conv)->Text("padding") != "VALID" || Count(window.strides) != 1 ||
-      Count(window.dilations) != 1) {
-    return {};
-  }
-  window.dilations = block;
-  std::optional<NodeCall> start = conv->Producer(0);
-  if (!squeezed.empty()) {
-    const int rank = layout.spatial + 2;
-    if (!start || (*start)->op != "ExpandDims") return {};
-    const int64_t axis = (start->ConstantInt(1, "the axis") + rank) % rank;
-    if (axis != (squeezed[0] + rank) % rank || axis < 1 || axis > block.rank() + 1) return {};
-    window.dilations.insert(window.dilations.begin() + axis - 1, 1);
-    start = start->Producer(0);
-  }
-  if (!start || (*start)->op != "SpaceToBatchND" || BlockOf(*start) != block ||
-      window.dilations.rank() != layout.spatial) {
-    return {};
-  }
-  const Expr pads = Cast((*start)[2], ElementType::kI64) - Cast(c[2], ElementType::kI64);
-  const Expr x = Unsqueeze(Pad((*start)[0], pads, op::PadMode::kConstant, {}, 1), squeezed);
-  return Squeeze(ConvolveAs(*conv, x, std::move(window)), squeezed);
-}
-
-Expr ImportBatchToSpace(const NodeCall& c) {
-  Builder& b = c.builder();
-  const Ints block = BlockOf(c);
-  if (const Expr dilated = b.ok() ? AsDilatedConvolution(c, block) : Expr()) return dilated;
-  const Expr x = c[0];
-  const Expr batch = DimOf(x, 0) / static_cast<double>(Count(block));
-  const Expr rows = DimsOf(x, 1, block.rank() + 1);
-  const Expr blocks = ReshapeTo(x, {IntsConstant(b, block), batch, rows, -1});
-  const Expr joined =
-      ReshapeTo(Transpose(blocks, Inverse(BlocksFirst(block.rank()))),
-                {batch, rows * IntsConstant(b, block), DimsOf(x, block.rank() + 1)});
-  return Pad(joined, c[2] * -1, op::PadMode::kConstant, {}, 1);
+  return {Cast(Reduce(op::ReduceKind::kSum, gain * -1, {1}, false), type),
+          Cast(Softmax(logits, 1) - labels, type)};
 }
 
 constexpr OpRule kNetworkRules[] = {
-    {"AvgPool AvgPool3D MaxPool MaxPool3D MaxPoolV2", ImportPool},
+    {"AvgPool AvgPool3D MaxPool MaxPool3D MaxPoolV2 MaxPoolWithArgmax", ImportPool},
     {"BatchNormWithGlobalNormalization", ImportGlobalNormalization},
-    {"BatchToSpaceND", ImportBatchToSpace},
     {"BiasAdd BiasAddV1", ImportBiasAdd},
-    {"Conv2D Conv3D DepthwiseConv2dNative FusedDepthwiseConv2dNative _FusedConv2D", ImportConv},
-    {"Conv2DBackpropInput Conv3DBackpropInputV2", ImportConvBackprop},
+    {"Dilation2D", ImportDilation},
+    {"ExtractImagePatches ExtractVolumePatches", ImportPatches},
     {"FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", ImportFusedBatchNorm},
     {"LRN", ImportLrn},
-    {"MatMul _FusedMatMul",
-     [](const NodeCall& c) {
-       return ApplyFusedOps(c, MatMul(c[0], c[1], c.Flag("transpose_a"), c.Flag("transpose_b")));
-     }},
-    {"ResizeBicubic", ImportResize<op::Interpolation::kCubic>},
-    {"ResizeBilinear", ImportResize<op::Interpolation::kLinear>},
-    {"ResizeNearestNeighbor", ImportResize<op::Interpolation::kNearest>},
-    {"SpaceToBatchND", ImportSpaceToBatch},
+    {"Softmax LogSoftmax",
+     [](const NodeCall& c) { return Softmax(c[0], -1, c.op() != "Softmax"); }},
+    {"SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits", ImportCrossEntropy},
 };
 
 }  // namespace

@@ -17,7 +17,9 @@ namespace {
 const OpRule* FindRule(std::string_view op) {
   static const auto rules = [] {
     std::map<std::string_view, const OpRule*> all;
-    for (const auto& family : {MathRules(), ArrayRules(), NetworkRules(), ControlRules()}) {
+    for (const auto& family : {ArrayRules(), ColourRules(), ControlRules(), ConvolutionRules(),
+                               ImageRules(), IndexRules(), ListRules(), MathRules(), MatrixRules(),
+                               NetworkRules(), QuantizeRules(), ReductionRules(), SearchRules()}) {
       for (const OpRule& rule : family) {
         for (const std::string_view name : WordsOf(rule.names)) all[name] = &rule;
       }
@@ -28,7 +30,7 @@ const OpRule* FindRule(std::string_view op) {
   if (found != rules.end()) return found->second;
   static constexpr OpRule kElementwise = {
       "", [](const NodeCall& call) {
-        const Elementwise& function = *FindElementwise(call.node().op);
+        const Elementwise& function = *FindElementwise(call.op());
         return function.unary != nullptr ? function.unary(call[0])
                                          : function.binary(call[0], call[1]);
       }};
@@ -38,20 +40,22 @@ const OpRule* FindRule(std::string_view op) {
 // Strings and the like enter a graph through these ops.
 bool HasForeignType(const FlatNode& node) {
   return IsOneOf(node.op,
-                 "Const Placeholder PlaceholderWithDefault Variable VariableV2 VarHandleOp") &&
+                 "Const Placeholder PlaceholderV2 PlaceholderWithDefault Variable VariableV2 "
+                 "VarHandleOp") &&
          !ElementTypeFor(node.def->Int("dtype", kDtFloat)).ok();
 }
 
-// A file does not tell a list of one from a single value, so it arrives as the value.
+// A list of one arrives as the value.
 template <typename T>
 AttributeValue ValueOrList(const std::vector<T>& list) {
   return list.size() == 1 ? AttributeValue(list[0]) : AttributeValue(list);
 }
 
+// Every attribute is handed on, and is the op's own to read.
 Exprs CallCustomOp(const NodeCall& call, const CustomOp& definition) {
   Builder& b = call.builder();
   op::Custom custom = {.definition = std::make_shared<const CustomOp>(definition)};
-  for (const auto& [name, attr] : call->attrs) {
+  for (const auto& [name, attr] : call.node().def->attrs) {
     if (!attr.ints.empty()) custom.attributes[name] = ValueOrList(attr.ints);
     if (!attr.reals.empty()) custom.attributes[name] = ValueOrList(attr.reals);
     if (!attr.texts.empty()) custom.attributes[name] = ValueOrList(attr.texts);
@@ -69,53 +73,11 @@ Exprs CallCustomOp(const NodeCall& call, const CustomOp& definition) {
 
 }  // namespace
 
-Expr NodeCall::operator[](int input) const {
-  if (input >= 0 && input < size()) return translator_->ValueOf(node_->inputs[input]);
-  return Refuse(builder(), Invalid("it has only ", size(), " inputs"));
-}
-
-Exprs NodeCall::Inputs(int begin, int end) const {
-  Exprs values = {(*this)[begin]};
-  for (int i = begin + 1; i < end; ++i) values.push_back((*this)[i]);
-  return values;
-}
-
-int64_t NodeCall::ConstantInt(int input, std::string_view what) const {
-  const Ints values = ConstantInts((*this)[input], what);
-  if (values.size() == 1) return values[0];
-  builder().Fail(Invalid(what, " must be one value, not ", values.size()));
-  return 0;
-}
-
-std::optional<NodeCall> NodeCall::Producer(int input) const {
-  for (const FlatNode* reader = node_; input < std::ssize(reader->inputs); input = 0) {
-    const Edge edge = reader->inputs[input];
-    if (translator_->IsFed(edge)) break;
-    reader = &translator_->graph()[edge.node];
-    if (reader->op != "Identity") return NodeCall(*translator_, edge.node);
-  }
-  return std::nullopt;
-}
-
-ElementType NodeCall::Type(std::string_view attr, DataType usual) const {
-  const absl::StatusOr<ElementType> type = ElementTypeFor(node_->def->Int(attr, usual));
-  builder().Fail(type.status());
-  return type.value_or(ElementType::kF32);
-}
-
 bool IsSupported(const FlatNode& node, const LoadOptions& options) {
   if (FindCustomOp(options, "", node.op) != nullptr) return true;
   // The translator follows the first four itself, and a faulty node has a message of its own.
   if (IsOneOf(node.op, "Switch RefSwitch Merge RefMerge") || !node.fault.ok()) return true;
   return FindRule(node.op) != nullptr && !HasForeignType(node);
-}
-
-bool WritesVariable(const FlatNode& node) {
-  return node.op.starts_with("Assign") || node.op.starts_with("ResourceScatter") ||
-         node.op.starts_with("ResourceApply") || node.op.starts_with("Apply") ||
-         IsOneOf(node.op,
-                 "ScatterUpdate ScatterAdd ScatterSub ScatterNdUpdate StridedSliceAssign "
-                 "ResourceStridedSliceAssign");
 }
 
 std::string CensusName(const FlatNode& node) {
@@ -124,13 +86,15 @@ std::string CensusName(const FlatNode& node) {
 }
 
 Exprs TranslateOp(const NodeCall& call) {
-  const std::string_view op = call.node().op;
+  const std::string_view op = call.op();
   if (const CustomOp* custom = FindCustomOp(call.translator().environment().options, "", op)) {
     return CallCustomOp(call, *custom);
   }
   const OpRule* rule = FindRule(op);
   if (rule == nullptr) return {Refuse(call.builder(), Invalid("it has ", call.size(), " inputs"))};
-  return rule->one != nullptr ? Exprs{rule->one(call)} : rule->many(call);
+  Exprs results = rule->one != nullptr ? Exprs{rule->one(call)} : rule->many(call);
+  call.Finish(results);
+  return results;
 }
 
 }  // namespace infer::tf

@@ -1,0 +1,1 @@
+"""Small graphs of TensorFlow's ops and public functions, in each form that it saves."""

@@ -1,1 +1,0 @@
-"""Makes models with TensorFlow, and checks that libinfer gives TensorFlow's answers."""
