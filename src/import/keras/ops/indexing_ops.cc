@@ -208,7 +208,15 @@ constexpr OpRule kIndexingOps[] = {
     {"Trace linalg.trace", TraceOp},
     {"Tril", TriangleOp<false>},
     {"Triu", TriangleOp<true>},
-    {"embedding_lookup", [](const OpCall& c) { return Gather(c.x(), c.Needed("ids")); }},
+    {"embedding_lookup",
+     [](const OpCall& c) {
+       // It matters only to a table in several parts.
+       c.Text("partition_strategy");
+       c.Flag("validate_indices");
+       if (!c.Find({0, "params"}).items.empty() && !c.Find({0, "params"}).Tensors().empty())
+         return c.Refuse(Unsupported("a table in parts"));
+       return Gather(c.x(), IndexOperand(c, "ids"));
+     }},
     {"gather", GatherOp},
     {"gather_nd", GatherNdOp},
     {"linalg.band_part", BandOp},

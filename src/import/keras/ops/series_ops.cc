@@ -66,8 +66,7 @@ Expr EvenlySpacedOp(const OpCall& c) {
   if (c.Flag("retstep")) return c.Refuse(Unsupported("the option retstep"));
   const Exprs ends = c.Promoted({c.Find({0, "start"}), c.Find({1, "stop"})}, Promotion::kWeakReal);
   const bool geometric = c.name() == "Geomspace";
-  const ElementType usual = IsFloat(ends[0].type()) ? ends[0].type() : ElementType::kF64;
-  const ElementType type = c.Type("dtype", geometric ? ElementType::kF32 : usual);
+  const ElementType type = c.Type("dtype", geometric ? ElementType::kF32 : ends[0].type());
   if (!IsFloat(type)) return c.Refuse(Unsupported("a series of ", type));
   const int64_t axis = c.Integer("axis", 0);
   const auto place = [&](Expr end) {
