@@ -133,7 +133,8 @@ TEST_F(Tuning, RecordsEveryLayerAndThenFollowsTheFile) {
   for (const Vendor& vendor : Vendors()) {
     const std::string text = Favour(vendor.backend);
     EXPECT_NE(text.find(vendor.load().value()), std::string::npos);
-    EXPECT_EQ(StepsOn(vendor.backend), 6);
+    // oneDNN is not given the ELU.
+    EXPECT_EQ(StepsOn(vendor.backend), vendor.backend == Backend::kOneDnn ? 5 : 6);
     EXPECT_EQ(folder_.Read("cache"), text);
   }
 }
