@@ -268,6 +268,7 @@ _BY_NAMES = {
     "src_is_causal tgt_is_causal": _one_of(False, None),
     "dropout_p": _one_of(0.0),
     "training train inplace sparse": _one_of(False),
+    "sorted": _one_of(True),  # The order is undefined otherwise.
     "align_corners recompute_scale_factor": _one_of(None, True, False),
     "value: k:float threshold: margin:": Site.number,
     "reduction": _one_of("mean", "none", "sum", "batchmean"),
