@@ -14,6 +14,8 @@ from differential.sample import RejectedError, Sample, is_real
 
 ATTEMPTS = 12  # Most arguments suit only some operands.
 MOST_ELEMENTS = 4000
+# An export takes twice as long as all else, and holds TensorFlow's ops, not Keras's.
+_EXPORTED_SHARE = 0.15
 # The framework subtracts these from numbers near one, so its own small results are off by that
 # number's rounding.
 _NEAR_ONE = re.compile(r"\.(s?elu|gelu|squareplus|hard_s(igmoid|ilu|wish)|log_softmax)$")
@@ -127,6 +129,8 @@ def generate(keras, functions, draw, folder, formats, is_sound=lambda *call: Tru
     with rejecting():
         model = keras.Model([x.tensor for x in graph.inputs], [y.tensor for y in graph.outputs])
     trials = [[x.arrays[trial] for x in graph.inputs] for trial in (0, 1)]
+    if not draw.chance(_EXPORTED_SHARE) and list(formats) != ["saved_model"]:
+        formats = [name for name in formats if name != "saved_model"]
     files = save(keras, model, folder, formats, trials)
     for trial in {id(t): t for file in files for t in file.trials}.values():
         for output, expected in zip(graph.outputs, trial.outputs, strict=True):

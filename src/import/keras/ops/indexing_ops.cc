@@ -50,7 +50,8 @@ Expr GatherOp(const OpCall& c) {
   const int64_t given = c.Integer("batch_dims", 0);
   const int64_t batch = given < 0 ? given + RankOf(indices) : given;
   const int64_t axis = AxisOf(x, c.Integer("axis", batch));
-  if (batch == 0) return Gather(x, indices, axis);
+  // Told to gather along the first axis, TensorFlow ignores batch_dims.
+  if (batch == 0 || c.Integer("axis", 1) == 0) return Gather(x, indices, axis);
   if (batch < 0 || batch > axis) return c.Refuse(Invalid("its batch_dims cannot be ", given));
   const Expr outer = CountOf(x, 0, batch);
   const Expr blocks =
