@@ -2,12 +2,15 @@
 
 import fnmatch
 import functools
+import importlib
 import inspect
+import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
 from torch import nn
+from torch.onnx._internal import torchscript_exporter
 from torch.onnx._internal.torchscript_exporter import registration
 
 LEFT_OUT = {
@@ -105,6 +108,9 @@ def _overloads_of(name):
 @functools.cache
 def operators(dynamo):
     """A list of overloads for each ATen operator that the exporter has a translation for."""
+    # The exporter registers each opset's translations only when its module is first imported.
+    for module in pkgutil.iter_modules(torchscript_exporter.__path__):
+        importlib.import_module(f"{torchscript_exporter.__name__}.{module.name}")
     names = set(registration.registry.all_functions())
     if dynamo:
         from onnxscript.function_libs.torch_lib import ops  # noqa: F401

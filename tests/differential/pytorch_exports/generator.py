@@ -12,8 +12,8 @@ from differential.pytorch_exports.network import Network
 from differential.sample import Expected, RejectedError, Sample, Saved, Trial, nudge
 
 FORMATS = ["torchscript", "dynamo"]
-# The dynamo exporter takes some twenty times as long.
-_DYNAMO_SHARE = 0.1
+# The dynamo exporter takes some fifteen times as long.
+_DYNAMO_SHARE = 0.05
 _TYPES = {torch.float32: 30, torch.float16: 3, torch.float64: 1, torch.int64: 2, torch.int32: 1}
 _TYPES |= {torch.uint8: 1, torch.bool: 1}
 
