@@ -13,6 +13,29 @@ TYPES = {
 REALS = [0.5, 2.0, -1.5, 0.0, 1.0, 128.0, 0.1, -3.0]
 INTEGERS = [2, 1, 0, -1, 3, -3, 100]
 EQUATIONS = ["...i,...i->...", "ab,ab->ab", "abc,cd->abd", "ab,bc", "...ij,...jk->...ik", "ab->ba"]
+# Parameters that take a plain value of one kind.
+COUNTS = """
+    n N num order depth num_classes num_segments maxlength maxlen minlength kth block_size
+    depth_radius sequence_length sequence_stride target_height target_width
+"""
+OFFSETS = """
+    batch_dims offset_height offset_width begin_mask end_mask ellipsis_mask new_axis_mask
+    shrink_axis_mask top_padding left_padding bottom_padding right_padding top_cropping
+    left_cropping bottom_cropping right_cropping
+"""
+NUMBERS = """
+    alpha beta bias scale negative_slope threshold default default_value max_value max_val initial
+    x_min x_max clip_value_min clip_value_max constant_values fill_value nan posinf neginf gamma
+    gain clip_norm contrast_factor saturation_factor padding_value dx on_value off_value stop step
+    limit delta base attn_logits_soft_cap
+"""
+FLAGS = """
+    keepdims approximate exclusive reverse sorted stable equal_nan invert increasing assume_unique
+    synchronized rms_scaling is_causal antialias crop_to_aspect_ratio pad_to_aspect_ratio
+    preserve_aspect_ratio transpose_a transpose_b adjoint_a adjoint_b a_is_sparse b_is_sparse grad_a
+    grad_b conjugate validate_indices saturate binary_output endpoint return_index return_inverse
+    return_counts
+"""
 _SPATIAL = re.compile(r"conv|pool|image\.|space|fold|response")
 
 
@@ -251,6 +274,11 @@ class Arguments:
             return [1, *sizes, 1]
         return sizes[0] if self._draw.chance(0.3) else sizes
 
+    def repeats(self):
+        by_axis = self._each_axis(self._small(1, 2))()
+        by_element = [self._draw.integer(0, 2) for _ in range(self._length())]
+        return self._draw.pick([2, 0, by_axis, [3], by_element])
+
     def kernel(self):
         sizes = [self._draw.integer(1, 3) for _ in self.x.dims[2:]]
         self._channels = (
@@ -299,14 +327,8 @@ class Arguments:
         return [
             ("x1 x2 x y other values output labels logits image2 weights", self.partner),
             ("b", self.number if "squareplus" in name else self.partner),
-            (
-                "key value",
-                self.subscript
-                if "get_item" in name
-                else self.alike
-                if self._promotes
-                else self.number,
-            ),
+            ("key" if "get_item" in name else "", self.subscript),
+            ("key value", self.alike if self._promotes else self.number),
             ("subscript", self.subscript),
             ("axis dim", self.axis),
             ("axes perm", self.axes),
@@ -350,18 +372,7 @@ class Arguments:
             ("fill_mode", among("constant", "nearest", "reflect")),
             ("start_indices begin", self._each_axis(small(0, 1))),
             ("end", self._each_axis(small(-3, 4))),
-            (
-                "repeats multiples",
-                lambda: draw.pick(
-                    [
-                        2,
-                        0,
-                        self._each_axis(small(1, 2))(),
-                        [3],
-                        [draw.integer(0, 2) for _ in range(self._length())],
-                    ]
-                ),
-            ),
+            ("repeats multiples", self.repeats),
             (
                 "indices_or_sections num_or_size_splits",
                 among(2, 1, 3, [1], [1, 2], [1, -1], [0, 1, 1]),
@@ -384,29 +395,9 @@ class Arguments:
             ("bad_indices_policy", among("", "ERROR")),
             ("epsilon variance_epsilon rtol atol", among(1e-3, 0.5, 1e-12)),
             ("k offset decimals num_lower num_upper", small(-2, 3)),
-            (
-                "n N num order depth num_classes num_segments maxlength maxlen minlength kth block_size "
-                "depth_radius sequence_length sequence_stride target_height target_width",
-                small(1, 4),
-            ),
-            (
-                "batch_dims offset_height offset_width begin_mask end_mask ellipsis_mask new_axis_mask "
-                "shrink_axis_mask top_padding left_padding bottom_padding right_padding top_cropping "
-                "left_cropping bottom_cropping right_cropping",
-                small(0, 2),
-            ),
-            (
-                "alpha beta bias scale negative_slope threshold default default_value max_value max_val "
-                "initial x_min x_max clip_value_min clip_value_max constant_values fill_value nan posinf "
-                "neginf gamma gain clip_norm contrast_factor saturation_factor padding_value dx on_value off_value stop step limit delta base attn_logits_soft_cap",
-                self.number,
-            ),
-            (
-                "keepdims approximate exclusive reverse sorted stable equal_nan invert increasing "
-                "assume_unique synchronized rms_scaling is_causal antialias crop_to_aspect_ratio "
-                "pad_to_aspect_ratio preserve_aspect_ratio transpose_a transpose_b adjoint_a adjoint_b "
-                "a_is_sparse b_is_sparse grad_a grad_b conjugate validate_indices saturate binary_output endpoint return_index return_inverse return_counts",
-                among(True, False),
-            ),
+            (COUNTS, small(1, 4)),
+            (OFFSETS, small(0, 2)),
+            (NUMBERS, self.number),
+            (FLAGS, among(True, False)),
             ("sparse ragged flash_attention retstep", among(False)),
         ]

@@ -184,6 +184,7 @@ TEST(KerasOps, ANodeOfAGraphHasConstantsAndAttributes) {
 TEST(KerasOps, WhatIsNotUnderstoodIsRefused) {
   EXPECT_ERROR(LoadOp("Sum", "'axis': [0], 'where': [true]"), "UNIMPLEMENTED", "where");
   EXPECT_ERROR(LoadOp("Sum", "'axis': 'last'"), "axis");
+  EXPECT_ERROR(LoadOp("GetItem", "", "['first']"), "no number");
   EXPECT_ERROR(LoadOp("Sum", "'axis': 2"), "has no axis 2");
   EXPECT_ERROR(LoadOp("Moveaxis", "'source': [0, 0], 'destination': [0, 1]"), "cannot move");
   EXPECT_ERROR(LoadFunction("strings.split", ""), "unsupported layers", "strings.split");

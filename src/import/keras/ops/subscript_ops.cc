@@ -24,7 +24,7 @@ Argument Member(const Argument& dictionary, std::string_view key) {
 
 Expr SubscriptBound(const OpCall& c, const Argument& argument) {
   const Expr bound = c.Operand(argument);
-  if (!bound) return {};
+  if (!bound) return bound;
   if (!IsInteger(bound.type()) || bound.fact().rank() != 0) {
     return c.Refuse(Unsupported("a subscript of ", ToString(bound.fact())));
   }

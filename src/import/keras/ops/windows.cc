@@ -49,7 +49,7 @@ op::Window SlidingWindow(const LayerCall& call, const Ints& size, const Ints& di
   if (padding == "same") {
     window.padding = op::Padding::kSameUpper;
   } else if (padding == "causal" && size.size() == 1) {
-    window.pads_begin = {(std::min(size[0], kLargestWindowNumber) - 1) * window.dilations[0]};
+    window.pads_begin = {(size[0] - 1) * window.dilations[0]};
   } else if (padding != "valid") {
     call.Refuse(Invalid("the padding cannot be '", padding, "'"));
   }
@@ -59,6 +59,7 @@ op::Window SlidingWindow(const LayerCall& call, const Ints& size, const Ints& di
 op::Window KernelWindow(const LayerCall& call, Expr kernel) {
   Ints size = kernel.fact().shape;
   size.resize(std::max(size.rank() - 2, 0));
+  for (int64_t& length : size) length = std::min(length, kLargestWindowNumber);
   op::Window window = SlidingWindow(call, size, SpatialOption(call, "dilation_rate", size.rank()));
   if (window.strides.empty()) window.strides.assign(size.size(), 1);
   return window;
