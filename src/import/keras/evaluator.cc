@@ -89,7 +89,7 @@ Values ApplyRule(const LayerCall& call, const LayerRule& rule) {
   if (!keeps && (!casts || call.input_count() == 0 || results.empty())) return results;
   const Value input = call.input();
   if (results[0].x.id() == input.x.id()) return {input};
-  if (keeps) results[0].mask = input.mask;
+  if (keeps) results[0].mask = call.handed_mask();
   return results;
 }
 

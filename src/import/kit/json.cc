@@ -78,7 +78,7 @@ class JsonReader {
   bool start_object(size_t /*size*/) { return Open(Json::Kind::kObject); }
   bool start_array(size_t /*size*/) { return Open(Json::Kind::kArray); }
   bool end_object() {
-    std::ranges::sort(open_.back().items_, {}, &Json::key_);
+    std::ranges::stable_sort(open_.back().items_, {}, &Json::key_);
     return end_array();
   }
   bool end_array() {
@@ -139,8 +139,9 @@ const Json& Json::Null() {
 
 const Json& Json::operator[](std::string_view key) const {
   if (!is_object()) return Null();
-  const auto found = std::ranges::lower_bound(items_, key, std::less<>(), &Json::key_);
-  return found != items_.end() && found->key_ == key ? *found : Null();
+  // Of several with one key the last counts, as in Python and JavaScript.
+  const auto after = std::ranges::upper_bound(items_, key, std::less<>(), &Json::key_);
+  return after != items_.begin() && after[-1].key_ == key ? after[-1] : Null();
 }
 
 }  // namespace infer

@@ -1,5 +1,7 @@
 """Models of Keras 3's layers."""
 
+import functools
+
 import keras
 import tensorflow as tf
 from keras.src import backend
@@ -8,10 +10,9 @@ from differential.keras_models import networks
 from differential.keras_models.saving import FORMATS
 
 __all__ = ["FORMATS", "generate"]
-_add = backend.numpy.add
 
 
-def _add_by_broadcasting(x1, x2):
+def _add_by_broadcasting(add, x1, x2):
     """Before 3.16, Keras adds a column along any axis of its length, on TensorFlow only."""
     if (
         len(getattr(x2, "shape", ())) > 1
@@ -19,10 +20,11 @@ def _add_by_broadcasting(x1, x2):
         and len(getattr(x1, "shape", ())) > 1
     ):
         x2 = tf.broadcast_to(x2, tf.broadcast_dynamic_shape(tf.shape(x1), tf.shape(x2)))
-    return _add(x1, x2)
+    return add(x1, x2)
 
 
-backend.numpy.add = _add_by_broadcasting
+if hasattr(backend, "numpy"):
+    backend.numpy.add = functools.partial(_add_by_broadcasting, backend.numpy.add)
 
 
 def generate(draw, folder, formats):

@@ -38,6 +38,10 @@ class _Source:
         return values.astype(tf.as_dtype(self.tensor.dtype).as_numpy_dtype)
 
 
+def _shown(value):
+    return list(map(_shown, value)) if isinstance(value, list) else getattr(value, "name", value)
+
+
 class _Network:
     """What the models that make up one sample have in common."""
 
@@ -46,6 +50,7 @@ class _Network:
         self.keras3 = keras.__name__ == "keras"
         self.classes = catalogue.layer_classes(keras)
         self.lines = []
+        self.fine_tuned = False
         self.calls = []  # Each layer that took one tensor, with the shape of that, for sharing.
 
     def candidates(self, shape, lone):
@@ -73,7 +78,7 @@ class _Network:
             options["trainable"] = False
         with rejecting():
             layer = self.classes[name](**options)
-        shown = (f"{key}={getattr(value, 'name', value)!r}" for key, value in options.items())
+        shown = (f"{key}={_shown(value)!r}" for key, value in options.items())
         self.lines.append(f"{layer.name} = {name}({', '.join(shown)})")
         return layer
 
@@ -87,6 +92,7 @@ class _Network:
             model.trainable = False
         if freezing == "thaw the last":
             model.layers[-1].trainable = True
+            self.fine_tuned = True
         if freezing == "one layer":
             draw.pick(model.layers).trainable = False
         self.lines.append(f"{model.name} = {type(model).__name__} of those, frozen: {freezing}")
@@ -339,6 +345,11 @@ def generate(keras, draw, folder, formats):
     randomize(model, rng)
     if network.keras3 and policy == "float32" and not mixes_policies and draw.chance(0.2):
         _quantize(draw, keras, model, network.lines)
+    if network.fine_tuned:
+        # The files then hold an optimiser's state too.
+        with rejecting():
+            model.compile("adam", "mse")
+            model.optimizer.build(model.trainable_variables)
     fixed_batch = scope.sources[0].tensor.shape[0]
     inputs = [
         [source.array(rng, fixed_batch or batch, steps) for source in scope.sources]

@@ -36,12 +36,12 @@ TEST(KerasLayers, StatisticsBeyondF16SurviveAMixedPolicy) {
   EXPECT_TRUE(Gives(model, {F32({1, 1}, {500})}, {MakeTensor(ElementType::kF16, {1, 1}, {0.5})}));
 }
 
-TEST(KerasLayers, SoftmaxOverNoneIsOverAllAxesInKeras3) {
+TEST(KerasLayers, SoftmaxOverNoneIsOverAllAxesSinceKeras214) {
   const KerasLayer softmax = {"Softmax", "s", "'axis': null"};
   const Tensor x = F32({2, 2}, {0, 0, 0, 0});
   EXPECT_TRUE(
       Gives(LoadLayer(kKeras3, "2", softmax), {x}, {F32({2, 2}, {0.25, 0.25, 0.25, 0.25})}));
-  EXPECT_TRUE(Gives(LoadLayer(kKeras2, "2", softmax), {x}, {F32({2, 2}, {0.5, 0.5, 0.5, 0.5})}));
+  EXPECT_TRUE(Gives(LoadLayer("2.13.1", "2", softmax), {x}, {F32({2, 2}, {0.5, 0.5, 0.5, 0.5})}));
 }
 
 TEST(KerasLayers, UnitNormalizationHasEachVersionsEpsilon) {

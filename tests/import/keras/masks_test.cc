@@ -62,7 +62,7 @@ TEST(KerasMasks, MergesPassOverMaskedValuesSinceKeras34) {
 TEST(KerasMasks, AMergedStepCountsInAnyInputOrInAll) {
   const KerasLayer model = OverMasked({{"Add", "sum", "", {"a", "b"}}, MeanOf("sum")});
   EXPECT_TRUE(Yields(LoadKeras(kKeras3, model), {-1.5}));
-  EXPECT_TRUE(Yields(LoadKeras("3.3.3", model), {1}));
+  EXPECT_TRUE(Yields(LoadKeras("3.3.3", model), {-1}));
   EXPECT_TRUE(Yields(LoadKeras(kKeras2, model), {1}));
 }
 
@@ -91,6 +91,35 @@ TEST(KerasMasks, NoneTakesAMaskAwayOnlyInKeras2) {
   mean.keywords = "'mask': null";
   EXPECT_TRUE(Yields(LoadKeras(kKeras2, OverMasked({mean})), {-2}));
   EXPECT_TRUE(Yields(LoadKeras(kKeras3, OverMasked({mean})), {-3}));
+}
+
+TEST(KerasMasks, AMaskThatIsPassedIsHandedOnSinceKeras311) {
+  const KerasLayer recurrence = {"SimpleRNN",
+                                 "r",
+                                 "'use_bias': false, 'return_sequences': true",
+                                 {"x"},
+                                 "'mask': [[true, false, true]]"};
+  const SavedWeights copies = {{"layers/simple_rnn/cell/vars/0", {1, 1}, {1}},
+                               {"layers/simple_rnn/cell/vars/1", {1, 1}, {0}}};
+  const KerasLayer model = OverMasked({recurrence, MeanOf("r")});
+  EXPECT_TRUE(Yields(LoadKeras("3.10.0", model, copies), {-4.0 / 3}));
+  EXPECT_TRUE(Yields(LoadKeras(kKeras3, model, copies), {-1}));
+}
+
+TEST(KerasMasks, ACastToTheLayersTypeKeepsAMaskSinceKeras314) {
+  const KerasLayer model =
+      OverMasked({{"Dropout", "wide", "'dtype': 'float64'", {"a"}}, MeanOf("wide")});
+  EXPECT_TRUE(Yields(LoadKeras("3.13.0", model), {-2}));
+  EXPECT_TRUE(Yields(LoadKeras(kKeras3, model), {-3}));
+}
+
+TEST(KerasMasks, APlainOpDropsAMaskUnlessItGivesTheSameTensor) {
+  const auto load = [&](const std::string& options, const std::string& keywords) {
+    return LoadKeras(kKeras2,
+                     OverMasked({{"TFOpLambda", "op", options, {"a"}, keywords}, MeanOf("op")}));
+  };
+  EXPECT_TRUE(Yields(load("'function': 'identity'", ""), {-2}));
+  EXPECT_TRUE(Yields(load("'function': 'cast'", "'dtype': 'float32'"), {-3}));
 }
 
 TEST(KerasMasks, AttentionSeesMasksSinceKeras210) {

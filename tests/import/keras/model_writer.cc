@@ -61,7 +61,8 @@ std::string KerasLayer::Json() const {
   const auto append = [&](std::string* out, const std::string& layer) {
     absl::StrAppend(out, "['", layer, "', 0, 0, {", keywords, "}]");
   };
-  const std::string node = absl::StrCat("[", absl::StrJoin(reads, ", ", append), "]");
+  std::string node = absl::StrJoin(reads, ", ", append);
+  if (type != "TFOpLambda") node = absl::StrCat("[", node, "]");
   return Requoted(absl::StrCat("{'class_name': '", type, "', 'config': {'name': '", name, "'",
                                options.empty() ? "" : ", ", options, "}, 'inbound_nodes': [",
                                reads.empty() ? "" : node, "]}"));

@@ -86,6 +86,11 @@ TEST(KerasUnread, ValuesOfTheWrongKindAreRefused) {
   EXPECT_ERROR(LoadAlone({"Flatten", "f"}, "'2'"), "'batch_shape' must be");
 }
 
+TEST(KerasUnread, OfTwoOptionsWithOneNameTheLastCounts) {
+  EXPECT_TRUE(Gives(LoadAlone({"LeakyReLU", "l", "'alpha': 2, 'alpha': 0.5"}),
+                    {F32({1, 2}, {-4, 4})}, {F32({1, 2}, {-2, 4})}));
+}
+
 TEST(KerasUnread, AScalarMayBeSavedAsAnArray) {
   for (const std::string slope :
        {"0.5", "[0.5]", "{'type': 'ndarray', 'value': 0.5}",

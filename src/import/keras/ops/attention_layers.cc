@@ -234,7 +234,8 @@ Values AttentionLayer(const LayerCall& c) {
     weights = Softmax(mask ? Lowered(scores, mask) : scores, -1);
   }
   const Expr y = MatMul(weights, real(value));
-  Values results = {{query.mask ? Where(Unsqueeze(query.mask, {-1}), y, 0) : y, query.mask}};
+  Values results = {{query.mask ? Where(Unsqueeze(query.mask, {-1}), y, 0) : y}};
+  if (c.translation().masks_leave_lists()) results[0].mask = c.handed_mask();
   if (c.Flag("return_attention_scores")) results.push_back({weights});
   return results;
 }

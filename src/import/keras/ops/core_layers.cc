@@ -64,8 +64,9 @@ Expr ActivationLayer(const LayerCall& c) {
 Expr SoftmaxLayer(const LayerCall& c) {
   Ints axes = c.Integers("axis");
   if (axes.empty()) axes = {-1};
-  // To Keras 3, None means all of them.
-  if (c.translation().keras3 && c.layer().config().has("axis") && c.Option("axis").is_null()) {
+  // Since Keras 2.14, None means all of them.
+  if (c.translation().Since(2, 14) && c.layer().config().has("axis") &&
+      c.Option("axis").is_null()) {
     axes = IdentityPermutation(RankOf(c.x()));
   }
   return MaskedSoftmax(c, c.x(), c.uncast_mask(), axes, c.Flag("robust_masking"));

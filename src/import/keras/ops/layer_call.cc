@@ -45,6 +45,7 @@ void LayerCall::TakeMasks() {
     const Expr own = !in_list                ? TensorOf(mask)
                      : i < mask.items.size() ? TensorOf(mask.items[i])
                                              : Expr();
+    if (i == 0) own_mask_ = inputs_[i].mask;
     if (own || none_clears) inputs_[i].mask = own ? Cast(own, ElementType::kBool) : own;
     if (i == 0) given_mask_ = own;
   }
@@ -143,7 +144,11 @@ ElementType LayerCall::real_type() const {
 Value LayerCall::Autocast(const Value& value) const {
   if (layer_->kind != Layer::Kind::kLayer || !value.x || !IsFloat(value.x.type())) return value;
   const ElementType type = Flag("autocast", true) ? policy_type() : value.x.type();
-  if (value.x.type() != type) return {Widen(Cast(value.x, type)), value.mask};
+  if (value.x.type() != type) {
+    // Keras 3.0 to 3.13 leave the mask behind on the tensor that they cast.
+    const bool lost = translation_->keras3 && !translation_->Since(3, 14) && !given_mask_;
+    return {Widen(Cast(value.x, type)), lost ? Expr() : value.mask};
+  }
   return {
       .x = value.wide ? value.wide : Widen(value.x), .mask = value.mask, .object = value.object};
 }
@@ -158,6 +163,11 @@ Values LayerCall::inputs() const {
   Values values;
   for (size_t i = 0; i < inputs_.size(); ++i) values.push_back(input(i));
   return values;
+}
+
+Expr LayerCall::handed_mask() const {
+  const bool own = given_mask_ && translation_->keras3 && !translation_->Since(3, 11);
+  return own ? own_mask_ : input().mask;
 }
 
 Value LayerCall::uncast_input(size_t index) const {

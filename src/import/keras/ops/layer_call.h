@@ -49,6 +49,8 @@ struct Translation {
   bool Since(int major, int least_minor) const {
     return std::pair(keras3 ? 3 : 2, minor) >= std::pair(major, least_minor);
   }
+  // In Keras 3.0 to 3.3 a layer that takes a list of tensors hands on no mask.
+  bool masks_leave_lists() const { return !keras3 || Since(3, 4); }
 };
 
 // A layer while it is translated. What it lacks, or has of the wrong kind, fails the builder. Each
@@ -90,6 +92,9 @@ class LayerCall {
 
   // The first input's mask. One that was passed as an argument keeps its type.
   Expr uncast_mask() const { return given_mask_ ? given_mask_ : uncast_input().mask; }
+
+  // The one that a layer hands on, which in Keras 3.0 to 3.10 is never one that was passed.
+  Expr handed_mask() const;
 
   // By position or by keyword, and failing both, from the configuration.
   Argument ArgumentAt(size_t position, std::string_view name) const;
@@ -149,6 +154,7 @@ class LayerCall {
   const KnownValues* known_;
   Values inputs_;
   Expr given_mask_;
+  Expr own_mask_;  // The first input's, before a given one took its place.
   std::optional<ElementType> policy_;
   // Its operands are `inputs_`, and then the other positional arguments.
   std::shared_ptr<ReadRecord> record_;

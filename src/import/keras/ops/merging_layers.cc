@@ -14,7 +14,7 @@
 namespace infer::keras {
 namespace {
 
-// Until Keras 3.4 a step counts if it does in all the inputs, and from then on if it does in any.
+// In Keras 2 a step counts if it does in all the inputs, and from 3.4 on if it does in any.
 bool AnyStepCounts(const LayerCall& c) { return c.translation().Since(3, 4); }
 
 // At least one, and all of one type.
@@ -31,6 +31,7 @@ Values MergedInputs(const LayerCall& c) {
 
 Expr MergedMask(const LayerCall& c, const Values& inputs) {
   Expr merged;
+  if (!c.translation().masks_leave_lists()) return merged;
   for (const Value& input : inputs) {
     if (!input.mask && AnyStepCounts(c)) return {};
     if (!input.mask) continue;
@@ -94,7 +95,8 @@ Values ConcatenateLayer(const LayerCall& c) {
   Exprs parts;
   for (const Value& input : inputs) parts.push_back(input.x);
   const Expr y = Concat(parts, axis);
-  if (std::ranges::none_of(inputs, [](const Value& input) { return !!input.mask; })) return {{y}};
+  const auto masked = [](const Value& input) { return !!input.mask; };
+  if (std::ranges::none_of(inputs, masked) || !c.translation().masks_leave_lists()) return {{y}};
   Exprs masks;
   for (const Value& input : inputs) {
     if (!input.mask) {

@@ -73,7 +73,7 @@ Values RecurrentLayer(const LayerCall& c) {
                                         c.Flag("zero_output_for_mask"))) {
     values.push_back({result});
   }
-  if (c.Flag("return_sequences")) values[0].mask = c.input().mask;
+  if (c.Flag("return_sequences")) values[0].mask = c.handed_mask();
   return values;
 }
 
@@ -127,7 +127,7 @@ Values BidirectionalLayer(const LayerCall& c) {
   }
   Values values;
   for (const Expr y : merged) {
-    values.push_back({Cast(y, typed.policy_type()), sequences ? c.input().mask : Expr(), y});
+    values.push_back({Cast(y, typed.policy_type()), sequences ? c.handed_mask() : Expr(), y});
   }
   values.insert(values.end(), last_states.begin(), last_states.end());
   return values;

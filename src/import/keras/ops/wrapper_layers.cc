@@ -55,7 +55,7 @@ Values TimeDistributedLayer(const LayerCall& c) {
   Values results = Apply(keras3 ? UnderWrappersPolicy(c, inner) : inner);
   for (Value& result : results) {
     // Keras 3 hands on the mask that came in. Keras 2 asks the inner layer first.
-    Expr mask = first.mask;
+    Expr mask = c.handed_mask();
     if (!keras3 && result.mask) {
       mask = unfolded(result.mask);
     } else if (!keras3 && mask && RankOf(mask) > 2) {
