@@ -185,19 +185,22 @@ def _export(keras, model, path, oracle):
     try:
         archive = keras.export.ExportArchive()
         archive.track(model)
-        archive.add_endpoint("serve", serve, specs)
+        endpoint = archive.add_endpoint("serve", serve, specs)
         archive.write_out(str(path))
-        names = [f"output_{i}" for i in range(len(model.outputs))]
-
-        def served(arrays):
-            results = archive.serve(*arrays)
-            return [results[name] for name in names]
-
-        return Saved(
-            "saved_model", path.name, oracle.trials(served), [s.name for s in specs], names
-        )
     except Exception:
         return None
+    endpoint = endpoint or archive.serve  # Keras 2 does not return it.
+    names = [f"output_{i}" for i in range(len(model.outputs))]
+
+    def served(arrays):
+        results = endpoint(*arrays)
+        return [results[name] for name in names]
+
+    try:
+        trials = oracle.trials(served)
+    except RejectedError:
+        return None
+    return Saved("saved_model", path.name, trials, [spec.name for spec in specs], names)
 
 
 def save(keras, model, folder, formats, inputs):
