@@ -14,6 +14,7 @@ target_sources(infer_objects PRIVATE
   translator.cc
   variables.cc
   ops/array_ops.cc
+  ops/bessel_ops.cc
   ops/colour_ops.cc
   ops/control_ops.cc
   ops/convolution_ops.cc

@@ -12,14 +12,14 @@ namespace {
 
 using StringList = std::vector<std::string_view>;
 
-absl::StatusOr<StringList> StringOperand(const FlatGraph& graph, const FlatNode& node,
-                                         size_t input) {
+// Nothing if it is computed, as a custom saver may do.
+std::optional<StringList> StringOperand(const FlatGraph& graph, const FlatNode& node,
+                                        size_t input) {
   if (input >= node.inputs.size()) return StringList();
   const FlatNode& constant = graph[graph.Origin(node.inputs[input]).node];
-  if (constant.op != "Const") {
-    return Unsupported("'", node.name, "' computes which tensors it restores");
-  }
-  return ParseStringTensor(constant.def->attr("value").tensor_proto);
+  const absl::StatusOr<StringList> strings =
+      ParseStringTensor(constant.def->attr("value").tensor_proto);
+  return constant.op == "Const" && strings.ok() ? std::optional(*strings) : std::nullopt;
 }
 
 // A short list repeats its last string.
@@ -70,7 +70,7 @@ std::vector<int> Variables::NodesRunBy(const std::string& target) const {
 // TensorFlow 2 keys a variable by its path among Python objects. Both versions keep the ops that
 // would restore it, though, and those pair each key with its variable. A graph may hold other
 // savers too, as for a warm start or for moving averages, and only the model's own counts.
-absl::Status Variables::TraceRestoreOps() {
+void Variables::TraceRestoreOps() {
   std::vector<int> nodes = NodesRunBy(loading_.restore);
   if (nodes.empty()) {
     nodes.resize(graph_.size());
@@ -80,10 +80,10 @@ absl::Status Variables::TraceRestoreOps() {
   for (const int index : nodes) {
     const FlatNode& restore = graph_[index];
     if (restore.op != "RestoreV2") continue;
-    auto& [keys, slices] = operands[index];
-    INFER_ASSIGN_OR_RETURN(keys, StringOperand(graph_, restore, 1));
-    INFER_ASSIGN_OR_RETURN(slices, StringOperand(graph_, restore, 2));
-    for (const std::string_view key : keys) restored_keys_.emplace(key);
+    has_restore_op_ = true;
+    std::optional<StringList> keys = StringOperand(graph_, restore, 1);
+    std::optional<StringList> slices = StringOperand(graph_, restore, 2);
+    if (keys && slices) operands[index] = {*std::move(keys), *std::move(slices)};
   }
   for (const int index : nodes) {
     const FlatNode& assign = graph_[index];
@@ -101,7 +101,6 @@ absl::Status Variables::TraceRestoreOps() {
       sources_.emplace(identity, source);
     }
   }
-  return absl::OkStatus();
 }
 
 absl::StatusOr<Variables::Source> Variables::SourceOf(const FlatNode& variable) const {
@@ -115,7 +114,7 @@ absl::StatusOr<Variables::Source> Variables::SourceOf(const FlatNode& variable) 
     }
     return first->second;
   }
-  if (!restored_keys_.empty()) {
+  if (has_restore_op_) {
     return Unsupported("the model's restore op does not give the variable a saved value");
   }
   return Source{variable.name};
@@ -130,7 +129,7 @@ absl::StatusOr<const FlatNode*> Variables::InitializerOf(const FlatNode& variabl
 
 absl::StatusOr<Tensor> Variables::Read(const FlatNode& variable, Budget& budget) {
   if (!checkpoint_) {
-    INFER_RETURN_IF_ERROR(TraceRestoreOps());
+    TraceRestoreOps();
     INFER_ASSIGN_OR_RETURN(checkpoint_, Checkpoint::Open(folder_, budget));
   }
   INFER_ASSIGN_OR_RETURN(const Source source, SourceOf(variable));

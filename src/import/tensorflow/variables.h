@@ -3,7 +3,6 @@
 
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -37,7 +36,7 @@ class Variables {
 
   static std::vector<Identity> IdentitiesOf(const FlatNode& variable);
   std::vector<int> NodesRunBy(const std::string& target) const;
-  absl::Status TraceRestoreOps();
+  void TraceRestoreOps();
   absl::StatusOr<Source> SourceOf(const FlatNode& variable) const;
 
   const FlatGraph& graph_;
@@ -45,7 +44,7 @@ class Variables {
   std::string folder_;
   std::optional<Checkpoint> checkpoint_;
   std::multimap<Identity, Source> sources_;
-  std::set<std::string> restored_keys_;
+  bool has_restore_op_ = false;
   std::multimap<Identity, const FlatNode*> initializers_;
 };
 

@@ -77,6 +77,13 @@ absl::Status CheckKeys(const Json& object, std::string_view known) {
   return record.Check();
 }
 
+bool SameValues(const Tensor& a, const Tensor& b) {
+  const auto bytes = [](const Tensor& tensor) {
+    return std::string_view(static_cast<const char*>(tensor.data()), tensor.bytes());
+  };
+  return a.type() == b.type() && a.shape() == b.shape() && bytes(a) == bytes(b);
+}
+
 absl::Status SkipStrings(int64_t count, ShardStream& stream) {
   for (int64_t i = 0; i < count; ++i) {
     uint32_t length = 0;
@@ -90,7 +97,6 @@ absl::Status ReadWeight(const Json& entry, ShardStream& stream, Budget& budget, 
   INFER_RETURN_IF_ERROR(CheckKeys(entry, "name shape dtype quantization group"));
   INFER_RETURN_IF_ERROR(CheckKeys(entry["quantization"], "dtype scale min original_dtype"));
   if (!entry["name"].is_string()) return WrongKind(Part::kOption, "name", "a string");
-  if (weights.contains(entry["name"].text())) return Invalid("the manifest lists it twice");
   Shape shape;
   for (const Json& dim : entry["shape"].items()) {
     if (dim.is_number() && static_cast<double>(dim.integer()) == dim.number())
@@ -134,8 +140,13 @@ absl::StatusOr<Weights> ReadManifest(const Json& manifest, const std::string& fo
     INFER_RETURN_IF_ERROR(Annotate(CheckKeys(group, "paths weights"), "weightsManifest"));
     ShardStream stream(group["paths"], folder);
     for (const Json& entry : group["weights"].items()) {
-      const absl::Status status = ReadWeight(entry, stream, budget, weights);
-      if (!status.ok()) return Annotate(status, Cat("weight '", entry["name"].text(), "'"));
+      const std::string& name = entry["name"].text();
+      const Tensor earlier = weights.contains(name) ? weights[name] : Tensor();
+      absl::Status status = ReadWeight(entry, stream, budget, weights);
+      if (status.ok() && earlier && !SameValues(earlier, weights[name])) {
+        status = Invalid("the manifest lists it twice, with different values");
+      }
+      if (!status.ok()) return Annotate(status, Cat("weight '", name, "'"));
     }
   }
   return weights;

@@ -85,11 +85,13 @@ def _transposed_convolution(s, name):
 
 @recipe("FusedPadConv2D FusedResizeAndPadConv2D", Kind.SUMS)
 def _padded_convolution(s, name):
-    shape = (s.size(1, 2), s.size(3, 6), s.size(3, 6), s.size())
+    # TensorFlow's kernel reads a batch's later images from the rows that it cached of the first.
+    shape = (1, s.size(3, 6), s.size(3, 6), s.size())
     pads = [[0, 0], *([s.size(0, 2) for _ in "ab"] for _ in "hw"), [0, 0]]
     size = [[s.size(3, 7), s.size(3, 7)]] if "Resize" in name else []
     kernel = kernel_of(s.size(1, 3), s.size(1, 3), shape[3], s.size())
-    return Data(shape), *size, pads, kernel, {"strides": [1, s.size(1, 2), s.size(1, 2), 1]}
+    image = Given(s.rng.standard_normal(shape))
+    return image, *size, pads, kernel, {"strides": [1, s.size(1, 2), s.size(1, 2), 1]}
 
 
 @recipe("AvgPool AvgPool3D Dilation2D", Kind.SUMS)

@@ -174,7 +174,10 @@ def saved_model_1(export, folder):
 def saved_model_2(export, folder):
     module, policy = _module(export), None
     if module.weights and export.chance(0.4, "small shards"):
-        policy = tf.train.experimental.MaxShardSizePolicy(export.draw.pick([64, 24, 200]))
+        # The policy never ends if a row does not fit in a shard.
+        rows = [np.atleast_1d(value.array)[:1] for value in export.program.having("variable")]
+        size = max(8, *(row.nbytes for row in rows)) * export.draw.pick([1, 2])
+        policy = tf.train.experimental.MaxShardSizePolicy(size)
     options = tf.saved_model.SaveOptions(experimental_sharding_callback=policy)
     tf.saved_model.save(module, str(folder / "model"), module.serve, options)
     return "model", None

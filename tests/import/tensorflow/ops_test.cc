@@ -104,6 +104,19 @@ TEST(TfOps, ArithmeticIsRightAtItsEdges) {
   });
 }
 
+TEST(TfOps, BesselFunctionsHoldOnBothSidesOfTheirSeam) {
+  const Tensor x = Vector({1, 10});
+  ExpectEach({
+      {{"BesselI0", {x}}, {Vector({1.2660658778, 2815.7166285})}},
+      {{"BesselI1e", {Vector({-1, 10})}}, {Vector({-0.2079104153, 0.1212626814})}},
+      {{"BesselJ0", {x}}, {Vector({0.7651976866, -0.2459357645})}},
+      {{"BesselK0", {x}}, {Vector({0.4210244382, 1.778006232e-5})}},
+      {{"BesselK1", {x}}, {Vector({0.6019072302, 1.864877345e-5})}},
+      {{"BesselY0", {x}}, {Vector({0.0882569642, 0.0556711673})}},
+      {{"BesselY1", {x}}, {Vector({-0.7812128213, 0.2490154242})}},
+  });
+}
+
 TEST(TfOps, NearestResizingRoundsItsScaleToF32) {
   // 41 * f32(2 / 82) falls just short of 1.
   std::vector<double> picked(82, 1);

@@ -105,6 +105,8 @@ TEST_F(TfjsUnread, AttributesAndManifestKeysAreNamed) {
   EXPECT_ERROR(Load(R"(, "attr": {"scale": {"f": 2}})", row_), "attribute 'scale'");
   EXPECT_ERROR(Load(R"(, "attrs": {})", row_), "'attrs'");
   EXPECT_ERROR(Load("", row_ + R"(, "order": "F")"), "weight 'w'", "'order'");
+  EXPECT_ERROR(Load("", R"("shape": [1]}, {"name": "w", "dtype": "float32", "shape": [1])"),
+               "twice");
   EXPECT_ERROR(Load("", R"("shape": [1, "2"])"), "'shape' must be a list of integers");
 }
 

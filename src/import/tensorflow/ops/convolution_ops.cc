@@ -76,9 +76,16 @@ Expr ImportGeneralConv(const NodeCall& c) {
 }
 
 Expr ImportPaddedConv(const NodeCall& c) {
+  const bool resizes = c.OpHas("Resize");
+  Expr x = c[0];
+  if (resizes) {
+    x = Cast(
+        ResizeImage(x, c[1], op::Interpolation::kLinear, c.Flag("resize_align_corners"), false),
+        x.type());
+  }
   const bool reflects = c.Choice("mode", "SYMMETRIC REFLECT") == "REFLECT";
-  const Expr x = Pad(c[0], c[1], reflects ? op::PadMode::kReflect : op::PadMode::kSymmetric);
-  return Convolve(x, c[2], ImageLayout(c).WindowOf(c));
+  x = Pad(x, c[resizes ? 2 : 1], reflects ? op::PadMode::kReflect : op::PadMode::kSymmetric);
+  return Convolve(x, c[resizes ? 3 : 2], ImageLayout(c).WindowOf(c));
 }
 
 Expr ImportConvBackprop(const NodeCall& c) {
@@ -218,7 +225,7 @@ constexpr OpRule kConvolutionRules[] = {
      [](const NodeCall& c) {
        return Einsum(std::string(c.Text("equation")), c.List(0, c.size()));
      }},
-    {"FusedPadConv2D", ImportPaddedConv},
+    {"FusedPadConv2D FusedResizeAndPadConv2D", ImportPaddedConv},
     {"MatMul SparseMatMul _FusedMatMul", ImportMatMul},
     {"SpaceToBatch SpaceToBatchND", ImportSpaceToBatch},
 };

@@ -17,9 +17,10 @@ namespace {
 const OpRule* FindRule(std::string_view op) {
   static const auto rules = [] {
     std::map<std::string_view, const OpRule*> all;
-    for (const auto& family : {ArrayRules(), ColourRules(), ControlRules(), ConvolutionRules(),
-                               ImageRules(), IndexRules(), ListRules(), MathRules(), MatrixRules(),
-                               NetworkRules(), QuantizeRules(), ReductionRules(), SearchRules()}) {
+    for (const auto& family :
+         {ArrayRules(), BesselRules(), ColourRules(), ControlRules(), ConvolutionRules(),
+          ImageRules(), IndexRules(), ListRules(), MathRules(), MatrixRules(), NetworkRules(),
+          QuantizeRules(), ReductionRules(), SearchRules()}) {
       for (const OpRule& rule : family) {
         for (const std::string_view name : WordsOf(rule.names)) all[name] = &rule;
       }

@@ -23,6 +23,7 @@ struct OpRule {
 };
 
 std::span<const OpRule> ArrayRules();
+std::span<const OpRule> BesselRules();
 std::span<const OpRule> ColourRules();
 std::span<const OpRule> ControlRules();
 std::span<const OpRule> ConvolutionRules();
