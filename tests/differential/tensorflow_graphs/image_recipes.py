@@ -27,6 +27,9 @@ class _Window:
         ]
         paddings = ["VALID", "SAME", "SAME"] + ["EXPLICIT"] * (explicit and self.spatial == 2)
         self.padding = s.draw.pick(paddings)
+        if self.spatial == 3 and self.padding == "SAME" and "Volume" not in name:
+            # With longer strides Eigen's kernel pads negatively, against the op's definition.
+            self.strides = np.minimum(self.strides, np.array(self.window) + 1).tolist()
         self.pads = [[s.size(0, window - 1) for _ in "ab"] for window in self.window]
 
     def around(self, spatial, batch=1, channels=1):

@@ -28,8 +28,8 @@ recipe(
 recipe(
     "ApproximateEqual Atan2 BitwiseAnd BitwiseOr BitwiseXor Ceil DivNoNan Equal Floor FloorDiv "
     "FloorMod Greater GreaterEqual Invert IsFinite IsInf IsNan LeftShift Less LessEqual LogicalAnd "
-    "LogicalNot LogicalOr Mod MulNoNan NextAfter NotEqual PopulationCount Pow RightShift Rint Round "
-    "SelectV2 Sign ToBool TruncateDiv TruncateMod Where Xdivy Xlog1py Xlogy",
+    "LogicalNot LogicalOr Mod MulNoNan NextAfter NotEqual PopulationCount Pow RightShift Rint "
+    "Round SelectV2 Sign ToBool TruncateDiv TruncateMod Where Xdivy Xlog1py Xlogy",
     Kind.JUMPS,
 )(None)
 recipe("L2Loss", Kind.SUMS)(None)

@@ -46,7 +46,7 @@ class Data:
 
 @dataclass
 class Given:
-    """These values, as a constant or as an input. A bare list or number is nearly always the first."""
+    """These values, as a constant or as an input. A bare list or number is seldom an input."""
 
     values: object
     dtype: str | None = None

@@ -193,6 +193,10 @@ class Program:
             results = step.run(operands)
             if exactly and step.kind in (Kind.POINTWISE, Kind.SUMS):
                 results = step.run_in_f64(operands, results)
+            elif exactly and step.kind.cancels and not all(map(_finite, results)):
+                # TensorFlow may have overflowed on the way to a finite result.
+                pairs = zip(results, step.run_in_f64(operands, results), strict=True)
+                results = [np.where(np.isinf(own.astype("f8")), wide, own) for own, wide in pairs]
             arrays.update(zip(step.results, results, strict=True))
         return arrays
 

@@ -14,7 +14,8 @@ from differential.tensorflow_graphs.program import Sketch, Step
 # Ops on strings, complex numbers, quantised types or handles, and those with state, are left out by
 # their OpDefs. So are those that TensorFlow has removed. These are left out by name.
 LEFT_OUT = {
-    "training only": r"(?!Stop|Prevent).*Grad(ient|[A-Z]\w*)?$|.*BackpropFilter|Dilation2DBackprop|CTCLoss|Sdca|"
+    "training only": r"(?!Stop|Prevent).*Grad(ient|[A-Z]\w*)?$|.*BackpropFilter|"
+    r"Dilation2DBackprop|CTCLoss|Sdca|"
     r"ComputeAccidentalHits|ConcatOffset|BroadcastGradientArgs|K(MC2|means)|NearestNeighbors|"
     r"BoostedTrees|DrawBoundingBoxes",
     "sparse, ragged or text": r"Sparse(?!MatMul|SoftmaxCross)|.*Ragged|.*Set(Operation|Size)$|"

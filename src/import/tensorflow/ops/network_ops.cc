@@ -63,7 +63,9 @@ Expr WindowsOf(Expr x, const op::Window& window) {
     const bool same = window.padding != op::Padding::kExplicit;
     const Expr out = (in + (stride - (same ? 1 : extent))) / stride;
     if (same) {
-      const Expr total = Max((out - 1) * stride + extent - in, 0);
+      Expr total = (out - 1) * stride + extent - in;
+      // In volumes, TensorFlow also centres windows that leave elements out.
+      if (window.size.rank() != 3) total = Max(total, 0);
       x = PadAxis(x, i + 1, total / 2, total - total / 2);
     }
     const Expr taps = Iota(IntConstant(b, axis.size)) * static_cast<double>(axis.dilation);
