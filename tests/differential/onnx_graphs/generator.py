@@ -33,9 +33,7 @@ _RECIPES = {
 }
 
 
-def _draw_step(draw, graph):
-    # A step of another opset goes into a function.
-    opset = draw.integer(OLDEST_OPSET, NEWEST_OPSET) if draw.chance(0.08) else graph.opset
+def _draw_step_at(draw, graph, opset):
     if draw.chance(0.07):
         build = draw.pick([build for build, since in COMPOUNDS.items() if opset >= since])
         return Compound(draw, graph, opset).step(build)
@@ -43,6 +41,17 @@ def _draw_step(draw, graph):
     # Ops with more options are drawn more often.
     weights = [(1 + len(s.attributes) / 2) / (4 if s.domain else 1) for s in schemas]
     return Call(draw, graph, draw.pick(schemas, weights), opset).step(_RECIPES)
+
+
+def _draw_step(draw, graph):
+    opset = draw.integer(OLDEST_OPSET, NEWEST_OPSET) if draw.chance(0.08) else graph.opset
+    step = _draw_step_at(draw, graph, opset)
+    if opset != graph.opset:
+        step.function_opset = opset
+        # ONNX Runtime reads a function at the model's opset, if it can read it at all.
+        if step.op in traits.SPELLED_ALIKE:
+            step.opset = graph.opset
+    return step
 
 
 def _add_results(graph, step, oracle):
@@ -83,7 +92,7 @@ def _declared_shapes(draw, inputs, runs):
 def _describe(graph, oracles, shapes):
     lines = [f"opset {graph.opset}"]
     for step in graph.steps:
-        lines.append(f"in opset {step.opset}, by {oracles[step].name()}:")
+        lines.append(f"in opset {step.function_opset or step.opset}, by {oracles[step].name()}:")
         for value in (value for value in step.inputs if value.origin != "node"):
             array = value.array
             numbers = array.flatten().tolist() if array.size <= 8 else ""

@@ -23,6 +23,7 @@ class Step:
     since: int = 0  # The opset that the op dates from.
     # The inputs whose rounding is part of the op's own, because larger terms may cancel.
     summed: list[Value] = field(default_factory=list)
+    function_opset: int | None = None  # If it goes into a function with an opset of its own.
 
 
 class Graph:

@@ -107,6 +107,10 @@ def _is_one_causal_query(case):
     return case["is_causal"] and case.x.shape[-2] == 1 < case.operands[1].shape[-2]
 
 
+def _may_miss_the_input(case):
+    return case["pads"] and np.greater(case["dilations"] or 1, case.x.shape[2:]).any()
+
+
 _BLENDS = ("linear", "cubic")
 _POOLS = "AveragePool LpPool MaxPool QLinearAveragePool"
 
@@ -122,6 +126,7 @@ UNDEFINED = [
     ("Cast CastLike", "a real out of the integers' range", _casts_out_of_range),
     ("Compress", "the condition is longer than the axis", _condition_is_longer),
     ("Erf ReduceLogSumExp", "how a real result becomes an integer", _is_integer),
+    ("MaxPool", "a dilated window may hold only padding", _may_miss_the_input),
     ("GatherND", "the batch axes differ", _batches_differ),
     (
         "ReduceLogSum",
@@ -143,7 +148,9 @@ OVERRULED = [
     ("DFT", "spare bins are not dropped", _has_spare_bins),
     ("Dropout", "the mask is empty", lambda c: c.opset < 12 and len(c.outputs) > 1),
     ("InstanceNormalization LRN", "large terms cancel", lambda c: np.abs(c.x).max() > 10),
+    ("InstanceNormalization", "a single value does not cancel", lambda c: max(c.x.shape[2:]) == 1),
     ("LRN", "the size must be odd", lambda c: c["size"] % 2 == 0),
+    ("ReduceLogSumExp", "it overflows", lambda c: c.opset >= 28 and (np.abs(c.x) > 80).any()),
     ("Resize", "an axis that keeps its size is not cropped", _crops_without_scaling),
     ("Resize", "the aspect policy skips negative axes", _keeps_aspect_from_the_end),
     ("Resize", "integers are truncated", lambda c: _is_integer(c) and c["mode"] in _BLENDS),
@@ -154,6 +161,7 @@ OVERRULED = [
 # onnx.reference has no answer either, or a wrong one.
 BEYOND_THE_REFERENCE = [
     ("AveragePool", "it counts the overhang", lambda c: c["ceil_mode"] and c["count_include_pad"]),
+    ("Attention", "it caps the raw scores too", lambda c: c["softcap"] and len(c.outputs) > 3),
     ("Clip", "it keeps infinities where a bound is left out", lambda c: np.isinf(c.x).any()),
     ("Constant", "it stays sparse", lambda c: c["sparse_value"] is not None),
     ("GRU LSTM RNN", "it ignores lengths, clips and activations", _has_cell_options),
@@ -167,6 +175,7 @@ BEYOND_THE_REFERENCE = [
     ("Mish Softplus", "it loses the tail even in f64", lambda c: (c.x < -20).any()),
     ("OneHot", "it does not truncate the indices", lambda c: (c.x % 1 != 0).any()),
     ("PRelu", "it multiplies zero by the slope", lambda c: not np.isfinite(c.operands[1]).all()),
+    ("QLinearConv", "it takes two spatial axes for granted", lambda c: c.x.ndim != 4),
     ("Resize Upsample", "it finds coordinates in f64, not in f32", _has_rounded_scale),
 ]
 

@@ -44,8 +44,17 @@ TYPED = _ops(
     QuantizeLinear"""
 )
 
-# Their coordinates are f32 whatever the type of the values.
-IN_SINGLE_PRECISION = {"Resize", "Upsample"}
+# Their coordinates or coefficients are f32 whatever the type of the values.
+IN_SINGLE_PRECISION = _ops("BlackmanWindow GridSample HammingWindow HannWindow Resize Upsample")
+
+# The oracle rounds many times on the way to each value.
+ROUGH = _ops("DFT GridSample Resize STFT Upsample")
+
+# ONNX Runtime's activations in them are accurate as a share of one, however small the result.
+CELLS = _ops("GRU LSTM RNN")
+
+# Their meaning changed between opsets, but not their attributes or operands.
+SPELLED_ALIKE = _ops("Hardmax LogSoftmax RoiAlign Softmax")
 
 
 def is_exact(op):

@@ -17,17 +17,29 @@ def _sums(step):
     return _rounds(step) and step.op not in traits.POINTWISE
 
 
-def _moved(array, signs, dtype, of_largest=False):
-    """By two units in the last place of `dtype`, of each value or of the largest."""
+def _magnitudes(array):
+    wide = np.abs(array.astype("f8"))
+    return np.where(np.isfinite(wide), wide, 0)
+
+
+def _moved(array, signs, dtype, size=None):
+    """By two units in the last place of `dtype`, of each value or of `size`."""
     if not is_real(array.dtype):
         return array
-    wide = array.astype("f8")
-    size = np.where(np.isfinite(wide), np.abs(wide), 0)
     limits = ml_dtypes.finfo(dtype)
-    size = np.maximum(size.max(initial=0) if of_largest else size, float(limits.smallest_normal))
-    step = 2 * float(limits.eps) * size
+    size = np.maximum(_magnitudes(array) if size is None else size, float(limits.smallest_normal))
     with np.errstate(over="ignore"):
-        return np.asarray(wide + step * signs(array.shape)).astype(array.dtype)
+        moved = array.astype("f8") + 2 * float(limits.eps) * size * signs(array.shape)
+        return np.asarray(moved).astype(array.dtype)
+
+
+def _moved_as_a_sum(step, array, signs):
+    """What the largest value's terms may leave behind, every value may have."""
+    in_double = array.itemsize == 8 and step.op not in traits.IN_SINGLE_PRECISION
+    size = _magnitudes(array).max(initial=step.op in traits.CELLS)
+    return _moved(
+        array, signs, "f8" if in_double else "f4", size * (4 if step.op in traits.ROUGH else 1)
+    )
 
 
 def run_step(step, oracle, arrays, signs=None):
@@ -43,8 +55,7 @@ def run_step(step, oracle, arrays, signs=None):
     for name, array in results.items() if signs and _rounds(step) else []:
         if is_real(array.dtype):
             if _sums(step):
-                in_double = array.itemsize == 8 and step.op not in traits.IN_SINGLE_PRECISION
-                array = _moved(array, signs, "f8" if in_double else "f4", of_largest=True)
+                array = _moved_as_a_sum(step, array, signs)
             results[name] = _moved(array, signs, array.dtype)
     return results
 

@@ -26,7 +26,10 @@ def _in_function(draw, step, functions):
     nodes = _copies(step.nodes)
     ports = [value.name for value in step.inputs], list(step.outputs)
     call = helper.make_node(f"F{len(functions)}", *ports, domain=_LOCAL)
-    opsets = [helper.make_opsetid("", step.opset), helper.make_opsetid(CONTRIB, 1)]
+    opsets = [
+        helper.make_opsetid("", step.function_opset or step.opset),
+        helper.make_opsetid(CONTRIB, 1),
+    ]
     function = helper.make_function(_LOCAL, call.op_type, *ports, [], opsets)
     for attribute in nodes[-1].attribute:
         if attribute.type == attribute.GRAPH or not draw.chance(0.5):
@@ -73,7 +76,7 @@ def spell(draw, graph, shapes, outputs):
         if value in read and value.origin == "constant":
             nodes.append(helper.make_node("Constant", [], [value.name], value=_tensor(draw, value)))
     for step in graph.steps:
-        if step.opset != graph.opset or draw.chance(0.05):
+        if step.function_opset or draw.chance(0.05):
             nodes += _in_function(draw, step, functions)
         elif len(step.nodes) == 1 and draw.chance(0.05):
             condition = graph.name()

@@ -156,9 +156,13 @@ constexpr Answer kAnswers[] = {
       function my.Old { opset 9; in a; b = Unsqueeze a axes=[0]; c = Clip b max=1.0;
                         d = Softmax c axis=2; out d };
       in x f32[1,2] 1 5; y = my.Old x; out y f32[1,1,2] 0.5)"},
-    {"FunctionWithoutAnOpsetHasTheModels", R"(function my.Inner { in a; b = Softmax a; out b };
-      function my.Outer { opset 11; in a; b = my.Inner a; out b };
-      in x f32[1,2,2] 0; y = my.Outer x; out y f32[1,2,2] 0.5)"},
+    {"OpThatFunctionAndModelSpellAlikeHasTheModelsMeaning", R"(
+      function my.Old { opset 11; in a; b = Softmax a; out b };
+      in x f32[1,2,2] 0; y = my.Old x; out y f32[1,2,2] 0.5)"},
+    {"FunctionWithoutAnOpsetHasTheModels", R"(
+      function my.Inner { in a; in low; b = Clip a low; out b };
+      function my.Outer { opset 9; in a; b = my.Inner a a; out b };
+      in x f32[] 3; y = my.Outer x; out y f32[] 3)"},
 
     // Control flow and sizes that depend on data.
     {"NestedIfsReadOuterValues", R"(in x f32[2] 1 2; in c bool[] 1; d = Not c;

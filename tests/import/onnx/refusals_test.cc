@@ -31,8 +31,6 @@ TEST(OnnxRefusal, NamesTheCauseOfABadGraph) {
       {"y = Neg x; out y i32[2,3]", kInvalid, "declared as i32 but computed as f32"},
       {"opset 6; y = Neg x; out y", kLacking, "opset 6"},
       {"opset 99; y = Neg x; out y", kLacking, "opset 99"},
-      {"function my.Old { opset 11; in a; b = Softmax a axis=0; out b }; y = my.Old x; out y",
-       kLacking, "its function's opset 11 and another in the model's opset 21"},
       {"y = Cast x to=8; out y", kLacking, "string"},
       {"y = Cast x to=17; out y", kLacking, "float8e4m3fn"},
       {"y = SequenceConstruct x; out y", kLacking, "'y' is a sequence"},

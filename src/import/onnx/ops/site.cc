@@ -27,11 +27,7 @@ Expr Site::Fail(const absl::Status& error) const { return Refuse(builder(), erro
 
 bool Site::HasMeaningBefore(int64_t opset) const {
   const int64_t models = scope_.load().model.opset;
-  if (is_as_written_ && models != 0 && (models < opset) != (opset_ < opset)) {
-    Fail(Unsupported("it means one thing in its function's opset ", opset_,
-                     " and another in the model's opset ", models));
-  }
-  return opset_ < opset;
+  return (is_as_written_ && models != 0 ? models : opset_) < opset;
 }
 
 Expr Site::Emit(const Op& op, const Exprs& operands) const {

@@ -28,9 +28,8 @@ class Site {
   Scope& scope() const { return scope_; }
   Builder& builder() const { return scope_.builder(); }
   int64_t opset() const { return opset_; }
-  // For an op whose meaning changed in `opset` although it is spelled as before. Refuses the node
-  // if its function's opset and the model's fall on different sides: ONNX forbids that, and
-  // runtimes differ in which they take.
+  // For an op whose meaning changed in `opset` although it is spelled as before. ONNX forbids a
+  // function's opset and the model's to differ on that, and ONNX Runtime then takes the model's.
   bool HasMeaningBefore(int64_t opset) const;
   bool ok() const { return builder().ok(); }
   Expr Fail(const absl::Status& error) const;
