@@ -42,7 +42,8 @@ double LogGamma(double x) {
 
 double Digamma(double x) {
   using std::numbers::pi;
-  if (x <= 0) {
+  if (x == 0) return -1 / x;
+  if (x < 0) {
     if (x == std::floor(x)) return std::numeric_limits<double>::quiet_NaN();
     return Digamma(1 - x) - pi / std::tan(pi * (x - std::round(x)));
   }

@@ -9,7 +9,7 @@ double InverseErf(double y);
 double InverseErfc(double y);
 // Unlike std::lgamma it writes no global.
 double LogGamma(double x);
-// NaN at its poles.
+// NaN at its negative poles.
 double Digamma(double x);
 
 }  // namespace infer::reference

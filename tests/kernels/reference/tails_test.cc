@@ -23,8 +23,8 @@ TEST(ReferenceTails, TheErrorFunctionsInvertToTheirEnds) {
 TEST(ReferenceTails, TheGammaFunctionsReflectAndHavePoles) {
   EXPECT_GIVES(op::Unary{{kLgamma}}, {"f64[4] 0.5 -1.5 1 -2"},
                {"f64[4] 0.5723649429 0.8600470154 0 inf"});
-  EXPECT_GIVES(op::Unary{{kDigamma}}, {"f64[6] 1 0.001 -2.5 100 -3 inf"},
-               {"f64[6] -0.5772156649 -1000.5755719 1.1031566406 4.6001618527 nan inf"});
+  EXPECT_GIVES(op::Unary{{kDigamma}}, {"f64[7] 1 0.001 -2.5 100 -3 inf 0"},
+               {"f64[7] -0.5772156649 -1000.5755719 1.1031566406 4.6001618527 nan inf -inf"});
 }
 
 TEST(ReferenceTails, Atan2KnowsTheQuadrant) {
