@@ -58,6 +58,7 @@ class Importer {
       : source_(source), options_(options), tensors_(wire_, source.folder) {}
 
   absl::Status Parse(Budget& budget) {
+    wire_.name = "the ONNX file";
     INFER_ASSIGN_OR_RETURN(wire_.image, FileImage::Of(source_.file));
     INFER_ASSIGN_OR_RETURN(model_, ParseModel(wire_, budget));
     return absl::OkStatus();
