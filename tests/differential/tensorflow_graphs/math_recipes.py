@@ -106,7 +106,9 @@ def _linspace(s, name):
 @recipe("Max Min All Any", Kind.MOVES)
 def _reduction(s, name):
     shape = s.shape(empty=True)
-    return Data(shape), s.axis(len(shape)) if shape and s.draw.chance(0.3) else s.axes(len(shape))
+    # The root of a sum of integers that has overflowed is not defined.
+    x = Data(shape, (-9, 9) if name == "EuclideanNorm" else None)
+    return x, s.axis(len(shape)) if shape and s.draw.chance(0.3) else s.axes(len(shape))
 
 
 @recipe("ArgMax ArgMin", Kind.JUMPS)

@@ -106,6 +106,23 @@ TEST(TfLists, ItemsKeepTheirOwnShapes) {
   EXPECT_NE(refusal.find("items differ in shape"), std::string::npos) << refusal;
 }
 
+TEST(TfLists, GrowAndShrinkAtTheirEnd) {
+  const auto model = Model::FromBytes(
+      GraphProto(
+          {Placeholder("x", {-1}),
+           Int32s("open", {}, {-1}),
+           Int32s("2", {}, {2}),
+           {"minus", "Neg", {"x"}},
+           {"new", "EmptyTensorList", {"open", "open"}, {{"element_dtype", TypeAttr(kTfFloat)}}},
+           {"one", "TensorListPushBack", {"new", "x"}},
+           {"two", "TensorListPushBack", {"one", "minus"}},
+           {"pop", "TensorListPopBack", {"two", "open"}},
+           {"longer", "TensorListResize", {"pop", "2"}},
+           {"y", "TensorListStack", {"longer", "open"}}}),
+      {.outputs = {"pop:1", "y"}});
+  EXPECT_TRUE(Gives(model, {F32({1}, {3})}, {F32({1}, {-3}), F32({2, 1}, {3, 0})}));
+}
+
 TEST(TfLists, ANewListLearnsItsItemsRankFromItsLoop) {
   const std::string types =
       BytesField(1, TypeAttr(kTfInt32) + TypeAttr(kTfVariant) + TypeAttr(kTfFloat));

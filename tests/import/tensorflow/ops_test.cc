@@ -4,6 +4,7 @@
 #include <limits>
 #include <numeric>
 
+#include "tests/import/tensorflow/answers.h"
 #include "tests/import/tensorflow/one_op.h"
 #include "tests/support/status.h"
 #include "tests/support/tensors.h"
@@ -115,6 +116,40 @@ TEST(TfOps, BesselFunctionsHoldOnBothSidesOfTheirSeam) {
       {{"BesselY0", {x}}, {Vector({0.0882569642, 0.0556711673})}},
       {{"BesselY1", {x}}, {Vector({-0.7812128213, 0.2490154242})}},
   });
+}
+
+TEST(TfOps, FusedOpsTakeTheirOperandsInOrder) {
+  const std::string fused =
+      BytesField(1, TextAttr("FusedBatchNorm") + TextAttr("NoOp") + TextAttr("LeakyRelu"));
+  const TfAttrs attrs = {{"fused_ops", fused},
+                         {"epsilon", RealAttr(1)},
+                         {"leakyrelu_alpha", RealAttr(0.5)},
+                         {"padding", TextAttr("VALID")}};
+  ExpectEach({{{"_FusedConv2D",
+                {F32({1, 1, 2, 1}, {1, 5}), F32({1, 1, 1, 1}, {2}), Vector({3}), Vector({1}),
+                 Vector({4}), Vector({3})},
+                attrs},
+               {F32({1, 1, 2, 1}, {-1, 10})}}});
+}
+
+TEST(TfOps, RandomOpsCoverTheirRangesAndNoMore) {
+  const auto extremes = [](TfNode draw) {
+    draw.inputs.insert(draw.inputs.begin(), "shape");
+    const std::string to_real = TypeAttr(kTfFloat);
+    return Model::FromBytes(GraphProto({Int32s("shape", {1}, {2000}),
+                                        Int32s("low", {}, {-2}),
+                                        Int32s("high", {}, {3}),
+                                        Int32s("axis", {}, {0}),
+                                        draw,
+                                        {"real", "Cast", {"draw"}, {{"DstT", to_real}}},
+                                        {"whole", "Ceil", {"real"}},
+                                        {"least", "Min", {"whole", "axis"}},
+                                        {"most", "Max", {"whole", "axis"}}}));
+  };
+  EXPECT_TRUE(
+      Gives(extremes({"draw", "RandomUniformInt", {"low", "high"}}), {}, {Real(-2), Real(2)}));
+  EXPECT_TRUE(Gives(extremes({"draw", "TruncatedNormal", {}, {{"dtype", TypeAttr(kTfFloat)}}}), {},
+                    {Real(-1), Real(2)}));
 }
 
 TEST(TfOps, NearestResizingRoundsItsScaleToF32) {

@@ -81,14 +81,6 @@ Expr ImportScatter(const NodeCall& c) {
                kToTheEnd);
 }
 
-// These count rows round and round.
-Expr ImportInplace(const NodeCall& c) {
-  const Expr rows = Mod(AsI64(c[1]), Max(DimOf(c[0], 0), 1));
-  const bool assigns = c.op() == "InplaceUpdate";
-  return ScatterRows(assigns ? op::ScatterMode::kAssign : op::ScatterMode::kAdd, c[0], rows,
-                     c.op() == "InplaceSub" ? ScalarLike(c[2], 0) - c[2] : c[2]);
-}
-
 Expr ImportOneHot(const NodeCall& c) {
   const int64_t axis = c.Int("axis", -1);
   const Expr indices = Unsqueeze(AsI64(c[0]), {axis});
@@ -140,7 +132,6 @@ constexpr OpRule kIndexRules[] = {
     {"DynamicStitch ParallelDynamicStitch", ImportDynamicStitch},
     {"Gather GatherV2 ResourceGather", ImportGather},
     {"GatherNd ResourceGatherNd", ImportGatherNd},
-    {"InplaceAdd InplaceSub InplaceUpdate", ImportInplace},
     {"InvertPermutation",
      [](const NodeCall& c) {
        return ScatterRows(op::ScatterMode::kAssign, c[0], c[0],
