@@ -99,7 +99,7 @@ class _Graph:
             return False
         for trial, results in enumerate(answers):
             values = _resolved((args, kwargs), lambda v, trial=trial: v.arrays[trial])
-            if not self._is_sound(name, *values, results):
+            if _overflows(name, *values, results) or not self._is_sound(name, *values, results):
                 return False
         results = [Operand(arrays) for arrays in zip(*answers, strict=True)]
         for result, tensor in zip(results, tensors, strict=True):
@@ -112,6 +112,15 @@ class _Graph:
         self.lines.append(f"{results} = {name}({', '.join(shown)})")
         self.kinds.append(name)
         return True
+
+
+def _overflows(name, args, kwargs, results):
+    """C++ leaves open what a cast makes of a real beyond 32 bits."""
+    if not re.search(r"\.(cast|convert_image_dtype)$", name) or kwargs.get("saturate"):
+        return False
+    if not is_real(args[0].dtype) or results[0].dtype.kind not in "iu":
+        return False
+    return np.abs(args[0].astype("f8")).max(initial=0) >= (2**31 if "cast" in name else 1)
 
 
 def _is_ordinary(array):

@@ -69,4 +69,9 @@ def _is_sound(name, args, kwargs, results):
 
 
 def generate(draw, folder, formats):
-    return inline_ops.generate(keras, FUNCTIONS, draw, folder, formats, _is_sound)
+    sample = inline_ops.generate(keras, FUNCTIONS, draw, folder, formats, _is_sound)
+    files = {file.format: file for file in sample.files}
+    # From an .h5 file Keras loads an op as the layer of the same name, where there is one.
+    if {"keras", "h5"} <= set(files):
+        files["h5"].trials = files["keras"].trials
+    return sample

@@ -104,6 +104,14 @@ TEST(KerasOps, IntegersWidenOrBecomeReals) {
                     {MakeTensor(kF64, {1, 3}, {0, 2, 4.5})}));
 }
 
+TEST(KerasOps, SomeFunctionsHaveRulesOfTheirOwn) {
+  EXPECT_TRUE(Gives(LoadFunction("math.divide_no_nan", "'y': [2, 0, 2]", "int64"),
+                    {I64({1, 3}, {1, 4, 9})}, {MakeTensor(kF64, {1, 3}, {0.5, 0, 4.5})}));
+  EXPECT_TRUE(Gives(LoadFunction("sequence_mask", "'dtype': 'float32'"),
+                    {F32({1, 3}, {0.5, 1.5, 0})}, {F32({1, 3, 2}, {1, 0, 1, 1, 0, 0})}));
+  EXPECT_ERROR(LoadOp("LayerNorm", "'axis': -1", "", "int32"), "a norm of i32");
+}
+
 TEST(KerasOps, AxesMayBeSeveralNoneOrAll) {
   EXPECT_TRUE(Maps(LoadOp("Sum", "'axis': []"), F32({2, 3}, {-2, 1, 8, 4, 0.5, -1})));
   EXPECT_TRUE(Maps(

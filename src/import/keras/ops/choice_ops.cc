@@ -1,7 +1,9 @@
 // Inline ops that choose between values, fill a tensor or change its type.
 
+#include <algorithm>
 #include <vector>
 
+#include "base/elements.h"
 #include "base/errors.h"
 #include "import/keras/ops/op_call.h"
 #include "import/keras/ops/resizing.h"
@@ -22,14 +24,25 @@ Expr WhereOp(const OpCall& c) {
 
 Expr FirstTrueOp(const OpCall& c) {
   const std::vector<Argument> conditions = c.Entries({0, "condlist"});
-  std::vector<Argument> listed = c.Entries({1, "choicelist"});
+  const std::vector<Argument> listed = c.Entries({1, "choicelist"});
   if (conditions.size() != listed.size())
     return c.Refuse(Invalid("its two lists differ in length"));
-  const Exprs choices = c.Promoted(listed, Promotion::kStrong);
-  Expr y = c.Operand({2, "default"}, choices[0].type());
-  if (!y) y = ScalarLike(choices[0], 0);
+  // TensorFlow's NumPy computes this, and its rules for types are not Keras's.
+  Exprs choices;
+  for (const Argument& choice : listed) choices.push_back(c.Operand(choice));
+  const ElementType own = choices[0].type();
+  const Argument usual = c.Find({2, "default"});
+  const bool plain = usual.empty() || usual.written->is_number();
+  if ((!plain && c.Operand(usual).type() != own) ||
+      std::ranges::any_of(choices, [&](Expr choice) { return choice.type() != own; })) {
+    return c.Refuse(Unsupported("choices of several types"));
+  }
+  ElementType type = plain && own == ElementType::kBool ? ElementType::kI64 : own;
+  if (usual.written->is_number() && !usual.written->is_integer() && !IsFloat(own))
+    type = ElementType::kF64;
+  Expr y = usual.empty() ? ScalarConstant(c.builder(), type, 0) : c.Operand(usual, type);
   for (size_t i = choices.size(); i-- > 0;) {
-    y = Select(c.Operand(conditions[i], ElementType::kBool), choices[i], y);
+    y = Select(c.Operand(conditions[i], ElementType::kBool), Cast(choices[i], type), y);
   }
   return y;
 }

@@ -9,6 +9,7 @@
 #include "import/keras/ops/type_promotion.h"
 #include "import/kit/elementwise.h"
 #include "import/kit/loops.h"
+#include "import/kit/name_list.h"
 #include "ops/bit_cast.h"
 
 namespace infer::keras {
@@ -55,7 +56,9 @@ Expr InSteps(Expr x) {
 Expr TrueDivideOp(const OpCall& c) {
   const auto [a, b] = c.Pair(Promotion::kWeakReal);
   const ElementType type = QuotientTypeFor(a.type());
-  return Cast(a, type) / Cast(b, type);
+  const Expr quotient = Cast(a, type) / Cast(b, type);
+  return IsOneOf(c.name(), "DivideNoNan divide_no_nan") ? Where(Not(Equal(b, 0)), quotient, 0)
+                                                        : quotient;
 }
 
 Expr OldDivideOp(const OpCall& c) {
@@ -254,8 +257,7 @@ constexpr OpRule kElementwiseOps[] = {
     {"Cbrt", [](const OpCall& c) { return InSteps<CubeRoot>(WideReal(c.x())); }},
     {"Clip clip_by_value", ClipOp},
     {"Deg2rad", [](const OpCall& c) { return WideReal(c.x()) * (std::numbers::pi / 180); }},
-    {"Divide TrueDivide divide truediv", TrueDivideOp},
-    {"DivideNoNan", SharedPairOp<Promotion::kWeakReal>},
+    {"Divide DivideNoNan TrueDivide divide divide_no_nan truediv", TrueDivideOp},
     {"Erfinv erfinv", [](const OpCall& c) { return Unary(U::kErfinv, c.real_x()); }},
     {"Exp2",
      [](const OpCall& c) { return Binary(B::kPow, ScalarLike(c.real_x(), 2), c.real_x()); }},

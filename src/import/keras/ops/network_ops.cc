@@ -96,7 +96,8 @@ Expr BatchNormOp(const OpCall& c) {
 }
 
 Expr LayerNormOp(const OpCall& c) {
-  const Expr x = Widen(c.real_x());
+  if (!IsFloat(c.x().type())) return c.Refuse(Unsupported("a norm of ", c.x().type()));
+  const Expr x = Widen(c.x());
   const Ints axes = ListedAxes(c, x);
   const auto mean = [&](Expr values) { return Reduce(op::ReduceKind::kMean, values, axes, true); };
   const bool rms = c.name() == "RMSNorm";

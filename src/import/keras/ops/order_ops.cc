@@ -83,6 +83,7 @@ Expr QuantilePlaces(const OpCall& c, Expr exact) {
 Expr QuantileOp(const OpCall& c) {
   const std::string_view name = c.name();
   const bool skips = name.starts_with("Nan");
+  const bool keep = c.Flag("keepdims");
   if (name == "Nanmedian" && c.Has("axis") && c.Integers("axis").empty()) return c.x();
   Builder& b = c.builder();
   const Expr x = c.real_x();
@@ -116,7 +117,7 @@ Expr QuantileOp(const OpCall& c) {
   y = ReshapeTo(Transpose(Cast(y, x.type()), {1, 0}), {ShapeOf(shares), DimsOf(moved, 0, kept)});
   Ints restored;
   for (const int64_t axis : axes) restored.push_back(axis + RankOf(shares));
-  return c.Flag("keepdims") ? Unsqueeze(y, restored) : y;
+  return keep ? Unsqueeze(y, restored) : y;
 }
 
 Expr DigitizeOp(const OpCall& c) {

@@ -55,7 +55,9 @@ Expr FilledShapeOp(const OpCall& c) {
 }
 
 Expr SequenceMaskOp(const OpCall& c) {
-  const Expr lengths = Cast(c.x(), ElementType::kI64);
+  // Without maxlen TensorFlow counts in the lengths' own type.
+  const bool real = IsFloat(c.x().type()) && !c.Has("maxlen");
+  const Expr lengths = Cast(real ? Unary(op::UnaryKind::kCeil, c.x()) : c.x(), ElementType::kI64);
   const Expr longest = c.Has("maxlen")
                            ? c.Indices("maxlen")
                            : Max(Reduce(op::ReduceKind::kMax, Flattened(lengths), {0}, true), 0);
