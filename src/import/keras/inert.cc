@@ -38,7 +38,7 @@ constexpr Inert kInertOptions[] = {
     {"*Policy*", "amax_history_length loss_scale"},
     // How a recurrence is computed, first set or trained.
     {"Bidirectional *RNN* *LSTM* *GRU*",
-     "dropout recurrent_dropout unit_forget_bias implementation unroll use_cudnn"},
+     "dropout recurrent_dropout unit_forget_bias implementation use_cudnn"},
     // Keras 2 wraps each op in a layer that never casts. Its function is read as the op's type.
     {"tf.*", "function"},
     // A node's attributes that its operands imply, or that say where and how it runs.

@@ -97,7 +97,10 @@ std::vector<Weight> WeightsOf(const Layer& layer) {
     list.AddMatrix("kernel", config["bias_axes"].is_string());
   } else if (type == "Embedding" || type == "ReversibleEmbedding") {
     list.AddMatrix("embeddings", false);
-    list.Add("reverse_embeddings", !layer.Enabled("tie_weights"));
+    const bool untied = !layer.Enabled("tie_weights");
+    list.Add("reverse_embeddings", untied);
+    list.Add("reverse_embeddings_scale", untied && !QuantizationOf(layer).empty());
+    list.Add("reverse_embeddings_zero", untied && HasBlocks(layer));
   } else if (type.starts_with("DepthwiseConv") || type.starts_with("SeparableConv")) {
     list.Add("depthwise_kernel");
     list.Add("pointwise_kernel", type.starts_with("Separable"));

@@ -166,6 +166,9 @@ TEST(KerasMasks, ARecurrenceSkipsMaskedStepsWhateverItsCell) {
     EXPECT_TRUE(Yields(load(""), {2, 6, 6}));
     EXPECT_TRUE(Yields(load(", 'zero_output_for_mask': true"), {2, 6, 0}));
     EXPECT_TRUE(Yields(load(", 'go_backwards': true"), {0, 4, 6}));
+    const std::string zeroed = ", 'go_backwards': true, 'zero_output_for_mask': true";
+    EXPECT_TRUE(Yields(load(zeroed), {0, 4, 6}));
+    EXPECT_TRUE(Yields(load(zeroed + ", 'unroll': true"), {0, 4, 0}));
   }
 }
 

@@ -144,6 +144,15 @@ TEST(KerasWeights, Int4HasTwoSignedValuesInAByteAndAScaleForEachBlock) {
   EXPECT_TRUE(Gives(model, {F32({1, 2}, {1, 10})}, {F32({1, 2}, {-59, 236})}));
 }
 
+TEST(KerasWeights, AQuantizedEmbeddingRunsInReverse) {
+  const KerasLayer tied = {
+      "ReversibleEmbedding", "e", "'dtype': 'int8_from_float32'", {"x"}, "'reverse': true"};
+  const auto model = LoadKeras(kKeras3, Functional({KerasInput("x", "2"), tied}),
+                               {{"layers/reversible_embedding/vars/0", {2, 2}, {1, 100, 0, 8}},
+                                {"layers/reversible_embedding/vars/1", {2}, {4, 2}}});
+  EXPECT_TRUE(Gives(model, {F32({1, 2}, {127, 1.4})}, {F32({1, 2}, {227.0 / 4, 4})}));
+}
+
 TEST(KerasWeights, Float8KeepsThreeBitsAndSaturates) {
   SavedWeights weights = {{"0", {2, 2}, {1, 0, 0, 1.1F}}};
   for (const char* name : {"1", "2", "3", "4", "5", "6"}) weights.push_back({name, {}, {1}});

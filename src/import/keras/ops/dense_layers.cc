@@ -61,14 +61,10 @@ Expr EinsumDenseLayer(const LayerCall& c) {
 }
 
 // From features to a logit for each token.
-Value ReversedEmbedding(const LayerCall& c, Expr own_kernel, double cap, ElementType type) {
-  if (!QuantizationOf(c.layer()).empty()) {
-    return {c.Refuse(Unsupported("a quantised ReversibleEmbedding in reverse"))};
-  }
+Value ReversedEmbedding(const LayerCall& c, double cap, ElementType asked) {
+  const ElementType type = QuantizationOf(c.layer()).empty() ? asked : c.policy_type();
   const LayerCall typed = c.Under(type);
-  const Expr x = Cast(c.uncast_input().x, typed.real_type());
-  Expr y = own_kernel ? MatMul(x, Cast(own_kernel, x.type()))
-                      : MatMul(x, typed.Weight("embeddings"), false, true);
+  Expr y = EmbeddingLogits(typed, Cast(c.uncast_input().x, typed.real_type()));
   if (cap != 0) y = Unary(op::UnaryKind::kTanh, y / cap) * cap;
   return {Cast(y, type), {}, y};
 }
@@ -83,10 +79,11 @@ Values EmbeddingLayer(const LayerCall& c) {
     c.Flag("tie_weights");
     // Keras makes this layer's mask only on the way that is not quantised.
     masks &= QuantizationOf(c.layer()).empty();
-    const Expr own_kernel = c.Weight("reverse_embeddings");
+    // Each direction leaves the other's weights to another call.
+    for (const Weight& weight : c.layer().weights) c.StoredWeight(weight.name);
     const double cap = c.Number("logit_soft_cap", 0);
     const ElementType type = c.Type(c.Keyword("reverse_dtype"), c.policy_type());
-    if (c.Flag("reverse")) return {ReversedEmbedding(c, own_kernel, cap, type)};
+    if (c.Flag("reverse")) return {ReversedEmbedding(c, cap, type)};
   }
   const Expr ids = IsInteger(given.type()) ? given : Cast(given, ElementType::kI32);
   return {{EmbeddingRows(c, ids), masks ? Not(Equal(given, 0)) : Expr()}};

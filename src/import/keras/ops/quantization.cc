@@ -39,7 +39,8 @@ InputRounding RoundingOf(const LayerCall& c, const Json& quantizer) {
 std::optional<InputRounding> InputRoundingOf(const LayerCall& c, std::string_view mode) {
   const Json& settings = c.Option("quantization_config");
   if (settings.is_null()) {
-    const bool rounds = mode == "int8" || (mode == "int4" && !c.translation().Since(3, 14));
+    const bool always = c.type() == "ReversibleEmbedding" || !c.translation().Since(3, 14);
+    const bool rounds = mode == "int8" || (mode == "int4" && always);
     return rounds ? std::optional(InputRounding()) : std::nullopt;
   }
   const Layer layer = {.type = settings["class_name"].text(), .entry = &settings};
@@ -165,6 +166,21 @@ Expr EmbeddingRows(const LayerCall& call, Expr ids) {
   }
   const Expr update = call.LowRankUpdate("embeddings");
   return update ? rows + Gather(update, ids) : rows;
+}
+
+Expr EmbeddingLogits(const LayerCall& call, Expr x) {
+  const std::string_view mode = QuantizationOf(call.layer());
+  if (const std::optional<InputRounding> rounding = InputRoundingOf(call, mode)) {
+    x = RoundedToInt8(x, {-1}, *rounding);
+  }
+  const bool tied = call.Flag("tie_weights", true);
+  const std::string_view name = tied ? "embeddings" : "reverse_embeddings";
+  if (mode.empty()) return MatMul(x, call.Weight(name), false, tied);
+  if (mode != "int8" && mode != "int4") return UnknownMode(call, mode);
+  const int features = tied ? 1 : 0;
+  Expr values = RealWeight(call, name);
+  if (mode == "int4") values = Unpacked(values, features, call.Integer("output_dim", 0));
+  return MatMul(x, Dequantized(call, values, name, features), false, tied);
 }
 
 }  // namespace infer::keras

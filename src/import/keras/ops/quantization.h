@@ -21,6 +21,9 @@ Expr Contracted(const LayerCall& call, const Contraction& contraction);
 // Rows of the layer's embeddings, likewise.
 Expr EmbeddingRows(const LayerCall& call, Expr ids);
 
+// A ReversibleEmbedding's product with its embeddings, or with its reverse ones, likewise.
+Expr EmbeddingLogits(const LayerCall& call, Expr x);
+
 }  // namespace infer::keras
 
 #endif  // INFER_SRC_IMPORT_KERAS_OPS_QUANTIZATION_H_

@@ -57,6 +57,8 @@ Exprs RunDirection(const LayerCall& c, bool backwards, const Exprs& states, Expr
 
   const bool sequences = c.Flag("return_sequences");
   Expr y = sequences ? run.outputs : run.last;
+  // Unrolled, Keras zeroes the reversed outputs by the mask in its first order.
+  if (c.Flag("unroll") && mask && backwards && sequences) mask = Reverse(mask, 1);
   // Keras 2's convolutional layers take no notice of that option.
   if (mask && zero_masked && (c.translation().keras3 || !c.type().starts_with("Conv"))) {
     y = Where(MaskFor(y, sequences ? mask : Pick(mask, 1, -1)), y, 0);
