@@ -130,6 +130,18 @@ TEST(KerasImageLayers, LocallyConnectedReadsEachImplementationsKernel) {
   EXPECT_TRUE(gives("3", {4}, {1, 2, 3, 4}));
 }
 
+TEST(KerasPreprocessing, ALookupNumbersMaskedUnknownAndKnownTokens) {
+  const std::string options = "'vocabulary': [30, 10, 50], 'mask_token': 0, 'num_oov_indices': 2";
+  const Tensor x = I64({1, 6}, {10, 30, 50, 0, -7, 60});
+  EXPECT_TRUE(Gives(LoadAlone(kKeras3, "6", "IntegerLookup", options, "int64"), {x},
+                    {I64({1, 6}, {4, 3, 5, 0, 2, 1})}));
+  EXPECT_TRUE(
+      Gives(LoadAlone(kKeras3, "6", "IntegerLookup", options + ", 'output_mode': 'count'", "int64"),
+            {x}, {I64({1, 5}, {1, 1, 1, 1, 1})}));
+  EXPECT_ERROR(LoadAlone(kKeras3, "6", "IntegerLookup", "'vocabulary_size': 9", "int64"),
+               "vocabulary");
+}
+
 TEST(KerasPreprocessing, BinsAndCategories) {
   const Tensor x = F32({1, 4}, {-1, 0, 0.5, 2});
   const std::string bins = "'bin_boundaries': [0.0, 1.0], 'output_mode': ";

@@ -1,5 +1,7 @@
 // Layers that prepare numbers and images, and what the random augmentations do at inference.
 
+#include <algorithm>
+
 #include "base/elements.h"
 #include "base/errors.h"
 #include "import/keras/ops/encodings.h"
@@ -126,11 +128,51 @@ Expr DiscretizationLayer(const LayerCall& c) {
   return Cast(ids, c.translation().keras3 ? ElementType::kI32 : declared);
 }
 
+// With the vocabulary that the layer was made with. One that adapt() found is not in its options.
+Expr IntegerLookupLayer(const LayerCall& c) {
+  Builder& b = c.builder();
+  const int64_t unknown = c.Integer("num_oov_indices", 1);
+  const bool hashes = c.Text("oov_method", "floormod") != "floormod" && unknown > 1;
+  if (!c.Option("vocabulary").is_array() || c.Flag("invert") || hashes || unknown < 1 ||
+      unknown > INT32_MAX) {
+    return c.Refuse(Unsupported("a lookup that is inverted, hashes or rejects unknown tokens, or ",
+                                "whose vocabulary is not in its options"));
+  }
+  const bool numbers = c.Text("output_mode", "int") == "int";
+  const Ints mask = c.Integers("mask_token");
+  const int64_t first_unknown = numbers && !mask.empty() ? 1 : 0;
+  const int64_t first_known = first_unknown + unknown;
+  Ints tokens = c.Integers("vocabulary");
+  // As get_vocabulary() gives it, it begins with the special tokens.
+  const int64_t unknown_token = c.Integer("oov_token", -1);
+  if (tokens.rank() >= first_known && (first_unknown == 0 || tokens[0] == mask[0]) &&
+      std::count(tokens.begin() + first_unknown, tokens.begin() + first_known, unknown_token) ==
+          unknown) {
+    tokens.erase(tokens.begin(), tokens.begin() + first_known);
+  }
+  const int64_t size = first_known + tokens.rank();
+  c.CheckSize("vocabulary_size", size);
+  const int64_t most = c.Integer("max_tokens", size);
+  const int64_t depth = c.Flag("pad_to_max_tokens") ? most : size;
+
+  const Expr x =
+      Cast(Cast(c.uncast_input().x, c.Type(c.Keyword("vocabulary_dtype"), ElementType::kI64)),
+           ElementType::kI64);
+  const Expr place = PlacesIn(tokens, x);
+  Expr ids = Select(Less(place, 0), Mod(x, IntConstant(b, unknown)) + IntConstant(b, first_unknown),
+                    place + IntConstant(b, first_known));
+  if (!mask.empty()) ids = Where(Not(Equal(x, IntConstant(b, mask[0]))), ids, numbers ? 0 : -1);
+  if (numbers && !c.Flag("sparse")) return ids;
+  const Expr y = EncodedCategories(c, ids, IntsConstant(b, {depth}), {});
+  return c.translation().keras3 ? Cast(y, ElementType::kI64) : y;
+}
+
 constexpr LayerRule kPreprocessingRules[] = {
     {"AutoContrast", AutoContrastLayer},
     {"CategoryEncoding", CategoryEncodingLayer},
     {"CenterCrop", CenterCropLayer},
     {"Discretization", DiscretizationLayer},
+    {"IntegerLookup", IntegerLookupLayer},
     {"RandomCrop", RandomCropLayer},
     {"Rescaling", RescalingLayer},
     {"Resizing", ResizingLayer},
