@@ -17,7 +17,7 @@ namespace infer {
 struct Wire {
   FileImage image;
   absl::Status status;
-  std::string_view name = "the ONNX file";  // For messages.
+  std::string_view name = "the file";  // For messages.
 
   // The bytes must outlive it.
   static Wire Over(std::string_view bytes, std::string_view name);
