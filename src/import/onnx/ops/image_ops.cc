@@ -71,14 +71,16 @@ Expr ImportResize(Site& site) {
 }
 
 Expr ImportRoiAlign(Site& site) {
-  constexpr std::string_view kMode = "coordinate_transformation_mode";
+  // Before opset 10 a model has no RoiAlign, and so gives a function's no other meaning.
+  const bool is_old =
+      site.scope().load().model.opset < 10 ? site.opset() < 16 : site.HasMeaningBefore(16);
   const op::RoiAlign align = {site.Int("output_height", 1),
                               site.Int("output_width", 1),
                               site.Int("sampling_ratio", 0),
                               site.Float("spatial_scale", 1),
                               site.Choice("mode", {"avg", "max"}) == 1,
-                              site.Choice<bool>(kMode, {"output_half_pixel", "half_pixel"},
-                                                site.Has(kMode) || !site.HasMeaningBefore(16))};
+                              site.Choice<bool>("coordinate_transformation_mode",
+                                                {"output_half_pixel", "half_pixel"}, !is_old)};
   return ChannelsFirst(site.Emit(align, {ChannelsLast(site.In(0), 4), site.In(1), site.In(2)}), 4);
 }
 
