@@ -50,7 +50,7 @@ def _draw_step(draw, graph):
         step.function_opset = opset
         # ONNX Runtime reads a function at the model's opset, if it can read it at all.
         if step.op in traits.SPELLED_ALIKE and onnx.defs.has(step.op, graph.opset):
-            step.opset = graph.opset
+            step.opset, step.since = graph.opset, 0
     return step
 
 

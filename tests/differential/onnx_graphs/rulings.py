@@ -93,7 +93,10 @@ def _scales(case):
 
 def _has_rounded_scale(case):
     """Whether a scale has too many binary digits for arithmetic on it to be exact."""
-    return (_scales(case) * 16 % 1 != 0).any()
+    scales = _scales(case)
+    if case.x.dtype == "f8" and case["mode"] in _BLENDS:  # The division's rounding shows too.
+        scales = np.append(scales, 1 / scales)
+    return (scales * 16 % 1 != 0).any()
 
 
 def _crops_without_scaling(case):
