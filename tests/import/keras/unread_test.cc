@@ -17,7 +17,7 @@ KerasLayer DenseWith(const std::string& options, const std::string& keywords = "
       {KerasInput("x", "2"), {"Dense", "mix", "'use_bias': false" + options, {"x"}, keywords}});
 }
 
-absl::StatusOr<Model> LoadAlone(const KerasLayer& layer, const std::string& shape = "2") {
+absl::StatusOr<Model> LoadOnly(const KerasLayer& layer, const std::string& shape = "2") {
   return LoadKeras(kKeras3, Sequential({KerasInput("x", shape), layer}));
 }
 
@@ -45,7 +45,7 @@ TEST(KerasUnread, ModelsInputsAndInnerLayersAreCheckedToo) {
   input.options += ", 'offset': 1";
   EXPECT_ERROR(LoadKeras(kKeras3, Sequential({input, {"Flatten", "f"}})), "option 'offset'");
   const KerasLayer inner = {"Flatten", "f", "'order': 'F'"};
-  EXPECT_ERROR(LoadAlone({"TimeDistributed", "t", "'layer': " + inner.Json()}, "3, 2"),
+  EXPECT_ERROR(LoadOnly({"TimeDistributed", "t", "'layer': " + inner.Json()}, "3, 2"),
                "option 'order'");
   const KerasLayer cell = {"SimpleRNNCell", "c", "'use_bias': false, 'leak': 0.5"};
   EXPECT_ERROR(
@@ -79,15 +79,15 @@ TEST(KerasUnread, ValuesOfTheWrongKindAreRefused) {
   EXPECT_ERROR(LoadKeras(kKeras3, DenseWith(", 'units': '1'"), {kMixing}),
                "'units' must be an integer");
   EXPECT_ERROR(LoadKeras(kKeras3, DenseWith(", 'units': 4"), {kMixing}), "units is 4");
-  EXPECT_ERROR(LoadAlone({"RepeatVector", "r", "'n': 2.5"}), "'n' must be an integer");
-  EXPECT_ERROR(LoadAlone({"Reshape", "r", "'target_shape': ['2', 1]"}), "'target_shape' must be");
-  EXPECT_ERROR(LoadAlone({"ELU", "e", "'alpha': 'high'"}), "'alpha' must be a number");
-  EXPECT_ERROR(LoadAlone({"Flatten", "f", "'data_format': 1"}), "'data_format' must be a string");
-  EXPECT_ERROR(LoadAlone({"Flatten", "f"}, "'2'"), "'batch_shape' must be");
+  EXPECT_ERROR(LoadOnly({"RepeatVector", "r", "'n': 2.5"}), "'n' must be an integer");
+  EXPECT_ERROR(LoadOnly({"Reshape", "r", "'target_shape': ['2', 1]"}), "'target_shape' must be");
+  EXPECT_ERROR(LoadOnly({"ELU", "e", "'alpha': 'high'"}), "'alpha' must be a number");
+  EXPECT_ERROR(LoadOnly({"Flatten", "f", "'data_format': 1"}), "'data_format' must be a string");
+  EXPECT_ERROR(LoadOnly({"Flatten", "f"}, "'2'"), "'batch_shape' must be");
 }
 
 TEST(KerasUnread, OfTwoOptionsWithOneNameTheLastCounts) {
-  EXPECT_TRUE(Gives(LoadAlone({"LeakyReLU", "l", "'alpha': 2, 'alpha': 0.5"}),
+  EXPECT_TRUE(Gives(LoadOnly({"LeakyReLU", "l", "'alpha': 2, 'alpha': 0.5"}),
                     {F32({1, 2}, {-4, 4})}, {F32({1, 2}, {-2, 4})}));
 }
 
@@ -96,7 +96,7 @@ TEST(KerasUnread, AScalarMayBeSavedAsAnArray) {
        {"0.5", "[0.5]", "{'type': 'ndarray', 'value': 0.5}",
         "{'class_name': '__numpy__', 'config': {'value': 0.5, 'dtype': 'float32'}}",
         "{'class_name': '__tensor__', 'config': {'value': [0.5], 'dtype': 'float32'}}"}) {
-    EXPECT_TRUE(Gives(LoadAlone({"LeakyReLU", "l", "'alpha': " + slope}), {F32({1, 2}, {-4, 4})},
+    EXPECT_TRUE(Gives(LoadOnly({"LeakyReLU", "l", "'alpha': " + slope}), {F32({1, 2}, {-4, 4})},
                       {F32({1, 2}, {-2, 4})}))
         << slope;
   }
