@@ -8,6 +8,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include "infer/build_check.h"
 #include "infer/export.h"
 
 namespace infer {

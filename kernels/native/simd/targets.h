@@ -4,6 +4,7 @@
 // Include this before any of Highway's headers. It has them build exactly the instruction sets in
 // Isa, whatever the compiler's flags are.
 #define HWY_COMPILE_ALL_ATTAINABLE
+#define HWY_DISABLE_PCLMUL_AES  // Isa does not ask the CPU for them.
 #define HWY_DISABLED_TARGETS \
   (~(HWY_SCALAR | HWY_EMU128 | HWY_SSE4 | HWY_AVX2 | HWY_AVX3 | HWY_NEON))
 

@@ -318,7 +318,7 @@ absl::StatusOr<MetaGraph> ParseSavedModel(std::string_view bytes, Budget& budget
 absl::StatusOr<Tensor> ParseTensor(std::string_view bytes, Budget& budget) {
   Wire wire = Wire::Over(bytes, "a tensor");
   DataType data_type = kDtUnknown;
-  PartialShape shape = Shape();
+  PartialShape shape(std::in_place);
   std::string_view content;
   for (Fields field(wire, bytes); field.Next();) {
     if (field.tag() == /*dtype*/ 1) data_type = field.Int();
