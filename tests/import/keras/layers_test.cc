@@ -101,6 +101,15 @@ TEST(KerasLayers, StackedCellsFeedEachOther) {
   EXPECT_TRUE(Gives(model, {F32({1, 2, 1}, {1, 2})}, {F32({1, 1}, {50})}));
 }
 
+TEST(KerasLayers, InKeras2ARecurrenceHasItsCellsType) {
+  const KerasLayer cell = {"SimpleRNNCell", "c", "'use_bias': false, 'dtype': 'float32'"};
+  const KerasLayer wide = {"RNN", "r", "'dtype': 'float64', 'cell': " + cell.Json()};
+  const SavedWeights weights = {{"layers/rnn/cell/vars/0", {1, 1}, {2}},
+                                {"layers/rnn/cell/vars/1", {1, 1}, {1}}};
+  EXPECT_TRUE(Gives(LoadLayer(kKeras2, "2, 1", wide, weights), {F32({1, 2, 1}, {1, 2})},
+                    {F32({1, 1}, {6})}));
+}
+
 TEST(KerasLayers, AConvolutionalCellHasKerassOrderOfGates) {
   const auto model =
       LoadLayer(kKeras3, "2, 1, 1", {"ConvLSTM1D", "c", "'use_bias': false, 'padding': 'valid'"},

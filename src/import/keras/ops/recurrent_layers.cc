@@ -68,12 +68,21 @@ Exprs RunDirection(const LayerCall& c, bool backwards, const Exprs& states, Expr
   return results;
 }
 
-Values RecurrentLayer(const LayerCall& c) {
+// In Keras 2 an RNN's results have the type of its last cell, whatever its own policy is.
+LayerCall TypedByCell(const LayerCall& c) {
+  if (c.translation().keras3 || c.type() != "RNN") return c;
+  const Layer* cell = c.layer().children.data();
+  if (cell->type == "StackedRNNCells" && !cell->children.empty()) cell = &cell->children.back();
+  return c.Under(c.Inner(*cell, {c.input()}).policy_type());
+}
+
+Values RecurrentLayer(const LayerCall& call) {
+  const LayerCall c = TypedByCell(call);
   const Exprs states = InitialStates(c, "initial_state");
   Values values;
   for (const Expr result : RunDirection(c, c.Flag("go_backwards"), states, MaskInUse(c, states),
                                         c.Flag("zero_output_for_mask"))) {
-    values.push_back({result});
+    values.push_back({Cast(result, c.policy_type()), {}, result});
   }
   if (c.Flag("return_sequences")) values[0].mask = c.handed_mask();
   return values;
@@ -94,8 +103,8 @@ Values BidirectionalLayer(const LayerCall& c) {
   if (c.Integer("num_constants", 0) != 0) c.Refuse(Unsupported("constants for its cells"));
   const Exprs states = InitialStates(c, "initial_state");
   const auto middle = states.begin() + std::ssize(states) / 2;
-  const LayerCall forward = c.Inner(c.layer().children[0], {c.input()});
-  const LayerCall backward = c.Inner(c.layer().children[1], {c.input()});
+  const LayerCall forward = TypedByCell(c.Inner(c.layer().children[0], {c.input()}));
+  const LayerCall backward = TypedByCell(c.Inner(c.layer().children[1], {c.input()}));
   const bool sequences = forward.Flag("return_sequences");
   const bool reversed = forward.Flag("go_backwards");
   if ((backward.Flag("go_backwards") == reversed && own_backward) ||
