@@ -1,10 +1,12 @@
 #include "graph/widen_halves.h"
 
 #include <algorithm>
+#include <cmath>
 #include <memory>
 #include <utility>
 #include <vector>
 
+#include "base/elements.h"
 #include "graph/control_flow.h"
 #include "ops/elementwise.h"
 #include "ops/matmul.h"
@@ -119,5 +121,25 @@ class HalfWidener {
 }  // namespace
 
 void WidenHalves(Graph& graph) { HalfWidener(graph).Run(); }
+
+bool NeedsWidening(const Op& op, Facts in, const Tensor& result) {
+  if (result.type() != ElementType::kF16 || !IsSmoothArithmetic(op)) return false;
+  const auto share = [](const Tensor& tensor, auto test) {
+    const int64_t count = Count(tensor.shape());
+    double passed = 0;
+    for (int64_t i = 0; i < count; ++i) passed += test(std::abs(RealAt(tensor, i))) ? 1 : 0;
+    return passed / static_cast<double>(std::max<int64_t>(count, 1));
+  };
+  const auto arises = [&](auto test) {
+    double before = 0;
+    for (int i = 0; i < in.size(); ++i) {
+      if (in.has(i) && in[i].type == result.type())
+        before = std::max(before, share(in[i].value, test));
+    }
+    return share(result, test) > before;
+  };
+  return arises([](double x) { return std::isinf(x); }) ||
+         arises([](double x) { return x < 0x1p-14; });
+}
 
 }  // namespace infer

@@ -11,6 +11,10 @@ namespace infer {
 // comparisons, still see rounded values. Subgraphs are changed too.
 void WidenHalves(Graph& graph);
 
+// Whether `result`, which `op` computed from constants, may have overflowed or vanished in 16 bits.
+// Such a node must not be folded before WidenHalves has seen it.
+bool NeedsWidening(const Op& op, Facts in, const Tensor& result);
+
 }  // namespace infer
 
 #endif  // INFER_SRC_GRAPH_WIDEN_HALVES_H_

@@ -2,6 +2,7 @@
 
 #include "base/errors.h"
 #include "base/permutation.h"
+#include "graph/widen_halves.h"
 #include "kernels/reference/reference.h"
 #include "kernels/run_once.h"
 #include "kernels/weight_forms.h"
@@ -53,6 +54,7 @@ absl::StatusOr<std::vector<Tensor>> Fold(const Op& op, Facts in, Facts out, Budg
     outputs.push_back(results.back().mutable_data());
   }
   if (kernel != nullptr) INFER_RETURN_IF_ERROR(RunOnce(*kernel, std::move(inputs), outputs));
+  if (kCheapOnly && NeedsWidening(op, in, results[0])) results.clear();
   return results;
 }
 

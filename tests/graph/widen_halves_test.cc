@@ -36,6 +36,16 @@ TEST(WidenHalves, ANormsSquaresNeitherOverflowNorVanish) {
   EXPECT_EQ(Widened(standardised, "f16[2] 1e-4 -1e-4"), (Doubles{1, -1}));
 }
 
+TEST(WidenHalves, NorDoThoseOfAConstant) {
+  for (const char* values : {"f16[2] 2000 -2000", "f16[2] 1e-4 -1e-4"}) {
+    const auto scaled = [&](Expr x) {
+      const Expr constant(x.builder(), x.builder().Constant(ParseFact(values).value));
+      return x * (constant / RootMeanSquare(constant));
+    };
+    EXPECT_EQ(Widened(scaled, "f16[2] 3 4"), (Doubles{3, -4})) << values;
+  }
+}
+
 TEST(WidenHalves, ARunPassesThroughViewsAndProductsOfActivations) {
   const auto length = [](Expr x) {
     return Unary(kSqrt, Reshape(MatMul(Reshape(x, {1, 2}), Reshape(x, {2, 1})), Shape{1}));
