@@ -1,6 +1,7 @@
 target_sources(infer_objects PRIVATE
   chain.cc
   copy.cc
+  interruption.cc
   range_kernel.cc
   resize_taps.cc
   row_kernel.cc

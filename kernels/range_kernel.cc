@@ -15,9 +15,13 @@ std::unique_ptr<RangeKernel> RangeKernel::Create(std::string_view name, Backend 
 void RangeKernel::Append(int64_t items, double cost, Function body) {
   // Several microseconds, which is more than it takes to hand a chunk to another thread.
   constexpr double kChunkCost = 96 << 10;
-  constexpr double kMostChunks = 1 << 12;
+  constexpr double kManyChunks = 1 << 12;
+  // A millisecond or so, since a Run stops between chunks.
+  constexpr double kLongestChunk = 64 * kChunkCost;
   const int64_t some = std::max<int64_t>(items, 1);
-  const double wanted = std::clamp(CostOf(items, cost) / kChunkCost, 1.0, kMostChunks);
+  const double total = CostOf(items, cost);
+  const double wanted = std::max(std::clamp(total / kChunkCost, 1.0, kManyChunks),
+                                 std::min(total / kLongestChunk, CostOf(some)));
   const int64_t chunk_items = CeilDiv(some, static_cast<int64_t>(wanted));
   traits_.chunks.push_back(CeilDiv(some, chunk_items));
   phases_.push_back({items, chunk_items, std::move(body)});

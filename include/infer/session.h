@@ -117,7 +117,7 @@ class INFER_API Session {
   absl::Status Run(const RunOptions& options);
   absl::Status Run(int64_t repeat) { return Run(RunOptions{repeat, std::nullopt}); }
 
-  // Stops the Run in progress at its next chunk of work; that Run returns kCancelled. Any thread
+  // Stops the Run in progress within milliseconds; that Run returns kCancelled. Any thread
   // may call this. With no Run in progress it does nothing.
   void Cancel();
 

@@ -47,6 +47,8 @@ class INFER_API Tensor {
   absl::StatusOr<Tensor> Reshaped(const Shape& shape) const;
 
   explicit operator bool() const { return data_ != nullptr; }
+  // Whether another Tensor has the same elements.
+  bool is_shared() const { return data_.use_count() > 1; }
   ElementType type() const { return type_; }
   const Shape& shape() const { return shape_; }
   size_t size() const { return size_; }

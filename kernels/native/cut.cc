@@ -10,6 +10,8 @@ namespace {
 // Handing out a step, and reading from another core what it wrote, takes about this long.
 constexpr double kSharingCycles = 4000;
 constexpr double kChunkCycles = 500;
+// A Run stops between chunks. Waiting for memory may make one several times as long.
+constexpr double kLongestChunkCycles = 2e6;
 
 double CyclesOf(const ProductWork& work, const Cut& cut, int threads) {
   const auto rows = static_cast<double>(CeilDiv(work.rows, cut.row_blocks));
@@ -27,9 +29,12 @@ double CyclesOf(const ProductWork& work, const Cut& cut, int threads) {
 }  // namespace
 
 int64_t ChunksFor(double cycles, int64_t units, int threads) {
-  if (threads == 1 || cycles < 3 * kSharingCycles) return 1;
+  const double fewest = std::min(cycles / kLongestChunkCycles, static_cast<double>(units));
+  if (threads == 1 || cycles < 3 * kSharingCycles)
+    return std::max<int64_t>(static_cast<int64_t>(fewest), 1);
   // A few for each thread, so that one that is late or slow can be relieved.
-  const auto chunks = static_cast<int64_t>(std::min(cycles / kSharingCycles, 4.0 * threads));
+  const auto chunks =
+      static_cast<int64_t>(std::max(std::min(cycles / kSharingCycles, 4.0 * threads), fewest));
   return std::min(chunks > threads ? chunks / threads * threads : chunks, units);
 }
 

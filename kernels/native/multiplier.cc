@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/interruption.h"
 #include "kernels/native/cut.h"
 
 namespace infer {
@@ -50,6 +51,7 @@ void Multiplier::Run(const simd::Product& product, const Lookahead& ahead,
                      const Epilogue* epilogue) const {
   // Enough for the activation's routine to have several vectors under way.
   constexpr int64_t kActivatedColumns = 64;
+  const int64_t column_cycles = product.rows * product.segment_count * product.depth / kGroup + 1;
   const bool fetches = ahead.streams || ahead.others[0].bytes > 0;
   if (product.rows == 1 ||
       (!fetches && product.columns <= routines_->tile_groups * kGroup + routines_->spare_columns)) {
@@ -60,6 +62,7 @@ void Multiplier::Run(const simd::Product& product, const Lookahead& ahead,
     }
     if (epilogue != nullptr)
       epilogue->Activate(product.c, product.rows, product.columns, product.c_stride);
+    Interruption::Report(column_cycles * product.columns);
     return;
   }
   // 32-bit divisions, since this runs between products that may take only a microsecond.
@@ -96,6 +99,7 @@ void Multiplier::Run(const simd::Product& product, const Lookahead& ahead,
     }
     part.columns = last ? product.columns - column : groups_in(block) * kGroup;
     routines_->multiply(part, list.Over(steps));
+    Interruption::Report(column_cycles * part.columns);
     column += part.columns;
     if (epilogue != nullptr && (last || column - activated >= kActivatedColumns)) {
       epilogue->Activate(product.c + activated, product.rows, column - activated, product.c_stride);

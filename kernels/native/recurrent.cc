@@ -7,6 +7,7 @@
 #include <span>
 
 #include "base/errors.h"
+#include "kernels/interruption.h"
 #include "kernels/native/factories.h"
 #include "kernels/native/gate_weights.h"
 #include "kernels/range_kernel.h"
@@ -181,6 +182,7 @@ struct NativeRecurrence {
         if (step < lengths[j])
           gates[j] = from_inputs.In(call.workspace) + (step * batch + first + j) * w.pitch();
       }
+      Interruption::Report(count * hidden * (hidden / 4 + 8));
       if (step < longest) Step(call, first, {gates, gates + count});
       for (int64_t j = 0; j < count; ++j) {
         CopyOrZero(step < lengths[j] ? call.out(1) : nullptr, first + j, 1,

@@ -1,6 +1,7 @@
 #include "kernels/onednn/library.h"
 
 #include "kernels/onednn/version.h"
+#include "platform/pages.h"
 
 namespace infer::onednn {
 namespace {
@@ -14,7 +15,10 @@ const auto& Loaded() { return ImportOnce<Library>(INFER_ONEDNN_FILE, Start); }
 
 }  // namespace
 
-absl::Status Load() { return Loaded().status(); }
+absl::Status Load() {
+  INFER_RETURN_IF_ERROR(Imports::CheckRoomFor(INFER_ONEDNN_FILE));
+  return Loaded().status();
+}
 
 const Library& Api() { return *Loaded(); }
 
@@ -25,6 +29,11 @@ absl::Status Check(dnnl_status_t status) {
     return Unsupported("oneDNN does not take these arguments");
   }
   return Internal("oneDNN failed with status ", static_cast<int>(status));
+}
+
+absl::Status CheckHeadroom() {
+  constexpr size_t kHeadroom = size_t{64} << 20;  // Its matrix products pack into tens of MB.
+  return Check(HasHeadroom(kHeadroom) ? dnnl_success : dnnl_out_of_memory);
 }
 
 absl::StatusOr<Memory> MakeMemory(Layout* layout, const void* data) {

@@ -64,10 +64,14 @@ class OnThisThread {
 // kUnimplemented where the library declines what was asked.
 absl::Status Check(dnnl_status_t status);
 
+// oneDNN uses many of its allocations unchecked, so it is called only with room to spare.
+absl::Status CheckHeadroom();
+
 // Calls one of the library's constructors, which take the place for their result first.
 template <typename T, typename Create, typename... Arguments>
 absl::StatusOr<std::shared_ptr<T>> Own(dnnl_status_t (*destroy)(T*), Create create,
                                        Arguments... arguments) {
+  INFER_RETURN_IF_ERROR(CheckHeadroom());
   T* object = nullptr;
   INFER_RETURN_IF_ERROR(Check(create(&object, arguments...)));
   return std::shared_ptr<T>(object, destroy);

@@ -83,6 +83,7 @@ class PrimitiveRoutine final : public vendor::Routine {
   }
 
   absl::Status Run(const void* in, void* out, std::byte* scratch, int seat_index) override {
+    INFER_RETURN_IF_ERROR(CheckHeadroom());
     const Library& api = Api();
     const OnThisThread on_this_thread;
     Seat& seat = seats_[seat_index];
@@ -172,6 +173,7 @@ MadeKernel MakeOneDnnKernel(const KernelRequest& request) {
   // Its ELU is exp(x) - 1, which has no digits left near zero.
   if (!layer || layer->kind == vendor::Layer::Kind::kElu) return nullptr;
   INFER_RETURN_IF_ERROR(onednn::Load());
+  INFER_RETURN_IF_ERROR(onednn::CheckHeadroom());
   const onednn::OnThisThread on_this_thread;
   const auto make = [&](const vendor::Layer& slice, int /*threads*/) {
     return onednn::PrimitiveRoutine::Make(request, slice);

@@ -6,6 +6,7 @@
 #include <limits>
 #include <numbers>
 
+#include "kernels/interruption.h"
 #include "kernels/range_kernel.h"
 #include "kernels/reference/makers.h"
 #include "kernels/reference/operand.h"
@@ -29,6 +30,7 @@ double DeterminantOf(double* matrix, int64_t size) {
     }
     product *= top[step];
     for (double* row = top + size; top[step] != 0 && row != matrix + size * size; row += size) {
+      Interruption::Report(size);
       const double factor = row[step] / top[step];
       for (int64_t column = step + 1; column < size; ++column) row[column] -= factor * top[column];
     }

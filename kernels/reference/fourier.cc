@@ -5,6 +5,7 @@
 #include <complex>
 #include <numbers>
 
+#include "kernels/interruption.h"
 #include "kernels/range_kernel.h"
 #include "kernels/reference/makers.h"
 #include "kernels/reference/operand.h"
@@ -26,6 +27,7 @@ struct FourierPlan {
 
   void Radix2(std::byte* workspace, Complex* values) const {
     for (int64_t i = 1, mirror = 0; i < padded; ++i) {
+      Interruption::Report(8);
       int64_t bit = padded / 2;
       for (; (mirror & bit) != 0; bit /= 2) mirror ^= bit;
       mirror ^= bit;
@@ -35,6 +37,7 @@ struct FourierPlan {
       const int64_t root_step = padded / (2 * half);
       for (Complex* pair = values; pair != values + padded; pair += 2 * half) {
         for (int64_t i = 0; i < half; ++i) {
+          Interruption::Report(8);
           const Complex odd = pair[half + i] * roots.In(workspace)[i * root_step];
           pair[half + i] = pair[i] - odd;
           pair[i] += odd;
@@ -45,6 +48,7 @@ struct FourierPlan {
 
   void FillTables(std::byte* workspace) const {
     const auto turn = [](int64_t part, int64_t whole) {
+      Interruption::Report(40);
       return std::polar(
           1.0, -2 * std::numbers::pi * static_cast<double>(part) / static_cast<double>(whole));
     };
@@ -102,7 +106,10 @@ MadeKernel Make(const op::Fourier& op, const KernelRequest& request) {
   kernel->AddPhase(lines.count, cost, [=](const Call& call, int64_t begin, int64_t end) {
     Complex* const values = line.In(call.scratch);
     for (; begin < end; ++begin) {
-      const auto at = [&](int64_t i) { return 2 * (lines.Start(begin) + i * lines.step); };
+      const auto at = [&](int64_t i) {
+        Interruption::Report(8);
+        return 2 * (lines.Start(begin) + i * lines.step);
+      };
       for (int64_t i = 0; i < lines.length; ++i) {
         values[i] = {LoadReal(type, call.inputs[0], at(i) + real),
                      LoadReal(type, call.inputs[0], at(i) + 1 - real)};

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/errors.h"
+#include "kernels/interruption.h"
 #include "kernels/range_kernel.h"
 #include "kernels/reference/bytes.h"
 #include "kernels/reference/functions.h"
@@ -115,6 +116,7 @@ void Update(op::ScatterMode mode, ElementType type, const Call& call, int64_t to
   using enum op::BinaryKind;
   const auto size = static_cast<int64_t>(SizeOf(type));
   if (mode == op::ScatterMode::kAssign) {
+    Interruption::Report(count);
     return CopyBytes(call.out<std::byte>() + to * size, call.in<std::byte>(2) + from * size,
                      count * size);
   }

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <limits>
 
+#include "kernels/interruption.h"
 #include "kernels/range_kernel.h"
 #include "kernels/reference/bytes.h"
 #include "kernels/reference/makers.h"
@@ -21,6 +22,7 @@ struct Ranked {
 
   // The best comes first, and among equals the earliest.
   bool operator<(const Ranked& other) const {
+    Interruption::Report(8);
     return key != other.key ? key > other.key : index < other.index;
   }
 };
@@ -124,6 +126,7 @@ struct Suppression {
       if (static_cast<double>(count) >= most) break;
       double values[4];
       Widen(types[0], call.inputs[0], (batch * boxes + candidate.index) * 4, 4, values);
+      Interruption::Report(8 * count);
       const Box box = Box::Of(values, center_point);
       if (std::any_of(chosen, chosen + count,
                       [&](const Box& other) { return box.Overlaps(other, threshold); })) {

@@ -1,4 +1,5 @@
 #include "kernels/reference/wide.h"
+#include "kernels/interruption.h"
 
 #include <type_traits>
 
@@ -40,6 +41,7 @@ template <typename W>
 void Widen(ElementType type, const void* data, int64_t first, int64_t count, W* values,
            int64_t step) {
   using enum ElementType;
+  Interruption::Report(4 * count + 16);  // Nearly every reference kernel reads through here.
   const auto read = [&]<typename T>(T /*tag*/, auto convert) {
     ConvertRun(static_cast<const T*>(data) + first, step, values, 1, count, convert);
   };

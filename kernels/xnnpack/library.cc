@@ -16,7 +16,10 @@ const auto& Loaded() { return ImportOnce<Library>(INFER_XNNPACK_FILE, Start); }
 
 }  // namespace
 
-absl::Status Load() { return Loaded().status(); }
+absl::Status Load() {
+  INFER_RETURN_IF_ERROR(Imports::CheckRoomFor(INFER_XNNPACK_FILE));
+  return Loaded().status();
+}
 
 const Library& Api() { return *Loaded(); }
 

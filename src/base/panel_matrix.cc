@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/errors.h"
+#include "platform/pages.h"
 
 namespace infer {
 namespace {
@@ -80,6 +81,38 @@ absl::StatusOr<PanelMatrix> PanelMatrix::Pack(const PlainLayout& layout, const f
       matrix.finite_ &= AllFinite(matrix.panel(group, index), matrix.panel_size());
     }
   }
+  return matrix;
+}
+
+absl::StatusOr<PanelMatrix> PanelMatrix::PackConsuming(const PlainLayout& layout, float* plain) {
+  constexpr int64_t kBandElements = 1 << 20;
+  INFER_ASSIGN_OR_RETURN(PanelMatrix matrix, Allocate(layout));
+  matrix.finite_ = true;
+  // Plain memory is read from its start: a panel at a time, or a band of rows of every panel.
+  const bool by_rows = layout.channel_stride > layout.column_stride;
+  const int64_t band_rows = by_rows ? CeilDiv(kBandElements, layout.columns) : layout.channels;
+  if (by_rows) UseSmallPages(matrix.data_.get(), matrix.bytes());
+  int64_t discarded = 0;
+  const auto discard_up_to = [&](int64_t end) {
+    end = end / kBandElements * kBandElements;
+    if (end > discarded) DiscardPages(plain + discarded, (end - discarded) * sizeof(float));
+    discarded = end;
+  };
+  for (int64_t row = 0; row < layout.channels; row += band_rows) {
+    PlainLayout band = layout;
+    band.channels = std::min(band_rows, layout.channels - row);
+    for (int64_t group = 0; group < layout.groups; ++group) {
+      for (int64_t index = 0; index < matrix.panels(); ++index) {
+        float* const part = matrix.panel(group, index) + row * kNarrow;
+        discard_up_to(by_rows
+                          ? row * layout.channel_stride
+                          : group * layout.group_stride + index * kNarrow * layout.column_stride);
+        PackPanel(band, plain + row * layout.channel_stride, group, index, kNarrow, part);
+        matrix.finite_ &= AllFinite(part, band.rows() * kNarrow);
+      }
+    }
+  }
+  if (by_rows) MergeIntoHugePages(matrix.data_.get(), matrix.bytes());
   return matrix;
 }
 

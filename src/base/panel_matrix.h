@@ -42,6 +42,9 @@ class PanelMatrix {
   static absl::StatusOr<PanelMatrix> Allocate(const PlainLayout& layout, int64_t width = kNarrow);
   static absl::StatusOr<PanelMatrix> Pack(const PlainLayout& layout, const float* plain,
                                           int64_t width = kNarrow);
+  // The same, but it gives the memory of `plain` back as it goes, so that the two together never
+  // take much more than one.
+  static absl::StatusOr<PanelMatrix> PackConsuming(const PlainLayout& layout, float* plain);
   void Unpack(float* plain) const;
 
   // Packs one panel of one group into `panel`, which holds rows * width values.

@@ -44,8 +44,13 @@ absl::Status PackWeights(Graph& graph, const Limits& limits) {
     if (!layouts[id] || other_uses[id] > 0) continue;
     Fact& weights = graph.values[id];
     INFER_RETURN_IF_ERROR(budget.ChargeBytes(weights.bytes()));
+    // Below this, a second copy for a moment costs less than the slower way of packing.
+    constexpr size_t kHuge = size_t{256} << 20;
+    float* const plain = weights.value.mutable_values<float>().data();
     INFER_ASSIGN_OR_RETURN(PanelMatrix panels,
-                           PanelMatrix::Pack(*layouts[id], weights.value.values<float>().data()));
+                           weights.bytes() >= kHuge && !weights.value.is_shared()
+                               ? PanelMatrix::PackConsuming(*layouts[id], plain)
+                               : PanelMatrix::Pack(*layouts[id], plain));
     weights.panels = std::make_shared<const PanelMatrix>(std::move(panels));
     weights.value = {};
   }

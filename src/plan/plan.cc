@@ -17,15 +17,6 @@ using Clock = std::chrono::steady_clock;
 
 }  // namespace
 
-absl::Status RunControl::Check() const {
-  if (cancelled.load(std::memory_order_relaxed))
-    return absl::CancelledError("the Run was cancelled");
-  if (deadline && Clock::now() >= *deadline) {
-    return absl::DeadlineExceededError("the Run passed its deadline");
-  }
-  return absl::OkStatus();
-}
-
 inline void Plan::Apply(const std::vector<Patch>& patches, void* const* slots) {
   for (const Patch& patch : patches) {
     pointers_[patch.index] = static_cast<std::byte*>(slots[patch.slot]) + patch.offset;
@@ -40,12 +31,7 @@ inline absl::Status Plan::RunStep(const Step& step, Team& team, const RunControl
   return step.single ? step.kernel->Run(call, 0, 0) : RunChunked(step, call, team, control);
 }
 
-absl::Status Plan::Run(void* const* slots, Team& team, const RunControl& control) {
-  if (slots[kArenaSlot] != arena_) [[unlikely]] {
-    arena_ = static_cast<std::byte*>(slots[kArenaSlot]);
-    Apply(arena_patches_, slots);
-  }
-  Apply(port_patches_, slots);
+inline absl::Status Plan::RunSteps(Team& team, const RunControl& control) {
   if (control.deadline || control.observer != nullptr) [[unlikely]]
     return RunWatched(team, control);
   for (const Step& step : steps_) {
@@ -56,6 +42,15 @@ absl::Status Plan::Run(void* const* slots, Team& team, const RunControl& control
     }
   }
   return absl::OkStatus();
+}
+
+absl::Status Plan::Run(void* const* slots, Team& team, const RunControl& control) {
+  if (slots[kArenaSlot] != arena_) [[unlikely]] {
+    arena_ = static_cast<std::byte*>(slots[kArenaSlot]);
+    Apply(arena_patches_, slots);
+  }
+  Apply(port_patches_, slots);
+  return Interruption::Watching(control, [&] { return RunSteps(team, control); });
 }
 
 absl::Status Plan::RunWatched(Team& team, const RunControl& control) {
@@ -93,7 +88,7 @@ absl::Status Plan::RunChunked(const Step& step, const Call& call, Team& team,
       own.continues = continues;
       const absl::Status status = Guarded([&] {
         INFER_RETURN_IF_ERROR(control.Check());
-        return step.kernel->Run(own, phase, chunk);
+        return Interruption::Watching(control, [&] { return step.kernel->Run(own, phase, chunk); });
       });
       if (status.ok()) return;
       const std::scoped_lock lock(mutex);

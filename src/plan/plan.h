@@ -1,14 +1,13 @@
 #ifndef INFER_SRC_PLAN_PLAN_H_
 #define INFER_SRC_PLAN_PLAN_H_
 
-#include <atomic>
 #include <chrono>
 #include <cstddef>
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "graph/graph.h"
+#include "kernels/interruption.h"
 #include "kernels/kernel.h"
 
 namespace infer {
@@ -37,12 +36,8 @@ class StepObserver {
 };
 
 // What may stop or watch a Run.
-struct RunControl {
-  std::atomic<bool> cancelled = false;  // It guards no data, so it needs no ordering.
-  std::optional<std::chrono::steady_clock::time_point> deadline;
+struct RunControl : StopRequests {
   StepObserver* observer = nullptr;
-
-  absl::Status Check() const;
 };
 
 // A graph with static shapes, as a flat array of steps over one arena.
@@ -76,6 +71,7 @@ class Plan {
   absl::Status RunStep(const Step& step, Team& team, const RunControl& control);
   absl::Status RunChunked(const Step& step, const Call& call, Team& team,
                           const RunControl& control) const;
+  absl::Status RunSteps(Team& team, const RunControl& control);
   absl::Status RunWatched(Team& team, const RunControl& control);
 
   std::vector<Step> steps_;

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <filesystem>
 #include <system_error>
+#include <utility>
 
 #include "base/errors.h"
 #include "platform/file_log.h"
@@ -52,10 +53,20 @@ bool IsBlobOfSnapshot(const fs::path& path, fs::path folder) {
   return false;
 }
 
+absl::Status ReadAt(int descriptor, uint64_t offset, uint64_t size, void* out) {
+  for (uint64_t done = 0; done < size;) {
+    const ssize_t got = pread(descriptor, static_cast<char*>(out) + done, size - done,
+                              static_cast<off_t>(offset + done));
+    if (got == 0) return Invalid("the file was cut short while it was being read");
+    if (got < 0 && errno != EINTR) return Invalid("cannot read the file: ", LastError().message());
+    done += std::max<ssize_t>(got, 0);
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<File> File::Open(const std::string& path) {
-  File file;
   const std::shared_ptr<int> descriptor(new int(-1), [](const int* held) {
     if (*held >= 0) close(*held);
     delete held;
@@ -69,8 +80,15 @@ absl::StatusOr<File> File::Open(const std::string& path) {
   struct stat facts{};
   if (*descriptor < 0 || fstat(*descriptor, &facts) != 0) return CannotOpen(path, LastError());
   if (!S_ISREG(facts.st_mode)) return Invalid("'", path, "' is not a regular file");
-  file.descriptor_ = descriptor;
-  file.size_ = facts.st_size;
+  return Over(facts.st_size, [descriptor](uint64_t offset, uint64_t size, void* out) {
+    return ReadAt(*descriptor, offset, size, out);
+  });
+}
+
+File File::Over(uint64_t size, Reader reader) {
+  File file;
+  file.reader_ = std::move(reader);
+  file.size_ = size;
   return file;
 }
 
@@ -110,17 +128,8 @@ absl::Status File::CheckRange(uint64_t offset, uint64_t size) const {
 
 absl::Status File::Read(uint64_t offset, uint64_t size, void* out) const {
   INFER_RETURN_IF_ERROR(CheckRange(offset, size));
-  if (!descriptor_) {
-    std::copy_n(borrowed_ + offset, size, static_cast<char*>(out));
-    return absl::OkStatus();
-  }
-  for (uint64_t done = 0; done < size;) {
-    const ssize_t got = pread(*descriptor_, static_cast<char*>(out) + done, size - done,
-                              static_cast<off_t>(offset + done));
-    if (got == 0) return Invalid("the file was cut short while it was being read");
-    if (got < 0 && errno != EINTR) return Invalid("cannot read the file: ", LastError().message());
-    done += std::max<ssize_t>(got, 0);
-  }
+  if (reader_) return reader_(offset, size, out);
+  std::copy_n(borrowed_ + offset, size, static_cast<char*>(out));
   return absl::OkStatus();
 }
 
@@ -136,7 +145,7 @@ absl::StatusOr<FileImage> FileImage::Of(const File& file) {
   image.file_ = file;
   image.data_ = file.borrowed_;
   const size_t size = file.size();
-  if (!file.descriptor_ || size == 0) return image;
+  if (!file.reader_ || size == 0) return image;
   void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (pages == MAP_FAILED) return Exhausted("no address space for a file of ", size, " bytes");

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -21,6 +22,9 @@ class File {
   static absl::StatusOr<File> Open(const std::string& path);
   // The bytes must outlive the File.
   static File Borrow(std::span<const std::byte> bytes);
+  // Bytes that `reader` gives when asked, such as a member of an archive.
+  using Reader = std::function<absl::Status(uint64_t offset, uint64_t size, void* out)>;
+  static File Over(uint64_t size, Reader reader);
 
   // Opens `relative`, a name that came from a model, only if it lies inside `folder` once symbolic
   // links are followed. In a Hugging Face cache's snapshot, that cache's blobs count as inside.
@@ -36,7 +40,7 @@ class File {
  private:
   friend class FileImage;
 
-  std::shared_ptr<const int> descriptor_;
+  Reader reader_;  // Null for borrowed bytes.
   const char* borrowed_ = nullptr;
   uint64_t size_ = 0;
 };

@@ -5,6 +5,7 @@
 #include "base/errors.h"
 #include "platform/affinity.h"
 #include "platform/files.h"
+#include "platform/pages.h"
 
 namespace infer {
 
@@ -15,6 +16,13 @@ absl::StatusOr<Imports> Imports::From(const char* file) {
   if (library == nullptr) return Unsupported(dlerror());
   if (CpuSet::OfThread(0) != before) before.ApplyToThisThread();
   return Imports(file, library, was_loaded);
+}
+
+absl::Status Imports::CheckRoomFor(const char* file) {
+  constexpr size_t kRoom = size_t{160} << 20;  // Debian's oneDNN maps over 40 MB, and needs others.
+  if (HasHeadroom(kRoom) || dlopen(file, RTLD_LAZY | RTLD_NOLOAD) != nullptr)
+    return absl::OkStatus();
+  return Exhausted("out of memory: no room to load ", file);
 }
 
 void* Imports::Find(const char* symbol) {

@@ -17,6 +17,9 @@ class Imports {
   // library may pin the thread that loads it.
   static absl::StatusOr<Imports> From(const char* file);
 
+  // kResourceExhausted unless the library is there already, or there is memory to load it.
+  static absl::Status CheckRoomFor(const char* file);
+
   // Null if the library lacks it, which status() then reports.
   void* Find(const char* symbol);
   // The definition that the library itself calls: the program's, if it has one.

@@ -12,6 +12,15 @@ inline constexpr size_t kHugePageBytes = size_t{2} << 20;
 void* MapPages(size_t bytes);
 void UnmapPages(void* pages, size_t bytes);
 
+// For a block that is filled while another is emptied. The whole pages within these bytes go back
+// to the system, and read as zeros; or they are taken one small page at a time, and later merged.
+void DiscardPages(void* data, size_t bytes);
+void UseSmallPages(void* pages, size_t bytes);
+void MergeIntoHugePages(void* pages, size_t bytes);
+
+// Whether the process's caps on memory leave that much now. For a library that crashes without.
+bool HasHeadroom(size_t bytes);
+
 }  // namespace infer
 
 #endif  // INFER_SRC_PLATFORM_PAGES_H_

@@ -74,7 +74,7 @@ bool Succeeded(const absl::Status& status) {
 // A load reads only what a model needs, and most of the seeds are no models.
 void ReadAllOfHdf5(const std::string& bytes, const Limits& limits) {
   Budget budget(limits);
-  const auto file = keras::Hdf5File::Open(bytes, budget);
+  const auto file = keras::Hdf5File::Open(File::Borrow(std::as_bytes(std::span(bytes))), budget);
   std::vector<std::string> paths = {""};
   for (size_t i = 0; Succeeded(file.status()) && i < std::min<size_t>(paths.size(), 200); ++i) {
     const std::string path = paths[i];

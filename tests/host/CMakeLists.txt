@@ -1,5 +1,6 @@
 # libinfer in a process that is set up in other ways than its own tests are.
-infer_add_test(host_test files_test.cc many_ports_test.cc thread_state_test.cc workers_test.cc)
+infer_add_test(host_test files_test.cc many_ports_test.cc memory_test.cc stopping_test.cc
+               thread_state_test.cc workers_test.cc)
 
 # These are read by a fresh process, since what counts is the state when the library is loaded.
 add_executable(worker_cpus worker_cpus.cc)

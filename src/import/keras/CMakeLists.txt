@@ -12,19 +12,6 @@ target_sources(infer_objects PRIVATE
   named_weights.cc
   topology.cc
   zip_archive.cc
-  ops/attention_layers.cc
-  ops/cells.cc
-  ops/core_layers.cc
-  ops/dense_layers.cc
-  ops/json_values.cc
-  ops/image_layers.cc
-  ops/layer_call.cc
-  ops/masked_softmax.cc
-  ops/merging_layers.cc
-  ops/normalization_layers.cc
-  ops/quantization.cc
-  ops/recurrent_layers.cc
-  ops/wrapper_layers.cc
 )
 add_subdirectory(hdf5)
 add_subdirectory(ops)

@@ -14,74 +14,64 @@ namespace {
 
 constexpr char kWeightsName[] = "model.weights.h5";
 
-struct WeightFile {
-  std::string bytes;
-  std::unique_ptr<Hdf5File> file;
-};
-
-absl::StatusOr<std::shared_ptr<const WeightFile>> OpenWeights(std::string bytes, Budget& budget) {
-  auto weights = std::make_shared<WeightFile>();
-  weights->bytes = std::move(bytes);
-  INFER_ASSIGN_OR_RETURN(weights->file, Hdf5File::Open(weights->bytes, budget));
-  return weights;
-}
-
 absl::StatusOr<StoredModel> ModelFrom(std::string_view config,
-                                      std::shared_ptr<const WeightFile> weights, Budget& budget) {
+                                      std::shared_ptr<const Hdf5File> weights, Budget& budget) {
   INFER_ASSIGN_OR_RETURN(Json json, Json::Parse(config, budget));
   StoredModel model = {.json = std::make_unique<const Json>(std::move(json))};
   INFER_ASSIGN_OR_RETURN(model.root, ParseModel(*model.json, budget));
   model.read_weight = [weights = std::move(weights)](const std::string& key) {
-    return weights->file->Dataset(key);
+    return weights->Dataset(key);
   };
   return model;
 }
 
-// `read` gives a member of the archive, or a file of the folder that it was unpacked to.
-OpenedReader OpenMembers(absl::FunctionRef<absl::StatusOr<std::string>(const char*)> read,
+// `open` gives a member of the archive, or a file of the folder that it was unpacked to.
+OpenedReader OpenMembers(absl::FunctionRef<absl::StatusOr<File>(const char*)> open,
                          Budget& budget) {
+  const auto read = [&](const char* name) -> absl::StatusOr<std::string> {
+    INFER_ASSIGN_OR_RETURN(const File file, open(name));
+    return ReadWhole(file, budget);
+  };
   INFER_ASSIGN_OR_RETURN(const std::string config, read("config.json"));
   INFER_ASSIGN_OR_RETURN(const std::string metadata_text, read("metadata.json"));
   INFER_ASSIGN_OR_RETURN(const Json metadata, Json::Parse(metadata_text, budget));
-  INFER_ASSIGN_OR_RETURN(std::string bytes, read(kWeightsName));
-  INFER_ASSIGN_OR_RETURN(const auto weights, OpenWeights(std::move(bytes), budget));
+  INFER_ASSIGN_OR_RETURN(const File stored, open(kWeightsName));
+  INFER_ASSIGN_OR_RETURN(const std::shared_ptr<const Hdf5File> weights,
+                         Hdf5File::Open(stored, budget));
   INFER_ASSIGN_OR_RETURN(StoredModel model, ModelFrom(config, weights, budget));
   model.format = "Keras";
   model.version = metadata["keras_version"].text();
   INFER_RETURN_IF_ERROR(
-      LocateArchiveWeights(model.root, *weights->file, !model.version.starts_with("2."), budget));
+      LocateArchiveWeights(model.root, *weights, !model.version.starts_with("2."), budget));
   return MakeModelReader(std::move(model));
 }
 
 }  // namespace
 
 OpenedReader OpenArchive(const ModelFile& source, Budget& budget) {
-  INFER_ASSIGN_OR_RETURN(const std::string bytes, ReadWhole(source.file, budget));
-  INFER_ASSIGN_OR_RETURN(const ZipArchive archive, ZipArchive::Open(bytes));
+  INFER_ASSIGN_OR_RETURN(const ZipArchive archive, ZipArchive::Open(source.file));
   if (!archive.Has(kWeightsName) && archive.Has("model.weights.npz")) {
     return Unsupported(
         "the weights are in NumPy's format; save the model again with h5py installed");
   }
-  return OpenMembers([&](const char* name) { return archive.Read(name, budget); }, budget);
+  return OpenMembers([&](const char* name) { return archive.Member(name, budget); }, budget);
 }
 
 OpenedReader OpenConfig(const ModelFile& source, Budget& budget) {
-  const auto read = [&](const char* name) -> absl::StatusOr<std::string> {
-    if (name == std::string_view("config.json")) return ReadWhole(source.file, budget);
-    const absl::StatusOr<File> file = File::OpenInside(source.folder, name);
-    if (!absl::IsNotFound(file.status())) {
-      return file.ok() ? ReadWhole(*file, budget) : file.status();
-    }
+  const auto open = [&](const char* name) -> absl::StatusOr<File> {
+    if (name == std::string_view("config.json")) return source.file;
+    absl::StatusOr<File> file = File::OpenInside(source.folder, name);
+    if (!absl::IsNotFound(file.status())) return file;
     return NotFound("the file is only a Keras configuration, with no ", name, " beside it; save ",
                     "the whole model with model.save(\"model.keras\")");
   };
-  return OpenMembers(read, budget);
+  return OpenMembers(open, budget);
 }
 
 OpenedReader OpenHdf5(const ModelFile& source, Budget& budget) {
-  INFER_ASSIGN_OR_RETURN(std::string bytes, ReadWhole(source.file, budget));
-  INFER_ASSIGN_OR_RETURN(const auto weights, OpenWeights(std::move(bytes), budget));
-  const Hdf5File& file = *weights->file;
+  INFER_ASSIGN_OR_RETURN(const std::shared_ptr<const Hdf5File> weights,
+                         Hdf5File::Open(source.file, budget));
+  const Hdf5File& file = *weights;
   const absl::StatusOr<std::vector<std::string>> config = file.Strings("/", "model_config");
   if (absl::IsNotFound(config.status()) || (config.ok() && config->empty())) {
     return Invalid("the HDF5 file has no model_config: it holds only weights, as save_weights() ",

@@ -27,7 +27,7 @@ auto OrFailure(Read read) -> absl::StatusOr<decltype(read())> {
 // An object goes by its address, and one that a path does not reach by kUndefined.
 class Hdf5File::Tree {
  public:
-  Tree(std::string_view bytes, Budget& budget) : image_(bytes, budget), objects_(image_) {
+  Tree(const File& file, Budget& budget) : image_(file, budget), objects_(image_) {
     for (std::vector<uint64_t> pending = {image_.root()}; !pending.empty();) {
       const auto [entry, fresh] = links_.try_emplace(pending.back());
       pending.pop_back();
@@ -92,9 +92,9 @@ class Hdf5File::Tree {
 Hdf5File::Hdf5File(std::unique_ptr<Tree> tree) : tree_(std::move(tree)) {}
 Hdf5File::~Hdf5File() = default;
 
-absl::StatusOr<std::unique_ptr<Hdf5File>> Hdf5File::Open(std::string_view bytes, Budget& budget) {
+absl::StatusOr<std::unique_ptr<Hdf5File>> Hdf5File::Open(const File& file, Budget& budget) {
   return OrFailure([&] {
-    return std::unique_ptr<Hdf5File>(new Hdf5File(std::make_unique<Tree>(bytes, budget)));
+    return std::unique_ptr<Hdf5File>(new Hdf5File(std::make_unique<Tree>(file, budget)));
   });
 }
 

@@ -3,21 +3,21 @@
 
 #include <memory>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "base/budget.h"
+#include "platform/files.h"
 
 namespace infer::keras {
 
-// An HDF5 file in memory, as h5py writes one: in the old layout or the latest, after a user block
+// An HDF5 file, as h5py writes one: in the old layout or the latest, after a user block
 // or not, with datasets that are compact, contiguous or chunked, and gzipped or not, in either byte
 // order. Nothing outside it is ever read, and time and memory follow its size.
 class Hdf5File {
  public:
-  // Reads the tree of groups. `bytes` must outlive the file.
-  static absl::StatusOr<std::unique_ptr<Hdf5File>> Open(std::string_view bytes, Budget& budget);
+  // Reads the tree of groups.
+  static absl::StatusOr<std::unique_ptr<Hdf5File>> Open(const File& file, Budget& budget);
   ~Hdf5File();
 
   // Whether there is a link of that name, wherever it leads.

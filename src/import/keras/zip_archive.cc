@@ -2,47 +2,125 @@
 
 #include <zip.h>
 
-#include <array>
+#include <algorithm>
+#include <cstdio>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "base/errors.h"
 
 namespace infer::keras {
+namespace {
 
-absl::StatusOr<ZipArchive> ZipArchive::Open(std::string_view bytes) {
-  zip_source_t* source = zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr);
+// A File as libzip reads one.
+struct ZipSource {
+  File file;
+  uint64_t position = 0;
+
+  static zip_int64_t Serve(void* self, void* data, zip_uint64_t size, zip_source_cmd_t command) {
+    return Guarded([&]() -> absl::StatusOr<zip_int64_t> {
+             return static_cast<ZipSource*>(self)->Do(command, data, size);
+           })
+        .value_or(-1);
+  }
+
+  zip_int64_t Do(zip_source_cmd_t command, void* data, uint64_t size) {
+    zip_error_t error = {.zip_err = ZIP_ER_READ};
+    switch (command) {
+      case ZIP_SOURCE_SUPPORTS:
+        return ZIP_SOURCE_SUPPORTS_SEEKABLE;
+      case ZIP_SOURCE_READ:
+        size = std::min(size, file.size() - position);
+        if (!file.Read(std::exchange(position, position + size), size, data).ok()) return -1;
+        return static_cast<zip_int64_t>(size);
+      case ZIP_SOURCE_SEEK: {
+        const zip_int64_t to =
+            zip_source_seek_compute_offset(position, file.size(), data, size, &error);
+        if (to >= 0) position = to;
+        return std::min<zip_int64_t>(to, 0);
+      }
+      case ZIP_SOURCE_TELL:
+        return static_cast<zip_int64_t>(position);
+      case ZIP_SOURCE_STAT:
+        static_cast<zip_stat_t*>(data)->size = file.size();
+        static_cast<zip_stat_t*>(data)->valid |= ZIP_STAT_SIZE;
+        return sizeof(zip_stat_t);
+      case ZIP_SOURCE_ERROR:
+        return zip_error_to_data(&error, data, size);
+      default:
+        return 0;
+    }
+  }
+};
+
+// Keeps its archive open.
+using OpenMember = std::shared_ptr<zip_file_t>;
+
+absl::StatusOr<OpenMember> OpenIn(const std::shared_ptr<zip>& archive, const char* name) {
+  zip_file_t* member = zip_fopen(archive.get(), name, 0);
+  if (member == nullptr) return Invalid(name, " in the zip file: ", zip_strerror(archive.get()));
+  return OpenMember(member, [archive](zip_file_t* held) { zip_fclose(held); });
+}
+
+absl::Status Damaged(const OpenMember& member, std::string_view name) {
+  return Invalid(name, " in the zip file fails its checksum or cannot be unpacked (",
+                 zip_file_strerror(member.get()), "); copy the file again");
+}
+
+// Reads to the end, where libzip compares the checksum. `content` may be null.
+absl::Status ReadThrough(const OpenMember& member, const zip_stat_t& stat, std::string* content) {
+  std::vector<char> piece(std::min<uint64_t>(stat.size + 1, 1 << 16));
+  uint64_t total = 0;
+  while (const zip_int64_t count = zip_fread(member.get(), piece.data(), piece.size())) {
+    total += count;
+    if (count < 0 || total > stat.size) return Damaged(member, stat.name);
+    if (content != nullptr) content->append(piece.data(), count);
+  }
+  return total == stat.size ? absl::OkStatus() : Damaged(member, stat.name);
+}
+
+}  // namespace
+
+absl::StatusOr<ZipArchive> ZipArchive::Open(const File& file) {
+  const auto bytes = std::make_shared<ZipSource>(ZipSource{file});
+  zip_source_t* source = zip_source_function_create(ZipSource::Serve, bytes.get(), nullptr);
   zip_t* opened = source != nullptr ? zip_open_from_source(source, ZIP_RDONLY, nullptr) : nullptr;
   if (opened == nullptr) {
     zip_source_free(source);
     return Invalid("the zip file is damaged or cut short");
   }
   ZipArchive archive;
-  archive.zip_.reset(opened, zip_discard);
+  archive.zip_.reset(opened, [bytes](zip_t* held) { zip_discard(held); });
   return archive;
 }
 
-bool ZipArchive::Has(const char* member) const {
-  return zip_name_locate(zip_.get(), member, 0) >= 0;
-}
+bool ZipArchive::Has(const char* name) const { return zip_name_locate(zip_.get(), name, 0) >= 0; }
 
-absl::StatusOr<std::string> ZipArchive::Read(const char* member, const Budget& budget) const {
+absl::StatusOr<File> ZipArchive::Member(const char* name, const Budget& budget) const {
   zip_stat_t stat;
-  if (zip_stat(zip_.get(), member, 0, &stat) != 0) return Invalid("the zip file has no ", member);
+  if (zip_stat(zip_.get(), name, 0, &stat) != 0) return Invalid("the zip file has no ", name);
   INFER_RETURN_IF_ERROR(budget.CheckBytes(stat.size));
-  const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(zip_fopen(zip_.get(), member, 0),
-                                                               zip_fclose);
-  if (file == nullptr) return Invalid(member, " in the zip file: ", zip_strerror(zip_.get()));
-  // Reserved memory is not touched, so a false size costs nothing.
-  std::string content;
-  content.reserve(stat.size);
-  std::array<char, 16384> piece;
-  while (const zip_int64_t count = zip_fread(file.get(), piece.data(), piece.size())) {
-    if (count < 0 || content.size() + count > stat.size) {
-      return Invalid(member, " in the zip file fails its checksum or cannot be unpacked (",
-                     zip_file_strerror(file.get()), "); copy the file again");
-    }
-    content.append(piece.data(), count);
+  INFER_ASSIGN_OR_RETURN(OpenMember member, OpenIn(zip_, name));
+  if (stat.comp_method != ZIP_CM_STORE) {
+    // Reserved memory is not touched, so a false size costs nothing.
+    const auto content = std::make_shared<std::string>();
+    content->reserve(stat.size);
+    INFER_RETURN_IF_ERROR(ReadThrough(member, stat, content.get()));
+    return File::Over(stat.size, [content](uint64_t offset, uint64_t size, void* out) {
+      content->copy(static_cast<char*>(out), size, offset);
+      return absl::OkStatus();
+    });
   }
-  return content;
+  INFER_RETURN_IF_ERROR(ReadThrough(member, stat, nullptr));
+  // libzip reads nothing more from a member whose end it has seen.
+  INFER_ASSIGN_OR_RETURN(member, OpenIn(zip_, name));
+  return File::Over(stat.size, [member, label = std::string(name)](uint64_t offset, uint64_t size,
+                                                                   void* out) {
+    const bool read = zip_fseek(member.get(), static_cast<zip_int64_t>(offset), SEEK_SET) == 0 &&
+                      std::cmp_equal(zip_fread(member.get(), out, size), size);
+    return read ? absl::OkStatus() : Damaged(member, label);
+  });
 }
 
 }  // namespace infer::keras

@@ -2,25 +2,23 @@
 #define INFER_SRC_IMPORT_KERAS_ZIP_ARCHIVE_H_
 
 #include <memory>
-#include <string>
-#include <string_view>
 
 #include "absl/status/statusor.h"
 #include "base/budget.h"
+#include "platform/files.h"
 
 struct zip;
 
 namespace infer::keras {
 
-// A zip file in memory.
 class ZipArchive {
  public:
-  // `bytes` must outlive the archive.
-  static absl::StatusOr<ZipArchive> Open(std::string_view bytes);
+  static absl::StatusOr<ZipArchive> Open(const File& file);
 
-  bool Has(const char* member) const;
-  // Refuses a member that would pass the budget before unpacking any of it.
-  absl::StatusOr<std::string> Read(const char* member, const Budget& budget) const;
+  bool Has(const char* name) const;
+  // A member whose checksum is right. One that is stored as it is, as Keras stores them, stays in
+  // the file. Any other is unpacked into memory, or refused first if that would pass the budget.
+  absl::StatusOr<File> Member(const char* name, const Budget& budget) const;
 
  private:
   std::shared_ptr<zip> zip_;

@@ -83,7 +83,8 @@ std::string Written(const Layout& layout) {
 // False if it reads everything without an error, but finds other values.
 absl::StatusOr<bool> HoldsWhatWasWritten(std::string_view bytes) {
   Budget budget({.max_memory_bytes = 1 << 24});
-  INFER_ASSIGN_OR_RETURN(const auto file, Hdf5File::Open(bytes, budget));
+  INFER_ASSIGN_OR_RETURN(const auto file,
+                         Hdf5File::Open(File::Borrow(std::as_bytes(std::span(bytes))), budget));
   bool same = true;
   for (int i = 0; i < kDatasets; ++i) {
     const std::string name = Cat("d", i);
@@ -105,7 +106,8 @@ TEST_P(Hdf5Layout, IsRead) {
 TEST_P(Hdf5Layout, RingsOfLinksEnd) {
   const std::string bytes = Written(GetParam());
   Budget budget;
-  ASSERT_OK_AND_ASSIGN(const auto file, Hdf5File::Open(bytes, budget));
+  ASSERT_OK_AND_ASSIGN(const auto file,
+                       Hdf5File::Open(File::Borrow(std::as_bytes(std::span(bytes))), budget));
   EXPECT_TRUE(file->Has("knot"));
   EXPECT_FALSE(file->Dataset("knot").ok());
   std::string path = "g";

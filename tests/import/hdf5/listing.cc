@@ -36,8 +36,7 @@ absl::Status List(const keras::Hdf5File& file, const std::string& path) {
 absl::Status ListFile(const std::string& path) {
   Budget budget;
   INFER_ASSIGN_OR_RETURN(const File source, File::Open(path));
-  INFER_ASSIGN_OR_RETURN(const std::string bytes, ReadWhole(source, budget));
-  INFER_ASSIGN_OR_RETURN(const auto file, keras::Hdf5File::Open(bytes, budget));
+  INFER_ASSIGN_OR_RETURN(const auto file, keras::Hdf5File::Open(source, budget));
   return List(*file, "");
 }
 

@@ -6,8 +6,10 @@
 
 #include <filesystem>
 
+#include "base/errors.h"
 #include "tests/import/keras/model_writer.h"
 #include "tests/import/tensorflow/answers.h"
+#include "tests/support/process.h"
 #include "tests/support/status.h"
 #include "tests/support/temp_folder.h"
 #include "tests/support/tensors.h"
@@ -48,15 +50,20 @@ class KerasFiles : public testing::Test {
     Hdf5Writer(folder_ / "model.weights.h5").Write(MixKernel(kernel));
     folder_.Write("metadata.json", Requoted("{'keras_version': '3.0.0'}"));
     folder_.Write("config.json", SequentialWith());
-    const std::string path = folder_ / "model.keras";
+    Zip(ZIP_CM_DEFLATE);
+    return folder_.Read("model.keras");
+  }
+
+  std::string Zip(int32_t weights_method) const {
+    std::string path = folder_ / "model.keras";
     zip_t* zip = zip_open(path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
     for (const char* name : {"metadata.json", "config.json", "model.weights.h5"}) {
       const int64_t index =
           zip_file_add(zip, name, zip_source_file(zip, (folder_ / name).c_str(), 0, -1), 0);
-      zip_set_file_compression(zip, index, name[0] == 'c' ? ZIP_CM_STORE : ZIP_CM_DEFLATE, 0);
+      zip_set_file_compression(zip, index, name[0] == 'c' ? ZIP_CM_STORE : weights_method, 0);
     }
     EXPECT_EQ(zip_close(zip), 0);
-    return folder_.Read("model.keras");
+    return path;
   }
 
   absl::StatusOr<Model> LoadTfjs(const std::string& topology, const std::string& paths,
@@ -77,10 +84,32 @@ class KerasFiles : public testing::Test {
 
 TEST_F(KerasFiles, LoadAsAnArchiveAFolderOrHdf5) {
   EXPECT_TRUE(Mixes(Model::FromBytes(WriteArchive())));
+  EXPECT_TRUE(Mixes(Model::Load(Zip(ZIP_CM_STORE))));
   std::filesystem::remove(folder_ / "model.keras");
   EXPECT_TRUE(Mixes(Model::Load(folder_.path())));
   EXPECT_TRUE(Mixes(Model::FromBytes(WriteArchive("_layer_checkpoint_dependencies/dense/vars/0"))));
   EXPECT_TRUE(Mixes(Model::Load(WriteH5("m.h5", SequentialWith()))));
+}
+
+TEST_F(KerasFiles, AHugeWeightIsNeverHeldTwice) {
+  if (kEmulated || kSanitized) GTEST_SKIP() << "this would take long, and count other memory";
+  constexpr int64_t kSide = 8192;
+  WriteArchive();
+  std::string config = SequentialWith();
+  config.replace(config.find("2]"), 1, Cat(kSide));
+  folder_.Write("config.json", config);
+  Hdf5Writer(folder_ / "model.weights.h5")
+      .Write({"layers/dense/vars/0", {kSide, kSide}, std::vector<float>(kSide * kSide)});
+  const std::string legacy = WriteH5("m.h5", config, [](const Hdf5Writer& file) {
+    file.Write({kKernel, {kSide, kSide}, std::vector<float>(kSide * kSide)});
+  });
+  for (const std::string& path : {legacy, Zip(ZIP_CM_STORE)}) {
+    EXPECT_TRUE(PassesInChild([&] {
+      const int64_t before = ProcessStatus("VmRSS");
+      EXPECT_OK(Model::Load(path));
+      EXPECT_LT(ProcessStatus("VmHWM") - before, kSide * kSide * 5 / 1024);
+    })) << path;
+  }
 }
 
 TEST_F(KerasFiles, CodeIsRefusedAndCanBeCutOff) {

@@ -114,7 +114,7 @@ class ChunkReader {
 
   void PlaceAdjacent(uint64_t address) {
     for (uint64_t i = 0; std::cmp_less(PositionOf(i)[0], grid_[0]); ++i) {
-      image_.At(address, kChunks).Skip(chunk_bytes_);
+      Require(chunk_bytes_ <= image_.At(address, kChunks).left(), kChunks);
       Place({address, chunk_bytes_}, PositionOf(i));
       address += chunk_bytes_;
     }
@@ -134,8 +134,11 @@ class ChunkReader {
     placed_[number] = true;
     const uint64_t skipped = plain_edges_ && extent != chunk_ ? kUndefined : chunk.skipped_filters;
     const size_t element = SizeOf(tensor_.type());
-    const std::string values = Unfilter(image_.At(chunk.address, kChunks).Take(chunk.size),
-                                        filters_, skipped, chunk_bytes_, element);
+    Cursor place = image_.At(chunk.address, kChunks);
+    place.Check(chunk.size <= place.left());
+    std::string stored(chunk.size, '\0');
+    place.TakeInto(stored);
+    const std::string values = Unfilter(stored, filters_, skipped, chunk_bytes_, element);
     const Ints from_strides = StridesOf(chunk_);
     const Ints to_strides = StridesOf(space_.shape);
     const int64_t rows = Count(extent) / extent.back();

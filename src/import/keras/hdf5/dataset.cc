@@ -70,19 +70,22 @@ Tensor ReadDataset(Objects& objects, const ObjectHeader& header) {
   // A weight may be read many times, and have an index entry for each element.
   const uint64_t size = space.count * type.size;
   image.Allow(4096 + 256 * std::min<uint64_t>(size, image.size()));
-  std::optional<std::string_view> stored;
-  if (storage == kCompact) stored = layout.Take(layout.Number(2));
+  std::optional<Cursor> stored;
+  if (storage == kCompact) {
+    layout.Check(layout.Number(2) == size);
+    stored = layout;
+  }
   if (storage == kContiguous) {
     const uint64_t address = layout.Address();
     layout.Check(layout.Length() == size);
-    if (address != kUndefined) stored = image.At(address, kDataset).Take(size);
+    if (address != kUndefined) stored = image.At(address, kDataset);
   }
-  layout.Check(!stored || stored->size() == size);
+  layout.Check(!stored || size <= stored->left());
 
   absl::StatusOr<Tensor> tensor = image.budget().Allocate(*type.number, space.shape);
   Must(tensor.status());
   if (stored) {
-    std::ranges::copy(*stored, BytesOf(*tensor).begin());
+    stored->TakeInto(BytesOf(*tensor));
   } else {
     ApplyFillValue(objects.Body(header, MessageType::kFillValue), *tensor);
   }

@@ -1,6 +1,7 @@
 #include "import/keras/hdf5/image.h"
 
 #include <cstring>
+#include <utility>
 
 #include "base/errors.h"
 #include "import/keras/hdf5/checksums.h"
@@ -18,12 +19,22 @@ void Require(bool holds, std::string_view structure) {
       Invalid("the HDF5 file is damaged or cut short, in ", structure, "; copy the file again")};
 }
 
-std::string_view Cursor::Take(uint64_t count) {
+std::string_view Cursor::Advance(uint64_t count) {
   Check(count <= rest_.size());
   image_->Spend(count);
   const std::string_view part = rest_.substr(0, count);
   rest_.remove_prefix(count);
   return part;
+}
+
+std::string_view Cursor::Take(uint64_t count) {
+  const std::string_view part = Advance(count);
+  Must(image_->file_.Fetch(part));
+  return part;
+}
+
+void Cursor::TakeInto(std::span<char> out) {
+  Must(image_->file_.CopyTo(Advance(out.size()), out.data()));
 }
 
 uint64_t Cursor::Number(uint64_t width) {
@@ -51,12 +62,14 @@ void Cursor::VerifyChecksum() {
   Check(ChecksumsAgree(Number(4), sum));
 }
 
-Image::Image(std::string_view bytes, Budget& budget)
-    : budget_(budget), allowance_(16 * bytes.size() + (1 << 20)) {
-  const std::optional<uint64_t> start =
-      FindSuperblock(File::Borrow(std::as_bytes(std::span(bytes))));
+Image::Image(const File& file, Budget& budget)
+    : budget_(budget), allowance_(16 * file.size() + (1 << 20)) {
+  const std::optional<uint64_t> start = FindSuperblock(file);
   Require(start.has_value(), "its signature");
-  bytes_ = bytes.substr(*start);
+  absl::StatusOr<FileImage> image = FileImage::Of(file);
+  Must(image.status());
+  file_ = *std::move(image);
+  bytes_ = file_.bytes().substr(*start);
   Cursor block = At(0, "its superblock");
   block.Skip(kSignature.size());
   const uint64_t version = block.Number(1);

@@ -3,10 +3,12 @@
 
 #include <cstdint>
 #include <limits>
+#include <span>
 #include <string_view>
 
 #include "absl/status/status.h"
 #include "base/budget.h"
+#include "platform/files.h"
 
 // The bytes of an HDF5 file. Everything in this folder reads them through a Cursor, which checks
 // bounds and counts work, and throws Failure, which only Hdf5File catches. Structures and fields
@@ -33,9 +35,12 @@ class Cursor {
 
   size_t left() const { return rest_.size(); }
   size_t taken() const { return rest_.data() - start_; }
+  // Only for making another Cursor: these bytes may not have been read from the file yet.
   std::string_view rest() const { return rest_; }
 
   std::string_view Take(uint64_t count);
+  // For a weight's values, which the image then does not hold as well.
+  void TakeInto(std::span<char> out);
   void Skip(uint64_t count) { Take(count); }
   // Little-endian, of up to eight bytes.
   uint64_t Number(uint64_t width);
@@ -50,6 +55,7 @@ class Cursor {
   void VerifyChecksum();
 
  private:
+  std::string_view Advance(uint64_t count);
   uint64_t NumberOrUndefined(uint64_t width);
 
   Image* image_;
@@ -61,7 +67,7 @@ class Cursor {
 class Image {
  public:
   // Finds the superblock, which a user block may precede.
-  Image(std::string_view bytes, Budget& budget);
+  Image(const File& file, Budget& budget);
 
   uint64_t size() const { return bytes_.size(); }
   uint64_t address_size() const { return address_size_; }
@@ -82,6 +88,9 @@ class Image {
   void Allow(uint64_t bytes) { allowance_ += bytes; }
 
  private:
+  friend class Cursor;
+
+  FileImage file_;
   std::string_view bytes_;  // From the superblock on.
   Budget& budget_;
   uint64_t allowance_;

@@ -7,7 +7,7 @@ namespace infer::keras::hdf5 {
 ObjectHeader::ObjectHeader(Image& image, uint64_t address) {
   constexpr std::string_view kHeader = "an object header";
   Cursor start = image.At(address, kHeader);
-  const bool newer = start.rest().starts_with("OHDR");
+  const bool newer = Cursor(start).Take(4) == "OHDR";
   std::vector<std::string_view> blocks;
   uint64_t flags = 0;
   if (newer) {

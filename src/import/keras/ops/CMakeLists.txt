@@ -2,20 +2,32 @@ target_sources(infer_objects PRIVATE
   activation_functions.cc
   activation_ops.cc
   activations.cc
+  attention_layers.cc
+  cells.cc
   choice_ops.cc
   color_ops.cc
+  core_layers.cc
+  dense_layers.cc
   elementwise_ops.cc
   encodings.cc
   graph_nodes.cc
+  image_layers.cc
   image_ops.cc
   indexing_ops.cc
   inline_ops.cc
+  json_values.cc
+  layer_call.cc
   locally_connected_layers.cc
+  masked_softmax.cc
+  merging_layers.cc
   network_ops.cc
+  normalization_layers.cc
   op_call.cc
   order_ops.cc
   preprocessing_layers.cc
   product_ops.cc
+  quantization.cc
+  recurrent_layers.cc
   reduction_ops.cc
   resizing.cc
   segment_ops.cc
@@ -24,4 +36,5 @@ target_sources(infer_objects PRIVATE
   subscript_ops.cc
   type_promotion.cc
   windows.cc
+  wrapper_layers.cc
 )
