@@ -19,21 +19,16 @@ include(cmake/sanitizers.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/abseil_identity.cmake)
 include(cmake/vendor_libraries.cmake)
+include(cmake/layers.cmake)
 
-# The library's code, which the tests link directly to reach what the library hides.
-add_library(infer_objects OBJECT)
-infer_set_compile_options(infer_objects)
-infer_precompile_headers(infer_objects)
-set_target_properties(infer_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
-                      CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-target_include_directories(infer_objects PUBLIC include src .)
-target_link_libraries(infer_objects PUBLIC ${INFER_PUBLIC_LIBRARIES} ${INFER_PRIVATE_LIBRARIES}
-                      Eigen3::Eigen)
 add_subdirectory(src)
 add_subdirectory(kernels)
-infer_group_by_folder(infer_objects)
 
-add_library(infer $<TARGET_OBJECTS:infer_objects>)
+infer_combine_layers(infer)
+# An archive that hides nothing, for the tests and the bindings. Each links only what it uses.
+infer_combine_layers(infer_internal STATIC EXCLUDE_FROM_ALL)
+target_link_libraries(infer_internal INTERFACE infer_layer_runtime)
+
 add_library(infer::infer ALIAS infer)
 target_compile_features(infer PUBLIC cxx_std_20)
 target_include_directories(infer PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>

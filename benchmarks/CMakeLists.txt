@@ -12,6 +12,6 @@ find_package(benchmark QUIET)
 if(benchmark_FOUND)
   add_executable(microbenchmarks micro/calls.cc micro/kernels.cc micro/pool.cc)
   infer_set_compile_options(microbenchmarks)
-  # The objects, since the library hides its pool.
-  target_link_libraries(microbenchmarks PRIVATE infer_objects benchmark::benchmark_main)
+  # The archive, since the library hides its pool.
+  target_link_libraries(microbenchmarks PRIVATE infer_internal benchmark::benchmark_main)
 endif()

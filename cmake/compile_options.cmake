@@ -23,15 +23,3 @@ function(infer_precompile_headers target)
     <span> <string> <unordered_map> <vector> <absl/container/inlined_vector.h>
     <absl/status/statusor.h> ${ARGN})
 endfunction()
-
-# Under CMAKE_UNITY_BUILD, each folder of the target's sources becomes one translation unit.
-function(infer_group_by_folder target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
-  get_target_property(sources ${target} SOURCES)
-  foreach(source IN LISTS sources)
-    file(RELATIVE_PATH relative ${PROJECT_SOURCE_DIR} ${source})
-    cmake_path(GET relative PARENT_PATH folder)
-    string(MAKE_C_IDENTIFIER ${folder} group)
-    set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
-  endforeach()
-endfunction()

@@ -1,20 +1,17 @@
-target_sources(infer_objects PRIVATE
+infer_add_layer(kernels ops platform)
+infer_add_sources(kernels
   chain.cc
   copy.cc
   interruption.cc
+  lowered_ops.cc
+  panel_matrix.cc
   range_kernel.cc
   resize_taps.cc
   row_kernel.cc
   run_once.cc
   strided_view.cc
-  weight_forms.cc
+  weight_store.cc
 )
 add_subdirectory(reference)
 add_subdirectory(native)
 add_subdirectory(vendor)
-if(INFER_ONEDNN_API)
-  add_subdirectory(onednn)
-endif()
-if(INFER_XNNPACK_API)
-  add_subdirectory(xnnpack)
-endif()

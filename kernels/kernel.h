@@ -10,20 +10,20 @@
 #include "base/sizes.h"
 #include "infer/session_options.h"
 #include "ops/op.h"
-#include "platform/isa.h"
+#include "platform/cpu.h"
 
 namespace infer {
 
 class RandomSeries;
-class WeightForms;
+class WeightStore;
 
 // One node with static shapes, for which a back end is asked to make a kernel. The operands passed
-// the op's rule and some result has elements. Nothing here outlives the request but `forms`.
+// the op's rule and some result has elements. Nothing here outlives the request but `store`.
 struct KernelRequest {
   const Op& op;
   Facts in;
   Facts out;
-  WeightForms& forms;
+  WeightStore& store;
   Isa isa = Isa::kScalar;
   bool reorder_arithmetic = true;
   bool realtime = false;

@@ -5,7 +5,7 @@
 #include <memory>
 #include <random>
 
-#include "ops/random.h"
+#include "ops/elementwise/random.h"
 
 namespace infer {
 

@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "kernels/regions.h"
-#include "ops/resize.h"
+#include "ops/sampling/resize.h"
 
 namespace infer {
 

@@ -7,7 +7,7 @@
 
 #include "base/elements.h"
 #include "base/errors.h"
-#include "ops/sampling.h"
+#include "ops/sampling/sampling.h"
 
 namespace infer {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "kernels/kernel.h"
-#include "ops/window.h"
+#include "ops/convolution/window.h"
 
 namespace infer {
 

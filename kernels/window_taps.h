@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "base/sizes.h"
-#include "ops/window.h"
+#include "ops/convolution/window.h"
 
 // Walking the windows of a convolution or pool. A pixel is a row-major position among the batch
 // and spatial axes, and a tap is one among the window's.

@@ -11,7 +11,7 @@ nanobind_add_module(infer_python NOMINSIZE NB_DOMAIN libinfer NB_SUPPRESS_WARNIN
 )
 infer_set_compile_options(infer_python)
 set_target_properties(infer_python PROPERTIES OUTPUT_NAME _native)
-target_link_libraries(infer_python PRIVATE infer_objects)
+target_link_libraries(infer_python PRIVATE infer_internal)
 target_link_options(infer_python PRIVATE LINKER:--as-needed
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map)
 install(TARGETS infer_python DESTINATION libinfer COMPONENT python)

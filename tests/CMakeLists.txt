@@ -7,10 +7,6 @@ if(INFER_WITH_TENSORFLOW)
   find_library(INFER_HDF5_LIBRARY NAMES hdf5_serial hdf5 REQUIRED)
 endif()
 
-# An archive, so that each test program links only what it uses.
-add_library(infer_internal STATIC $<TARGET_OBJECTS:infer_objects>)
-target_link_libraries(infer_internal PUBLIC infer_objects)
-
 # Tests spend their time in the library, so their own code is built for a quick compile.
 function(infer_set_test_options target)
   infer_set_compile_options(${target})

@@ -7,17 +7,17 @@
 #include <thread>
 
 #include "examples/check.h"
-#include "platform/team.h"
 #include "platform/thread_pool.h"
+#include "platform/worker_group.h"
 
 namespace infer {
 namespace {
 
 // Neither chunk ends before both have begun, so the caller cannot do the worker's share.
-double SecondsToMeet(Team& team) {
+double SecondsToMeet(WorkerGroup& group) {
   std::atomic<int> arrived = 0;
   const auto start = std::chrono::steady_clock::now();
-  team.ParallelFor(2, [&](int, int64_t, bool) {
+  group.ParallelFor(2, [&](int, int64_t, bool) {
     ++arrived;
     while (arrived < 2 && std::chrono::steady_clock::now() - start < std::chrono::milliseconds(100))
       continue;
@@ -27,16 +27,16 @@ double SecondsToMeet(Team& team) {
 
 void PoolWakeUp(benchmark::State& state, bool asleep) {
   ThreadPool::Get().DetectBudget();
-  const std::unique_ptr<Team> team = Check(Team::Create(2, /*follows_budget=*/true));
-  if (team->threads() < 2) return state.SkipWithError("the CPU budget is one thread");
+  const std::unique_ptr<WorkerGroup> group = Check(WorkerGroup::Create(2, /*follows_budget=*/true));
+  if (group->threads() < 2) return state.SkipWithError("the CPU budget is one thread");
   for ([[maybe_unused]] auto turn : state) {
     if (asleep) {
-      team->Dismiss();
+      group->Dismiss();
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
     }
-    state.SetIterationTime(SecondsToMeet(*team));
+    state.SetIterationTime(SecondsToMeet(*group));
   }
-  team->Dismiss();
+  group->Dismiss();
 }
 
 BENCHMARK_CAPTURE(PoolWakeUp, asleep, true)->UseManualTime()->Iterations(500);

@@ -1,31 +1,57 @@
-target_sources(infer_objects PRIVATE
-  attention.cc
-  conv_transpose.cc
-  cut.cc
-  direct_conv.cc
-  elementwise.cc
-  gate_weights.cc
-  linear.cc
-  lrn.cc
-  matmul.cc
-  matvec.cc
-  multiplier.cc
-  narrow_conv.cc
-  narrow_input.cc
-  narrow_output.cc
+infer_add_sources(kernels
+  attention/attention.cc
+  convolution/conv_transpose.cc
+  convolution/direct_conv.cc
+  convolution/patches.cc
+  convolution/sliding.cc
+  convolution/sliding_simd.cc
+  convolution/winograd.cc
+  convolution/winograd_plan.cc
+  convolution/winograd_simd.cc
+  elementwise/elementwise.cc
+  elementwise/map_simd.cc
+  low_precision/bf16_simd.cc
+  low_precision/conv.cc
+  low_precision/convert_simd.cc
+  low_precision/input.cc
+  low_precision/int8_simd.cc
+  low_precision/interleaved_weights.cc
+  low_precision/output.cc
+  low_precision/quantize.cc
+  movement/transpose.cc
+  movement/transpose_simd.cc
   native.cc
-  normalization.cc
-  patches.cc
-  quantize.cc
-  recurrent.cc
-  reduction.cc
-  resize.cc
-  roi_align.cc
-  sliding.cc
-  strided_product.cc
-  transpose.cc
-  winograd.cc
-  winograd_plan.cc
-  word_weights.cc
+  partition.cc
+  product/gemm_simd.cc
+  product/linear.cc
+  product/macro_kernel.cc
+  product/matmul.cc
+  product/matvec.cc
+  product/strided_product.cc
+  recurrent/gate_weights.cc
+  recurrent/recurrent.cc
+  reduction/lrn.cc
+  reduction/lrn_simd.cc
+  reduction/normalization.cc
+  reduction/normalize_simd.cc
+  reduction/reduce_simd.cc
+  reduction/reduction.cc
+  sampling/blend_simd.cc
+  sampling/resize.cc
+  sampling/roi_align.cc
 )
-add_subdirectory(simd)
+
+# Each of these includes itself once for every instruction set, so it must be compiled alone.
+file(GLOB_RECURSE sources *_simd.cc)
+set_property(SOURCE ${sources} TARGET_DIRECTORY infer_layer_kernels PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+
+# On x86, GCC interleaves the chains of MapValues only if it is told to schedule early.
+set_property(SOURCE elementwise/map_simd.cc reduction/normalize_simd.cc TARGET_DIRECTORY infer_layer_kernels
+  PROPERTY COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
+
+# Instrumented, these take longer to compile than all the other kernels. They are the f32
+# micro-kernels with another instruction, and their tests run between guard pages.
+if(INFER_SANITIZE AND NOT INFER_FUZZ)
+  set_source_files_properties(low_precision/bf16_simd.cc low_precision/int8_simd.cc
+    TARGET_DIRECTORY infer_layer_kernels PROPERTIES COMPILE_OPTIONS -fno-sanitize=all SKIP_PRECOMPILE_HEADERS ON)
+endif()

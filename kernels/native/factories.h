@@ -10,7 +10,7 @@ namespace infer {
 struct Linear;
 
 MadeKernel MakeMatVec(const KernelRequest& request, const Linear& shape);
-MadeKernel MakeNarrowDense(const KernelRequest& request, const Linear& shape);
+MadeKernel MakeSkinnyDense(const KernelRequest& request, const Linear& shape);
 MadeKernel MakeDepthwise(const KernelRequest& request, const Linear& shape);
 MadeKernel MakeBestWinograd(const KernelRequest& request, const Linear& shape);
 MadeKernel MakeDirectConv(const KernelRequest& request, const Linear& shape);
@@ -25,7 +25,7 @@ MadeKernel MakeNativeSoftmax(const KernelRequest& request);
 MadeKernel MakeNativeLayerNorm(const KernelRequest& request);
 MadeKernel MakeNativeTranspose(const KernelRequest& request);
 MadeKernel MakeNativeConvTranspose(const KernelRequest& request);
-MadeKernel MakeNativeNarrowLinear(const KernelRequest& request);
+MadeKernel MakeNativeLowPrecision(const KernelRequest& request);
 MadeKernel MakeNativeQuantize(const KernelRequest& request);
 MadeKernel MakeNativeLrn(const KernelRequest& request);
 MadeKernel MakeNativeRecurrent(const KernelRequest& request);

@@ -9,7 +9,7 @@ namespace infer {
 // those that `reorder_arithmetic` allows.
 MadeKernel MakeNativeKernel(const KernelRequest& request);
 
-// Whether an f32 Conv or MatMul by constant weights would be faster as a NarrowLinear in bf16.
+// Whether an f32 Conv or MatMul by constant weights would be faster as a Bf16Linear.
 bool GainsFromBf16(const Op& op, Facts in, Isa isa, bool reorder_arithmetic);
 
 }  // namespace infer

@@ -1,5 +1,6 @@
-target_sources(infer_objects PRIVATE
+infer_add_sources(kernels
   algebra.cc
+  attention.cc
   bit_cast.cc
   convolution.cc
   custom.cc

@@ -1,4 +1,4 @@
-#include "ops/algebra.h"
+#include "ops/product/algebra.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "ops/bit_cast.h"
+#include "ops/elementwise/bit_cast.h"
 
 #include <algorithm>
 

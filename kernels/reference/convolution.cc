@@ -6,7 +6,7 @@
 #include "kernels/reference/product.h"
 #include "kernels/reference/wide.h"
 #include "kernels/window_taps.h"
-#include "ops/convolution.h"
+#include "ops/convolution/convolution.h"
 
 namespace infer::reference {
 

@@ -7,7 +7,7 @@
 #include "kernels/reference/makers.h"
 #include "kernels/reference/operand.h"
 #include "kernels/reference/wide.h"
-#include "ops/elementwise.h"
+#include "ops/elementwise/elementwise.h"
 
 namespace infer::reference {
 namespace {

@@ -1,4 +1,4 @@
-#include "ops/fourier.h"
+#include "ops/product/fourier.h"
 
 #include <algorithm>
 #include <bit>

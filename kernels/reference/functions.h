@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "ops/elementwise.h"
+#include "ops/elementwise/elementwise.h"
 
 // The element-wise functions, on blocks of wide values.
 

@@ -9,7 +9,7 @@
 #include "kernels/reference/operand.h"
 #include "kernels/reference/wide.h"
 #include "ops/checks.h"
-#include "ops/indexing.h"
+#include "ops/movement/indexing.h"
 
 namespace infer::reference {
 namespace {

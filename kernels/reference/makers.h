@@ -45,7 +45,8 @@ struct Accumulate;
 struct Fourier;
 struct Quantize;
 struct Dequantize;
-struct NarrowLinear;
+struct QuantizedLinear;
+struct Attention;
 }  // namespace infer::op
 
 // Each is defined in the file that is named as its op's header is.
@@ -92,7 +93,8 @@ MadeKernel Make(const op::Accumulate& op, const KernelRequest& request);
 MadeKernel Make(const op::Fourier& op, const KernelRequest& request);
 MadeKernel Make(const op::Quantize& op, const KernelRequest& request);
 MadeKernel Make(const op::Dequantize& op, const KernelRequest& request);
-MadeKernel Make(const op::NarrowLinear& op, const KernelRequest& request);
+MadeKernel Make(const op::QuantizedLinear& op, const KernelRequest& request);
+MadeKernel Make(const op::Attention& op, const KernelRequest& request);
 
 }  // namespace infer::reference
 

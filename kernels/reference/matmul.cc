@@ -1,4 +1,4 @@
-#include "ops/matmul.h"
+#include "ops/product/matmul.h"
 #include "kernels/range_kernel.h"
 #include "kernels/reference/makers.h"
 #include "kernels/reference/product.h"

@@ -11,7 +11,7 @@
 #include "kernels/reference/transposition.h"
 #include "kernels/reference/wide.h"
 #include "ops/checks.h"
-#include "ops/movement.h"
+#include "ops/movement/movement.h"
 
 namespace infer::reference {
 namespace {

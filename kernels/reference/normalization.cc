@@ -10,7 +10,7 @@
 #include "kernels/reference/operand.h"
 #include "kernels/reference/wide.h"
 #include "ops/checks.h"
-#include "ops/normalization.h"
+#include "ops/reduction/normalization.h"
 
 namespace infer::reference {
 namespace {

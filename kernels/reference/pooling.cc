@@ -5,7 +5,7 @@
 #include "kernels/reference/makers.h"
 #include "kernels/reference/wide.h"
 #include "kernels/window_taps.h"
-#include "ops/pooling.h"
+#include "ops/convolution/pooling.h"
 
 namespace infer::reference {
 namespace {

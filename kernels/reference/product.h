@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "kernels/kernel.h"
-#include "ops/elementwise.h"
+#include "ops/elementwise/elementwise.h"
 
 namespace infer::reference {
 

@@ -1,10 +1,10 @@
-#include "ops/quantized.h"
+#include "ops/product/quantized.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include "base/elements.h"
-#include "base/panel_matrix.h"
+#include "kernels/panel_matrix.h"
 #include "kernels/range_kernel.h"
 #include "kernels/reference/functions.h"
 #include "kernels/reference/makers.h"
@@ -27,11 +27,11 @@ double RealOn(const op::Grid& grid, double q) {
 
 double NearestBf16(double x) { return ToFloat(ToBFloat16(x)); }
 
-// One output pixel of a NarrowLinear at a time. A MatMul's window is a single pixel.
-struct NarrowPixels {
-  using enum op::NarrowLinear::Operand;
+// One output pixel of a low-precision product at a time. A MatMul's window is a single pixel.
+struct LowPrecisionPixels {
+  using enum op::QuantizedLinear::Operand;
 
-  op::NarrowLinear op;
+  op::QuantizedLinear op;
   std::array<ElementType, kMinCallInputs> types;
   op::WindowAxes axes;
   PlainLayout layout;
@@ -62,7 +62,7 @@ struct NarrowPixels {
     return sum;
   }
 
-  double Finish(const Call& call, double sum, int64_t column, int64_t index) const {
+  double ApplyEpilogue(const Call& call, double sum, int64_t column, int64_t index) const {
     if (op.to == ElementType::kI32) return sum;
     if (integer()) sum *= static_cast<double>(*call.in(kXScale)) * call.in(kWeightScales)[column];
     if (call.in(kBias) != nullptr) sum += call.in(kBias)[column];
@@ -92,7 +92,8 @@ struct NarrowPixels {
         for (int64_t column = group * layout.columns; column < (group + 1) * layout.columns;
              ++column) {
           const int64_t index = pixel * layout.groups * layout.columns + column;
-          StoreReal(op.to, call.outputs[0], index, Finish(call, Sum(call, column), column, index));
+          StoreReal(op.to, call.outputs[0], index,
+                    ApplyEpilogue(call, Sum(call, column), column, index));
         }
       }
     }
@@ -136,8 +137,8 @@ MadeKernel Make(const op::Dequantize& op, const KernelRequest& request) {
   return kernel;
 }
 
-MadeKernel Make(const op::NarrowLinear& op, const KernelRequest& request) {
-  NarrowPixels pixels = {op};
+MadeKernel Make(const op::QuantizedLinear& op, const KernelRequest& request) {
+  LowPrecisionPixels pixels = {op};
   for (int i = 0; i < request.in.size(); ++i) {
     if (request.in.has(i)) pixels.types[i] = request.in[i].type;
   }
@@ -149,7 +150,7 @@ MadeKernel Make(const op::NarrowLinear& op, const KernelRequest& request) {
         PlainLayout::OfMatrix(request.in[1].shape, std::get<op::MatMul>(op.product).transpose_b);
   }
   const int64_t count = request.out[0].count() / request.out[0].dim(-1);
-  auto kernel = RangeKernel::Create("narrow linear");
+  auto kernel = RangeKernel::Create("low-precision linear");
   kernel->mutable_traits().flops = CostOf(2, count, request.in[1].count());
   pixels.patch = kernel->AddScratch<double>(pixels.layout.rows());
   kernel->AddPhase(count, CostOf(kWideCost, request.in[1].count()), pixels);

@@ -6,7 +6,7 @@
 #include "kernels/range_kernel.h"
 #include "kernels/reference/makers.h"
 #include "kernels/reference/wide.h"
-#include "ops/random.h"
+#include "ops/elementwise/random.h"
 
 namespace infer::reference {
 namespace {

@@ -6,7 +6,7 @@
 #include "kernels/reference/makers.h"
 #include "kernels/reference/wide.h"
 #include "kernels/sequence_length.h"
-#include "ops/recurrent.h"
+#include "ops/product/recurrent.h"
 
 namespace infer::reference {
 namespace {

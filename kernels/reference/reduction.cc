@@ -6,7 +6,7 @@
 #include "kernels/reference/operand.h"
 #include "kernels/reference/sort_keys.h"
 #include "kernels/reference/wide.h"
-#include "ops/reduction.h"
+#include "ops/reduction/reduction.h"
 
 namespace infer::reference {
 namespace {

@@ -1,24 +1,25 @@
 #include "kernels/reference/reference.h"
 
+#include "kernels/lowered_ops.h"
 #include "kernels/reference/makers.h"
-#include "ops/algebra.h"
-#include "ops/bit_cast.h"
-#include "ops/convolution.h"
+#include "ops/convolution/convolution.h"
+#include "ops/convolution/pooling.h"
 #include "ops/custom.h"
-#include "ops/elementwise.h"
-#include "ops/fourier.h"
-#include "ops/indexing.h"
-#include "ops/matmul.h"
-#include "ops/movement.h"
-#include "ops/normalization.h"
-#include "ops/pooling.h"
-#include "ops/quantized.h"
-#include "ops/random.h"
-#include "ops/recurrent.h"
-#include "ops/reduction.h"
-#include "ops/resize.h"
-#include "ops/sampling.h"
-#include "ops/selection.h"
+#include "ops/elementwise/bit_cast.h"
+#include "ops/elementwise/elementwise.h"
+#include "ops/elementwise/random.h"
+#include "ops/movement/indexing.h"
+#include "ops/movement/movement.h"
+#include "ops/product/algebra.h"
+#include "ops/product/fourier.h"
+#include "ops/product/matmul.h"
+#include "ops/product/quantized.h"
+#include "ops/product/recurrent.h"
+#include "ops/reduction/normalization.h"
+#include "ops/reduction/reduction.h"
+#include "ops/reduction/selection.h"
+#include "ops/sampling/resize.h"
+#include "ops/sampling/sampling.h"
 
 namespace infer {
 namespace {
@@ -33,6 +34,8 @@ MadeKernel MakeOneOf(const KernelRequest& request) {
 }  // namespace
 
 MadeKernel MakeReferenceKernel(const KernelRequest& request) {
+  if (const auto linear = lowered::LowPrecisionLinear(request.op))
+    return reference::Make(*linear, request);
   return MakeOneOf<op::Unary, op::Binary, op::Select, op::Cast, op::Transpose, op::Concat,
                    op::Slice, op::Pad, op::Expand, op::Tile, op::Range, op::Gather,
                    op::GatherElements, op::GatherNd, op::ScatterElements, op::ScatterNd, op::MatMul,
@@ -40,7 +43,7 @@ MadeKernel MakeReferenceKernel(const KernelRequest& request) {
                    op::Softmax, op::LayerNorm, op::Lrn, op::Resize, op::RoiAlign, op::GridSample,
                    op::TopK, op::NonZero, op::NonMaxSuppression, op::Recurrent, op::Random,
                    op::Custom, op::BitCast, op::Determinant, op::Accumulate, op::Fourier,
-                   op::Quantize, op::Dequantize, op::NarrowLinear>(request);
+                   op::Quantize, op::Dequantize, op::Attention>(request);
 }
 
 }  // namespace infer

@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "kernels/reference/bytes.h"
-#include "ops/movement.h"
+#include "ops/movement/movement.h"
 
 namespace infer::reference {
 

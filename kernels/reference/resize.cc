@@ -11,7 +11,7 @@
 #include "kernels/reference/remap.h"
 #include "kernels/reference/wide.h"
 #include "kernels/resize_taps.h"
-#include "ops/resize.h"
+#include "ops/sampling/resize.h"
 
 namespace infer::reference {
 namespace {

@@ -10,7 +10,7 @@
 #include "kernels/reference/wide.h"
 #include "kernels/resize_taps.h"
 #include "kernels/roi_samples.h"
-#include "ops/sampling.h"
+#include "ops/sampling/sampling.h"
 
 namespace infer::reference {
 namespace {

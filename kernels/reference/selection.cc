@@ -11,7 +11,7 @@
 #include "kernels/reference/operand.h"
 #include "kernels/reference/sort_keys.h"
 #include "kernels/reference/wide.h"
-#include "ops/selection.h"
+#include "ops/reduction/selection.h"
 
 namespace infer::reference {
 namespace {

@@ -10,8 +10,8 @@
 #include <limits>
 #include <mutex>
 
+#include "base/timeout.h"
 #include "python/native/arrays.h"
-#include "runtime/timeout.h"
 
 namespace infer::python {
 namespace {

@@ -1,11 +1,12 @@
-target_sources(infer_objects PRIVATE
+infer_add_layer(base)
+infer_add_sources(base
   budget.cc
   buffer.cc
   elements.cc
   errors.cc
-  panel_matrix.cc
   permutation.cc
   printable.cc
+  replace_file.cc
   sizes.cc
   tensor.cc
 )

@@ -1,4 +1,5 @@
-target_sources(infer_objects PRIVATE
+infer_add_layer(c_api base)
+infer_add_sources(c_api
   boundary.cc
   model.cc
   session.cc

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "absl/strings/str_join.h"
+#include "base/timeout.h"
 #include "c_api/boundary.h"
-#include "runtime/timeout.h"
 
 struct infer_session_options : infer::SessionOptions {};
 

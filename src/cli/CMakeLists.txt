@@ -1,7 +1,7 @@
 # The library exports none of its helpers, so those that the next target needs are compiled
 # again. As an archive they stay out of a test that has the library's own.
 add_library(infer_npy_helpers STATIC ../base/elements.cc ../base/errors.cc ../base/printable.cc
-            ../base/sizes.cc ../platform/replace_file.cc)
+            ../base/replace_file.cc ../base/sizes.cc)
 infer_set_compile_options(infer_npy_helpers)
 target_include_directories(infer_npy_helpers PUBLIC .. ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(infer_npy_helpers PUBLIC ${INFER_PUBLIC_LIBRARIES} absl::strings absl::str_format)

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "base/errors.h"
-#include "platform/replace_file.h"
+#include "base/replace_file.h"
 
 namespace infer::cli {
 

@@ -1,5 +1,5 @@
 #include "cli/whole_file.h"
-#include "platform/replace_file.h"
+#include "base/replace_file.h"
 
 #include <cerrno>
 #include <fstream>

@@ -1,7 +1,9 @@
-target_sources(infer_objects PRIVATE
+infer_add_layer(graph ops)
+infer_add_sources(graph
   builder.cc
   control_flow.cc
   expr.cc
+  folding.cc
   graph.cc
   widen_halves.cc
 )

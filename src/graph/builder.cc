@@ -75,7 +75,7 @@ absl::StatusOr<ValueIds> Builder::TryEmit(const Op& op, ValueIds inputs) {
   while (!inputs.empty() && inputs.back() == kNoValue) inputs.pop_back();
   const FactList in(graph_, inputs);
   INFER_ASSIGN_OR_RETURN(std::vector<Fact> facts, op.Infer(in));
-  INFER_RETURN_IF_ERROR(Fold(op, in, facts));
+  INFER_RETURN_IF_ERROR(Fold(op, in, facts, *context_));
   const bool folded = std::ranges::all_of(facts, &Fact::is_constant);
   ValueIds outputs;
   for (Fact& fact : facts) outputs.push_back(AddValue(folded ? std::move(fact) : fact.Like()));
@@ -83,22 +83,6 @@ absl::StatusOr<ValueIds> Builder::TryEmit(const Op& op, ValueIds inputs) {
   for (const ValueId id : outputs) producers_[id] = static_cast<int>(graph_.nodes.size());
   graph_.nodes.push_back({op, std::move(inputs), outputs, sources_});
   return outputs;
-}
-
-absl::Status Builder::Fold(const Op& op, Facts in, std::vector<Fact>& out) {
-  if (context_->folder == nullptr || op.impure()) return absl::OkStatus();
-  for (int i = 0; i < in.size(); ++i) {
-    if (in.has(i) && !in[i].value) return absl::OkStatus();
-  }
-  absl::InlinedVector<const Fact*, 4> results;
-  for (const Fact& fact : out) {
-    if (fact.value || !fact.is_static()) return absl::OkStatus();
-    results.push_back(&fact);
-  }
-  INFER_ASSIGN_OR_RETURN(std::vector<Tensor> values,
-                         context_->folder(op, in, Facts(results), budget()));
-  for (size_t i = 0; i < values.size(); ++i) out[i].value = std::move(values[i]);
-  return absl::OkStatus();
 }
 
 const Fact& Builder::fact(ValueId id) const {

@@ -7,20 +7,10 @@
 
 #include "absl/status/statusor.h"
 #include "base/budget.h"
+#include "graph/folding.h"
 #include "graph/graph.h"
 
 namespace infer {
-
-// Computes a node whose operands are all constants. It may decline by returning no tensors.
-using Folder = absl::StatusOr<std::vector<Tensor>> (*)(const Op& op, Facts in, Facts out,
-                                                       Budget& budget);
-
-// What the builders of one load or one prepare share. Importers get their folder through it, and so
-// see constants without seeing kernels.
-struct BuildContext {
-  Budget budget;
-  Folder folder = nullptr;
-};
 
 // A graph for an If or a Loop. Its last inputs are the `captures`, values of the enclosing graph.
 struct Subgraph {
@@ -80,7 +70,6 @@ class Builder {
  private:
   ValueId AddValue(Fact fact);
   absl::StatusOr<ValueIds> TryEmit(const Op& op, ValueIds inputs);
-  absl::Status Fold(const Op& op, Facts in, std::vector<Fact>& out);
 
   BuildContext* context_;
   Graph graph_;

@@ -26,6 +26,26 @@ absl::Status CheckOperands(const Graph& graph, Facts in, int first) {
 
 }  // namespace
 
+absl::Status ChangeSubgraphs(Op& op, absl::FunctionRef<absl::Status(Graph&)> change) {
+  const auto replace = [&](std::shared_ptr<const Graph>& graph) {
+    if (graph == nullptr) return absl::OkStatus();
+    Graph changed = *graph;
+    INFER_RETURN_IF_ERROR(change(changed));
+    graph = std::make_shared<const Graph>(std::move(changed));
+    return absl::OkStatus();
+  };
+  if (const auto* choice = op.As<op::If>()) {
+    op::If changed = *choice;
+    for (op::Branch& branch : changed.branches) INFER_RETURN_IF_ERROR(replace(branch.graph));
+    op = std::move(changed);
+  } else if (const auto* loop = op.As<op::Loop>()) {
+    op::Loop changed = *loop;
+    INFER_RETURN_IF_ERROR(replace(changed.body));
+    op = std::move(changed);
+  }
+  return absl::OkStatus();
+}
+
 Fact Join(const Fact& a, const Fact& b) {
   if (!a.ranked || !b.ranked || a.rank() != b.rank()) return Fact::Unranked(a.type);
   Fact joined = a.Like();

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string_view>
 
+#include "absl/functional/function_ref.h"
 #include "graph/builder.h"
 #include "ops/op.h"
 
@@ -61,6 +62,9 @@ ValueIds EmitIf(Builder& builder, ValueId condition, absl::StatusOr<Subgraph> if
 // every trip; Join finds such a fact.
 ValueIds EmitLoop(Builder& builder, ValueId most_trips, ValueId condition, const ValueIds& carried,
                   absl::StatusOr<Subgraph> body);
+
+// Replaces each graph that `op` owns by what `change` makes of it.
+absl::Status ChangeSubgraphs(Op& op, absl::FunctionRef<absl::Status(Graph&)> change);
 
 // The most that is true of both, which have the same type.
 Fact Join(const Fact& a, const Fact& b);

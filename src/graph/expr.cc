@@ -4,10 +4,10 @@
 
 #include "base/elements.h"
 #include "base/permutation.h"
-#include "ops/indexing.h"
-#include "ops/matmul.h"
-#include "ops/movement.h"
-#include "ops/reshape.h"
+#include "ops/movement/indexing.h"
+#include "ops/movement/movement.h"
+#include "ops/movement/reshape.h"
+#include "ops/product/matmul.h"
 
 namespace infer {
 namespace {

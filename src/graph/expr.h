@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "graph/builder.h"
-#include "ops/elementwise.h"
-#include "ops/reduction.h"
+#include "ops/elementwise/elementwise.h"
+#include "ops/reduction/reduction.h"
 
 // Graphs written as expressions, `x * Unary(kSigmoid, x * 1.702)`, for importers and passes. Errors
 // stick in the builder.

@@ -2,19 +2,18 @@
 
 #include <algorithm>
 #include <cmath>
-#include <memory>
 #include <utility>
 #include <vector>
 
 #include "base/elements.h"
 #include "graph/control_flow.h"
-#include "ops/elementwise.h"
-#include "ops/matmul.h"
-#include "ops/movement.h"
-#include "ops/normalization.h"
-#include "ops/pooling.h"
-#include "ops/reduction.h"
-#include "ops/reshape.h"
+#include "ops/convolution/pooling.h"
+#include "ops/elementwise/elementwise.h"
+#include "ops/movement/movement.h"
+#include "ops/movement/reshape.h"
+#include "ops/product/matmul.h"
+#include "ops/reduction/normalization.h"
+#include "ops/reduction/reduction.h"
 
 namespace infer {
 namespace {
@@ -37,25 +36,6 @@ bool OnlyMovesValues(const Op& op) {
          op.As<op::Pad>() != nullptr || op.As<op::Select>() != nullptr;
 }
 
-void WidenSubgraph(std::shared_ptr<const Graph>& graph) {
-  if (graph == nullptr) return;
-  Graph widened = *graph;
-  WidenHalves(widened);
-  graph = std::make_shared<const Graph>(std::move(widened));
-}
-
-void WidenSubgraphs(Op& op) {
-  if (const auto* choice = op.As<op::If>()) {
-    op::If widened = *choice;
-    for (op::Branch& branch : widened.branches) WidenSubgraph(branch.graph);
-    op = std::move(widened);
-  } else if (const auto* loop = op.As<op::Loop>()) {
-    op::Loop widened = *loop;
-    WidenSubgraph(widened.body);
-    op = std::move(widened);
-  }
-}
-
 // Gives 16-bit values an f32 twin. A widened node computes the twin and a Cast gives the value
 // itself; the Casts that nothing reads are dropped at the end.
 class HalfWidener {
@@ -65,7 +45,10 @@ class HalfWidener {
 
   void Run() && {
     for (Node& node : std::exchange(graph_.nodes, {})) {
-      WidenSubgraphs(node.op);
+      ChangeSubgraphs(node.op, [](Graph& inner) {
+        WidenHalves(inner);
+        return absl::OkStatus();
+      }).IgnoreError();
       if (ShouldWiden(node)) {
         Widen(std::move(node));
       } else {

@@ -1,5 +1,5 @@
-target_sources(infer_objects PRIVATE
-  foreign.cc
+infer_add_layer(import graph platform)
+infer_add_sources(import
   import.cc
   tensorflow_formats.cc
 )
@@ -11,5 +11,5 @@ if(INFER_WITH_TENSORFLOW)
   add_subdirectory(tensorflow)
   add_subdirectory(tfjs)
 endif()
-set_property(SOURCE tensorflow_formats.cc TARGET_DIRECTORY infer_objects PROPERTY
+set_property(SOURCE tensorflow_formats.cc PROPERTY
              COMPILE_DEFINITIONS INFER_WITH_TENSORFLOW=$<BOOL:${INFER_WITH_TENSORFLOW}>)

@@ -5,9 +5,9 @@
 
 #include "absl/strings/numbers.h"
 #include "base/errors.h"
-#include "import/foreign.h"
-#include "import/format.h"
 #include "import/kit/elementwise.h"
+#include "import/kit/format.h"
+#include "import/kit/mistaken_files.h"
 #include "import/onnx/importer.h"
 #include "import/tensorflow_formats.h"
 #include "platform/file_log.h"
@@ -53,7 +53,7 @@ absl::StatusOr<const Format*> Identify(ModelFile& source) {
   for (const Format& format : kFormats) {
     if (format.matches(source)) return &format;
   }
-  const std::string_view kind = DescribeForeignFile(source.head);
+  const std::string_view kind = DescribeMistakenFile(source.head);
   if (!kind.empty()) return Invalid("the file is ", kind, ". ", Expected());
   std::string start;
   for (const unsigned char byte : source.head.substr(0, 8)) {

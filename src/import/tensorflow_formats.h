@@ -2,7 +2,7 @@
 #define INFER_SRC_IMPORT_TENSORFLOW_FORMATS_H_
 
 #include "absl/status/statusor.h"
-#include "import/format.h"
+#include "import/kit/format.h"
 
 // The formats of TensorFlow, Keras and TensorFlow.js. They are recognised in every build, and
 // refused by name in one without INFER_WITH_TENSORFLOW.

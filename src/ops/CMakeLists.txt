@@ -1,26 +1,27 @@
-target_sources(infer_objects PRIVATE
-  algebra.cc
-  attention.cc
-  bit_cast.cc
+infer_add_layer(ops base)
+infer_add_sources(ops
   checks.cc
-  convolution.cc
+  convolution/convolution.cc
+  convolution/pooling.cc
+  convolution/window.cc
   custom.cc
-  elementwise.cc
+  elementwise/bit_cast.cc
+  elementwise/elementwise.cc
+  elementwise/random.cc
   fact.cc
-  fourier.cc
-  indexing.cc
-  matmul.cc
-  movement.cc
-  normalization.cc
+  movement/indexing.cc
+  movement/movement.cc
+  movement/reshape.cc
   op.cc
-  pooling.cc
-  quantized.cc
-  random.cc
-  recurrent.cc
-  reduction.cc
-  reshape.cc
-  resize.cc
-  sampling.cc
-  selection.cc
-  window.cc
+  product/algebra.cc
+  product/attention.cc
+  product/fourier.cc
+  product/matmul.cc
+  product/quantized.cc
+  product/recurrent.cc
+  reduction/normalization.cc
+  reduction/reduction.cc
+  reduction/selection.cc
+  sampling/resize.cc
+  sampling/sampling.cc
 )

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <string>
 
@@ -15,7 +14,8 @@
 
 namespace infer {
 
-class PanelMatrix;
+// An entry of the model's WeightStore.
+enum class WeightId : int32_t { kNone = -1 };
 
 // What is known of a tensor before it is computed. The type always is. At load a dimension may be
 // kUnknownDim and even the rank may be unknown; at prepare the whole shape is known.
@@ -23,9 +23,9 @@ struct Fact {
   ElementType type = ElementType::kF32;
   bool ranked = true;
   Shape shape;  // Empty unless ranked.
-  // A constant has one of these. Only the weights of a MatMul or Conv are ever in panels.
+  // A constant has one of these. Large weights are in the store, in whatever form it sees fit.
   Tensor value;
-  std::shared_ptr<const PanelMatrix> panels;
+  WeightId stored = WeightId::kNone;
 
   static Fact Of(ElementType type, const Shape& shape) { return {.type = type, .shape = shape}; }
   static Fact Of(const Tensor& value) {
@@ -44,7 +44,7 @@ struct Fact {
 
   int rank() const { return shape.rank(); }
   bool is_static() const { return ranked && std::ranges::find(shape, kUnknownDim) == shape.end(); }
-  bool is_constant() const { return value || panels; }
+  bool is_constant() const { return value || stored != WeightId::kNone; }
   // A negative axis counts from the end. kUnknownDim if there is no such axis.
   int64_t dim(int64_t axis) const {
     if (axis < 0) axis += rank();

@@ -1,5 +1,5 @@
-target_sources(infer_objects PRIVATE
-  fold.cc
+infer_add_layer(passes graph)
+infer_add_sources(passes
   fold_scale.cc
   fuse_attention.cc
   fuse_epilogue.cc
@@ -8,11 +8,10 @@ target_sources(infer_objects PRIVATE
   fuse_quantized.cc
   fuse_softmax.cc
   linear_node.cc
-  pack_weights.cc
   pattern.cc
+  peel_factor.cc
   pipeline.cc
   rewriter.cc
   simplify.cc
   sink_transpose.cc
-  use_bf16.cc
 )

@@ -2,7 +2,7 @@
 #include <numbers>
 
 #include "base/elements.h"
-#include "ops/normalization.h"
+#include "ops/reduction/normalization.h"
 #include "passes/pattern.h"
 #include "passes/rules.h"
 

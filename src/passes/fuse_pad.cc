@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "base/elements.h"
-#include "ops/convolution.h"
-#include "ops/movement.h"
+#include "ops/convolution/convolution.h"
+#include "ops/movement/movement.h"
 #include "passes/rules.h"
 
 namespace infer {

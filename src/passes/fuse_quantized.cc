@@ -1,21 +1,21 @@
 // Quantised models arrive as f32 ops between a Dequantize and a Quantize. These rules make
-// NarrowLinear ops of their products, and keep every rounding that the model spells out.
+// QuantizedLinear ops of their products, and keep every rounding that the model spells out.
 
 #include <algorithm>
 
 #include "base/elements.h"
-#include "ops/movement.h"
-#include "ops/pooling.h"
-#include "ops/quantized.h"
-#include "ops/reshape.h"
+#include "ops/convolution/pooling.h"
+#include "ops/movement/movement.h"
+#include "ops/movement/reshape.h"
+#include "ops/product/quantized.h"
 #include "passes/pattern.h"
 #include "passes/rules.h"
 
 namespace infer {
 namespace {
 
-using Narrow = op::NarrowLinear;
-using FoundNarrow = Rewriter::Found<Narrow>;
+using Quantized = op::QuantizedLinear;
+using FoundQuantized = Rewriter::Found<Quantized>;
 
 std::optional<op::Grid> GridOf(Rewriter& r, const ValueIds& operands) {
   return op::Grid::Of(r.fact(operands[1]), r.fact(operands[2]));
@@ -57,69 +57,69 @@ struct Dequantized {
   }
 };
 
-Expr EmitNarrow(Rewriter& r, const FoundNarrow& narrow) {
-  r.Absorb(narrow.sources);
-  return r.Emit(narrow.op, narrow.inputs);
+Expr EmitQuantized(Rewriter& r, const FoundQuantized& layer) {
+  r.Absorb(layer.sources);
+  return r.Emit(layer.op, layer.inputs);
 }
 
 // One that gives f32 to a single reader.
-std::optional<FoundNarrow> OpenNarrow(Rewriter& r, ValueId id) {
-  return r.fact(id).type == ElementType::kF32 ? r.SoleProducer<Narrow>(id) : std::nullopt;
+std::optional<FoundQuantized> OpenQuantized(Rewriter& r, ValueId id) {
+  return r.fact(id).type == ElementType::kF32 ? r.SoleProducer<Quantized>(id) : std::nullopt;
 }
 
-bool EndsWithBias(const FoundNarrow& narrow) {
-  return !narrow.op.first_rounding && !narrow.op.last_rounding &&
-         narrow.op.activation.is_identity() && narrow.input(Narrow::kResidual) == kNoValue;
+bool EndsWithBias(const FoundQuantized& layer) {
+  return !layer.op.first_rounding && !layer.op.last_rounding && layer.op.activation.is_identity() &&
+         layer.input(Quantized::kResidual) == kNoValue;
 }
 
 template <typename Product>
-Expr MakeNarrow(Rewriter& r, const Node& node, Product product) {
+Expr MakeQuantized(Rewriter& r, const Node& node, Product product) {
   const auto weights = r.Producer<op::Dequantize>(node.inputs[1]);
   const std::optional<Dequantized> x = Dequantized::Behind(r, node.inputs[0]);
-  if (!weights || !x || !Narrow::Suits(product, r.fact(weights->inputs[0])) ||
+  if (!weights || !x || !Quantized::Suits(product, r.fact(weights->inputs[0])) ||
       !r.fact(weights->inputs[1]).value || !r.fact(weights->inputs[2]).value)
     return {};
   const Shape shape = r.fact(weights->inputs[0]).shape;
-  const int axis = Narrow::ChannelAxis(product);
+  const int axis = Quantized::ChannelAxis(product);
   if (r.fact(weights->inputs[1]).rank() > 0 && (weights->op.axis - axis) % shape.rank() != 0)
     return {};
   const auto by_column = [&](int index) {
     return Expand(r.expr(weights->inputs[index]), IntsConstant(r.builder(), {shape[axis]})).id();
   };
-  Narrow narrow = {.activation = std::exchange(product.activation, {})};
-  narrow.product = product;
+  Quantized layer = {.activation = std::exchange(product.activation, {})};
+  layer.product = product;
   ValueIds operands = node.inputs;
-  operands.resize(Narrow::kXScale, kNoValue);
-  operands[Narrow::kX] = x->Integers(r);
-  operands[Narrow::kWeights] = weights->inputs[0];
+  operands.resize(Quantized::kXScale, kNoValue);
+  operands[Quantized::kX] = x->Integers(r);
+  operands[Quantized::kWeights] = weights->inputs[0];
   operands.insert(operands.end(), {x->operands[1], x->operands[2], by_column(1), by_column(2)});
-  return r.Emit(narrow, operands);
+  return r.Emit(layer, operands);
 }
 
 // Dynamic quantisation multiplies the sums by a scale that is known at run time, times a constant.
 Expr FoldScales(Rewriter& r, ValueId sums, ValueId factor) {
-  std::optional<FoundNarrow> narrow = OpenNarrow(r, sums);
-  if (!narrow || !EndsWithBias(*narrow) || narrow->input(Narrow::kBias) != kNoValue) return {};
+  std::optional<FoundQuantized> layer = OpenQuantized(r, sums);
+  if (!layer || !EndsWithBias(*layer) || layer->input(Quantized::kBias) != kNoValue) return {};
   ValueIds factors = {factor};
   if (const auto product = r.Producer<op::Binary>(factor);
       product && product->op.kind == op::BinaryKind::kMul)
     factors = product->inputs;
   const Fact result = r.fact(sums);
-  ValueId& x_scale = narrow->inputs[Narrow::kXScale];
-  ValueId& weight_scales = narrow->inputs[Narrow::kWeightScales];
+  ValueId& x_scale = layer->inputs[Quantized::kXScale];
+  ValueId& weight_scales = layer->inputs[Quantized::kWeightScales];
   for (const ValueId id : factors) {
     if (const Tensor vector = ChannelVectorFor(r.fact(id), result, r.fact(weight_scales).dim(0),
                                                r.builder().budget())) {
       weight_scales = (r.expr(weight_scales) * r.expr(r.builder().Constant(vector))).id();
     } else if (r.fact(id).ranked && r.fact(id).rank() == 0 &&
                ScalarFor(r.fact(x_scale), result) == 1 &&
-               op::IsByte(r.fact(narrow->inputs[Narrow::kX]).type)) {
+               op::IsByte(r.fact(layer->inputs[Quantized::kX]).type)) {
       x_scale = id;
     } else {
       return {};
     }
   }
-  return EmitNarrow(r, *narrow);
+  return EmitQuantized(r, *layer);
 }
 
 // A Quantize that only undoes a Dequantize.
@@ -138,57 +138,57 @@ Expr PoolAsReals(Rewriter& r, const Node& node, const Fact& result) {
 }
 
 // Makes room for a step after the last rounding.
-bool Reopen(FoundNarrow& narrow) {
-  if (!narrow.op.activation.is_identity()) return false;
-  if (!narrow.op.last_rounding) return true;
-  if (narrow.op.first_rounding || narrow.input(Narrow::kResidual) != kNoValue) return false;
-  narrow.op.first_rounding = std::exchange(narrow.op.last_rounding, std::nullopt);
+bool Reopen(FoundQuantized& layer) {
+  if (!layer.op.activation.is_identity()) return false;
+  if (!layer.op.last_rounding) return true;
+  if (layer.op.first_rounding || layer.input(Quantized::kResidual) != kNoValue) return false;
+  layer.op.first_rounding = std::exchange(layer.op.last_rounding, std::nullopt);
   return true;
 }
 
-Expr FuseNarrowAddend(Rewriter& r, ValueId product, ValueId addend) {
-  std::optional<FoundNarrow> narrow = OpenNarrow(r, product);
-  if (!narrow) return {};
+Expr FuseQuantizedAddend(Rewriter& r, ValueId product, ValueId addend) {
+  std::optional<FoundQuantized> layer = OpenQuantized(r, product);
+  if (!layer) return {};
   const Fact result = r.fact(product);
   const Fact other = r.fact(addend);
-  if (EndsWithBias(*narrow) && narrow->input(Narrow::kBias) == kNoValue) {
+  if (EndsWithBias(*layer) && layer->input(Quantized::kBias) == kNoValue) {
     if (const Tensor bias =
-            ChannelVectorFor(other, result, r.fact(narrow->inputs[Narrow::kWeightScales]).dim(0),
+            ChannelVectorFor(other, result, r.fact(layer->inputs[Quantized::kWeightScales]).dim(0),
                              r.builder().budget())) {
-      narrow->inputs[Narrow::kBias] = r.builder().Constant(bias);
-      return EmitNarrow(r, *narrow);
+      layer->inputs[Quantized::kBias] = r.builder().Constant(bias);
+      return EmitQuantized(r, *layer);
     }
   }
   if (!result.is_static() || !other.ranked || other.shape != result.shape ||
-      narrow->input(Narrow::kResidual) != kNoValue || !Reopen(*narrow))
+      layer->input(Quantized::kResidual) != kNoValue || !Reopen(*layer))
     return {};
 
   // The residual stays in integers if it has some.
   const auto dequantize = r.Producer<op::Dequantize>(addend);
-  std::optional<FoundNarrow> sibling = OpenNarrow(r, addend);
+  std::optional<FoundQuantized> sibling = OpenQuantized(r, addend);
   if (const auto grid = dequantize ? GridOf(r, dequantize->inputs) : std::nullopt) {
-    narrow->op.residual_grid = *grid;
+    layer->op.residual_grid = *grid;
     addend = dequantize->inputs[0];
   } else if (sibling && sibling->op.last_rounding) {
-    narrow->op.residual_grid = *sibling->op.last_rounding;
-    sibling->op.to = narrow->op.residual_grid.type;
+    layer->op.residual_grid = *sibling->op.last_rounding;
+    sibling->op.to = layer->op.residual_grid.type;
     const Sources sources = r.builder().sources();
     r.builder().SetSources(sibling->sources);
     addend = r.Emit(sibling->op, sibling->inputs).id();
     r.builder().SetSources(sources);
   }
-  narrow->inputs[Narrow::kResidual] = addend;
-  return EmitNarrow(r, *narrow);
+  layer->inputs[Quantized::kResidual] = addend;
+  return EmitQuantized(r, *layer);
 }
 
 // The kernel copies its input anyway, and can quantise it on the way.
 Expr AbsorbQuantize(Rewriter& r, const Node& node) {
   const auto quantize = r.SoleProducer<op::Quantize>(node.inputs[0]);
   const std::optional<op::Grid> grid =
-      op::Grid::Of(r.fact(node.inputs[Narrow::kXScale]), r.fact(node.inputs[Narrow::kXZero]));
+      op::Grid::Of(r.fact(node.inputs[Quantized::kXScale]), r.fact(node.inputs[Quantized::kXZero]));
   const bool same = quantize && (grid ? grid == GridOf(r, quantize->inputs)
-                                      : quantize->inputs[1] == node.inputs[Narrow::kXScale] &&
-                                            quantize->inputs[2] == node.inputs[Narrow::kXZero]);
+                                      : quantize->inputs[1] == node.inputs[Quantized::kXScale] &&
+                                            quantize->inputs[2] == node.inputs[Quantized::kXZero]);
   if (!same) return {};
   ValueIds operands = node.inputs;
   operands[0] = quantize->inputs[0];
@@ -198,8 +198,8 @@ Expr AbsorbQuantize(Rewriter& r, const Node& node) {
 }  // namespace
 
 Expr FuseQuantized(Rewriter& r, const Node& node, const Fact& result) {
-  if (const auto* conv = node.op.As<op::Conv>()) return MakeNarrow(r, node, *conv);
-  if (const auto* matmul = node.op.As<op::MatMul>()) return MakeNarrow(r, node, *matmul);
+  if (const auto* conv = node.op.As<op::Conv>()) return MakeQuantized(r, node, *conv);
+  if (const auto* matmul = node.op.As<op::MatMul>()) return MakeQuantized(r, node, *matmul);
   if (node.op.As<op::Quantize>() != nullptr) return SkipRoundTrip(r, node);
   if (const auto* pool = node.op.As<op::Pool>()) {
     return pool->kind == op::PoolKind::kMax && op::IsByte(result.type)
@@ -207,10 +207,10 @@ Expr FuseQuantized(Rewriter& r, const Node& node, const Fact& result) {
                : Expr();
   }
   if (node.op.As<op::Cast>() != nullptr && result.type == ElementType::kF32) {
-    std::optional<FoundNarrow> narrow = r.SoleProducer<Narrow>(node.inputs[0]);
-    if (!narrow || narrow->op.to != ElementType::kI32) return {};
-    narrow->op.to = ElementType::kF32;  // Bare sums come with scales of 1.
-    return EmitNarrow(r, *narrow);
+    std::optional<FoundQuantized> layer = r.SoleProducer<Quantized>(node.inputs[0]);
+    if (!layer || layer->op.to != ElementType::kI32) return {};
+    layer->op.to = ElementType::kF32;  // Bare sums come with scales of 1.
+    return EmitQuantized(r, *layer);
   }
   const auto* binary = node.op.As<op::Binary>();
   if (binary == nullptr || binary->kind != op::BinaryKind::kMul) return {};
@@ -218,33 +218,33 @@ Expr FuseQuantized(Rewriter& r, const Node& node, const Fact& result) {
   return folded ? folded : FoldScales(r, node.inputs[1], node.inputs[0]);
 }
 
-Expr FuseNarrowEpilogue(Rewriter& r, const Node& node, const Fact& /*result*/) {
+Expr FuseQuantizedEpilogue(Rewriter& r, const Node& node, const Fact& /*result*/) {
   if (node.inputs.empty() || node.inputs[0] == kNoValue) return {};
-  if (node.op.As<Narrow>() != nullptr) return AbsorbQuantize(r, node);
+  if (node.op.As<Quantized>() != nullptr) return AbsorbQuantize(r, node);
   if (const auto* binary = node.op.As<op::Binary>()) {
     if (binary->kind != op::BinaryKind::kAdd) return {};
     const auto [earlier, later] = std::minmax(node.inputs[0], node.inputs[1]);
-    const Expr fused = FuseNarrowAddend(r, later, earlier);
-    return fused ? fused : FuseNarrowAddend(r, earlier, later);
+    const Expr fused = FuseQuantizedAddend(r, later, earlier);
+    return fused ? fused : FuseQuantizedAddend(r, earlier, later);
   }
-  std::optional<FoundNarrow> narrow = r.SoleProducer<Narrow>(node.inputs[0]);
-  if (!narrow) return {};
-  const bool open = narrow->op.to == ElementType::kF32;
+  std::optional<FoundQuantized> layer = r.SoleProducer<Quantized>(node.inputs[0]);
+  if (!layer) return {};
+  const bool open = layer->op.to == ElementType::kF32;
   if (const auto* unary = node.op.As<op::Unary>()) {
-    if (!open || unary->function.kind > op::UnaryKind::kErf || !Reopen(*narrow)) return {};
-    narrow->op.activation = unary->function;
+    if (!open || unary->function.kind > op::UnaryKind::kErf || !Reopen(*layer)) return {};
+    layer->op.activation = unary->function;
   } else if (node.op.As<op::Quantize>() != nullptr) {
     const std::optional<op::Grid> grid = GridOf(r, node.inputs);
-    if (!grid || (narrow->op.last_rounding && !Reopen(*narrow))) return {};
-    narrow->op.last_rounding = grid;
-    narrow->op.to = grid->type;
+    if (!grid || (layer->op.last_rounding && !Reopen(*layer))) return {};
+    layer->op.last_rounding = grid;
+    layer->op.to = grid->type;
   } else if (node.op.As<op::Dequantize>() != nullptr &&
-             narrow->op.last_rounding == GridOf(r, node.inputs)) {
-    narrow->op.to = ElementType::kF32;
+             layer->op.last_rounding == GridOf(r, node.inputs)) {
+    layer->op.to = ElementType::kF32;
   } else {
     return {};
   }
-  return EmitNarrow(r, *narrow);
+  return EmitQuantized(r, *layer);
 }
 
 }  // namespace infer

@@ -1,8 +1,8 @@
 #include <optional>
 
 #include "base/elements.h"
-#include "ops/normalization.h"
-#include "ops/reduction.h"
+#include "ops/reduction/normalization.h"
+#include "ops/reduction/reduction.h"
 #include "passes/rules.h"
 
 namespace infer {

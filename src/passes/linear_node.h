@@ -4,8 +4,8 @@
 #include <optional>
 #include <variant>
 
-#include "ops/convolution.h"
-#include "ops/matmul.h"
+#include "ops/convolution/convolution.h"
+#include "ops/product/matmul.h"
 #include "passes/rewriter.h"
 
 namespace infer {

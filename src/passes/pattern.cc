@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/elements.h"
-#include "ops/reduction.h"
+#include "ops/reduction/reduction.h"
 
 namespace infer {
 namespace {

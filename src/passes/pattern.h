@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "ops/elementwise.h"
+#include "ops/elementwise/elementwise.h"
 #include "passes/rewriter.h"
 
 namespace infer {

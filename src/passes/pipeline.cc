@@ -5,9 +5,7 @@
 
 #include "base/errors.h"
 #include "graph/control_flow.h"
-#include "ops/quantized.h"
-#include "passes/fold.h"
-#include "passes/pack_weights.h"
+#include "ops/product/quantized.h"
 #include "passes/rules.h"
 
 namespace infer {
@@ -17,8 +15,9 @@ namespace {
 constexpr Rewriter::Rule kLayoutRules[] = {Simplify, SinkTranspose};
 constexpr Rewriter::Rule kQuantizedRules[] = {FuseQuantized};
 constexpr Rewriter::Rule kFunctionRules[] = {FuseFunctions, FuseSoftmax, FusePad};
-constexpr Rewriter::Rule kLoadFusionRules[] = {FoldScale, FuseEpilogue, FuseNarrowEpilogue};
-constexpr Rewriter::Rule kPrepareFusionRules[] = {FuseAttention, FuseEpilogue, FuseNarrowEpilogue};
+constexpr Rewriter::Rule kLoadFusionRules[] = {FoldScale, FuseEpilogue, FuseQuantizedEpilogue};
+constexpr Rewriter::Rule kPrepareFusionRules[] = {FuseAttention, FuseEpilogue,
+                                                  FuseQuantizedEpilogue};
 
 absl::Status Check([[maybe_unused]] const Graph& graph) {
 #ifdef NDEBUG
@@ -28,20 +27,12 @@ absl::Status Check([[maybe_unused]] const Graph& graph) {
 #endif
 }
 
-// A sweep replaces the graph, so it gets the whole budget again.
 absl::StatusOr<Graph> Sweep(Graph graph, std::span<const Rewriter::Rule> rules,
-                            const Limits& limits, Folding folding = Folding::kCheap) {
-  BuildContext context = FoldingContext(limits, folding);
+                            const BuildContext& outer, Folding folding = Folding::kCheap) {
+  BuildContext context = outer.Renewed(folding);
   INFER_ASSIGN_OR_RETURN(graph, Rewriter::Run(std::move(graph), rules, context));
   INFER_RETURN_IF_ERROR(Check(graph));
   return graph;
-}
-
-absl::Status OptimizeSubgraph(std::shared_ptr<const Graph>& graph, BuildContext& context) {
-  if (graph == nullptr) return absl::OkStatus();
-  INFER_ASSIGN_OR_RETURN(Graph optimized, OptimizeAtLoad(*graph, context));
-  graph = std::make_shared<const Graph>(std::move(optimized));
-  return absl::OkStatus();
 }
 
 const Node* FirstDynamicNode(const Graph& graph) {
@@ -55,42 +46,31 @@ const Node* FirstDynamicNode(const Graph& graph) {
 
 }  // namespace
 
-absl::StatusOr<Graph> OptimizeAtLoad(Graph graph, BuildContext& context) {
-  const Limits& limits = context.budget.limits();
+absl::StatusOr<Graph> OptimizeAtLoad(Graph graph, const BuildContext& context) {
   INFER_ASSIGN_OR_RETURN(graph,
-                         Sweep(std::move(graph), kLayoutRules, limits, Folding::kKeepQuantized));
+                         Sweep(std::move(graph), kLayoutRules, context, Folding::kKeepQuantized));
   if (std::ranges::any_of(graph.values, [](const Fact& fact) { return op::IsByte(fact.type); })) {
     INFER_ASSIGN_OR_RETURN(
-        graph, Sweep(std::move(graph), kQuantizedRules, limits, Folding::kKeepQuantized));
+        graph, Sweep(std::move(graph), kQuantizedRules, context, Folding::kKeepQuantized));
   }
-  INFER_ASSIGN_OR_RETURN(graph, Sweep(std::move(graph), kFunctionRules, limits));
-  INFER_ASSIGN_OR_RETURN(graph, Sweep(std::move(graph), kLoadFusionRules, limits));
-  for (Node& node : graph.nodes) {
-    if (const auto* choice = node.op.As<op::If>()) {
-      op::If optimized = *choice;
-      for (op::Branch& branch : optimized.branches) {
-        INFER_RETURN_IF_ERROR(OptimizeSubgraph(branch.graph, context));
-      }
-      node.op = std::move(optimized);
-    } else if (const auto* loop = node.op.As<op::Loop>()) {
-      op::Loop optimized = *loop;
-      INFER_RETURN_IF_ERROR(OptimizeSubgraph(optimized.body, context));
-      node.op = std::move(optimized);
-    }
-  }
-  INFER_RETURN_IF_ERROR(PackWeights(graph, limits));
+  INFER_ASSIGN_OR_RETURN(graph, Sweep(std::move(graph), kFunctionRules, context));
+  INFER_ASSIGN_OR_RETURN(graph, Sweep(std::move(graph), kLoadFusionRules, context));
+  const auto optimize = [&](Graph& inner) -> absl::Status {
+    INFER_ASSIGN_OR_RETURN(inner, OptimizeAtLoad(std::move(inner), context));
+    return absl::OkStatus();
+  };
+  for (Node& node : graph.nodes) INFER_RETURN_IF_ERROR(ChangeSubgraphs(node.op, optimize));
   return graph;
 }
 
-absl::StatusOr<Graph> OptimizeAtPrepare(const Graph& graph, std::span<const Fact> inputs,
-                                        Backend backend, const Limits& limits) {
-  const bool plain = backend == Backend::kReference;
-  const auto rules = plain ? std::span<const Rewriter::Rule>() : kLayoutRules;
-  BuildContext context = FoldingContext(limits);
+absl::StatusOr<Graph> OptimizeAtPrepare(const Graph& graph, std::span<const Fact> inputs, bool fuse,
+                                        const BuildContext& outer) {
+  const auto rules = fuse ? kLayoutRules : std::span<const Rewriter::Rule>();
+  BuildContext context = outer.Renewed();
   INFER_ASSIGN_OR_RETURN(Graph result, Rewriter::Specialize(graph, inputs, rules, context));
   if (FirstDynamicNode(result) != nullptr) {
     // A shape follows from a constant that seemed too large to fold.
-    context = FoldingContext(limits, Folding::kEverything);
+    context = outer.Renewed(Folding::kEverything);
     INFER_ASSIGN_OR_RETURN(result, Rewriter::Specialize(graph, inputs, rules, context));
   }
   if (const Node* node = FirstDynamicNode(result)) {
@@ -98,9 +78,9 @@ absl::StatusOr<Graph> OptimizeAtPrepare(const Graph& graph, std::span<const Fact
                        ": the shape of its result does not follow from its operands");
   }
   INFER_RETURN_IF_ERROR(Check(result));
-  if (plain) return result;
-  INFER_ASSIGN_OR_RETURN(result, Sweep(std::move(result), kFunctionRules, limits));
-  return Sweep(std::move(result), kPrepareFusionRules, limits);
+  if (!fuse) return result;
+  INFER_ASSIGN_OR_RETURN(result, Sweep(std::move(result), kFunctionRules, context));
+  return Sweep(std::move(result), kPrepareFusionRules, context);
 }
 
 }  // namespace infer

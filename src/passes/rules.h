@@ -23,18 +23,17 @@ Expr FusePad(Rewriter& rewriter, const Node& node, const Fact& result);
 // Finds GELU, SiLU, hard swish and LayerNorm where exporters have spelled them out.
 Expr FuseFunctions(Rewriter& rewriter, const Node& node, const Fact& result);
 
-// Makes one op of attention's two products, the softmax between them and the layout changes around
-// them. For static shapes only.
+// Makes one op of attention's two products and the softmax between them. For static shapes only.
 Expr FuseAttention(Rewriter& rewriter, const Node& node, const Fact& result);
 
 // Softmax and its logarithm, written out with a maximum and a sum.
 Expr FuseSoftmax(Rewriter& rewriter, const Node& node, const Fact& result);
 
-// Makes a NarrowLinear of a product of dequantised values, or of integer sums and their scales.
+// Makes a QuantizedLinear of a product of dequantised values, or of integer sums and their scales.
 Expr FuseQuantized(Rewriter& rewriter, const Node& node, const Fact& result);
 
-// Gives a NarrowLinear the bias, residual, activation and changes of type around it.
-Expr FuseNarrowEpilogue(Rewriter& rewriter, const Node& node, const Fact& result);
+// Gives a QuantizedLinear the bias, residual, activation and changes of type around it.
+Expr FuseQuantizedEpilogue(Rewriter& rewriter, const Node& node, const Fact& result);
 
 // Gives a MatMul or Conv the bias, the residual and the activation that follow it.
 Expr FuseEpilogue(Rewriter& rewriter, const Node& node, const Fact& result);

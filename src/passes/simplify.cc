@@ -2,10 +2,10 @@
 #include <limits>
 
 #include "base/elements.h"
-#include "ops/elementwise.h"
-#include "ops/movement.h"
-#include "ops/reduction.h"
-#include "ops/reshape.h"
+#include "ops/elementwise/elementwise.h"
+#include "ops/movement/movement.h"
+#include "ops/movement/reshape.h"
+#include "ops/reduction/reduction.h"
 #include "passes/pattern.h"
 #include "passes/rules.h"
 

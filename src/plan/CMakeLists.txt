@@ -1,13 +1,21 @@
-target_sources(infer_objects PRIVATE
+infer_add_layer(plan kernels passes)
+infer_add_sources(plan
   arena_planner.cc
+  attention_views.cc
+  evaluate.cc
   kernel_chooser.cc
   kernel_race.cc
   lowering.cc
+  pack_weights.cc
   plan.cc
   program.cc
+  specialize.cc
   storage_map.cc
   tuning_cache.cc
+  use_bf16.cc
+  vendors.cc
 )
 
-set_property(SOURCE kernel_chooser.cc TARGET_DIRECTORY infer_objects PROPERTY COMPILE_DEFINITIONS
-  INFER_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE kernel_chooser.cc PROPERTY COMPILE_DEFINITIONS INFER_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE vendors.cc PROPERTY COMPILE_DEFINITIONS
+  $<$<BOOL:${INFER_ONEDNN_API}>:INFER_HAS_ONEDNN> $<$<BOOL:${INFER_XNNPACK_API}>:INFER_HAS_XNNPACK>)

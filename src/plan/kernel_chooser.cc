@@ -7,8 +7,8 @@
 #include "kernels/native/native.h"
 #include "kernels/reference/reference.h"
 #include "kernels/vendor/layer.h"
-#include "kernels/vendor/vendors.h"
 #include "plan/kernel_race.h"
+#include "plan/vendors.h"
 #include "platform/cpu_model.h"
 
 namespace infer {

@@ -9,7 +9,7 @@
 #include "base/buffer.h"
 #include "base/errors.h"
 #include "kernels/run_once.h"
-#include "kernels/weight_forms.h"
+#include "kernels/weight_store.h"
 #include "platform/float_mode.h"
 
 namespace infer {
@@ -66,7 +66,7 @@ absl::StatusOr<std::vector<double>> RaceKernels(const KernelRequest& request,
     if (!request.in.has(i) || (absorbed_by_all >> i & 1U) != 0) continue;
     const Fact& fact = request.in[i];
     INFER_ASSIGN_OR_RETURN(operands[i],
-                           fact.is_constant() ? request.forms.Plain(fact) : MadeUpOperand(fact));
+                           fact.is_constant() ? request.store.Plain(fact) : MadeUpOperand(fact));
     inputs[i] = operands[i]->data();
   }
   void* const output = result.data();

@@ -9,9 +9,9 @@
 #include "base/permutation.h"
 #include "kernels/chain.h"
 #include "kernels/copy.h"
-#include "kernels/weight_forms.h"
-#include "ops/movement.h"
-#include "ops/reshape.h"
+#include "kernels/weight_store.h"
+#include "ops/movement/movement.h"
+#include "ops/movement/reshape.h"
 #include "plan/storage_map.h"
 
 namespace infer {
@@ -95,7 +95,7 @@ class Lowering {
     }
     INFER_ASSIGN_OR_RETURN(
         std::unique_ptr<Kernel> kernel,
-        target_.chooser.Choose({node.op, in, FactList(graph_, node.outputs), *target_.forms,
+        target_.chooser.Choose({node.op, in, FactList(graph_, node.outputs), *target_.store,
                                 target_.isa, target_.reorder_arithmetic, target_.realtime,
                                 target_.threads, &target_.random}));
     if (kernel == nullptr)
@@ -243,7 +243,7 @@ class Lowering {
       return absl::OkStatus();
     }
     INFER_ASSIGN_OR_RETURN(std::shared_ptr<const Tensor> plain,
-                           target_.forms->Plain(fact(address.constant)));
+                           target_.store->Plain(fact(address.constant)));
     // The table also holds outputs, so it is not const; kernels see inputs as const again.
     plan_->pointers_.push_back(static_cast<std::byte*>(const_cast<void*>(plain->data())) +
                                address.offset);

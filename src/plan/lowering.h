@@ -5,26 +5,10 @@
 #include <vector>
 
 #include "graph/graph.h"
-#include "infer/limits.h"
-#include "kernels/random_series.h"
-#include "plan/kernel_chooser.h"
 #include "plan/plan.h"
+#include "plan/target.h"
 
 namespace infer {
-
-// What one session's plans are made for.
-struct Target {
-  KernelChooser chooser;
-  WeightForms* forms = nullptr;
-  Limits limits;
-  Isa isa = Isa::kScalar;
-  bool reorder_arithmetic = true;
-  bool realtime = false;
-  Precision precision = Precision::kF32;
-  int threads = 1;
-  uint64_t steps_made = 0;
-  RandomSeries random;
-};
 
 // The values that a step reads and writes, in the order of its Call. One that copies an output
 // into its slot writes none.

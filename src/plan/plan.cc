@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "base/errors.h"
-#include "platform/team.h"
+#include "platform/worker_group.h"
 
 namespace infer {
 namespace {
@@ -23,49 +23,50 @@ inline void Plan::Apply(const std::vector<Patch>& patches, void* const* slots) {
   }
 }
 
-inline absl::Status Plan::RunStep(const Step& step, Team& team, const RunControl& control) {
+inline absl::Status Plan::RunStep(const Step& step, WorkerGroup& workers,
+                                  const RunControl& control) {
   const Call call = {.inputs = &pointers_[step.inputs],
                      .outputs = &pointers_[step.outputs],
                      .workspace = static_cast<std::byte*>(pointers_[step.workspace]),
                      .scratch = arena_ + scratch_offset_};
-  return step.single ? step.kernel->Run(call, 0, 0) : RunChunked(step, call, team, control);
+  return step.single ? step.kernel->Run(call, 0, 0) : RunChunked(step, call, workers, control);
 }
 
-inline absl::Status Plan::RunSteps(Team& team, const RunControl& control) {
+inline absl::Status Plan::RunSteps(WorkerGroup& workers, const RunControl& control) {
   if (control.deadline || control.observer != nullptr) [[unlikely]]
-    return RunWatched(team, control);
+    return RunWatched(workers, control);
   for (const Step& step : steps_) {
     if (control.cancelled.load(std::memory_order_relaxed)) [[unlikely]]
       return control.Check();
-    if (const absl::Status status = RunStep(step, team, control); !status.ok()) [[unlikely]] {
+    if (const absl::Status status = RunStep(step, workers, control); !status.ok()) [[unlikely]] {
       return StepError(step, status);
     }
   }
   return absl::OkStatus();
 }
 
-absl::Status Plan::Run(void* const* slots, Team& team, const RunControl& control) {
+absl::Status Plan::Run(void* const* slots, WorkerGroup& workers, const RunControl& control) {
   if (slots[kArenaSlot] != arena_) [[unlikely]] {
     arena_ = static_cast<std::byte*>(slots[kArenaSlot]);
     Apply(arena_patches_, slots);
   }
   Apply(port_patches_, slots);
-  return Interruption::Watching(control, [&] { return RunSteps(team, control); });
+  return Interruption::Watching(control, [&] { return RunSteps(workers, control); });
 }
 
-absl::Status Plan::RunWatched(Team& team, const RunControl& control) {
+absl::Status Plan::RunWatched(WorkerGroup& workers, const RunControl& control) {
   for (const Step& step : steps_) {
     INFER_RETURN_IF_ERROR(control.Check());
     const Clock::time_point start =
         control.observer != nullptr ? Clock::now() : Clock::time_point();
-    if (const absl::Status status = RunStep(step, team, control); !status.ok())
+    if (const absl::Status status = RunStep(step, workers, control); !status.ok())
       return StepError(step, status);
     if (control.observer != nullptr) control.observer->OnStep(step, start, Clock::now());
   }
   return absl::OkStatus();
 }
 
-absl::Status Plan::RunChunked(const Step& step, const Call& call, Team& team,
+absl::Status Plan::RunChunked(const Step& step, const Call& call, WorkerGroup& workers,
                               const RunControl& control) const {
   const Ints& chunks = step.kernel->traits().chunks;
   for (int phase = 0; phase < chunks.rank(); ++phase) {
@@ -97,7 +98,7 @@ absl::Status Plan::RunChunked(const Step& step, const Call& call, Team& team,
         error = status;
       }
     };
-    team.ParallelFor(chunks[phase], job);
+    workers.ParallelFor(chunks[phase], job);
     INFER_RETURN_IF_ERROR(error);
   }
   return absl::OkStatus();

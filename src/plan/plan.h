@@ -12,7 +12,7 @@
 
 namespace infer {
 
-class Team;
+class WorkerGroup;
 
 // One kernel's call.
 struct Step {
@@ -55,7 +55,7 @@ class Plan {
   bool parallel() const { return parallel_; }
 
   // No look-up, no arithmetic on shapes and no allocation.
-  absl::Status Run(void* const* slots, Team& team, const RunControl& control);
+  absl::Status Run(void* const* slots, WorkerGroup& workers, const RunControl& control);
 
  private:
   friend class Lowering;
@@ -68,11 +68,11 @@ class Plan {
   };
 
   void Apply(const std::vector<Patch>& patches, void* const* slots);
-  absl::Status RunStep(const Step& step, Team& team, const RunControl& control);
-  absl::Status RunChunked(const Step& step, const Call& call, Team& team,
+  absl::Status RunStep(const Step& step, WorkerGroup& workers, const RunControl& control);
+  absl::Status RunChunked(const Step& step, const Call& call, WorkerGroup& workers,
                           const RunControl& control) const;
-  absl::Status RunSteps(Team& team, const RunControl& control);
-  absl::Status RunWatched(Team& team, const RunControl& control);
+  absl::Status RunSteps(WorkerGroup& workers, const RunControl& control);
+  absl::Status RunWatched(WorkerGroup& workers, const RunControl& control);
 
   std::vector<Step> steps_;
   std::vector<void*> pointers_;

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "graph/control_flow.h"
-#include "ops/reshape.h"
+#include "ops/movement/reshape.h"
 
 namespace infer {
 namespace {
@@ -130,9 +130,9 @@ class Levels {
   std::vector<Entry> entries_;
 };
 
-class Partitioner {
+class StageSplitter {
  public:
-  Partitioner(const Graph& graph, const Flags& derived_inputs)
+  StageSplitter(const Graph& graph, const Flags& derived_inputs)
       : graph_(graph),
         levels_(graph, derived_inputs),
         uses_(graph.CountUses()),
@@ -218,7 +218,7 @@ class Partitioner {
       stage.carried = loop->carried;
       Flags derived = levels_.Derived(node.inputs);
       std::fill_n(derived.begin(), 2 + loop->carried, 0);
-      stage.bodies.push_back(Partitioner(*loop->body, derived).Run());
+      stage.bodies.push_back(StageSplitter(*loop->body, derived).Run());
     } else {
       const op::If& choice = *node.op.As<op::If>();
       stage.kind = Stage::Kind::kIf;
@@ -227,7 +227,7 @@ class Partitioner {
         const auto operands =
             std::span(node.inputs).subspan(choice.FirstOperandOf(index), branch.input_count());
         stage.bodies.push_back(branch.graph
-                                   ? Partitioner(*branch.graph, levels_.Derived(operands)).Run()
+                                   ? StageSplitter(*branch.graph, levels_.Derived(operands)).Run()
                                    : Program{.error = branch.error});
       }
     }
@@ -243,6 +243,6 @@ class Partitioner {
 
 }  // namespace
 
-Program Partition(const Graph& graph) { return Partitioner(graph, {}).Run(); }
+Program SplitIntoStages(const Graph& graph) { return StageSplitter(graph, {}).Run(); }
 
 }  // namespace infer

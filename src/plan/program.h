@@ -37,7 +37,7 @@ struct Program {
   absl::Status error;  // Not OK for a branch that cannot run.
 };
 
-Program Partition(const Graph& graph);
+Program SplitIntoStages(const Graph& graph);
 
 }  // namespace infer
 

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "base/errors.h"
+#include "base/replace_file.h"
 #include "platform/files.h"
-#include "platform/replace_file.h"
 
 namespace infer {
 namespace {

@@ -1,16 +1,16 @@
-target_sources(infer_objects PRIVATE
+infer_add_layer(platform base)
+infer_add_sources(platform
   affinity.cc
   cgroup.cc
+  cpu.cc
   cpu_budget.cc
   cpu_model.cc
   files.cc
   fork_guard.cc
   imports.cc
-  isa.cc
   pages.cc
-  replace_file.cc
   slow_call.cc
-  team.cc
   thread_pool.cc
   threads.cc
+  worker_group.cc
 )

@@ -5,13 +5,6 @@
 
 namespace infer {
 
-inline constexpr size_t kHugePageBytes = size_t{2} << 20;
-
-// Zeroed pages from the system, or null. Every whole huge page within them may be backed by one,
-// which makes the first touch several times cheaper and spares the TLB when weights stream.
-void* MapPages(size_t bytes);
-void UnmapPages(void* pages, size_t bytes);
-
 // For a block that is filled while another is emptied. The whole pages within these bytes go back
 // to the system, and read as zeros; or they are taken one small page at a time, and later merged.
 void DiscardPages(void* data, size_t bytes);

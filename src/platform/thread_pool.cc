@@ -9,7 +9,7 @@
 #include "platform/cpu_budget.h"
 #include "platform/float_mode.h"
 #include "platform/no_cancel.h"
-#include "platform/team.h"
+#include "platform/worker_group.h"
 
 namespace infer {
 
@@ -60,32 +60,32 @@ void ThreadPool::SetBudget(double cpus) {
   next_look_ = std::chrono::steady_clock::now() + std::chrono::seconds(1);
 }
 
-void ThreadPool::Add(Team& team) {
+void ThreadPool::Add(WorkerGroup& group) {
   const std::scoped_lock lock(mutex_);
-  teams_.push_back(&team);
+  groups_.push_back(&group);
 }
 
-absl::Status ThreadPool::Staff(const Team& team) {
+absl::Status ThreadPool::Staff(const WorkerGroup& group) {
   std::unique_lock lock(mutex_);
   RetireIfOutranked();
-  const int error = Grow(team.seats() - 1);
+  const int error = Grow(group.seats() - 1);
   // What a thread does to start must not fall into the first Run.
   left_.wait(lock, [&] { return starting_ == 0; });
   if (error == 0) return absl::OkStatus();
-  return Exhausted("could not start ", team.seats() - 1,
+  return Exhausted("could not start ", group.seats() - 1,
                    " worker threads: ", std::generic_category().message(error));
 }
 
-void ThreadPool::Remove(Team& team) {
+void ThreadPool::Remove(WorkerGroup& group) {
   const NoCancel no_cancel;
   std::unique_lock lock(mutex_);
-  std::erase(teams_, &team);
-  idle_ += team.invitations_;
-  CountAwake(-team.invitations_);
-  team.helpers_ -= team.invitations_;
-  team.invitations_ = 0;
-  left_.wait(lock, [&] { return team.helpers_ == 0; });
-  if (teams_.empty()) teams_.shrink_to_fit();
+  std::erase(groups_, &group);
+  idle_ += group.invitations_;
+  CountAwake(-group.invitations_);
+  group.helpers_ -= group.invitations_;
+  group.invitations_ = 0;
+  left_.wait(lock, [&] { return group.helpers_ == 0; });
+  if (groups_.empty()) groups_.shrink_to_fit();
 }
 
 int ThreadPool::Grow(int workers) {
@@ -122,16 +122,16 @@ void ThreadPool::RetireIfOutranked() {
   invited_.notify_all();
 }
 
-void ThreadPool::Invite(Team& team, int helpers, int most_awake) {
+void ThreadPool::Invite(WorkerGroup& group, int helpers, int most_awake) {
   int invited = 0;
   {
     const std::scoped_lock lock(mutex_);
     // A forked child has too few. If it cannot start them, the caller does the work.
-    if (!refused_) Grow(team.seats() - 1);
-    invited = std::max(0, std::min({helpers - team.helpers_, idle_, most_awake - awake()}));
+    if (!refused_) Grow(group.seats() - 1);
+    invited = std::max(0, std::min({helpers - group.helpers_, idle_, most_awake - awake()}));
     idle_ -= invited;
-    team.invitations_ += invited;
-    team.helpers_ += invited;
+    group.invitations_ += invited;
+    group.helpers_ += invited;
     CountAwake(invited);
   }
   for (int i = 0; i < invited; ++i) invited_.notify_one();
@@ -147,24 +147,24 @@ void ThreadPool::Work() {
   --starting_;
   left_.notify_all();
   for (const size_t retired = retired_.size(); !stopping() && retired == retired_.size();) {
-    const auto inviting =
-        std::ranges::find_if(teams_, [](const Team* team) { return team->invitations_ > 0; });
-    if (inviting == teams_.end()) {
+    const auto inviting = std::ranges::find_if(
+        groups_, [](const WorkerGroup* group) { return group->invitations_ > 0; });
+    if (inviting == groups_.end()) {
       invited_.wait(lock);
       continue;
     }
-    Team& team = **inviting;
-    --team.invitations_;
+    WorkerGroup& group = **inviting;
+    --group.invitations_;
     int seat = 1;
-    while (team.seats_[seat].taken) ++seat;
-    team.seats_[seat].taken = true;
+    while (group.seats_[seat].taken) ++seat;
+    group.seats_[seat].taken = true;
 
     lock.unlock();
-    team.Serve(seat);
+    group.Serve(seat);
     lock.lock();
 
-    team.seats_[seat].taken = false;
-    --team.helpers_;
+    group.seats_[seat].taken = false;
+    --group.helpers_;
     ++idle_;
     CountAwake(-1);
     left_.notify_all();
@@ -200,11 +200,11 @@ void ThreadPool::ResetInChild() {
   idle_ = 0;
   awake_ = 0;
   refused_ = false;
-  for (Team* team : teams_) {
-    team->open_ = false;
-    team->invitations_ = 0;
-    team->helpers_ = 0;
-    for (Team::Seat& seat : team->seats_) seat.taken = false;
+  for (WorkerGroup* group : groups_) {
+    group->open_ = false;
+    group->invitations_ = 0;
+    group->helpers_ = 0;
+    for (WorkerGroup::Seat& seat : group->seats_) seat.taken = false;
   }
   Unlock();
 }

@@ -15,11 +15,11 @@
 
 namespace infer {
 
-class Team;
+class WorkerGroup;
 
-// The process's one set of worker threads. They sleep until a Team invites them, serve it until its
-// Run ends or it has nothing for them, and sleep again. They end when the library is unloaded, and
-// a forked child starts new ones when it needs them.
+// The process's one set of worker threads. They sleep until a WorkerGroup invites them, serve it
+// until its Run ends or it has nothing for them, and sleep again. They end when the library is
+// unloaded, and a forked child starts new ones when it needs them.
 class ThreadPool {
  public:
   static ThreadPool& Get();
@@ -33,15 +33,15 @@ class ThreadPool {
   // The CPUs that the process may run on. More threads than that are never awake at once.
   int cpus() const { return cpus_.load(std::memory_order_relaxed); }
 
-  // Remove waits until no worker is in the team.
-  void Add(Team& team);
-  void Remove(Team& team);
+  // Remove waits until no worker is in the group.
+  void Add(WorkerGroup& group);
+  void Remove(WorkerGroup& group);
 
-  // Grows the pool to serve `team` in full.
-  absl::Status Staff(const Team& team);
+  // Grows the pool to serve `group` in full.
+  absl::Status Staff(const WorkerGroup& group);
 
-  // Wakes workers until `team` has `helpers`, or `most_awake` threads are at work in the process.
-  void Invite(Team& team, int helpers, int most_awake);
+  // Wakes workers until `group` has `helpers`, or `most_awake` threads are at work in the process.
+  void Invite(WorkerGroup& group, int helpers, int most_awake);
 
   // Counts the threads at work, callers of Run included. It is only a hint, so it orders nothing.
   int awake() const { return awake_.load(std::memory_order_relaxed); }
@@ -63,16 +63,16 @@ class ThreadPool {
 
   std::mutex mutex_;
   std::condition_variable invited_;
-  std::condition_variable left_;  // A worker has left a team, or has started.
+  std::condition_variable left_;  // A worker has left a group, or has started.
   std::vector<pthread_t> workers_;
   std::vector<pthread_t> retired_;  // They end once they are free, and are joined with the rest.
   CpuSet affinity_;                 // What the workers ask for as they start.
   Scheduling wanted_;
   Scheduling granted_;  // What the last of them got.
-  std::vector<Team*> teams_;
+  std::vector<WorkerGroup*> groups_;
   bool refused_ = false;  // The system refused the last thread that was asked for.
-  int starting_ = 0;      // Workers that have not yet looked for a team.
-  int idle_ = 0;          // Workers that neither serve a team nor are invited to one.
+  int starting_ = 0;      // Workers that have not yet looked for a group.
+  int idle_ = 0;          // Workers that neither serve a group nor are invited to one.
 
   std::atomic<int> awake_ = 0;
   std::atomic<bool> stopping_ = false;

@@ -1,5 +1,7 @@
-target_sources(infer_objects PRIVATE
+infer_add_layer(runtime import plan)
+infer_add_sources(runtime
   batcher.cc
+  destination.cc
   executor.cc
   graph_builder.cc
   if_runner.cc
@@ -13,9 +15,8 @@ target_sources(infer_objects PRIVATE
   session.cc
   session_ports.cc
   session_setup.cc
-  sink.cc
   system_info.cc
 )
 
-set_source_files_properties(system_info.cc TARGET_DIRECTORY infer_objects PROPERTIES
-  COMPILE_DEFINITIONS "INFER_VERSION=\"${PROJECT_VERSION}\";INFER_BUILD_TYPE=\"$<IF:$<CONFIG:>,none,$<CONFIG>>\"")
+set_property(SOURCE system_info.cc PROPERTY COMPILE_DEFINITIONS
+  INFER_VERSION="${PROJECT_VERSION}" INFER_BUILD_TYPE="$<IF:$<CONFIG:>,none,$<CONFIG>>")

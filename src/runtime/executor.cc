@@ -41,7 +41,7 @@ Executor::Executor(const Program& program, Machine& machine)
     : program_(program),
       machine_(machine),
       registers_(program.registers.size()),
-      own_sinks_(program.registers.size()),
+      own_destinations_(program.registers.size()),
       is_output_(program.registers.size()),
       outputs_(program.outputs.size()) {
   for (size_t id = 0; id < registers_.size(); ++id) {
@@ -49,7 +49,7 @@ Executor::Executor(const Program& program, Machine& machine)
     registers_[id].tensor = {fact.type, &fact.shape, fact.value.data()};
   }
   for (const Stage& stage : program.stages) {
-    for (const ValueId id : stage.outputs) registers_[id].sink = &own_sinks_[id];
+    for (const ValueId id : stage.outputs) registers_[id].destination = &own_destinations_[id];
     const auto make = stage.kind == Stage::Kind::kSegment ? MakeSegmentRunner
                       : stage.kind == Stage::Kind::kIf    ? MakeIfRunner
                                                           : MakeLoopRunner;
@@ -57,7 +57,8 @@ Executor::Executor(const Program& program, Machine& machine)
   }
   for (size_t i = 0; i < outputs_.size(); ++i) {
     const ValueId id = program.outputs[i];
-    const bool direct = registers_[id].sink != nullptr && std::exchange(is_output_[id], 1) == 0;
+    const bool direct =
+        registers_[id].destination != nullptr && std::exchange(is_output_[id], 1) == 0;
     outputs_[i].target = direct ? &registers_[id] : &outputs_[i].copy;
     has_copies_ |= !direct;
   }
@@ -78,7 +79,7 @@ absl::Status Executor::CopyOutputs() {
     output.copy.tensor = registers_[program_.outputs[i]].tensor;
     output.shape = *output.copy.tensor.shape;
     output.copy.tensor.shape = &output.shape;
-    INFER_RETURN_IF_ERROR(output.copy.sink->Take(output.copy.tensor, machine_.account));
+    INFER_RETURN_IF_ERROR(output.copy.destination->Take(output.copy.tensor, machine_.account));
   }
   return absl::OkStatus();
 }
@@ -108,7 +109,7 @@ absl::StatusOr<Forecast> Executor::Prepare(std::span<const Fact> inputs) {
           const ValueId id = stage.outputs[i];
           way[id] = outcome[i];
           const size_t bytes = is_output_[id] != 0 ? 0 : outcome[i].bytes();
-          INFER_RETURN_IF_ERROR(machine_.account.Reserve(own_sinks_[id].buffer, bytes));
+          INFER_RETURN_IF_ERROR(machine_.account.Reserve(own_destinations_[id].buffer, bytes));
         }
         next.push_back(&outcome == &forecast->outcomes.back() ? std::exchange(way, {}) : way);
       }

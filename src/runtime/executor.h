@@ -18,13 +18,15 @@ class Executor {
 
   // Set these before Run. They stay set.
   TensorRef& input(size_t index) { return registers_[program_.inputs[index]].tensor; }
-  void SetSink(size_t output, Sink* sink) { outputs_[output].target->sink = sink; }
+  void SetDestination(size_t output, Destination* destination) {
+    outputs_[output].target->destination = destination;
+  }
 
-  // Afterwards every output is in its sink, and its shape lasts until the next Run.
+  // Afterwards every output is in its destination, and its shape lasts until the next Run.
   absl::Status Run();
   const TensorRef& output(size_t index) const { return outputs_[index].target->tensor; }
 
-  // As StageRunner's. The caller sizes the outputs' sinks.
+  // As StageRunner's. The caller sizes the outputs' destinations.
   absl::StatusOr<Forecast> Prepare(std::span<const Fact> inputs);
   void Forget();
 
@@ -40,8 +42,9 @@ class Executor {
   const Program& program_;
   Machine& machine_;
   std::vector<Register> registers_;
-  std::vector<Sink> own_sinks_;
-  std::vector<char> is_output_;  // By register: a stage writes it straight to an output's sink.
+  std::vector<Destination> own_destinations_;
+  std::vector<char>
+      is_output_;  // By register: a stage writes it straight to an output's destination.
   std::vector<Output> outputs_;
   bool has_copies_ = false;
   std::vector<std::unique_ptr<StageRunner>> stages_;

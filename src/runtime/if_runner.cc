@@ -25,7 +25,7 @@ class IfRunner final : public StageRunner {
       branch.input(i) = registers[stage_.inputs[FirstOperandOf(index) + i]].tensor;
     }
     for (size_t i = 0; i < stage_.outputs.size(); ++i)
-      branch.SetSink(i, registers[stage_.outputs[i]].sink);
+      branch.SetDestination(i, registers[stage_.outputs[i]].destination);
     INFER_RETURN_IF_ERROR(branch.Run());
     for (size_t i = 0; i < stage_.outputs.size(); ++i)
       registers[stage_.outputs[i]].tensor = branch.output(i);

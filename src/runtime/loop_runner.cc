@@ -18,7 +18,7 @@ class LoopRunner final : public StageRunner {
         results_(stage.outputs.size()) {
     body_.input(0) = {ElementType::kI64, &scalar_, &trip_};
     body_.input(1) = {ElementType::kBool, &scalar_, &kTrue};
-    body_.SetSink(0, &condition_);
+    body_.SetDestination(0, &condition_);
   }
 
   absl::Status Run(std::span<Register> registers) override {
@@ -44,7 +44,7 @@ class LoopRunner final : public StageRunner {
       }
       tensor.shape = &result.shape;
       Register& output = registers[stage_.outputs[i]];
-      INFER_RETURN_IF_ERROR(output.sink->Take(tensor, machine_.account));
+      INFER_RETURN_IF_ERROR(output.destination->Take(tensor, machine_.account));
       output.tensor = tensor;
     }
     return absl::OkStatus();
@@ -70,8 +70,8 @@ class LoopRunner final : public StageRunner {
       std::vector<Fact> facts;
       for (int i = 0; i < std::ssize(results_); ++i) {
         Fact& fact = facts.emplace_back(outcome[i + 1].Like());
-        for (Sink& sink : results_[i].sinks)
-          INFER_RETURN_IF_ERROR(machine_.account.Reserve(sink.buffer, fact.bytes()));
+        for (Destination& destination : results_[i].destinations)
+          INFER_RETURN_IF_ERROR(machine_.account.Reserve(destination.buffer, fact.bytes()));
         if (i < stage_.carried) {
           if (fact.shape != inputs[i + 2].shape)
             return Obstacle("a carried value changes its shape");
@@ -95,8 +95,8 @@ class LoopRunner final : public StageRunner {
   static constexpr bool kTrue = true;
 
   struct Result {
-    std::array<Sink, 2> sinks;  // A trip reads the one and writes the other.
-    Shape shape;                // Of the carried value, or of one row.
+    std::array<Destination, 2> destinations;  // A trip reads the one and writes the other.
+    Shape shape;                              // Of the carried value, or of one row.
     Buffer stack;
   };
 
@@ -127,7 +127,7 @@ class LoopRunner final : public StageRunner {
 
   absl::Status RunTrip() {
     for (size_t i = 0; i < results_.size(); ++i)
-      body_.SetSink(i + 1, &results_[i].sinks[trip_ % 2]);
+      body_.SetDestination(i + 1, &results_[i].destinations[trip_ % 2]);
     INFER_RETURN_IF_ERROR(body_.Run());
     for (int i = 0; i < std::ssize(results_); ++i) {
       const TensorRef& tensor = body_.output(i + 1);
@@ -163,7 +163,7 @@ class LoopRunner final : public StageRunner {
   Machine& machine_;
   Executor body_;
   std::vector<Result> results_;
-  Sink condition_;
+  Destination condition_;
   const Shape scalar_;
   int64_t trip_ = 0;
 };

@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "base/errors.h"
-#include "base/panel_matrix.h"
 #include "graph/control_flow.h"
-#include "passes/fold.h"
 #include "passes/pipeline.h"
+#include "plan/evaluate.h"
+#include "plan/pack_weights.h"
 #include "platform/file_log.h"
 #include "platform/slow_call.h"
 #include "runtime/model_data.h"
@@ -21,7 +21,6 @@ size_t WeightBytes(const Graph& graph, std::unordered_set<const void*>& seen) {
   size_t bytes = 0;
   for (const Fact& fact : graph.values) {
     if (fact.value && seen.insert(fact.value.data()).second) bytes += fact.bytes();
-    if (fact.panels && seen.insert(fact.panels.get()).second) bytes += fact.panels->bytes();
   }
   for (const Node& node : graph.nodes) {
     if (const auto* loop = node.op.As<op::Loop>()) bytes += WeightBytes(*loop->body, seen);
@@ -68,8 +67,9 @@ absl::StatusOr<int> IndexOf(const PortList& ports, Port port, std::string_view k
 
 absl::StatusOr<Model> ModelData::Make(ImportedModel imported, BuildContext& context,
                                       std::vector<std::string> files) {
-  INFER_ASSIGN_OR_RETURN(const Graph graph, OptimizeAtLoad(std::move(imported.graph), context));
+  INFER_ASSIGN_OR_RETURN(Graph graph, OptimizeAtLoad(std::move(imported.graph), context));
   auto data = std::make_shared<ModelData>();
+  INFER_RETURN_IF_ERROR(PackWeights(graph, data->store, context.budget.limits()));
   for (size_t i = 0; i < graph.inputs.size(); ++i)
     Refine(imported.inputs[i], graph.values[graph.inputs[i]]);
   for (size_t i = 0; i < graph.outputs.size(); ++i)
@@ -79,8 +79,8 @@ absl::StatusOr<Model> ModelData::Make(ImportedModel imported, BuildContext& cont
   data->files = std::move(files);
   data->limits = context.budget.limits();
   std::unordered_set<const void*> seen;
-  data->weight_bytes = WeightBytes(graph, seen);
-  data->program = Partition(graph);
+  data->weight_bytes = data->store.bytes() + WeightBytes(graph, seen);
+  data->program = SplitIntoStages(graph);
   return Model(std::move(data));
 }
 

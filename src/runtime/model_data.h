@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 #include "import/import.h"
 #include "infer/model.h"
-#include "kernels/weight_forms.h"
+#include "kernels/weight_store.h"
 #include "plan/program.h"
 #include "runtime/ports.h"
 
@@ -22,7 +22,7 @@ struct ModelData {
   Limits limits;
   Program program;
   size_t weight_bytes = 0;
-  mutable WeightForms forms;
+  mutable WeightStore store;
 
   // Runs the passes that hold for every shape, packs the weights and cuts the graph into stages.
   static absl::StatusOr<Model> Make(ImportedModel imported, BuildContext& context,

@@ -2,8 +2,7 @@
 #include <cstring>
 
 #include "base/errors.h"
-#include "passes/pipeline.h"
-#include "passes/use_bf16.h"
+#include "plan/specialize.h"
 #include "platform/slow_call.h"
 #include "runtime/stage_runner.h"
 
@@ -38,11 +37,11 @@ class SegmentRunner final : public StageRunner {
       Register& output = registers[stage_.outputs[i]];
       const Fact& fact = plan.outputs()[i];
       INFER_RETURN_IF_ERROR(
-          output.sink->Fit(current_->output_bytes[i], fact.type, machine_.account));
-      *slot = output.sink->data();
+          output.destination->Fit(current_->output_bytes[i], fact.type, machine_.account));
+      *slot = output.destination->data();
       output.tensor = {fact.type, &fact.shape, *slot++};
     }
-    return plan.Run(slots_.data(), *machine_.team, machine_.control);
+    return plan.Run(slots_.data(), *machine_.workers, machine_.control);
   }
 
   absl::StatusOr<Forecast> Prepare(std::span<const Fact> inputs) override {
@@ -134,12 +133,7 @@ class SegmentRunner final : public StageRunner {
 
   absl::StatusOr<Entry*> Make(std::vector<Fact> inputs) {
     Target& target = machine_.target;
-    INFER_ASSIGN_OR_RETURN(Graph graph, OptimizeAtPrepare(stage_.graph, inputs,
-                                                          target.chooser.backend(), target.limits));
-    if (target.precision == Precision::kBf16) {
-      const bool has_winograd = target.chooser.backend() != Backend::kOneDnn;
-      UseBf16(graph, target.isa, target.reorder_arithmetic && has_winograd);
-    }
+    INFER_ASSIGN_OR_RETURN(const Graph graph, SpecializeFor(target, stage_.graph, inputs));
     auto entry = std::make_unique<Entry>(Entry{.inputs = std::move(inputs)});
     INFER_ASSIGN_OR_RETURN(entry->plan, Lower(graph, target));
     // One more line, for the vendor kernels that read a little past their inputs.
@@ -149,7 +143,7 @@ class SegmentRunner final : public StageRunner {
     for (const Step& step : entry->plan->steps())
       machine_.prepared_flops += step.kernel->traits().flops;
     // A model too small to share starts no thread.
-    if (entry->plan->parallel()) INFER_RETURN_IF_ERROR(machine_.team->Staff());
+    if (entry->plan->parallel()) INFER_RETURN_IF_ERROR(machine_.workers->Staff());
     machine_.parallel |= entry->plan->parallel();
     // Only now, so that the weight forms of an old plan pass to the new one.
     MakeRoomFor(*entry);

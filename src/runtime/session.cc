@@ -16,7 +16,7 @@ Session& Session::operator=(Session&& other) noexcept = default;
 Session::~Session() = default;
 
 const Model& Session::model() const { return impl_->model_; }
-int Session::threads() const { return impl_->machine_.team->threads(); }
+int Session::threads() const { return impl_->machine_.workers->threads(); }
 Precision Session::precision() const { return impl_->machine_.target.precision; }
 size_t Session::arena_bytes() const { return impl_->machine_.arena.capacity(); }
 void Session::Cancel() { impl_->machine_.control.cancelled.store(true, std::memory_order_relaxed); }
@@ -57,12 +57,13 @@ absl::Status Session::Impl::PassStateOn() {
     if (output.carried_to < 0 || *output.result.shape == inputs_[output.carried_to].shape) continue;
     const absl::Status fits =
         CheckShape(input_infos_[output.carried_to], *output.result.shape).status();
-    if (!fits.ok()) return Annotate(fits, Cat("cannot carry output '", output.sink.name, "'"));
+    if (!fits.ok())
+      return Annotate(fits, Cat("cannot carry output '", output.destination.name, "'"));
   }
   for (Output& output : outputs_) {
     if (output.carried_to < 0) continue;
     Input& input = inputs_[output.carried_to];
-    std::swap(input.buffer, output.sink.buffer);
+    std::swap(input.buffer, output.destination.buffer);
     input.shape = *output.result.shape;
     input.size = Count(input.shape);
     input.shown = true;
@@ -90,7 +91,7 @@ absl::Status Session::Impl::Run(int64_t repeat) {
     }
     return RunOnce();
   });
-  machine_.team->Dismiss();
+  machine_.workers->Dismiss();
   succeeded_ = status.ok();
   return status;
 }

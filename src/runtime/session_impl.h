@@ -40,7 +40,7 @@ class Session::Impl {
   };
 
   struct Output {
-    Sink sink;
+    Destination destination;
     int carried_to = -1;
     TensorRef result;
     RangeIndex::Slot slot = RangeIndex::NewSlot();  // Likewise in `bound_outputs_`.
@@ -54,7 +54,7 @@ class Session::Impl {
 
   Impl(const Model& model, Target target);
 
-  absl::Status MakeTeam(int threads);
+  absl::Status MakeWorkerGroup(int threads);
   absl::Status SetUpCarry(const Carry& carry);
   void FindSharedDims();
   absl::StatusOr<std::vector<Fact>> FactsFor(const ShapeSet& set) const;

@@ -60,7 +60,7 @@ absl::Status Session::Impl::ResolveShape(const Input& input, size_t size, const 
 absl::Status Session::Impl::Own(Input& input, const Shape& shape, bool keep_values) {
   const size_t bytes = Count(shape) * SizeOf(input.info->type);
   if (input.shown) {
-    Buffer& spare = outputs_[input.carried_from].sink.buffer;
+    Buffer& spare = outputs_[input.carried_from].destination.buffer;
     INFER_RETURN_IF_ERROR(machine_.account.Reserve(spare, bytes));
     if (keep_values) std::memcpy(spare.data(), input.buffer.data(), std::min(bytes, input.bytes()));
     std::swap(spare, input.buffer);
@@ -145,8 +145,8 @@ void Session::Impl::UnbindInput(Input& input) {
 
 void Session::Impl::UnbindOutput(int index) {
   Output& output = outputs_[index];
-  if (!std::exchange(output.sink.bound, false)) return;
-  output.slot = bound_outputs_.Remove(output.sink.memory, index);
+  if (!std::exchange(output.destination.bound, false)) return;
+  output.slot = bound_outputs_.Remove(output.destination.memory, index);
 }
 
 absl::Status Session::Impl::BindInput(Input& input, const Memory& memory, const Shape* shape) {
@@ -182,8 +182,8 @@ absl::Status Session::Impl::BindOutput(int index, const Memory& memory) {
   INFER_RETURN_IF_ERROR(CheckOverlap(bytes, index));
   UnbindOutput(index);
   bound_outputs_.Add(std::move(output.slot), bytes, index);
-  output.sink.bound = true;
-  output.sink.memory = bytes;
+  output.destination.bound = true;
+  output.destination.memory = bytes;
   return absl::OkStatus();
 }
 
@@ -238,7 +238,7 @@ inline absl::Status Session::Impl::FindResult(Port port, const Output*& output) 
   output = &outputs_[index];
   if (succeeded_) [[likely]]
     return absl::OkStatus();
-  return NotReady("output '", output->sink.name,
+  return NotReady("output '", output->destination.name,
                   "' has no value, since there was no Run or the last one failed");
 }
 

@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "base/errors.h"
+#include "base/replace_file.h"
 #include "graph/control_flow.h"
 #include "platform/float_mode.h"
-#include "platform/replace_file.h"
 #include "platform/slow_call.h"
 #include "platform/thread_pool.h"
 #include "runtime/model_data.h"
@@ -70,8 +70,8 @@ Session::Impl::Impl(const Model& model, Target target)
     input_shapes_.push_back(&inputs_[i].shape);
   }
   for (size_t i = 0; i < outputs_.size(); ++i) {
-    outputs_[i].sink.name = output_infos_[i].name;
-    executor_.SetSink(i, &outputs_[i].sink);
+    outputs_[i].destination.name = output_infos_[i].name;
+    executor_.SetDestination(i, &outputs_[i].destination);
   }
   FindSharedDims();
 }
@@ -93,23 +93,23 @@ absl::StatusOr<std::unique_ptr<Session::Impl>> Session::Impl::Create(
   const bool has_bf16 = HasBf16(isa) && options.backend != Backend::kXnnpack &&
                         options.backend != Backend::kReference;
   std::unique_ptr<Impl> impl(new Impl(
-      model, {std::move(chooser), &data.forms, data.limits, isa, options.reorder_arithmetic,
+      model, {std::move(chooser), &data.store, data.limits, isa, options.reorder_arithmetic,
               options.realtime, has_bf16 ? options.precision : Precision::kF32}));
 
   impl->follows_budget_ = options.threads == 0 && !options.realtime;
   if (impl->follows_budget_ || options.threads > 1) ThreadPool::Get().DetectBudget();
-  INFER_RETURN_IF_ERROR(impl->MakeTeam(impl->follows_budget_ ? ThreadPool::Get().budget_threads()
-                                                             : std::max(options.threads, 1)));
+  INFER_RETURN_IF_ERROR(impl->MakeWorkerGroup(
+      impl->follows_budget_ ? ThreadPool::Get().budget_threads() : std::max(options.threads, 1)));
   for (const Carry& carry : options.carry) INFER_RETURN_IF_ERROR(impl->SetUpCarry(carry));
   INFER_RETURN_IF_ERROR(impl->PrepareKnownShapes(options.shapes));
   impl->WarmUp();
   return impl;
 }
 
-absl::Status Session::Impl::MakeTeam(int threads) {
-  INFER_ASSIGN_OR_RETURN(machine_.team,
-                         Team::Create(std::min(threads, kMostThreads), follows_budget_));
-  machine_.target.threads = machine_.team->seats();
+absl::Status Session::Impl::MakeWorkerGroup(int threads) {
+  INFER_ASSIGN_OR_RETURN(machine_.workers,
+                         WorkerGroup::Create(std::min(threads, kMostThreads), follows_budget_));
+  machine_.target.threads = machine_.workers->seats();
   return absl::OkStatus();
 }
 
@@ -118,10 +118,11 @@ absl::Status Session::Impl::MakeTeam(int threads) {
 absl::Status Session::Impl::FollowBudget() {
   ThreadPool& pool = ThreadPool::Get();
   pool.FollowBudget();
-  if (!follows_budget_ || std::min(pool.budget_threads(), kMostThreads) <= machine_.team->seats())
+  if (!follows_budget_ ||
+      std::min(pool.budget_threads(), kMostThreads) <= machine_.workers->seats())
     return absl::OkStatus();
   return SlowCall(machine_.target.limits, [&] {
-    INFER_RETURN_IF_ERROR(MakeTeam(pool.budget_threads()));
+    INFER_RETURN_IF_ERROR(MakeWorkerGroup(pool.budget_threads()));
     executor_.Forget();
     for (const std::vector<Fact>& facts : prepared_)
       INFER_RETURN_IF_ERROR(executor_.Prepare(facts).status());
@@ -228,7 +229,7 @@ absl::Status Session::Impl::Prepare(const std::vector<Fact>& facts) {
         bytes = std::max(bytes, facts[to].bytes());
         INFER_RETURN_IF_ERROR(machine_.account.Reserve(inputs_[to].buffer, bytes));
       }
-      INFER_RETURN_IF_ERROR(machine_.account.Reserve(outputs_[i].sink.buffer, bytes));
+      INFER_RETURN_IF_ERROR(machine_.account.Reserve(outputs_[i].destination.buffer, bytes));
     }
   }
   return absl::OkStatus();
@@ -247,7 +248,7 @@ void Session::Impl::WarmUp() {
     }
     const ScopedFloatMode float_mode;
     executor_.Run().IgnoreError();  // Zeros need not be valid input.
-    machine_.team->Dismiss();
+    machine_.workers->Dismiss();
   }
   machine_.control.deadline.reset();
 }

@@ -8,8 +8,8 @@
 
 #include "plan/lowering.h"
 #include "plan/program.h"
-#include "platform/team.h"
-#include "runtime/sink.h"
+#include "platform/worker_group.h"
+#include "runtime/destination.h"
 
 namespace infer {
 
@@ -17,7 +17,7 @@ namespace infer {
 struct Machine {
   Target target;
   MemoryAccount account;
-  std::unique_ptr<Team> team;
+  std::unique_ptr<WorkerGroup> workers;
   Buffer arena;
   RunControl control;
   double prepared_flops = 0;  // Summed over the plans made so far.
@@ -27,7 +27,7 @@ struct Machine {
 // One of a program's values during a Run.
 struct Register {
   TensorRef tensor;
-  Sink* sink = nullptr;  // Where the stage that computes it writes.
+  Destination* destination = nullptr;  // Where the stage that computes it writes.
 };
 
 // What can be told of a run before its data is known.

@@ -4,9 +4,9 @@
 
 #include "infer/c_api.h"
 #include "plan/kernel_chooser.h"
+#include "platform/cpu.h"
 #include "platform/cpu_budget.h"
 #include "platform/float_mode.h"
-#include "platform/isa.h"
 #include "platform/no_cancel.h"
 
 namespace infer {

@@ -3,7 +3,6 @@
 #include "base/budget.h"
 #include "base/buffer.h"
 #include "base/elements.h"
-#include "base/panel_matrix.h"
 #include "base/permutation.h"
 #include "tests/support/status.h"
 #include "tests/support/tensors.h"
@@ -82,22 +81,6 @@ TEST(HalfFloats, RoundTripEveryValueAndRoundTiesToEven) {
 TEST(Elements, SaturateRealsAndWrapIntegers) {
   EXPECT_EQ(IntsOf(F32({4}, {-1.9, NAN, 1e30, -INFINITY})), (Ints{-1, 0, INT64_MAX, INT64_MIN}));
   EXPECT_EQ(IntsOf(MakeTensor(ElementType::kI8, {2}, {130, -1})), (Ints{-126, -1}));
-}
-
-TEST(PanelMatrix, UnpacksWithoutLossAndNoticesInfinity) {
-  Random random;
-  for (const PlainLayout& layout :
-       {PlainLayout::OfMatrix({7, 33}, false), PlainLayout::OfMatrix({33, 7}, true),
-        PlainLayout::OfFilter({38, 5, 3, 2}, 2)}) {
-    std::vector<float> plain = random.Floats(layout.groups * layout.columns * layout.rows());
-    EXPECT_TRUE(PanelMatrix::Pack(layout, plain.data())->finite());
-    plain.back() = INFINITY;
-    ASSERT_OK_AND_ASSIGN(const PanelMatrix panels, PanelMatrix::Pack(layout, plain.data(), 32));
-    std::vector<float> unpacked(plain.size());
-    panels.Unpack(unpacked.data());
-    EXPECT_EQ(unpacked, plain);
-    EXPECT_FALSE(panels.finite());
-  }
 }
 
 TEST(Guarded, TurnsEveryExceptionIntoAStatus) {

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <filesystem>
 
-#include "base/panel_matrix.h"
+#include "kernels/panel_matrix.h"
 #include "tests/runtime/sample_models.h"
 #include "tests/support/layer_model.h"
 #include "tests/support/onnx_text.h"

@@ -6,9 +6,10 @@ infer_add_test(kernel_test
   kernel_check.cc
   native/linear_test.cc
   native/map_test.cc
-  native/narrow_test.cc
+  native/low_precision_test.cc
   native/rows_test.cc
   native/special_test.cc
+  panel_matrix_test.cc
   random_layers.cc
   vendor_duties.cc
 )

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "base/buffer.h"
-#include "kernels/weight_forms.h"
-#include "ops/pooling.h"
+#include "kernels/weight_store.h"
+#include "ops/convolution/pooling.h"
 #include "tests/kernels/kernel_check.h"
 #include "tests/support/guarded_run.h"
 
@@ -20,14 +20,14 @@ TEST_P(KernelTest, AChainTrustsItsKeptRowsOnlyWhenItContinues) {
       op::Pool{op::PoolKind::kMax, {.size = {3, 3}, .padding = op::Padding::kSameUpper}};
   const Fact image = Fact::Of(ElementType::kF32, {1, 24, 5, 3});
   const std::array facts = {&image};
-  WeightForms forms;
+  WeightStore store;
   const Tensor earlier = random_.Uniform(image.shape);
   const Tensor x = random_.Uniform(image.shape);
   std::vector<Tensor> expected = {x};
   std::vector<std::unique_ptr<RowKernel>> stages;
   for (int stage = 0; stage < 2; ++stage) {
     ASSERT_OK_AND_ASSIGN(std::unique_ptr<Kernel> kernel,
-                         GetParam().make({pool, {facts}, {facts}, forms, GetParam().isa}));
+                         GetParam().make({pool, {facts}, {facts}, store, GetParam().isa}));
     ASSERT_OK_AND_ASSIGN(expected, RunGuarded(*kernel, expected, {facts}, {}));
     ASSERT_NE(dynamic_cast<RowKernel*>(kernel.get()), nullptr);
     stages.emplace_back(static_cast<RowKernel*>(kernel.release()));

@@ -4,8 +4,8 @@
 
 #include "kernels/native/native.h"
 #include "kernels/reference/reference.h"
-#include "kernels/vendor/vendors.h"
-#include "kernels/weight_forms.h"
+#include "kernels/weight_store.h"
+#include "plan/vendors.h"
 #include "tests/support/guarded_run.h"
 #include "tests/support/op_text.h"
 #include "tests/support/terms.h"
@@ -38,9 +38,9 @@ absl::Status Compare(const Subject& subject, const KernelCase& node, bool requir
   const CaseFacts facts(node);
   INFER_ASSIGN_OR_RETURN(const std::vector<Fact> results, node.op.Infer(facts.in()));
   const FactSet out(results);
-  WeightForms forms;
+  WeightStore store;
   KernelRequest request = {node.op, facts.in(),  out.facts(),
-                           forms,   subject.isa, node.reorder_arithmetic};
+                           store,   subject.isa, node.reorder_arithmetic};
   if (!required) {
     INFER_ASSIGN_OR_RETURN(const std::unique_ptr<Kernel> kernel, subject.make(request));
     if (kernel == nullptr) return absl::OkStatus();

@@ -1,6 +1,6 @@
 #include "tests/kernels/random_layers.h"
 
-#include "ops/convolution.h"
+#include "ops/convolution/convolution.h"
 
 namespace infer::test {
 

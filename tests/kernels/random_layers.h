@@ -1,7 +1,7 @@
 #ifndef INFER_TESTS_KERNELS_RANDOM_LAYERS_H_
 #define INFER_TESTS_KERNELS_RANDOM_LAYERS_H_
 
-#include "ops/elementwise.h"
+#include "ops/elementwise/elementwise.h"
 #include "tests/kernels/kernel_check.h"
 
 namespace infer::test {

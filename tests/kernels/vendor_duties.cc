@@ -5,10 +5,11 @@
 #include <variant>
 
 #include "base/elements.h"
-#include "ops/convolution.h"
-#include "ops/matmul.h"
-#include "ops/pooling.h"
-#include "ops/quantized.h"
+#include "kernels/lowered_ops.h"
+#include "ops/convolution/convolution.h"
+#include "ops/convolution/pooling.h"
+#include "ops/product/matmul.h"
+#include "ops/product/quantized.h"
 
 namespace infer::test {
 namespace {
@@ -53,16 +54,16 @@ bool OrdinaryPool(Backend vendor, const KernelCase& node) {
                                      (pool.kind == op::PoolKind::kMax && values <= 9)));
 }
 
-bool OrdinaryNarrowProduct(Backend vendor, const KernelCase& node) {
-  const op::NarrowLinear& narrow = *node.op.As<op::NarrowLinear>();
-  if (vendor != Backend::kOneDnn || narrow.to == ElementType::kI32) return false;
-  const auto* conv = std::get_if<op::Conv>(&narrow.product);
+bool OrdinaryLowPrecisionProduct(Backend vendor, const KernelCase& node) {
+  const op::QuantizedLinear linear = *lowered::LowPrecisionLinear(node.op);
+  if (vendor != Backend::kOneDnn || linear.to == ElementType::kI32) return false;
+  const auto* conv = std::get_if<op::Conv>(&linear.product);
   if (conv == nullptr || conv->groups > 1 ||
       !OrdinaryConv(vendor, {*conv, node.operands, node.constants}))
     return false;
   if (node.operands[1].type() == ElementType::kF32)
     return AreZeros(conv->window.pads_begin) && AreZeros(conv->window.pads_end);
-  const Tensor& zeros = node.operands[op::NarrowLinear::kWeightZeros];
+  const Tensor& zeros = node.operands[op::QuantizedLinear::kWeightZeros];
   return zeros.type() == ElementType::kI8 && AreZeros(IntsOf(zeros));
 }
 

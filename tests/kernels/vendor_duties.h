@@ -22,7 +22,7 @@ bool OrdinaryPool(Backend vendor, const KernelCase& node);
 
 // For oneDNN, an OrdinaryConv of one group: in int8 with i8 weights around zero and a scaled
 // result, or in bf16 with no padding. What else it has fit code for depends on its version.
-bool OrdinaryNarrowProduct(Backend vendor, const KernelCase& node);
+bool OrdinaryLowPrecisionProduct(Backend vendor, const KernelCase& node);
 
 // Only for XNNPACK.
 bool Elu(Backend vendor, const KernelCase& node);

@@ -9,7 +9,7 @@
 
 #include "base/errors.h"
 #include "infer/infer.h"
-#include "kernels/vendor/vendors.h"
+#include "plan/vendors.h"
 #include "tests/models/model_case.h"
 #include "tests/support/plan_audit.h"
 #include "tests/support/status.h"

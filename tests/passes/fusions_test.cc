@@ -4,16 +4,14 @@
 #include "base/errors.h"
 #include "infer/profile.h"
 #include "infer/session.h"
-#include "kernels/weight_forms.h"
-#include "ops/convolution.h"
-#include "ops/normalization.h"
-#include "ops/pooling.h"
-#include "ops/quantized.h"
-#include "passes/fold.h"
-#include "passes/pipeline.h"
-#include "passes/use_bf16.h"
+#include "kernels/weight_store.h"
+#include "ops/convolution/convolution.h"
+#include "ops/convolution/pooling.h"
+#include "ops/product/quantized.h"
+#include "ops/reduction/normalization.h"
 #include "plan/lowering.h"
-#include "platform/team.h"
+#include "plan/specialize.h"
+#include "platform/worker_group.h"
 #include "tests/support/allocation_counter.h"
 #include "tests/support/sketch.h"
 #include "tests/support/status.h"
@@ -77,24 +75,25 @@ class Fusions : public testing::Test {
   // The same in bf16, which the scalar kernels have on every CPU.
   std::string Bf16Kernels(Isa isa = Isa::kScalar) {
     const std::vector<Fact> inputs = {Fact::Of(x_).Like()};
-    Graph graph = OptimizeAtPrepare(graph_, inputs, Backend::kNative, {}).value();
-    UseBf16(graph, isa, false);
-    EXPECT_OK(Verify(graph));
-    WeightForms forms;
-    Target target = {KernelChooser::Create({}).value(), &forms};
+    WeightStore store;
+    Target target = {KernelChooser::Create({}).value(), &store};
     target.isa = isa;
+    target.reorder_arithmetic = false;
+    target.precision = Precision::kBf16;
+    const Graph graph = SpecializeFor(target, graph_, inputs).value();
+    EXPECT_OK(Verify(graph));
     const std::unique_ptr<Plan> plan = Lower(graph, target).value();
     Buffer arena;
     EXPECT_OK(arena.Reserve(plan->arena_bytes(1)));
     Tensor y = Tensor::Allocate(ElementType::kF32, expected_.value.shape()).value();
     void* const slots[] = {arena.data(), const_cast<void*>(x_.data()), y.mutable_data()};
-    EXPECT_OK(plan->Run(slots, *Team::Create(1, false).value(), {}));
+    EXPECT_OK(plan->Run(slots, *WorkerGroup::Create(1, false).value(), {}));
     EXPECT_TRUE(expected_.Admits(y.view(), kBf16Tolerance));
     EXPECT_FALSE(expected_.Admits(y.view()));
     std::string kernels;
     for (const Step& step : plan->steps()) kernels += step.kernel->traits().name + "; ";
-    const auto narrow = std::ranges::count(graph.values, ElementType::kBf16, &Fact::type);
-    return Cat(kernels, narrow, " stored in bf16");
+    const auto halved = std::ranges::count(graph.values, ElementType::kBf16, &Fact::type);
+    return Cat(kernels, halved, " stored in bf16");
   }
 
   Random random_;
@@ -164,7 +163,7 @@ TEST_F(Fusions, AQuantisedResidualBlockStaysInInt8) {
     return s_.Emit(op::Conv{{{3, 3}, {}, {}, {1, 1}, {1, 1}}},
                    {x, weights, s_.Constant("f32[6] 0.5 -1")});
   };
-  s_.builder().context().folder = FoldingContext({}, Folding::kKeepQuantized).folder;
+  s_.builder().context().folding = Folding::kKeepQuantized;
   const Expr a = round(convolve(round(s_.Input("f32[2,8,7,6]"), "f32[] 0.0078125", "i8[] 3")),
                        "f32[] 0.03125", "u8[] 101");
   const Expr b = round(Unary(op::UnaryKind::kClamp, convolve(a), 0, 6), "f32[] 0.03125", "u8[] 0");

@@ -4,12 +4,12 @@
 #include <numbers>
 
 #include "base/permutation.h"
-#include "ops/convolution.h"
-#include "ops/matmul.h"
-#include "ops/movement.h"
-#include "ops/normalization.h"
-#include "ops/pooling.h"
-#include "ops/resize.h"
+#include "ops/convolution/convolution.h"
+#include "ops/convolution/pooling.h"
+#include "ops/movement/movement.h"
+#include "ops/product/matmul.h"
+#include "ops/reduction/normalization.h"
+#include "ops/sampling/resize.h"
 #include "tests/support/process.h"
 #include "tests/support/sketch.h"
 

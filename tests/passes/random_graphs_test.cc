@@ -1,9 +1,9 @@
 #include <cstdlib>
 
 #include "infer/session.h"
-#include "passes/fold.h"
 #include "passes/rewriter.h"
-#include "platform/isa.h"
+#include "plan/evaluate.h"
+#include "platform/cpu.h"
 #include "tests/passes/random_graph.h"
 #include "tests/support/allocation_counter.h"
 #include "tests/support/guarded_buffer.h"

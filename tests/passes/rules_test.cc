@@ -1,13 +1,13 @@
 #include "passes/rules.h"
 
-#include "ops/convolution.h"
-#include "ops/matmul.h"
-#include "ops/movement.h"
-#include "ops/normalization.h"
-#include "ops/pooling.h"
-#include "ops/quantized.h"
-#include "passes/fold.h"
-#include "passes/pack_weights.h"
+#include "ops/convolution/convolution.h"
+#include "ops/convolution/pooling.h"
+#include "ops/movement/movement.h"
+#include "ops/product/matmul.h"
+#include "ops/product/quantized.h"
+#include "ops/reduction/normalization.h"
+#include "plan/evaluate.h"
+#include "plan/pack_weights.h"
 #include "tests/support/sketch.h"
 #include "tests/support/status.h"
 #include "tests/support/tensors.h"
@@ -167,6 +167,17 @@ TEST(FuseSoftmax, NeedsTheMaximumAndTheSumOnOneAxis) {
   });
 }
 
+TEST(FuseAttention, TakesScalesMasksTransposesAndSharedKeys) {
+  CheckRule(FuseAttention, {
+      RULE_CASE("Attention", MatMul(Softmax(s, MatMul(x, x, false, true) * 0.25 + s.Constant("f32[4] 0 -1 2"), 3), x)),
+      RULE_CASE("Attention", MatMul(Softmax(s, MatMul(x, x, true, false) * 0.125, 3), x, false, true)),
+      RULE_CASE("Reduce Attention", [&] {
+        const Expr shared = Reduce(op::ReduceKind::kMean, x, {1}, true);
+        return MatMul(Softmax(s, MatMul(x, shared, false, true), 3), shared);
+      }()),
+  });
+}
+
 TEST(FuseAttention, LeavesASoftmaxThatIsNotAPlainOneOverTheKeys) {
   CheckRule(FuseAttention, {
       RULE_CASE("MatMul Softmax MatMul", MatMul(Softmax(s, MatMul(x, x, false, true), 2), x)),
@@ -202,9 +213,10 @@ TEST(PackWeights, NeverKeepsAWeightInTwoForms) {
     const Expr weights = s.Constant("f32[3,32] 0..");
     const Expr product = MatMul(s.Input("f32[?,3]"), weights);
     ASSERT_OK_AND_ASSIGN(Graph graph, s.Finish({product, shared ? weights : product}));
-    ASSERT_OK(PackWeights(graph, {}));
+    WeightStore store;
+    ASSERT_OK(PackWeights(graph, store, {}));
     const Fact& packed = graph.values[graph.nodes[0].inputs[1]];
-    EXPECT_EQ(packed.panels == nullptr, shared);
+    EXPECT_EQ(store.Panels(packed) == nullptr, shared);
     EXPECT_EQ(static_cast<bool>(packed.value), shared);
   }
 }

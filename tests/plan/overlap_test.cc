@@ -2,7 +2,7 @@
 #include <vector>
 
 #include "infer/infer.h"
-#include "kernels/weight_forms.h"
+#include "kernels/weight_store.h"
 #include "plan/kernel_chooser.h"
 #include "tests/passes/random_graph.h"
 #include "tests/support/layer_model.h"
@@ -66,8 +66,8 @@ TEST(PlanAudit, SeesAValueThatIsOverwrittenBeforeItsLastRead) {
   Random random;
   const std::vector<Tensor> inputs = {random.Uniform({4, 4}), random.Uniform({4, 4})};
   const auto audit = [&](int writer) {
-    WeightForms forms;
-    Target target = {KernelChooser::Create({}).value(), &forms};
+    WeightStore store;
+    Target target = {KernelChooser::Create({}).value(), &store};
     std::vector<StepValues> values;
     const std::unique_ptr<Plan> plan = Lower(graph, target, &values).value();
     values[3].inputs[0] = values[writer].outputs[0];

@@ -5,11 +5,11 @@
 
 #include "absl/strings/str_replace.h"
 #include "infer/infer.h"
-#include "kernels/vendor/vendors.h"
-#include "kernels/weight_forms.h"
-#include "ops/elementwise.h"
+#include "kernels/weight_store.h"
+#include "ops/elementwise/elementwise.h"
 #include "plan/kernel_race.h"
 #include "plan/tuning_cache.h"
+#include "plan/vendors.h"
 #include "platform/files.h"
 #include "tests/support/layer_model.h"
 #include "tests/support/status.h"
@@ -89,12 +89,12 @@ class SleepingKernel final : public Kernel {
 TEST(KernelRace, ReportsTheTimeOfOneCallOfEach) {
   const Fact values = Fact::Of(ElementType::kF32, {4});
   const std::array facts = {&values};
-  WeightForms forms;
+  WeightStore store;
   std::vector<std::unique_ptr<Kernel>> kernels;
   for (const int microseconds : {2000, 0})
     kernels.push_back(std::make_unique<SleepingKernel>(microseconds));
   ASSERT_OK_AND_ASSIGN(const std::vector<double> seconds,
-                       RaceKernels({op::Unary(), {facts}, {facts}, forms}, kernels));
+                       RaceKernels({op::Unary(), {facts}, {facts}, store}, kernels));
   EXPECT_GE(seconds[0], 2e-3);
   EXPECT_LT(seconds[1], seconds[0]);
 }

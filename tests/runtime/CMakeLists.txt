@@ -20,4 +20,4 @@ target_compile_definitions(session_test PRIVATE INFER_TEST_PLUGIN="$<TARGET_FILE
   INFER_DIGITS_MODEL="${PROJECT_SOURCE_DIR}/examples/digits/model.onnx")
 
 # What CI also runs under ThreadSanitizer.
-infer_add_test(threads_test batcher_test.cc callers_test.cc ../platform/team_test.cc)
+infer_add_test(threads_test batcher_test.cc callers_test.cc ../platform/worker_group_test.cc)

@@ -1,7 +1,7 @@
 #include <future>
 #include <thread>
 
-#include "ops/normalization.h"
+#include "ops/reduction/normalization.h"
 #include "tests/runtime/sample_models.h"
 #include "tests/support/process.h"
 

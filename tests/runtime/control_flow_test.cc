@@ -1,4 +1,4 @@
-#include "ops/selection.h"
+#include "ops/reduction/selection.h"
 #include "tests/runtime/sample_models.h"
 #include "tests/support/allocation_counter.h"
 

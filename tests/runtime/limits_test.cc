@@ -1,9 +1,9 @@
 #include <pthread.h>
 #include <sys/resource.h>
 
-#include "ops/indexing.h"
-#include "ops/normalization.h"
-#include "ops/sampling.h"
+#include "ops/movement/indexing.h"
+#include "ops/reduction/normalization.h"
+#include "ops/sampling/sampling.h"
 #include "tests/runtime/sample_models.h"
 #include "tests/support/allocation_counter.h"
 

@@ -1,4 +1,4 @@
-#include "ops/random.h"
+#include "ops/elementwise/random.h"
 #include "tests/runtime/sample_models.h"
 #include "tests/support/allocation_counter.h"
 

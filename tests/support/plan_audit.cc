@@ -9,10 +9,10 @@
 #include "base/buffer.h"
 #include "base/elements.h"
 #include "base/errors.h"
-#include "ops/movement.h"
-#include "passes/pipeline.h"
+#include "ops/movement/movement.h"
 #include "plan/arena_planner.h"
-#include "platform/team.h"
+#include "plan/specialize.h"
+#include "platform/worker_group.h"
 #include "runtime/model_data.h"
 
 namespace infer::test {
@@ -85,8 +85,9 @@ class Auditor final : public StepObserver {
 
     for (Step& step : const_cast<std::vector<Step>&>(plan.steps()))
       step.kernel = std::make_unique<Spy>(std::move(step.kernel), call_);
-    INFER_ASSIGN_OR_RETURN(const std::unique_ptr<Team> team, Team::Create(1, false));
-    INFER_RETURN_IF_ERROR(plan.Run(slots.data(), *team, {.observer = this}));
+    INFER_ASSIGN_OR_RETURN(const std::unique_ptr<WorkerGroup> workers,
+                           WorkerGroup::Create(1, false));
+    INFER_RETURN_IF_ERROR(plan.Run(slots.data(), *workers, {.observer = this}));
 
     std::vector<Tensor> outputs;
     for (const ValueId id : graph_.outputs) {
@@ -284,8 +285,7 @@ absl::StatusOr<std::vector<Tensor>> AuditSegment(const Stage& stage, Target& tar
     const Fact fact = Fact::Of(inputs[i]);
     facts.push_back(stage.value_readers[i].empty() ? fact.Like() : fact);
   }
-  INFER_ASSIGN_OR_RETURN(const Graph graph,
-                         OptimizeAtPrepare(stage.graph, facts, target.chooser.backend(), {}));
+  INFER_ASSIGN_OR_RETURN(const Graph graph, SpecializeFor(target, stage.graph, facts));
   std::vector<StepValues> values;
   INFER_ASSIGN_OR_RETURN(const std::unique_ptr<Plan> plan, Lower(graph, target, &values));
   auto outputs = AuditPlan(graph, *plan, values, target.threads, inputs, census);
@@ -335,7 +335,7 @@ absl::Status AuditPlans(const Model& model, const SessionOptions& options,
                         const std::vector<Tensor>& inputs, PlanCensus& census) {
   const ModelData& data = ModelData::Of(model);
   INFER_ASSIGN_OR_RETURN(KernelChooser chooser, KernelChooser::Create(options));
-  Target target = {.chooser = std::move(chooser), .forms = &data.forms, .threads = options.threads};
+  Target target = {.chooser = std::move(chooser), .store = &data.store, .threads = options.threads};
   INFER_ASSIGN_OR_RETURN(target.isa, BestIsa());
   return AuditProgram(data.program, target, inputs, census).status();
 }

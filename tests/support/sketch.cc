@@ -2,8 +2,8 @@
 
 #include "base/errors.h"
 #include "graph/control_flow.h"
-#include "passes/fold.h"
 #include "passes/rewriter.h"
+#include "plan/evaluate.h"
 #include "runtime/model_data.h"
 #include "tests/support/op_text.h"
 

@@ -7,12 +7,13 @@
 #include "base/elements.h"
 #include "base/errors.h"
 #include "graph/expr.h"
-#include "ops/convolution.h"
-#include "ops/matmul.h"
-#include "ops/normalization.h"
-#include "ops/pooling.h"
-#include "ops/quantized.h"
-#include "passes/fold.h"
+#include "kernels/lowered_ops.h"
+#include "ops/convolution/convolution.h"
+#include "ops/convolution/pooling.h"
+#include "ops/product/matmul.h"
+#include "ops/product/quantized.h"
+#include "ops/reduction/normalization.h"
+#include "plan/evaluate.h"
 #include "runtime/model_data.h"
 
 namespace infer::test {
@@ -55,7 +56,8 @@ class NodeTerms {
   Expr Inherited(const Op& op, Expr y) {
     // Both sides round alike, so a value on a grid is exact.
     if (op.As<op::Quantize>() != nullptr || op.As<op::Dequantize>() != nullptr) return y;
-    if (const auto* narrow = op.As<op::NarrowLinear>()) return Inherited(narrow->plain(), y);
+    if (const auto linear = lowered::LowPrecisionLinear(op))
+      return Inherited(OpOf(linear->product), y);
     if (const auto* matmul = op.As<op::MatMul>())
       return OfProduct(op::MatMul{matmul->transpose_a, matmul->transpose_b});
     if (const auto* conv = op.As<op::Conv>()) return OfConv(*conv);
@@ -140,7 +142,7 @@ bool AddsTerms(const Op& op) {
   if (const auto* reduce = op.As<op::Reduce>())
     return reduce->kind == op::ReduceKind::kSum || reduce->kind == op::ReduceKind::kMean;
   return op.As<op::MatMul>() != nullptr || op.As<op::Conv>() != nullptr ||
-         op.As<op::ConvTranspose>() != nullptr || op.As<op::NarrowLinear>() != nullptr ||
+         op.As<op::ConvTranspose>() != nullptr || lowered::LowPrecisionLinear(op) ||
          op.As<op::LayerNorm>() != nullptr;
 }
 
@@ -156,13 +158,8 @@ absl::StatusOr<Tensor> TermsOf(const Op& op, std::span<const Tensor> operands, c
 
 absl::StatusOr<std::vector<Reckoned>> Reckon(const Graph& graph, const std::vector<Tensor>& inputs,
                                              Sums sums) {
-  WeightForms forms;
-  std::vector<Reckoned> values(graph.values.size());
-  for (size_t id = 0; id < values.size(); ++id) {
-    if (!graph.values[id].is_constant()) continue;
-    INFER_ASSIGN_OR_RETURN(const auto plain, forms.Plain(graph.values[id]));
-    values[id].value = *plain;
-  }
+  std::vector<Reckoned> values;
+  for (const Fact& fact : graph.values) values.push_back({fact.value});
   for (size_t i = 0; i < inputs.size(); ++i) values[graph.inputs[i]].value = inputs[i];
   for (const Node& node : graph.nodes) {
     std::vector<Reckoned> operands;
@@ -191,7 +188,13 @@ absl::StatusOr<std::vector<Reckoned>> Reckon(const Model& model, const std::vect
       program.stages[0].outputs != program.outputs) {
     return Internal("the model is not one segment with the same ports");
   }
-  return Reckon(program.stages[0].graph, inputs, sums);
+  Graph graph = program.stages[0].graph;
+  for (Fact& fact : graph.values) {
+    if (!fact.is_constant()) continue;
+    INFER_ASSIGN_OR_RETURN(const auto plain, ModelData::Of(model).store.Plain(fact));
+    fact = Fact::Of(*plain);
+  }
+  return Reckon(graph, inputs, sums);
 }
 
 }  // namespace infer::test

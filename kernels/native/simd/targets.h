@@ -8,7 +8,7 @@
 #define HWY_DISABLED_TARGETS \
   (~(HWY_SCALAR | HWY_EMU128 | HWY_SSE4 | HWY_AVX2 | HWY_AVX3 | HWY_NEON))
 
-#include "platform/isa.h"
+#include "platform/cpu.h"
 
 namespace infer::simd {
 

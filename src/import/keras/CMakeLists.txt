@@ -1,4 +1,4 @@
-target_sources(infer_objects PRIVATE
+infer_add_sources(import
   archive_weights.cc
   evaluator.cc
   files.cc

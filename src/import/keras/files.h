@@ -1,7 +1,7 @@
 #ifndef INFER_SRC_IMPORT_KERAS_FILES_H_
 #define INFER_SRC_IMPORT_KERAS_FILES_H_
 
-#include "import/format.h"
+#include "import/kit/format.h"
 #include "import/kit/reader.h"
 
 namespace infer::keras {

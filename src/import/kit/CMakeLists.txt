@@ -1,5 +1,5 @@
-target_include_directories(infer_objects SYSTEM PUBLIC ${INFER_PROTOZERO_INCLUDE_DIR})
-target_sources(infer_objects PRIVATE
+target_include_directories(infer_layer_import SYSTEM PUBLIC ${INFER_PROTOZERO_INCLUDE_DIR})
+infer_add_sources(import
   arithmetic.cc
   dims.cc
   einsum.cc
@@ -7,6 +7,7 @@ target_sources(infer_objects PRIVATE
   images.cc
   known_ints.cc
   loops.cc
+  mistaken_files.cc
   name_list.cc
   need_order.cc
   op_census.cc
@@ -18,6 +19,6 @@ target_sources(infer_objects PRIVATE
   subscript.cc
 )
 if(INFER_WITH_TENSORFLOW)
-  target_sources(infer_objects PRIVATE json.cc)
-  target_include_directories(infer_objects SYSTEM PRIVATE ${INFER_JSON_INCLUDE_DIR})
+  infer_add_sources(import json.cc)
+  target_include_directories(infer_layer_import SYSTEM PRIVATE ${INFER_JSON_INCLUDE_DIR})
 endif()

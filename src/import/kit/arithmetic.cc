@@ -1,6 +1,6 @@
 #include "import/kit/arithmetic.h"
 
-#include "ops/normalization.h"
+#include "ops/reduction/normalization.h"
 
 namespace infer {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "ops/movement.h"
-#include "ops/reshape.h"
+#include "ops/movement/movement.h"
+#include "ops/movement/reshape.h"
 
 namespace infer {
 namespace {

@@ -7,7 +7,7 @@
 #include "base/permutation.h"
 #include "import/kit/idioms.h"
 #include "import/kit/known_ints.h"
-#include "ops/convolution.h"
+#include "ops/convolution/convolution.h"
 
 namespace infer {
 namespace {

@@ -4,8 +4,8 @@
 #include <cstdint>
 
 #include "graph/expr.h"
-#include "ops/resize.h"
-#include "ops/window.h"
+#include "ops/convolution/window.h"
+#include "ops/sampling/resize.h"
 
 // Operations on channels-last images, as TensorFlow and Keras define them.
 

@@ -4,9 +4,9 @@
 #include <limits>
 
 #include "base/elements.h"
-#include "ops/indexing.h"
-#include "ops/movement.h"
-#include "ops/reshape.h"
+#include "ops/movement/indexing.h"
+#include "ops/movement/movement.h"
+#include "ops/movement/reshape.h"
 
 namespace infer {
 namespace {

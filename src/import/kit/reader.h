@@ -7,7 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "graph/expr.h"
-#include "import/import.h"
+#include "import/kit/format.h"
 #include "platform/files.h"
 
 namespace infer {

@@ -6,7 +6,7 @@
 #include "base/permutation.h"
 #include "import/kit/refusal.h"
 #include "ops/checks.h"
-#include "ops/selection.h"
+#include "ops/reduction/selection.h"
 
 namespace infer {
 

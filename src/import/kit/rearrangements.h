@@ -5,7 +5,7 @@
 
 #include "graph/expr.h"
 #include "import/kit/dims.h"
-#include "ops/movement.h"
+#include "ops/movement/movement.h"
 
 // Cutting, joining, padding and reordering along axes.
 

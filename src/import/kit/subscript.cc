@@ -6,7 +6,7 @@
 #include "base/elements.h"
 #include "base/errors.h"
 #include "import/kit/idioms.h"
-#include "ops/movement.h"
+#include "ops/movement/movement.h"
 
 namespace infer {
 namespace {

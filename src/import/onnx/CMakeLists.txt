@@ -1,31 +1,9 @@
-target_sources(infer_objects PRIVATE
+infer_add_sources(import
   constant_sweeper.cc
   importer.cc
   proto.cc
   schedule.cc
   scope.cc
   tensor_reader.cc
-  ops/attention_ops.cc
-  ops/contrib_ops.cc
-  ops/control_flow_ops.cc
-  ops/elementwise_ops.cc
-  ops/image_ops.cc
-  ops/indexing_ops.cc
-  ops/inert_attributes.cc
-  ops/loss_ops.cc
-  ops/matmul_ops.cc
-  ops/normalization_ops.cc
-  ops/op_table.cc
-  ops/packing_ops.cc
-  ops/patch_ops.cc
-  ops/quantized_ops.cc
-  ops/random_ops.cc
-  ops/recurrent_ops.cc
-  ops/reduction_ops.cc
-  ops/sequence_ops.cc
-  ops/shape_ops.cc
-  ops/signal_ops.cc
-  ops/site.cc
-  ops/spelled_cell.cc
-  ops/window_ops.cc
 )
+add_subdirectory(ops)

@@ -2,7 +2,7 @@
 #define INFER_SRC_IMPORT_ONNX_IMPORTER_H_
 
 #include "absl/status/statusor.h"
-#include "import/format.h"
+#include "import/kit/format.h"
 
 namespace infer::onnx {
 

@@ -6,7 +6,7 @@
 
 #include "base/elements.h"
 #include "base/errors.h"
-#include "import/foreign.h"
+#include "import/kit/mistaken_files.h"
 #include "import/kit/name_list.h"
 
 namespace infer::onnx {
@@ -166,7 +166,7 @@ absl::StatusOr<Tensor> TensorReader::ReadExternal(const Header& header, Budget& 
                            open_file_.ReadString(0, std::min(open_file_.size(), kHeadBytes)));
     if (head.starts_with("version https://git-lfs")) {
       open_name_ = {};
-      return Invalid("'", name, "' is ", DescribeForeignFile(head));
+      return Invalid("'", name, "' is ", DescribeMistakenFile(head));
     }
   }
   if (const absl::Status holds = open_file_.CheckRange(offset, header.bytes); !holds.ok()) {

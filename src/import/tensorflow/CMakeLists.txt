@@ -1,4 +1,4 @@
-target_sources(infer_objects PRIVATE
+infer_add_sources(import
   checkpoint.cc
   crc32c.cc
   declared_facts.cc
@@ -13,21 +13,5 @@ target_sources(infer_objects PRIVATE
   tensor_slice.cc
   translator.cc
   variables.cc
-  ops/array_ops.cc
-  ops/bessel_ops.cc
-  ops/colour_ops.cc
-  ops/control_ops.cc
-  ops/convolution_ops.cc
-  ops/expansions.cc
-  ops/image_ops.cc
-  ops/index_ops.cc
-  ops/list_ops.cc
-  ops/math_ops.cc
-  ops/matrix_ops.cc
-  ops/network_ops.cc
-  ops/node_call.cc
-  ops/op_table.cc
-  ops/quantize_ops.cc
-  ops/reduction_ops.cc
-  ops/search_ops.cc
 )
+add_subdirectory(ops)

@@ -1,4 +1,4 @@
-target_sources(infer_objects PRIVATE
+infer_add_sources(import
   graph_json.cc
   manifest.cc
   model_json.cc

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "passes/pipeline.h"
+#include "plan/evaluate.h"
 #include "runtime/model_data.h"
 #include "tests/support/onnx_text.h"
 #include "tests/support/status.h"
@@ -24,7 +25,8 @@ absl::StatusOr<size_t> NodesLeft(const std::string& model) {
   INFER_RETURN_IF_ERROR(text.Check(session));
   const std::vector<Fact> inputs = {Fact::Of(ElementType::kF32, text.inputs[0].shape())};
   const Graph& loaded = ModelData::Of(session.model()).program.stages.at(0).graph;
-  INFER_ASSIGN_OR_RETURN(const Graph graph, OptimizeAtPrepare(loaded, inputs, Backend::kAuto, {}));
+  INFER_ASSIGN_OR_RETURN(const Graph graph,
+                         OptimizeAtPrepare(loaded, inputs, true, FoldingContext()));
   return graph.nodes.size();
 }
 

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "import/import.h"
-#include "ops/convolution.h"
-#include "passes/fold.h"
+#include "ops/convolution/convolution.h"
+#include "plan/evaluate.h"
 #include "tests/import/tensorflow/answers.h"
 #include "tests/import/tensorflow/graph_writer.h"
 #include "tests/support/status.h"

@@ -1,8 +1,8 @@
 #include <limits>
 
-#include "kernels/native/winograd_plan.h"
-#include "ops/convolution.h"
-#include "ops/matmul.h"
+#include "kernels/native/convolution/winograd_plan.h"
+#include "ops/convolution/convolution.h"
+#include "ops/product/matmul.h"
 #include "tests/kernels/random_layers.h"
 #include "tests/kernels/vendor_duties.h"
 

@@ -3,7 +3,7 @@
 #include <limits>
 #include <numbers>
 
-#include "kernels/native/simd/map.h"
+#include "kernels/native/elementwise/map_simd.h"
 #include "tests/kernels/kernel_check.h"
 #include "tests/kernels/vendor_duties.h"
 

@@ -1,9 +1,9 @@
 #include <limits>
 
-#include "ops/movement.h"
-#include "ops/normalization.h"
-#include "ops/pooling.h"
-#include "ops/reduction.h"
+#include "ops/convolution/pooling.h"
+#include "ops/movement/movement.h"
+#include "ops/reduction/normalization.h"
+#include "ops/reduction/reduction.h"
 #include "tests/kernels/kernel_check.h"
 #include "tests/kernels/vendor_duties.h"
 

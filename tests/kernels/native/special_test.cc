@@ -1,10 +1,10 @@
 // Recurrent cells, transposed convolution, LRN, resizing and RoiAlign.
 
-#include "ops/convolution.h"
-#include "ops/normalization.h"
-#include "ops/recurrent.h"
-#include "ops/resize.h"
-#include "ops/sampling.h"
+#include "ops/convolution/convolution.h"
+#include "ops/product/recurrent.h"
+#include "ops/reduction/normalization.h"
+#include "ops/sampling/resize.h"
+#include "ops/sampling/sampling.h"
 #include "tests/kernels/kernel_check.h"
 
 namespace infer::test {

@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "ops/elementwise.h"
+#include "ops/elementwise/elementwise.h"
 #include "tests/kernels/reference/evaluate.h"
 
 namespace infer::test {

@@ -4,7 +4,7 @@
 
 #include "base/elements.h"
 #include "kernels/reference/reference.h"
-#include "kernels/weight_forms.h"
+#include "kernels/weight_store.h"
 #include "tests/support/guarded_run.h"
 #include "tests/support/tensors.h"
 
@@ -25,8 +25,8 @@ absl::StatusOr<std::vector<Tensor>> RunReference(const KernelRequest& request,
 absl::StatusOr<std::vector<Tensor>> Evaluate(const Op& op, Facts in) {
   INFER_ASSIGN_OR_RETURN(const std::vector<Fact> facts, op.Infer(in));
   const FactSet out(facts);
-  WeightForms forms;
-  const KernelRequest request = {op, in, out.facts(), forms};
+  WeightStore store;
+  const KernelRequest request = {op, in, out.facts(), store};
   INFER_ASSIGN_OR_RETURN(std::vector<Tensor> results,
                          RunReference(request, GuardedBuffer::Side::kEnd, -1));
   for (int place = 0; place < std::max(in.size(), 1); ++place) {

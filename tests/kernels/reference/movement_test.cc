@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "base/permutation.h"
-#include "ops/indexing.h"
-#include "ops/movement.h"
+#include "ops/movement/indexing.h"
+#include "ops/movement/movement.h"
 #include "tests/kernels/reference/evaluate.h"
 
 namespace infer::test {

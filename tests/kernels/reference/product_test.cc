@@ -1,6 +1,6 @@
-#include "ops/convolution.h"
-#include "ops/matmul.h"
-#include "ops/pooling.h"
+#include "ops/convolution/convolution.h"
+#include "ops/convolution/pooling.h"
+#include "ops/product/matmul.h"
 #include "tests/kernels/reference/evaluate.h"
 
 namespace infer::test {

@@ -1,6 +1,6 @@
-#include "ops/reduction.h"
-#include "ops/normalization.h"
-#include "ops/selection.h"
+#include "ops/reduction/reduction.h"
+#include "ops/reduction/normalization.h"
+#include "ops/reduction/selection.h"
 #include "tests/kernels/reference/evaluate.h"
 
 namespace infer::test {

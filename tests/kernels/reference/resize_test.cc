@@ -1,6 +1,6 @@
 // Where a test names a framework, the values are what that framework gives.
 
-#include "ops/resize.h"
+#include "ops/sampling/resize.h"
 
 #include "tests/kernels/reference/evaluate.h"
 #include "tests/support/tensors.h"

@@ -1,5 +1,5 @@
-#include "ops/sampling.h"
-#include "ops/resize.h"
+#include "ops/sampling/sampling.h"
+#include "ops/sampling/resize.h"
 #include "tests/kernels/reference/evaluate.h"
 
 namespace infer::test {

@@ -3,10 +3,10 @@
 
 #include "kernels/reference/reference.h"
 #include "kernels/run_once.h"
-#include "kernels/weight_forms.h"
+#include "kernels/weight_store.h"
 #include "ops/custom.h"
-#include "ops/random.h"
-#include "ops/recurrent.h"
+#include "ops/elementwise/random.h"
+#include "ops/product/recurrent.h"
 #include "tests/kernels/reference/evaluate.h"
 #include "tests/support/tensors.h"
 
@@ -73,9 +73,9 @@ TEST(ReferenceRandom, EachRunContinuesTheSeedsSequence) {
   const Op op = op::Random{.seed = 7};
   const FactSet in(Texts{"i64[1] 2"});
   const FactSet out(Texts{"f32[2]"});
-  WeightForms forms;
+  WeightStore store;
   ASSERT_OK_AND_ASSIGN(const auto kernel,
-                       MakeReferenceKernel({op, in.facts(), out.facts(), forms}));
+                       MakeReferenceKernel({op, in.facts(), out.facts(), store}));
   float draws[4];
   ASSERT_OK(RunOnce(*kernel, {}, {&draws[0]}));
   ASSERT_OK(RunOnce(*kernel, {}, {&draws[2]}));

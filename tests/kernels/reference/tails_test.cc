@@ -1,5 +1,5 @@
-#include "ops/elementwise.h"
-#include "ops/reduction.h"
+#include "ops/elementwise/elementwise.h"
+#include "ops/reduction/reduction.h"
 #include "tests/kernels/reference/evaluate.h"
 
 namespace infer::test {

@@ -1,4 +1,4 @@
-target_sources(infer_objects PRIVATE
+infer_add_sources(import
   address_arrays.cc
   array_type.cc
   attributes.cc

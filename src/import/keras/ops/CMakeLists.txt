@@ -1,4 +1,4 @@
-target_sources(infer_objects PRIVATE
+infer_add_sources(import
   activation_functions.cc
   activation_ops.cc
   activations.cc

@@ -1,8 +1,8 @@
 #include "import/keras/ops/activation_functions.h"
 
 #include "import/kit/idioms.h"
-#include "ops/reduction.h"
-#include "ops/selection.h"
+#include "ops/reduction/reduction.h"
+#include "ops/reduction/selection.h"
 
 namespace infer::keras {
 

@@ -8,7 +8,7 @@
 #include "import/kit/idioms.h"
 #include "import/kit/known_ints.h"
 #include "import/kit/name_list.h"
-#include "ops/reshape.h"
+#include "ops/movement/reshape.h"
 
 namespace infer::keras {
 namespace {

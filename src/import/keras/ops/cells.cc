@@ -10,9 +10,9 @@
 #include "import/kit/images.h"
 #include "import/kit/known_ints.h"
 #include "import/kit/loops.h"
-#include "ops/indexing.h"
-#include "ops/recurrent.h"
-#include "ops/selection.h"
+#include "ops/movement/indexing.h"
+#include "ops/product/recurrent.h"
+#include "ops/reduction/selection.h"
 
 namespace infer::keras {
 namespace {

@@ -10,7 +10,7 @@
 #include "import/kit/elementwise.h"
 #include "import/kit/loops.h"
 #include "import/kit/name_list.h"
-#include "ops/bit_cast.h"
+#include "ops/elementwise/bit_cast.h"
 
 namespace infer::keras {
 namespace {

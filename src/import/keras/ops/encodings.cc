@@ -5,7 +5,7 @@
 
 #include "base/permutation.h"
 #include "import/kit/idioms.h"
-#include "ops/indexing.h"
+#include "ops/movement/indexing.h"
 
 namespace infer::keras {
 

@@ -9,7 +9,7 @@
 #include "import/keras/ops/op_call.h"
 #include "import/keras/ops/type_promotion.h"
 #include "import/kit/elementwise.h"
-#include "ops/indexing.h"
+#include "ops/movement/indexing.h"
 
 namespace infer::keras {
 namespace {

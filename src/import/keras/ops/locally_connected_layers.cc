@@ -6,7 +6,7 @@
 #include "import/keras/ops/windows.h"
 #include "import/kit/idioms.h"
 #include "import/kit/images.h"
-#include "ops/reduction.h"
+#include "ops/reduction/reduction.h"
 
 namespace infer::keras {
 namespace {

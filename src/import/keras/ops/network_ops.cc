@@ -11,7 +11,7 @@
 #include "import/kit/images.h"
 #include "import/kit/known_ints.h"
 #include "import/kit/name_list.h"
-#include "ops/normalization.h"
+#include "ops/reduction/normalization.h"
 
 namespace infer::keras {
 namespace {

@@ -7,7 +7,7 @@
 #include "import/kit/idioms.h"
 #include "import/kit/images.h"
 #include "import/kit/known_ints.h"
-#include "ops/normalization.h"
+#include "ops/reduction/normalization.h"
 
 namespace infer::keras {
 namespace {

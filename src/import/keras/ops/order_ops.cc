@@ -8,9 +8,9 @@
 #include "import/keras/ops/encodings.h"
 #include "import/keras/ops/op_call.h"
 #include "import/kit/name_list.h"
-#include "ops/indexing.h"
-#include "ops/reduction.h"
-#include "ops/selection.h"
+#include "ops/movement/indexing.h"
+#include "ops/reduction/reduction.h"
+#include "ops/reduction/selection.h"
 
 namespace infer::keras {
 namespace {

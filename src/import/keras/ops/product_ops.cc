@@ -9,7 +9,7 @@
 #include "import/kit/einsum.h"
 #include "import/kit/known_ints.h"
 #include "import/kit/name_list.h"
-#include "ops/algebra.h"
+#include "ops/product/algebra.h"
 
 namespace infer::keras {
 namespace {

@@ -8,8 +8,8 @@
 #include "base/errors.h"
 #include "import/keras/ops/op_call.h"
 #include "import/keras/ops/type_promotion.h"
-#include "ops/algebra.h"
-#include "ops/reduction.h"
+#include "ops/product/algebra.h"
+#include "ops/reduction/reduction.h"
 
 namespace infer::keras {
 namespace {

@@ -7,7 +7,7 @@
 #include "base/errors.h"
 #include "import/keras/ops/type_promotion.h"
 #include "import/kit/images.h"
-#include "ops/resize.h"
+#include "ops/sampling/resize.h"
 
 namespace infer::keras {
 namespace {

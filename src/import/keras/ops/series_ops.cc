@@ -8,7 +8,7 @@
 #include "base/permutation.h"
 #include "import/keras/ops/op_call.h"
 #include "import/keras/ops/type_promotion.h"
-#include "ops/movement.h"
+#include "ops/movement/movement.h"
 
 namespace infer::keras {
 namespace {

@@ -13,11 +13,11 @@
 #include "import/keras/ops/windows.h"
 #include "import/kit/known_ints.h"
 #include "import/kit/name_list.h"
-#include "ops/bit_cast.h"
 #include "ops/checks.h"
-#include "ops/movement.h"
-#include "ops/reduction.h"
-#include "ops/reshape.h"
+#include "ops/elementwise/bit_cast.h"
+#include "ops/movement/movement.h"
+#include "ops/movement/reshape.h"
+#include "ops/reduction/reduction.h"
 
 namespace infer::keras {
 namespace {

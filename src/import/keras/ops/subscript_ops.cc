@@ -7,7 +7,7 @@
 #include "import/keras/ops/op_call.h"
 #include "import/kit/known_ints.h"
 #include "import/kit/subscript.h"
-#include "ops/movement.h"
+#include "ops/movement/movement.h"
 
 namespace infer::keras {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "import/keras/ops/layer_call.h"
-#include "ops/pooling.h"
+#include "ops/convolution/pooling.h"
 
 // Windows that slide over channels-last tensors, with the options that layers and ops share.
 

@@ -8,10 +8,10 @@
 #include "import/onnx/ops/op_table.h"
 #include "import/onnx/ops/site.h"
 #include "ops/checks.h"
-#include "ops/convolution.h"
-#include "ops/movement.h"
-#include "ops/normalization.h"
-#include "ops/reshape.h"
+#include "ops/convolution/convolution.h"
+#include "ops/movement/movement.h"
+#include "ops/movement/reshape.h"
+#include "ops/reduction/normalization.h"
 
 namespace infer::onnx {
 namespace {

@@ -8,7 +8,7 @@
 #include "import/kit/idioms.h"
 #include "import/onnx/ops/op_table.h"
 #include "import/onnx/ops/site.h"
-#include "ops/bit_cast.h"
+#include "ops/elementwise/bit_cast.h"
 
 namespace infer::onnx {
 namespace {

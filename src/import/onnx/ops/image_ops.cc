@@ -8,8 +8,8 @@
 #include "import/kit/name_list.h"
 #include "import/onnx/ops/op_table.h"
 #include "import/onnx/ops/site.h"
-#include "ops/resize.h"
-#include "ops/sampling.h"
+#include "ops/sampling/resize.h"
+#include "ops/sampling/sampling.h"
 
 namespace infer::onnx {
 namespace {

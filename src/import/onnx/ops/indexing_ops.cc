@@ -7,9 +7,9 @@
 #include "import/onnx/ops/normalization_ops.h"
 #include "import/onnx/ops/op_table.h"
 #include "import/onnx/ops/site.h"
-#include "ops/indexing.h"
-#include "ops/movement.h"
-#include "ops/selection.h"
+#include "ops/movement/indexing.h"
+#include "ops/movement/movement.h"
+#include "ops/reduction/selection.h"
 
 namespace infer::onnx {
 namespace {

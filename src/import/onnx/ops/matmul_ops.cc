@@ -6,10 +6,10 @@
 #include "import/kit/idioms.h"
 #include "import/onnx/ops/op_table.h"
 #include "import/onnx/ops/site.h"
-#include "ops/algebra.h"
 #include "ops/checks.h"
-#include "ops/indexing.h"
-#include "ops/matmul.h"
+#include "ops/movement/indexing.h"
+#include "ops/product/algebra.h"
+#include "ops/product/matmul.h"
 
 namespace infer::onnx {
 namespace {

@@ -7,7 +7,7 @@
 #include "import/kit/idioms.h"
 #include "import/onnx/ops/op_table.h"
 #include "import/onnx/ops/site.h"
-#include "ops/normalization.h"
+#include "ops/reduction/normalization.h"
 
 namespace infer::onnx {
 namespace {

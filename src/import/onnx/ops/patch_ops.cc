@@ -7,10 +7,10 @@
 #include "import/onnx/ops/site.h"
 #include "import/onnx/ops/window_ops.h"
 #include "ops/checks.h"
-#include "ops/indexing.h"
-#include "ops/movement.h"
-#include "ops/sampling.h"
-#include "ops/window_rule.h"
+#include "ops/convolution/window_rule.h"
+#include "ops/movement/indexing.h"
+#include "ops/movement/movement.h"
+#include "ops/sampling/sampling.h"
 
 namespace infer::onnx {
 namespace {

@@ -8,7 +8,7 @@
 #include "import/kit/idioms.h"
 #include "import/onnx/ops/op_table.h"
 #include "import/onnx/ops/window_ops.h"
-#include "ops/quantized.h"
+#include "ops/product/quantized.h"
 
 namespace infer::onnx {
 namespace {
@@ -139,30 +139,30 @@ bool HasUsualOperands(const Site& site) {
 }
 
 // The sums of ConvInteger or MatMulInteger by constant weights, or nothing if they are unusual.
-Expr NarrowSums(const Site& site, const op::NarrowLinear::Product& product, Expr x) {
+Expr QuantizedSums(const Site& site, const op::LinearProduct& product, Expr x) {
   const Expr weights = site.In(1);
-  if (!op::NarrowLinear::Suits(product, weights.fact())) return {};
+  if (!op::QuantizedLinear::Suits(product, weights.fact())) return {};
   const Expr one = ScalarConstant(site.builder(), ElementType::kF32, 1);
-  const Expr ones = Expand(one, DimOf(weights, op::NarrowLinear::ChannelAxis(product)));
+  const Expr ones = Expand(one, DimOf(weights, op::QuantizedLinear::ChannelAxis(product)));
   if (!IsUsual(x.type(), one, site.Optional(2), false) ||
       !IsUsual(weights.type(), ones, site.Optional(3), true))
     return {};
   const Expr zeros = ZeroPointOr(site.Optional(3), ones, weights.type());
   if (!zeros.fact().is_constant()) return {};
   return site.Emit(
-      op::NarrowLinear{.product = product, .to = ElementType::kI32},
+      op::QuantizedLinear{.product = product, .to = ElementType::kI32},
       {x, weights, {}, {}, one, ZeroPointOr(site.Optional(2), one, x.type()), ones, zeros});
 }
 
 Expr ImportMatMulInteger(Site& site) {
-  const Expr sums = NarrowSums(site, op::MatMul(), site.In(0));
+  const Expr sums = QuantizedSums(site, op::MatMul(), site.In(0));
   return sums ? sums : MatMul(Centred(site, 0, 2, -2), Centred(site, 1, 3, -1));
 }
 
 Expr ImportConvInteger(Site& site) {
   const op::Conv conv = {WindowOf(site, site.In(1)), site.Int("group", 1)};
   const int rank = conv.window.size.rank() + 2;
-  const Expr sums = NarrowSums(site, conv, ChannelsLast(site.In(0), rank));
+  const Expr sums = QuantizedSums(site, conv, ChannelsLast(site.In(0), rank));
   return sums ? ChannelsFirst(sums, rank)
               : ConvolveAs(site, Centred(site, 0, 2, 1), Centred(site, 1, 3, 0), {});
 }

@@ -7,9 +7,9 @@
 #include "import/kit/idioms.h"
 #include "import/onnx/ops/op_table.h"
 #include "import/onnx/ops/site.h"
-#include "ops/normalization.h"
-#include "ops/random.h"
-#include "ops/reduction.h"
+#include "ops/elementwise/random.h"
+#include "ops/reduction/normalization.h"
+#include "ops/reduction/reduction.h"
 
 namespace infer::onnx {
 namespace {

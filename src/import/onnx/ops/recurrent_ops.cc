@@ -14,7 +14,7 @@
 #include "import/onnx/ops/site.h"
 #include "import/onnx/ops/spelled_cell.h"
 #include "ops/checks.h"
-#include "ops/recurrent.h"
+#include "ops/product/recurrent.h"
 
 namespace infer::onnx {
 namespace {

@@ -5,8 +5,8 @@
 #include "import/kit/idioms.h"
 #include "import/onnx/ops/op_table.h"
 #include "import/onnx/ops/site.h"
-#include "ops/algebra.h"
-#include "ops/reduction.h"
+#include "ops/product/algebra.h"
+#include "ops/reduction/reduction.h"
 
 namespace infer::onnx {
 namespace {

@@ -11,9 +11,9 @@
 #include "import/onnx/ops/shape_ops.h"
 #include "import/onnx/ops/site.h"
 #include "ops/checks.h"
-#include "ops/indexing.h"
-#include "ops/movement.h"
-#include "ops/reshape.h"
+#include "ops/movement/indexing.h"
+#include "ops/movement/movement.h"
+#include "ops/movement/reshape.h"
 
 namespace infer::onnx {
 namespace {

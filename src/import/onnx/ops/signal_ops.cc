@@ -6,8 +6,8 @@
 #include "import/kit/idioms.h"
 #include "import/onnx/ops/op_table.h"
 #include "import/onnx/ops/site.h"
-#include "ops/fourier.h"
-#include "ops/movement.h"
+#include "ops/movement/movement.h"
+#include "ops/product/fourier.h"
 
 namespace infer::onnx {
 namespace {

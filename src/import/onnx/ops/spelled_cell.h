@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "graph/expr.h"
-#include "ops/recurrent.h"
+#include "ops/product/recurrent.h"
 
 namespace infer::onnx {
 

@@ -5,11 +5,11 @@
 #include "import/kit/idioms.h"
 #include "import/onnx/ops/op_table.h"
 #include "import/onnx/ops/site.h"
-#include "ops/convolution.h"
-#include "ops/indexing.h"
-#include "ops/movement.h"
-#include "ops/pooling.h"
-#include "ops/window_rule.h"
+#include "ops/convolution/convolution.h"
+#include "ops/convolution/pooling.h"
+#include "ops/convolution/window_rule.h"
+#include "ops/movement/indexing.h"
+#include "ops/movement/movement.h"
 
 namespace infer::onnx {
 namespace {

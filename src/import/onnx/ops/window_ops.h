@@ -3,7 +3,7 @@
 
 #include "graph/expr.h"
 #include "import/onnx/ops/site.h"
-#include "ops/window.h"
+#include "ops/convolution/window.h"
 
 namespace infer::onnx {
 

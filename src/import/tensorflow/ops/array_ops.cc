@@ -11,7 +11,7 @@
 #include "import/tensorflow/ops/expansions.h"
 #include "import/tensorflow/ops/op_table.h"
 #include "ops/checks.h"
-#include "ops/reshape.h"
+#include "ops/movement/reshape.h"
 
 namespace infer::tf {
 namespace {

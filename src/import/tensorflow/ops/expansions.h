@@ -6,8 +6,8 @@
 
 #include "import/kit/idioms.h"
 #include "import/tensorflow/ops/node_call.h"
-#include "ops/indexing.h"
-#include "ops/window.h"
+#include "ops/convolution/window.h"
+#include "ops/movement/indexing.h"
 
 // What the translations of several families of TensorFlow's ops share.
 

@@ -8,9 +8,9 @@
 #include "base/errors.h"
 #include "import/tensorflow/ops/expansions.h"
 #include "import/tensorflow/ops/op_table.h"
-#include "ops/bit_cast.h"
 #include "ops/checks.h"
-#include "ops/random.h"
+#include "ops/elementwise/bit_cast.h"
+#include "ops/elementwise/random.h"
 
 namespace infer::tf {
 namespace {

@@ -9,9 +9,9 @@
 #include "import/kit/known_ints.h"
 #include "import/tensorflow/ops/expansions.h"
 #include "import/tensorflow/ops/op_table.h"
-#include "ops/normalization.h"
-#include "ops/pooling.h"
-#include "ops/window_rule.h"
+#include "ops/convolution/pooling.h"
+#include "ops/convolution/window_rule.h"
+#include "ops/reduction/normalization.h"
 
 namespace infer::tf {
 namespace {

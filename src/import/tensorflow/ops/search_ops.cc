@@ -8,7 +8,7 @@
 #include "import/kit/known_ints.h"
 #include "import/tensorflow/ops/expansions.h"
 #include "import/tensorflow/ops/op_table.h"
-#include "ops/selection.h"
+#include "ops/reduction/selection.h"
 
 namespace infer::tf {
 namespace {

@@ -1,0 +1,57 @@
+#ifndef INFER_KERNELS_LOWERED_OPS_H_
+#define INFER_KERNELS_LOWERED_OPS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "ops/product/attention.h"
+#include "ops/product/quantized.h"
+
+// Ops that say how to compute, and so are in no model's graph. A plan puts them in its own copy.
+
+namespace infer::lowered {
+
+// A batch of matrices that lies somewhere in a dense operand, in elements.
+struct MatrixView {
+  Shape shape;
+  Ints strides;  // 0 along an axis of size 1.
+  int64_t offset = 0;
+};
+
+// (q, k, v, mask?): an op::Attention whose operands are read through views of one rank, which saves
+// the copies that would split them into heads. Views broadcast along the batch axes, and the mask's
+// rows too.
+struct StridedAttention {
+  static constexpr std::string_view kName = "StridedAttention";
+  static constexpr Arity kArity = {3, 4};
+  MatrixView q;     // [batch..., rows, depth]
+  MatrixView k;     // [batch..., depth, keys]
+  MatrixView v;     // [batch..., keys, width]
+  MatrixView mask;  // [batch..., rows, keys]
+  float scale = 1;
+  bool nan_to_zero = false;
+  bool bf16 = false;  // Both products round their operands to bf16, where the CPU can.
+  Shape product;      // [batch..., rows, width]
+  Ints perm;          // Transposes the product into the result, and keeps the last axis.
+  Inferred Infer(Facts in) const;
+};
+
+// (x, weights, bias?, residual?): a Conv or a MatMul by constant f32 weights that rounds both sides
+// to bf16 and sums in f32. x and the residual may be bf16 already.
+struct Bf16Linear {
+  static constexpr std::string_view kName = "Bf16Linear";
+  static constexpr Arity kArity = {2, 4};
+  op::LinearProduct product;  // With no activation.
+  op::Activation activation;
+  ElementType to = ElementType::kF32;  // Or bf16.
+  Inferred Infer(Facts in) const;
+};
+
+// One kernel serves a QuantizedLinear and a Bf16Linear, and tells them by their weights' type. This
+// gives the attributes of either in the terms of the first, and nothing for any other op.
+std::optional<op::QuantizedLinear> LowPrecisionLinear(const Op& op);
+
+}  // namespace infer::lowered
+
+#endif  // INFER_KERNELS_LOWERED_OPS_H_

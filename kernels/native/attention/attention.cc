@@ -1,0 +1,175 @@
+// Attention, a few rows of one head at a time, so that their scores never leave the cache.
+
+#include "kernels/lowered_ops.h"
+
+#include <algorithm>
+#include <memory>
+
+#include "kernels/native/factories.h"
+#include "kernels/native/low_precision/convert_simd.h"
+#include "kernels/native/low_precision/micro_kernels.h"
+#include "kernels/native/partition.h"
+#include "kernels/native/product/macro_kernel.h"
+#include "kernels/native/product/strided_product.h"
+#include "kernels/native/reduction/normalize_simd.h"
+#include "kernels/regions.h"
+#include "kernels/row_kernel.h"
+
+namespace infer {
+namespace {
+
+class AttentionHeads final : public Kernel {
+ public:
+  AttentionHeads(const KernelRequest& request, const lowered::StridedAttention& op)
+      : op_(op),
+        bf16_(op.bf16 && simd::Bf16MicroKernelsFor(request.isa) != nullptr),
+        gemm_(bf16_ ? *simd::Bf16MicroKernelsFor(request.isa)
+                    : simd::F32MicroKernelsFor(request.isa)),
+        round_(simd::ConvertRoutineFor(request.isa)),
+        loader_(request.isa),
+        softmax_(simd::NormalizeRoutinesFor(request.isa).attention),
+        rank_(op.product.rank()),
+        rows_(op.product[rank_ - 2]),
+        depth_(op.q.shape.back()),
+        keys_(op.k.shape.back()),
+        width_(op.product.back()),
+        heads_(Count(op.product, 0, rank_ - 2)),
+        parts_(std::min(CeilDiv(rows_, kBlockRows), CeilDiv(request.threads, heads_))),
+        out_{op.product, op.product} {
+    const Ints strides = StridesOf(request.out[0].shape);
+    for (int axis = 0; axis < rank_; ++axis) out_.strides[op.perm[axis]] = strides[axis];
+    const double scores = static_cast<double>(heads_ * rows_) * static_cast<double>(keys_);
+    const double multiplies = scores * static_cast<double>(depth_ + width_);
+    traits_ = {.name = bf16_ ? "bf16 attention" : "attention",
+               .chunks = {ChunksFor(multiplies * gemm_.cycles_per_multiply() + 2 * scores,
+                                    heads_ * parts_, request.threads)},
+               .flops = 2 * multiplies};
+    const int64_t block = std::min(rows_, kBlockRows);
+    q_ = AddRegion<float>(traits_.scratch_bytes, block * depth_);
+    k_ = AddRegion<float>(traits_.scratch_bytes, depth_ * PaddedKeys());
+    v_ = AddRegion<float>(traits_.scratch_bytes, keys_ * RoundUp(width_, simd::kGroup));
+    scores_ = AddRegion<float>(traits_.scratch_bytes, block * PaddedKeys());
+    if (bf16_)
+      dwords_ = AddRegion<float>(traits_.scratch_bytes,
+                                 std::max({keys_ * Depth(depth_), width_ * Depth(keys_),
+                                           block * Depth(std::max(depth_, keys_))}));
+  }
+
+  absl::Status Run(const Call& call, int /*phase*/, int64_t chunk) override {
+    const Interval pieces = Share(heads_ * parts_, traits_.chunks[0], chunk);
+    for (int64_t piece = pieces.begin; piece < pieces.end; ++piece) {
+      Compute(call, piece / parts_, Share(rows_, parts_, piece % parts_));
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  static constexpr int64_t kBlockRows = 24;
+
+  int64_t PaddedKeys() const { return RoundUp(keys_, simd::kGroup); }
+
+  int64_t OffsetOf(const lowered::MatrixView& view, int64_t head) const {
+    int64_t offset = view.offset;
+    for (int axis = rank_ - 3; head > 0; head /= op_.product[axis--])
+      offset += head % op_.product[axis] * view.strides[axis];
+    return offset;
+  }
+
+  StridedMatrix MatrixOf(const float* data, const lowered::MatrixView& view, int64_t head) const {
+    const int64_t column_stride = view.shape.back() > 1 ? view.strides.back() : 1;
+    return {data + OffsetOf(view, head), view.strides[rank_ - 2], column_stride};
+  }
+
+  // In the dwords that the tiles multiply.
+  int64_t Depth(int64_t values) const { return bf16_ ? CeilDiv(values, 2) : values; }
+
+  // A matrix as dense rows of bf16 dwords. `scratch` has room for it in f32.
+  StridedMatrix AsBf16Pairs(const Call& call, const StridedMatrix& matrix, int64_t rows,
+                            int64_t depth, float* scratch) const {
+    simd::Product plain = {.rows = rows, .depth = depth};
+    loader_.SetLeft(plain, matrix, scratch);
+    float* dwords = dwords_.In(call.scratch);
+    for (int64_t row = 1; depth % 2 != 0 && row <= rows; ++row) dwords[row * Depth(depth) - 1] = 0;
+    round_({.rows = rows,
+            .columns = depth,
+            .in = {simd::Format::kF32, plain.a, plain.a_stride},
+            .out = {simd::Format::kBf16, dwords, 2 * Depth(depth)}});
+    return {dwords, Depth(depth), 1};
+  }
+
+  void SetLeft(const Call& call, simd::Product& product, const StridedMatrix& a, int64_t depth,
+               float* scratch) const {
+    loader_.SetLeft(product, bf16_ ? AsBf16Pairs(call, a, product.rows, depth, scratch) : a,
+                    scratch);
+  }
+
+  void SetRight(const Call& call, simd::Product& product, const StridedMatrix& b, int64_t depth,
+                float* scratch) const {
+    if (bf16_) {
+      loader_.PackRight(
+          product, AsBf16Pairs(call, b.Transposed(), product.columns, depth, scratch).Transposed(),
+          scratch);
+    } else {
+      loader_.SetRight(product, b, scratch);
+    }
+  }
+
+  void Compute(const Call& call, int64_t head, Interval rows) const {
+    float* scores = scores_.In(call.scratch);
+    simd::Product first = {.rows = rows.size(),
+                           .columns = keys_,
+                           .depth = Depth(depth_),
+                           .c = scores,
+                           .c_stride = PaddedKeys()};
+    simd::Product second = {.rows = rows.size(),
+                            .columns = width_,
+                            .depth = Depth(keys_),
+                            .c_stride = out_.strides[rank_ - 2]};
+    SetRight(call, first, MatrixOf(call.in(1), op_.k, head), depth_, k_.In(call.scratch));
+    SetRight(call, second, MatrixOf(call.in(2), op_.v, head), keys_, v_.In(call.scratch));
+    const StridedMatrix q = MatrixOf(call.in(0), op_.q, head);
+    const StridedMatrix mask =
+        call.in(3) != nullptr ? MatrixOf(call.in(3), op_.mask, head) : StridedMatrix{};
+    float* out = call.out() + OffsetOf(out_, head);
+    for (int64_t row = rows.begin; row < rows.end; row += kBlockRows) {
+      first.rows = second.rows = std::min(kBlockRows, rows.end - row);
+      SetLeft(call, first, q.At(row, 0), depth_, q_.In(call.scratch));
+      gemm_.Run(first);
+      softmax_({scores, first.rows, keys_, PaddedKeys(), op_.scale, mask.At(row, 0).data,
+                mask.row_stride, op_.nan_to_zero});
+      SetLeft(call, second, {scores, PaddedKeys(), 1}, keys_, nullptr);
+      second.c = out + row * second.c_stride;
+      gemm_.Run(second);
+    }
+  }
+
+  lowered::StridedAttention op_;
+  bool bf16_;
+  MacroKernel gemm_;
+  simd::ConvertRoutine round_;
+  SideLoader loader_;
+  void (*softmax_)(const simd::Scores&);
+  int rank_;
+  int64_t rows_;
+  int64_t depth_;
+  int64_t keys_;
+  int64_t width_;
+  int64_t heads_;
+  int64_t parts_;  // Of one head's rows.
+  lowered::MatrixView out_;
+  Region<float> q_;
+  Region<float> k_;
+  Region<float> v_;
+  Region<float> scores_;
+  Region<float> dwords_;
+};
+
+}  // namespace
+
+MadeKernel MakeNativeAttention(const KernelRequest& request) {
+  const auto* attention = request.op.As<lowered::StridedAttention>();
+  if (attention == nullptr) return nullptr;
+  return std::make_unique<AttentionHeads>(request, *attention);
+}
+
+}  // namespace infer

@@ -1,0 +1,33 @@
+#ifndef INFER_KERNELS_NATIVE_LOW_PRECISION_INTERLEAVED_WEIGHTS_H_
+#define INFER_KERNELS_NATIVE_LOW_PRECISION_INTERLEAVED_WEIGHTS_H_
+
+#include <memory>
+#include <vector>
+
+#include "kernels/kernel.h"
+#include "kernels/panel_matrix.h"
+
+namespace infer {
+
+// What one dword of a low-precision product holds. See micro_kernels.h.
+enum class Interleaving : uint8_t { kInt8x4, kInt16x2, kBf16x2 };
+
+constexpr int64_t ChannelsIn(Interleaving interleaving) {
+  return interleaving == Interleaving::kInt8x4 ? 4 : 2;
+}
+
+// A low-precision product's weights, less their zero points. Each tap's channels are padded with
+// zeros to whole dwords.
+struct InterleavedWeights {
+  Interleaving interleaving = Interleaving::kBf16x2;
+  PanelMatrix panels;
+  std::vector<int32_t> sums;  // Of each column, for integers.
+};
+
+// Integer weights come as bytes if the CPU multiplies those and they fit.
+absl::StatusOr<std::shared_ptr<const InterleavedWeights>> InterleavedWeightsOf(
+    const KernelRequest& request, const PlainLayout& layout);
+
+}  // namespace infer
+
+#endif  // INFER_KERNELS_NATIVE_LOW_PRECISION_INTERLEAVED_WEIGHTS_H_

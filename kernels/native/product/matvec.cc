@@ -1,0 +1,138 @@
+// Dense layers with one row or very few columns, where each weight or each input is used about
+// once.
+
+#include <algorithm>
+#include <utility>
+
+#include "base/errors.h"
+#include "kernels/native/factories.h"
+#include "kernels/native/partition.h"
+#include "kernels/native/product/gemm_simd.h"
+#include "kernels/native/product/linear.h"
+#include "kernels/weight_store.h"
+
+namespace infer {
+namespace {
+
+using simd::kGroup;
+
+class MatVec final : public LinearKernel {
+ public:
+  MatVec(const KernelRequest& request, const Linear& shape,
+         std::shared_ptr<const PanelMatrix> weights)
+      : LinearKernel(request, shape, "matvec"),
+        weights_(std::move(weights)),
+        multiply_(simd::F32MicroKernelsFor(request.isa).multiply_row) {
+    // Weights that fit in the cache are read many times faster, and by whoever read them last.
+    const auto bytes = static_cast<int64_t>(weights_->bytes());
+    const double cycles =
+        static_cast<double>(bytes) / (bytes < GetCacheSizes().l2 ? 32 : kBytesPerCycle);
+    traits_.chunks = {ChunksFor(cycles, CeilDiv(weights_->panels(), 4), request.threads)};
+  }
+
+  absl::Status Run(const Call& call, int /*phase*/, int64_t chunk) override {
+    Compute(call, call.in(0), Share(weights_->panels(), traits_.chunks[0], chunk), call.out());
+    return absl::OkStatus();
+  }
+
+  void ComputeRows(const Call& call, const Band& band) const override {
+    Compute(call, band.in, {0, weights_->panels()}, band.out);
+  }
+
+ private:
+  void Compute(const Call& call, const float* in, Interval panels, float* out) const {
+    const int64_t column = panels.begin * kGroup;
+    const simd::Product product = {
+        .rows = 1,
+        .columns = std::min(panels.end * kGroup, shape_.weights.columns) - column,
+        .depth = shape_.weights.channels,
+        .a = in,
+        .b = weights_->panel(0, panels.begin),
+        .b_group_stride = weights_->panel_size(),
+        .c = out + column,
+        .epilogue = epilogue_.TileAt(call, 0, column)};
+    multiply_(product);
+    epilogue_.Activate(product.c, 1, product.columns, product.columns);
+  }
+
+  std::shared_ptr<const PanelMatrix> weights_;
+  void (*multiply_)(const simd::Product&);
+};
+
+// Dot products along the depth, where a tile would be mostly padding.
+class SkinnyDense final : public LinearKernel {
+ public:
+  // `weights` has a row for each column. If it is null, the operand is already so.
+  SkinnyDense(const KernelRequest& request, const Linear& shape,
+              std::shared_ptr<const Tensor> weights)
+      : LinearKernel(request, shape, "dot"),
+        weights_(std::move(weights)),
+        dot_(simd::DotRoutineFor(request.isa)) {
+    traits_.chunks = {ChunksFor(shape.multiplies() / 4, shape.out_rows(), request.threads)};
+  }
+
+  void ComputeRows(const Call& call, const Band& band) const override {
+    const int64_t depth = shape_.weights.channels;
+    const simd::Product product = {
+        .rows = band.rows.size() * shape_.width.out,
+        .columns = shape_.weights.columns,
+        .depth = depth,
+        .a = InputRow(band, band.rows.begin),
+        .a_stride = depth,
+        .b = weights_ ? static_cast<const float*>(weights_->data()) : call.in(1),
+        .b_stride = depth,
+        .c = band.out,
+        .c_stride = pitch_,
+        .epilogue = epilogue_.TileAt(call, band.rows.begin * shape_.width.out, 0)};
+    dot_(product);
+    epilogue_.Activate(product.c, product.rows, product.columns, pitch_);
+  }
+
+ private:
+  std::shared_ptr<const Tensor> weights_;
+  void (*dot_)(const simd::Product&);
+};
+
+absl::StatusOr<Tensor> ColumnsAsRows(const KernelRequest& request, const PlainLayout& layout) {
+  INFER_ASSIGN_OR_RETURN(const std::shared_ptr<const Tensor> plain,
+                         request.store.Plain(request.in[1]));
+  INFER_ASSIGN_OR_RETURN(Tensor rows,
+                         Tensor::Allocate(ElementType::kF32, {layout.columns, layout.channels}));
+  float* to = rows.mutable_values<float>().data();
+  const float* from = plain->values<float>().data();
+  for (int64_t column = 0; column < layout.columns; ++column) {
+    for (int64_t k = 0; k < layout.channels; ++k)
+      *to++ = from[column * layout.column_stride + k * layout.channel_stride];
+  }
+  return rows;
+}
+
+}  // namespace
+
+MadeKernel MakeMatVec(const KernelRequest& request, const Linear& shape) {
+  if (!shape.is_pointwise() || shape.pixels() > 1 || shape.weights.groups > 1 ||
+      !request.in[1].is_constant())
+    return nullptr;
+  INFER_ASSIGN_OR_RETURN(auto weights, PanelsOf(request, shape.weights));
+  return std::make_unique<MatVec>(request, shape, std::move(weights));
+}
+
+MadeKernel MakeSkinnyDense(const KernelRequest& request, const Linear& shape) {
+  constexpr int64_t kFew = 4;
+  const PlainLayout& layout = shape.weights;
+  if (!shape.is_pointwise() || layout.groups > 1) return nullptr;
+  // Adding up a vector's lanes costs about as much as 32 multiplications.
+  const bool skinny = layout.columns <= kFew && layout.channels >= 32 * layout.columns;
+  if (!request.in[1].is_constant()) {
+    // With few rows, packing the weights would cost more than the product.
+    if (layout.channel_stride != 1 || (!skinny && shape.pixels() > kFew)) return nullptr;
+    return std::make_unique<SkinnyDense>(request, shape, nullptr);
+  }
+  if (!skinny) return nullptr;
+  INFER_ASSIGN_OR_RETURN(
+      auto weights, request.store.Form<Tensor>(request.in[1], Cat("columns ", layout.column_stride),
+                                               [&] { return ColumnsAsRows(request, layout); }));
+  return std::make_unique<SkinnyDense>(request, shape, std::move(weights));
+}
+
+}  // namespace infer

@@ -1,0 +1,256 @@
+#include "ops/product/recurrent.h"
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "base/errors.h"
+#include "kernels/interruption.h"
+#include "kernels/native/factories.h"
+#include "kernels/native/recurrent/gate_weights.h"
+#include "kernels/range_kernel.h"
+#include "kernels/sequence_length.h"
+
+namespace infer {
+namespace {
+
+// A cell's arithmetic on rows of values. A result may take an operand's place.
+class CellMath {
+ public:
+  struct Function {
+    op::Activation activation;
+    simd::UnaryRoutine routine;  // Null for the identity.
+
+    Function(Isa isa, const op::Activation& given)
+        : activation(given), routine(simd::UnaryRoutineFor(isa, given.kind)) {}
+    void operator()(float* values, int64_t count) const {
+      if (routine != nullptr) routine(activation, values, values, count, 1, 0);
+    }
+  };
+
+  CellMath(Isa isa, const op::Recurrent& op, int64_t hidden)
+      : hidden_(hidden),
+        clip_(isa, {std::isinf(op.clip) ? op::UnaryKind::kIdentity : op::UnaryKind::kClamp,
+                    -op.clip, op.clip}),
+        f_(isa, op.f),
+        g_(isa, op.g),
+        h_(isa, op.h),
+        add_(simd::BinaryRoutineFor(isa, op::BinaryKind::kAdd)),
+        subtract_(simd::BinaryRoutineFor(isa, op::BinaryKind::kSub)),
+        multiply_(simd::BinaryRoutineFor(isa, op::BinaryKind::kMul)) {}
+
+  // Adds the state's share to the input's, in `gates`, and applies f to the first `count` gates.
+  void OpenGates(float* gates, const float* from_state, int64_t count) const {
+    Activate(f_, gates, from_state, count * hidden_);
+  }
+
+  void Multiply(const float* a, const float* b, float* out) const {
+    Zip(multiply_, a, b, out, hidden_);
+  }
+
+  void AdvanceLstm(float* gates, const float* from_state, float* cell, float* state) const {
+    float* update = gates + 3 * hidden_;
+    Activate(g_, update, from_state + 3 * hidden_, hidden_);
+    Multiply(update, gates, update);
+    Multiply(cell, gates + 2 * hidden_, cell);
+    Zip(add_, cell, update, cell, hidden_);
+    std::copy_n(cell, hidden_, state);
+    h_(state, hidden_);
+    Multiply(state, gates + hidden_, state);
+  }
+
+  void AdvanceGru(float* gates, const float* update_from_state, float* state) const {
+    float* update = gates + 2 * hidden_;
+    Activate(g_, update, update_from_state, hidden_);
+    Zip(subtract_, state, update, state, hidden_);
+    Multiply(state, gates, state);
+    Zip(add_, state, update, state, hidden_);
+  }
+
+ private:
+  static void Zip(simd::BinaryRoutine routine, const float* a, const float* b, float* out,
+                  int64_t count) {
+    routine({a, 0, false}, {b, 0, false}, out, count, 1);
+  }
+
+  void Activate(const Function& function, float* sums, const float* terms, int64_t count) const {
+    Zip(add_, sums, terms, sums, count);
+    clip_(sums, count);
+    function(sums, count);
+  }
+
+  int64_t hidden_;
+  Function clip_;
+  Function f_;
+  Function g_;
+  Function h_;
+  simd::BinaryRoutine add_;
+  simd::BinaryRoutine subtract_;
+  simd::BinaryRoutine multiply_;
+};
+
+// The first phase multiplies the inputs of all steps at once. The second walks through the steps,
+// a few sequences at a time, with their states in the results.
+struct NativeRecurrence {
+  static constexpr int64_t kInputRows = 48;
+  static constexpr int64_t kSequences = 6;
+
+  op::Recurrent op;
+  CellMath math;
+  ElementType length_type;
+  int64_t steps;
+  int64_t batch;
+  int64_t width;
+  int64_t hidden;
+  GateWeights w;
+  GateWeights r;
+  std::optional<GateWeights> r_update;  // A GRU's last gate, which may have to wait for the others.
+  Region<float> from_inputs;            // In the workspace. The others are in the scratch.
+  Region<float> from_states;
+  Region<float> reset_states;
+  Region<ResizeTaps::Tap> taps;
+
+  const float* Bias(const Call& call, int64_t gate) const {
+    return call.in(3) != nullptr ? call.in(3) + gate * hidden : nullptr;
+  }
+
+  void MultiplyInputs(const Call& call, int64_t block) const {
+    const int64_t row = block * kInputRows;
+    w.Apply(call.in(0) + row * width, std::min(kInputRows, steps * batch - row), Bias(call, 0),
+            taps.In(call.scratch), from_inputs.In(call.workspace) + row * w.pitch());
+  }
+
+  // `gates[i]` is the input's share for sequence first + i, or null if that has ended.
+  void Step(const Call& call, int64_t first, std::span<float* const> gates) const {
+    float* states = call.out(1) + first * hidden;
+    float* products = from_states.In(call.scratch);
+    r.Apply(states, std::ssize(gates), Bias(call, op.gates()), taps.In(call.scratch), products);
+    for (int64_t i = 0; i < std::ssize(gates); ++i) {
+      if (gates[i] == nullptr) continue;
+      const float* product = products + i * r.pitch();
+      math.OpenGates(gates[i], product, std::max<int64_t>(op.gates() - 1, 1));
+      if (op.cell == op::CellKind::kSimple) std::copy_n(gates[i], hidden, states + i * hidden);
+      if (op.cell == op::CellKind::kLstm) {
+        math.AdvanceLstm(gates[i], product, call.out(2) + (first + i) * hidden,
+                         states + i * hidden);
+      }
+    }
+    if (r_update) UpdateGru(call, *r_update, gates, states);
+  }
+
+  void UpdateGru(const Call& call, const GateWeights& weights, std::span<float* const> gates,
+                 float* states) const {
+    float* products = from_states.In(call.scratch);
+    float* sources = op.linear_before_reset ? states : reset_states.In(call.scratch);
+    for (int64_t i = 0; !op.linear_before_reset && i < std::ssize(gates); ++i) {
+      const float* state = states + i * hidden;
+      math.Multiply(state, gates[i] != nullptr ? gates[i] + hidden : state, sources + i * hidden);
+    }
+    weights.Apply(sources, std::ssize(gates), Bias(call, 5), taps.In(call.scratch), products);
+    for (int64_t i = 0; i < std::ssize(gates); ++i) {
+      if (gates[i] == nullptr) continue;
+      float* product = products + i * weights.pitch();
+      if (op.linear_before_reset) math.Multiply(product, gates[i] + hidden, product);
+      math.AdvanceGru(gates[i], product, states + i * hidden);
+    }
+  }
+
+  void CopyOrZero(const float* from, int64_t first, int64_t count, float* to) const {
+    if (from != nullptr) {
+      std::copy_n(from + first * hidden, count * hidden, to + first * hidden);
+    } else {
+      std::fill_n(to + first * hidden, count * hidden, 0.0F);
+    }
+  }
+
+  absl::Status RunSequences(const Call& call, int64_t block) const {
+    const int64_t first = block * kSequences;
+    const int64_t count = std::min(kSequences, batch - first);
+    int64_t lengths[kSequences] = {};
+    for (int64_t i = 0; i < count; ++i) {
+      INFER_ASSIGN_OR_RETURN(lengths[i],
+                             SequenceLength(length_type, call.inputs[4], first + i, steps));
+    }
+    CopyOrZero(call.in(5), first, count, call.out(1));
+    if (op.cell == op::CellKind::kLstm) CopyOrZero(call.in(6), first, count, call.out(2));
+    const int64_t longest = std::ranges::max(lengths);
+    for (int64_t i = 0; i < steps; ++i) {
+      const int64_t step = op.reverse ? steps - 1 - i : i;
+      float* gates[kSequences] = {};
+      for (int64_t j = 0; j < count; ++j) {
+        if (step < lengths[j])
+          gates[j] = from_inputs.In(call.workspace) + (step * batch + first + j) * w.pitch();
+      }
+      Interruption::Report(count * hidden * (hidden / 4 + 8));
+      if (step < longest) Step(call, first, {gates, gates + count});
+      for (int64_t j = 0; j < count; ++j) {
+        CopyOrZero(step < lengths[j] ? call.out(1) : nullptr, first + j, 1,
+                   call.out(0) + step * batch * hidden);
+      }
+    }
+    return absl::OkStatus();
+  }
+};
+
+bool HasNativeCell(const KernelRequest& request, const op::Recurrent& op) {
+  const auto supported = [&](const op::Activation& function) {
+    return Epilogue::Supports(request.isa, function);
+  };
+  return request.in[1].is_constant() && request.in[2].is_constant() && !request.in.has(7) &&
+         !op.input_forget && supported(op.f) && supported(op.g) && supported(op.h);
+}
+
+}  // namespace
+
+MadeKernel MakeNativeRecurrent(const KernelRequest& request) {
+  const auto* op = request.op.As<op::Recurrent>();
+  if (op == nullptr || !HasNativeCell(request, *op)) return nullptr;
+  const Fact& x = request.in[0];
+  const int64_t hidden = request.in[2].dim(1);
+  const int64_t columns = op->gates() * hidden;
+  const int64_t early = op->cell == op::CellKind::kGru ? 2 * hidden : columns;
+  INFER_ASSIGN_OR_RETURN(const GateWeights w, GateWeights::Pack(request, 1, 0, columns));
+  INFER_ASSIGN_OR_RETURN(const GateWeights r, GateWeights::Pack(request, 2, 0, early));
+  std::optional<GateWeights> r_update;
+  if (early < columns) {
+    INFER_ASSIGN_OR_RETURN(r_update, GateWeights::Pack(request, 2, early, hidden));
+  }
+
+  constexpr int64_t kRows = NativeRecurrence::kInputRows;
+  constexpr int64_t kSequences = NativeRecurrence::kSequences;
+  const int64_t rows = x.dim(0) * x.dim(1);
+  auto kernel = RangeKernel::Create("recurrent", Backend::kNative);
+  kernel->mutable_traits().absorbed = 0b110;
+  kernel->mutable_traits().flops = CostOf(2, rows, columns, x.dim(2) + hidden);
+  const auto recurrence = std::make_shared<const NativeRecurrence>(
+      NativeRecurrence{.op = *op,
+                       .math = {request.isa, *op, hidden},
+                       .length_type = request.in.has(4) ? request.in[4].type : x.type,
+                       .steps = x.dim(0),
+                       .batch = x.dim(1),
+                       .width = x.dim(2),
+                       .hidden = hidden,
+                       .w = w,
+                       .r = r,
+                       .r_update = r_update,
+                       .from_inputs = kernel->AddWorkspace<float>(rows * w.pitch()),
+                       .from_states = kernel->AddScratch<float>(kSequences * r.pitch()),
+                       .reset_states = kernel->AddScratch<float>(kSequences * hidden),
+                       .taps = kernel->AddScratch<ResizeTaps::Tap>(std::max(x.dim(2), hidden))});
+  kernel->AddPhase(CeilDiv(rows, kRows), CostOf(0.5, kRows, columns, x.dim(2)),
+                   [recurrence](const Call& call, int64_t begin, int64_t end) {
+                     for (int64_t i = begin; i < end; ++i) recurrence->MultiplyInputs(call, i);
+                   });
+  kernel->AddPhase(CeilDiv(x.dim(1), kSequences),
+                   CostOf(0.5, kSequences, x.dim(0), columns, hidden),
+                   [recurrence](const Call& call, int64_t begin, int64_t end) {
+                     for (int64_t i = begin; i < end; ++i)
+                       INFER_RETURN_IF_ERROR(recurrence->RunSequences(call, i));
+                     return absl::OkStatus();
+                   });
+  return kernel;
+}
+
+}  // namespace infer

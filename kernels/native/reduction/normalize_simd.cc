@@ -1,0 +1,139 @@
+#include "kernels/native/reduction/normalize_simd.h"
+
+#include <cmath>
+#include <limits>
+
+#include "kernels/native/simd/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/native/reduction/normalize_simd.cc"
+#include "hwy/foreach_target.h"
+// The rest is compiled once for each instruction set.
+#include "kernels/native/simd/math-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace infer::simd::HWY_NAMESPACE {
+namespace {
+
+void Softmax(const float* in, int64_t rows, int64_t count, bool log, float* out) {
+  for (; rows > 0; --rows, in += count, out += count) {
+    // It does not matter whether this keeps a NaN, since the sum will.
+    V largest = Splat(-std::numeric_limits<float>::infinity());
+    ForEachVector(count, [&](int64_t i, auto access) INFER_LAMBDA {
+      largest = hn::Max(largest, access.Else(access.Load(in + i), largest));
+    });
+    largest = hn::MaxOfLanes(kD, largest);
+    V sum = hn::Zero(kD);
+    if (log) {
+      // The largest term is 1. Leaving it out of the sum keeps a small logarithm's digits.
+      V ones = hn::Zero(kD);
+      MapValues(in, count, out, [&](V x, auto access) INFER_LAMBDA {
+        const V shifted = access.Else(hn::Sub(x, largest), Splat(-100));
+        const auto top = hn::Eq(shifted, hn::Zero(kD));
+        sum = hn::Add(sum, hn::IfThenZeroElse(top, ExpOfNegative(shifted)));
+        ones = hn::Add(ones, hn::IfThenElseZero(top, Splat(1)));
+        return shifted;
+      });
+      const V term = Splat(std::log1p(SumOf(sum) + (SumOf(ones) - 1)));
+      MapValues(out, count, out,
+                [&](V x, auto /*access*/) INFER_LAMBDA { return hn::Sub(x, term); });
+      continue;
+    }
+    MapValues(in, count, out, [&](V x, auto access) INFER_LAMBDA {
+      const V e = ExpOfNegative(hn::Sub(x, largest));
+      sum = hn::Add(sum, access.Else(e, hn::Zero(kD)));
+      return e;
+    });
+    const V factor = Splat(1 / SumOf(sum));
+    MapValues(out, count, out,
+              [&](V x, auto /*access*/) INFER_LAMBDA { return hn::Mul(x, factor); });
+  }
+}
+
+// Each pass takes several rows, so that one row's sum across lanes is under way during the next's.
+void SoftmaxScores(const Scores& s) {
+  constexpr int64_t kRows = 8;
+  const V lowest = Splat(-std::numeric_limits<float>::infinity());
+  const V scale = Splat(s.scale);
+  const int64_t count = s.count;
+  for (int64_t first = 0; first < s.rows; first += kRows) {
+    const int64_t rows = std::min(kRows, s.rows - first);
+    float totals[kRows];
+    for (int64_t r = 0; r < rows; ++r) {
+      float* row = s.data + (first + r) * s.stride;
+      const float* mask = s.mask != nullptr ? s.mask + (first + r) * s.mask_stride : nullptr;
+      V largest = lowest;
+      ForEachVector(count, [&](int64_t i, auto access) INFER_LAMBDA {
+        const V bias = mask != nullptr ? access.Load(mask + i) : hn::Zero(kD);
+        const V x = access.Else(hn::MulAdd(access.Load(row + i), scale, bias), lowest);
+        largest = hn::Max(largest, x);
+        hn::StoreU(x, kD, row + i);
+      });
+      totals[r] = hn::GetLane(hn::MaxOfLanes(kD, largest));
+    }
+    for (int64_t r = 0; r < rows; ++r) {
+      float* row = s.data + (first + r) * s.stride;
+      const V largest = Splat(totals[r]);
+      V sum = hn::Zero(kD);
+      MapValues(row, RoundUp(count, kLanes), row, [&](V x, auto /*access*/) INFER_LAMBDA {
+        const V e = ExpOfNegative(hn::Sub(x, largest));
+        sum = hn::Add(sum, e);
+        return e;
+      });
+      totals[r] = 1 / SumOf(sum);
+    }
+    for (int64_t r = 0; r < rows; ++r) {
+      float* row = s.data + (first + r) * s.stride;
+      const V factor = Splat(totals[r]);
+      for (int64_t i = 0; i < count; i += kLanes)
+        hn::StoreU(hn::Mul(hn::LoadU(kD, row + i), factor), kD, row + i);
+      if (s.nan_to_zero && std::isnan(totals[r])) std::fill_n(row, count, 0.0F);
+    }
+  }
+}
+
+// The mean of term(x) over a row, with four sums under way at once.
+template <typename Term>
+HWY_INLINE float MeanOf(const float* in, int64_t count, Term term) {
+  V sums[4] = {hn::Zero(kD), hn::Zero(kD), hn::Zero(kD), hn::Zero(kD)};
+  int64_t at = 0;
+  for (; at + 4 * kLanes <= count; at += 4 * kLanes) {
+    INFER_UNROLL for (int i = 0; i < 4; ++i) sums[i] =
+        hn::Add(sums[i], term(hn::LoadU(kD, in + at + i * kLanes)));
+  }
+  ForEachVector(count - at, [&](int64_t i, auto access) INFER_LAMBDA {
+    sums[0] = hn::Add(sums[0], access.Else(term(access.Load(in + at + i)), hn::Zero(kD)));
+  });
+  return SumOf(hn::Add(hn::Add(sums[0], sums[1]), hn::Add(sums[2], sums[3]))) /
+         static_cast<float>(count);
+}
+
+void LayerNorm(const op::LayerNorm& op, const float* in, int64_t rows, int64_t count,
+               const float* scale, const float* bias, float* out) {
+  for (; rows > 0; --rows, in += count, out += count) {
+    const V mean =
+        Splat(op.subtract_mean ? MeanOf(in, count, [](V x) INFER_LAMBDA { return x; }) : 0);
+    const float variance = MeanOf(
+        in, count, [&](V x) INFER_LAMBDA { return hn::Mul(hn::Sub(x, mean), hn::Sub(x, mean)); });
+    const V factor = Divide(Splat(1), hn::Sqrt(Splat(variance + op.epsilon)));
+    ForEachVector(count, [&](int64_t i, auto access) INFER_LAMBDA {
+      V x = hn::Mul(hn::Sub(access.Load(in + i), mean), factor);
+      if (scale != nullptr) x = hn::Mul(x, access.Load(scale + i));
+      access.Store(bias != nullptr ? hn::Add(x, access.Load(bias + i)) : x, out + i);
+    });
+  }
+}
+
+constexpr NormalizeRoutines kRoutines = {Softmax, LayerNorm, SoftmaxScores};
+
+}  // namespace
+}  // namespace infer::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace infer::simd {
+
+const NormalizeRoutines& NormalizeRoutinesFor(Isa isa) { return *INFER_FOR_ISA(isa, kRoutines); }
+
+}  // namespace infer::simd
+#endif

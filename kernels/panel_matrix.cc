@@ -1,0 +1,145 @@
+#include "kernels/panel_matrix.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/buffer.h"
+#include "base/errors.h"
+#include "platform/pages.h"
+
+namespace infer {
+namespace {
+
+constexpr int64_t kBaseWidth = PanelMatrix::kBaseWidth;
+
+// `count` is a multiple of kBaseWidth; the fixed inner loop is one that compilers vectorise.
+bool AllFinite(const float* values, int64_t count) {
+  uint32_t carries[kBaseWidth] = {};
+  for (int64_t i = 0; i < count; i += kBaseWidth) {
+    for (int64_t j = 0; j < kBaseWidth; ++j) {
+      carries[j] |= (std::bit_cast<uint32_t>(values[i + j]) & 0x7f800000U) + 0x00800000U;
+    }
+  }
+  return std::ranges::all_of(carries, [](uint32_t carry) { return carry >> 31 == 0; });
+}
+
+// Calls visit(offset in the panel, offset in plain memory, columns) for runs of a panel's rows. A
+// few columns of a few channels at a time, so that both sides stay in the first-level cache.
+template <typename Visit>
+void ForEachRun(const PlainLayout& layout, int64_t group, int64_t index, int64_t width,
+                Visit visit) {
+  const int64_t columns = std::min(width, layout.columns - index * width);
+  const int64_t base = group * layout.group_stride + index * width * layout.column_stride;
+  for (int64_t first = 0; first < layout.channels; first += kBaseWidth) {
+    for (int64_t column = 0; column < columns; column += kBaseWidth) {
+      for (int64_t channel = first; channel < std::min(first + kBaseWidth, layout.channels);
+           ++channel) {
+        for (int64_t tap = 0; tap < layout.taps; ++tap) {
+          visit((tap * layout.channels + channel) * width + column,
+                base + column * layout.column_stride + channel * layout.channel_stride + tap,
+                std::min(kBaseWidth, columns - column));
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+
+PlainLayout PlainLayout::OfMatrix(const Shape& shape, bool transposed) {
+  if (transposed) return OfFilter(shape, 1);
+  return {
+      .columns = shape[1], .channels = shape[0], .column_stride = 1, .channel_stride = shape[1]};
+}
+
+PlainLayout PlainLayout::OfFilter(const Shape& shape, int64_t groups) {
+  const int64_t taps = Count(shape, 2, shape.rank());
+  return {.groups = groups,
+          .columns = shape[0] / groups,
+          .taps = taps,
+          .channels = shape[1],
+          .group_stride = Count(shape) / groups,
+          .column_stride = taps * shape[1],
+          .channel_stride = taps};
+}
+
+absl::StatusOr<PanelMatrix> PanelMatrix::Allocate(const PlainLayout& layout, int64_t width) {
+  PanelMatrix matrix;
+  matrix.layout_ = layout;
+  matrix.width_ = width;
+  INFER_ASSIGN_OR_RETURN(matrix.data_, AllocateBytes(matrix.bytes()));
+  return matrix;
+}
+
+absl::StatusOr<PanelMatrix> PanelMatrix::Pack(const PlainLayout& layout, const float* plain,
+                                              int64_t width) {
+  INFER_ASSIGN_OR_RETURN(PanelMatrix matrix, Allocate(layout, width));
+  matrix.finite_ = true;
+  for (int64_t group = 0; group < layout.groups; ++group) {
+    for (int64_t index = 0; index < matrix.panels(); ++index) {
+      PackPanel(layout, plain, group, index, width, matrix.panel(group, index));
+      matrix.finite_ &= AllFinite(matrix.panel(group, index), matrix.panel_size());
+    }
+  }
+  return matrix;
+}
+
+absl::StatusOr<PanelMatrix> PanelMatrix::PackConsuming(const PlainLayout& layout, float* plain) {
+  constexpr int64_t kBandElements = 1 << 20;
+  INFER_ASSIGN_OR_RETURN(PanelMatrix matrix, Allocate(layout));
+  matrix.finite_ = true;
+  // Plain memory is read from its start: a panel at a time, or a band of rows of every panel.
+  const bool by_rows = layout.channel_stride > layout.column_stride;
+  const int64_t band_rows = by_rows ? CeilDiv(kBandElements, layout.columns) : layout.channels;
+  if (by_rows) UseSmallPages(matrix.data_.get(), matrix.bytes());
+  int64_t discarded = 0;
+  const auto discard_up_to = [&](int64_t end) {
+    end = end / kBandElements * kBandElements;
+    if (end > discarded) DiscardPages(plain + discarded, (end - discarded) * sizeof(float));
+    discarded = end;
+  };
+  for (int64_t row = 0; row < layout.channels; row += band_rows) {
+    PlainLayout band = layout;
+    band.channels = std::min(band_rows, layout.channels - row);
+    for (int64_t group = 0; group < layout.groups; ++group) {
+      for (int64_t index = 0; index < matrix.panels(); ++index) {
+        float* const part = matrix.panel(group, index) + row * kBaseWidth;
+        discard_up_to(by_rows ? row * layout.channel_stride
+                              : group * layout.group_stride +
+                                    index * kBaseWidth * layout.column_stride);
+        PackPanel(band, plain + row * layout.channel_stride, group, index, kBaseWidth, part);
+        matrix.finite_ &= AllFinite(part, band.rows() * kBaseWidth);
+      }
+    }
+  }
+  if (by_rows) MergeIntoHugePages(matrix.data_.get(), matrix.bytes());
+  return matrix;
+}
+
+void PanelMatrix::PackPanel(const PlainLayout& layout, const float* plain, int64_t group,
+                            int64_t index, int64_t width, float* panel) {
+  if ((index + 1) * width > layout.columns) std::fill_n(panel, layout.rows() * width, 0.0F);
+  const int64_t stride = layout.column_stride;
+  ForEachRun(layout, group, index, width, [=](int64_t to, int64_t from, int64_t count) {
+    if (stride == 1 && count == kBaseWidth) {
+      std::copy_n(plain + from, kBaseWidth, panel + to);
+      return;
+    }
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count; ++i) panel[to + i] = plain[from + i * stride];
+  });
+}
+
+void PanelMatrix::Unpack(float* plain) const {
+  for (int64_t group = 0; group < layout_.groups; ++group) {
+    for (int64_t index = 0; index < panels(); ++index) {
+      const float* source = panel(group, index);
+      ForEachRun(layout_, group, index, width_, [&](int64_t from, int64_t to, int64_t count) {
+        for (int64_t i = 0; i < count; ++i)
+          plain[to + i * layout_.column_stride] = source[from + i];
+      });
+    }
+  }
+}
+
+}  // namespace infer

@@ -1,0 +1,76 @@
+#ifndef INFER_KERNELS_PANEL_MATRIX_H_
+#define INFER_KERNELS_PANEL_MATRIX_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "base/sizes.h"
+
+namespace infer {
+
+// Where the columns of a weight matrix lie in plain memory. Row k = tap * channels + channel of
+// column n in group g is at g * group_stride + n * column_stride + tap + channel * channel_stride.
+struct PlainLayout {
+  int64_t groups = 1;
+  int64_t columns = 0;  // In one group.
+  int64_t taps = 1;
+  int64_t channels = 0;
+  int64_t group_stride = 0;
+  int64_t column_stride = 0;
+  int64_t channel_stride = 0;
+
+  // A MatMul's right side: [k, n], or [n, k] if transposed.
+  static PlainLayout OfMatrix(const Shape& shape, bool transposed);
+  // A Conv's weights: [out, in / groups, window...].
+  static PlainLayout OfFilter(const Shape& shape, int64_t groups);
+
+  int64_t rows() const { return taps * channels; }
+  bool operator==(const PlainLayout&) const = default;
+};
+
+// The right side of an f32 matrix product, cut into panels of `width` columns, each stored row
+// after row and padded with zeros. This is how a model keeps its large weights: every instruction
+// set's tiles read it as it is, and Unpack gives the plain form back without loss.
+class PanelMatrix {
+ public:
+  // One cache line. Every width is a multiple of it.
+  static constexpr int64_t kBaseWidth = 16;
+
+  // Every element is left for the caller to write.
+  static absl::StatusOr<PanelMatrix> Allocate(const PlainLayout& layout,
+                                              int64_t width = kBaseWidth);
+  static absl::StatusOr<PanelMatrix> Pack(const PlainLayout& layout, const float* plain,
+                                          int64_t width = kBaseWidth);
+  // The same, but it gives the memory of `plain` back as it goes, so that the two together never
+  // take much more than one.
+  static absl::StatusOr<PanelMatrix> PackConsuming(const PlainLayout& layout, float* plain);
+  void Unpack(float* plain) const;
+
+  // Packs one panel of one group into `panel`, which holds rows * width values.
+  static void PackPanel(const PlainLayout& layout, const float* plain, int64_t group, int64_t index,
+                        int64_t width, float* panel);
+
+  const PlainLayout& layout() const { return layout_; }
+  int64_t width() const { return width_; }
+  int64_t panels() const { return CeilDiv(layout_.columns, width_); }  // In one group.
+  int64_t panel_size() const { return layout_.rows() * width_; }
+  size_t bytes() const { return layout_.groups * panels() * panel_size() * sizeof(float); }
+  // Whether Pack met no NaN and no infinity, so that a row times zero adds nothing.
+  bool finite() const { return finite_; }
+
+  float* panel(int64_t group, int64_t index) const {
+    return static_cast<float*>(data_.get()) + (group * panels() + index) * panel_size();
+  }
+
+ private:
+  PlainLayout layout_;
+  int64_t width_ = kBaseWidth;
+  bool finite_ = false;
+  std::shared_ptr<void> data_;
+};
+
+}  // namespace infer
+
+#endif  // INFER_KERNELS_PANEL_MATRIX_H_

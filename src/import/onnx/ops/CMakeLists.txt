@@ -1,0 +1,25 @@
+infer_add_sources(import
+  attention_ops.cc
+  contrib_ops.cc
+  control_flow_ops.cc
+  elementwise_ops.cc
+  image_ops.cc
+  indexing_ops.cc
+  inert_attributes.cc
+  loss_ops.cc
+  matmul_ops.cc
+  normalization_ops.cc
+  op_table.cc
+  packing_ops.cc
+  patch_ops.cc
+  quantized_ops.cc
+  random_ops.cc
+  recurrent_ops.cc
+  reduction_ops.cc
+  sequence_ops.cc
+  shape_ops.cc
+  signal_ops.cc
+  site.cc
+  spelled_cell.cc
+  window_ops.cc
+)

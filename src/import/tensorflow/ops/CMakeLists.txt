@@ -1,0 +1,19 @@
+infer_add_sources(import
+  array_ops.cc
+  bessel_ops.cc
+  colour_ops.cc
+  control_ops.cc
+  convolution_ops.cc
+  expansions.cc
+  image_ops.cc
+  index_ops.cc
+  list_ops.cc
+  math_ops.cc
+  matrix_ops.cc
+  network_ops.cc
+  node_call.cc
+  op_table.cc
+  quantize_ops.cc
+  reduction_ops.cc
+  search_ops.cc
+)

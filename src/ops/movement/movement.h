@@ -1,0 +1,95 @@
+#ifndef INFER_SRC_OPS_MOVEMENT_MOVEMENT_H_
+#define INFER_SRC_OPS_MOVEMENT_MOVEMENT_H_
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "ops/op.h"
+
+namespace infer::op {
+
+// (x). Axis i of the result is axis perm[i] of x; an empty `perm` reverses the axes.
+struct Transpose {
+  static constexpr std::string_view kName = "Transpose";
+  static constexpr Arity kArity = {1};
+
+  Ints perm;
+
+  Inferred Infer(Facts in) const;
+  Ints PermFor(int rank) const;
+};
+
+// (x...). Here and in every op, a negative axis counts from the end.
+struct Concat {
+  static constexpr std::string_view kName = "Concat";
+  static constexpr Arity kArity = {1, Arity::kMany};
+
+  int64_t axis = 0;
+
+  Inferred Infer(Facts in) const;
+};
+
+// The elements start, start + step, ... of one axis.
+struct SliceAxis {
+  int64_t start;
+  int64_t step;
+  int64_t count;
+};
+
+// (x, starts, ends, axes?, steps?), with ONNX's clamping and negative values.
+struct Slice {
+  static constexpr std::string_view kName = "Slice";
+  static constexpr Arity kArity = {3, 5};
+  static constexpr uint32_t kShapeOperands = 0b11110;
+
+  Inferred Infer(Facts in) const;
+  // One entry for each axis of x, for operands that gave a static shape.
+  static std::vector<SliceAxis> Resolve(Facts in);
+};
+
+enum class PadMode : uint8_t { kConstant, kReflect, kSymmetric, kEdge, kWrap };
+
+// (x, pads, value?, axes?). `pads` lists all the beginnings, then all the ends; negative ones crop.
+struct Pad {
+  static constexpr std::string_view kName = "Pad";
+  static constexpr Arity kArity = {2, 4};
+  static constexpr uint32_t kShapeOperands = 0b1010;
+
+  PadMode mode = PadMode::kConstant;
+
+  Inferred Infer(Facts in) const;
+  // 2 * rank entries, for a ranked x and constant pads and axes.
+  static Ints Resolve(Facts in);
+};
+
+// (x, shape), broadcast against each other.
+struct Expand {
+  static constexpr std::string_view kName = "Expand";
+  static constexpr Arity kArity = {2};
+  static constexpr uint32_t kShapeOperands = 0b10;
+
+  Inferred Infer(Facts in) const;
+};
+
+// (x, repeats).
+struct Tile {
+  static constexpr std::string_view kName = "Tile";
+  static constexpr Arity kArity = {2};
+  static constexpr uint32_t kShapeOperands = 0b10;
+
+  Inferred Infer(Facts in) const;
+};
+
+// (start, limit, delta), each one element of the result's type.
+struct Range {
+  static constexpr std::string_view kName = "Range";
+  static constexpr Arity kArity = {3};
+  static constexpr uint32_t kShapeOperands = 0b111;
+
+  Inferred Infer(Facts in) const;
+};
+
+}  // namespace infer::op
+
+#endif  // INFER_SRC_OPS_MOVEMENT_MOVEMENT_H_

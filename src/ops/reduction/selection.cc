@@ -1,0 +1,53 @@
+#include "ops/reduction/selection.h"
+
+#include "base/elements.h"
+#include "base/errors.h"
+#include "ops/checks.h"
+
+namespace infer::op {
+namespace {
+
+// Rows enough for every element of `candidates`, and the count of those in use.
+Inferred PaddedRows(const Fact& candidates, int64_t width) {
+  const int64_t rows = candidates.is_static() ? candidates.count() : kUnknownDim;
+  return std::vector{Fact::Of(ElementType::kI64, {rows, width}), Fact::Of(ElementType::kI64, {1})};
+}
+
+}  // namespace
+
+Inferred TopK::Infer(Facts in) const {
+  Fact values = in[0].Like();
+  INFER_RETURN_IF_ERROR(CheckInteger(in[1], "k"));
+  INFER_RETURN_IF_ERROR(CheckOneElement(in[1], "k"));
+  if (values.ranked) {
+    INFER_ASSIGN_OR_RETURN(const int at, CheckedAxis(axis, values.rank()));
+    const int64_t k = in[1].value ? IntegerAt(in[1].value, 0) : kUnknownDim;
+    if (in[1].value && (k < 0 || k > EitherDim(values.shape[at], k))) {
+      return Invalid("cannot take ", k, " elements along axis ", at, " of ", values.shape);
+    }
+    values.shape[at] = k;
+  }
+  return std::vector{values, values.Like(ElementType::kI64)};
+}
+
+Inferred NonZero::Infer(Facts in) const {
+  return PaddedRows(in[0], in[0].ranked ? in[0].rank() : kUnknownDim);
+}
+
+Inferred NonMaxSuppression::Infer(Facts in) const {
+  const Fact& boxes = in[0];
+  INFER_RETURN_IF_ERROR(CheckFloat(boxes, "the boxes"));
+  INFER_RETURN_IF_ERROR(CheckFloat(in[1], "the scores"));
+  INFER_RETURN_IF_ERROR(CheckShape(boxes, {kUnknownDim, kUnknownDim, 4}, "the boxes"));
+  INFER_RETURN_IF_ERROR(CheckShape(in[1], {boxes.dim(0), kUnknownDim, boxes.dim(1)}, "the scores"));
+  constexpr std::string_view kScalars[] = {"the most boxes per class", "the overlap threshold",
+                                           "the score threshold"};
+  for (int i = 2; i < in.size(); ++i) {
+    if (!in.has(i)) continue;
+    INFER_RETURN_IF_ERROR((i == 2 ? CheckInteger : CheckFloat)(in[i], kScalars[i - 2]));
+    INFER_RETURN_IF_ERROR(CheckOneElement(in[i], kScalars[i - 2]));
+  }
+  return PaddedRows(in[1], 3);
+}
+
+}  // namespace infer::op

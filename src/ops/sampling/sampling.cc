@@ -1,0 +1,62 @@
+#include "ops/sampling/sampling.h"
+
+#include <algorithm>
+
+#include "base/errors.h"
+#include "ops/checks.h"
+
+namespace infer::op {
+namespace {
+
+constexpr int64_t kMostSamples = 1 << 10;
+
+absl::Status CheckHasPixels(const Fact& x) {
+  for (int axis = 1; axis + 1 < x.rank(); ++axis) {
+    if (x.shape[axis] == 0) return Invalid("there is nothing to sample in ", x.shape);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+Inferred RoiAlign::Infer(Facts in) const {
+  const Fact& x = in[0];
+  INFER_RETURN_IF_ERROR(CheckFloat(x, "the input"));
+  INFER_RETURN_IF_ERROR(CheckRank(x, 4, "the input"));
+  INFER_RETURN_IF_ERROR(CheckHasPixels(x));
+  INFER_RETURN_IF_ERROR(CheckFloat(in[1], "the boxes"));
+  INFER_RETURN_IF_ERROR(CheckShape(in[1], {kUnknownDim, 4}, "the boxes"));
+  INFER_RETURN_IF_ERROR(CheckInteger(in[2], "the batch indices"));
+  INFER_RETURN_IF_ERROR(CheckShape(in[2], {in[1].dim(0)}, "the batch indices"));
+  if (std::min(out_height, out_width) < 1) {
+    return Invalid("the output size must be positive, not ", out_height, " by ", out_width);
+  }
+  if (sampling_ratio < 0 || sampling_ratio > kMostSamples) {
+    return Invalid("the sampling ratio must be from 0 to ", kMostSamples, ", not ", sampling_ratio);
+  }
+  const int64_t boxes = EitherDim(in[1].dim(0), in[2].dim(0));
+  return One(Fact::Of(x.type, {boxes, out_height, out_width, x.dim(3)}));
+}
+
+Inferred GridSample::Infer(Facts in) const {
+  const Fact& x = in[0];
+  const Fact& grid = in[1];
+  INFER_RETURN_IF_ERROR(CheckNumeric(x, "the input"));
+  INFER_RETURN_IF_ERROR(CheckFloat(grid, "the grid"));
+  INFER_RETURN_IF_ERROR(CheckHasPixels(x));
+  if (interpolation > Interpolation::kCubic)
+    return Invalid("a grid is sampled nearest, linear or cubic");
+  if (!x.ranked && !grid.ranked) return One(x.Like());
+  const int rank = x.ranked ? x.rank() : grid.rank();
+  if (rank < 3) return Invalid("sampling needs a spatial axis, but the rank is ", rank);
+  if (rank > 5) return Unsupported("sampling over ", rank - 2, " axes; the most is 3");
+  Fact result = Fact::OfRank(x.type, rank);
+  result.shape.front() = x.dim(0);
+  result.shape.back() = rank - 2;
+  INFER_RETURN_IF_ERROR(CheckShape(grid, result.shape, "the grid"));
+  for (int i = 0; i < rank; ++i) result.shape[i] = EitherDim(result.shape[i], grid.dim(i));
+  result.shape.back() = x.dim(-1);
+  return One(result);
+}
+
+}  // namespace infer::op

@@ -1,0 +1,45 @@
+#ifndef INFER_SRC_OPS_SAMPLING_SAMPLING_H_
+#define INFER_SRC_OPS_SAMPLING_SAMPLING_H_
+
+#include <cstdint>
+#include <string_view>
+
+#include "ops/op.h"
+#include "ops/sampling/resize.h"
+
+namespace infer::op {
+
+// (x, boxes, batch_indices). x is [batch, height, width, channels], the boxes [n, 4] as x1, y1, x2,
+// y2, and the result [n, out_height, out_width, channels].
+struct RoiAlign {
+  static constexpr std::string_view kName = "RoiAlign";
+  static constexpr Arity kArity = {3};
+
+  int64_t out_height = 1;
+  int64_t out_width = 1;
+  int64_t sampling_ratio = 0;
+  float spatial_scale = 1;
+  bool max = false;
+  bool half_pixel = true;
+
+  Inferred Infer(Facts in) const;
+};
+
+enum class GridPadding : uint8_t { kZeros, kBorder, kReflection };
+
+// (x, grid). x is [batch, spatial..., channels], the grid [batch, out..., axes] with the innermost
+// axis's coordinate first, and the result [batch, out..., channels].
+struct GridSample {
+  static constexpr std::string_view kName = "GridSample";
+  static constexpr Arity kArity = {2};
+
+  Interpolation interpolation = Interpolation::kLinear;
+  GridPadding padding = GridPadding::kZeros;
+  bool align_corners = false;
+
+  Inferred Infer(Facts in) const;
+};
+
+}  // namespace infer::op
+
+#endif  // INFER_SRC_OPS_SAMPLING_SAMPLING_H_

@@ -1,0 +1,33 @@
+#include "plan/specialize.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/errors.h"
+#include "ops/product/attention.h"
+#include "passes/pipeline.h"
+#include "plan/attention_views.h"
+#include "plan/evaluate.h"
+#include "plan/use_bf16.h"
+
+namespace infer {
+
+absl::StatusOr<Graph> SpecializeFor(const Target& target, const Graph& segment,
+                                    std::span<const Fact> inputs) {
+  const Backend backend = target.chooser.backend();
+  BuildContext context = FoldingContext(target.limits);
+  INFER_ASSIGN_OR_RETURN(
+      Graph graph, OptimizeAtPrepare(segment, inputs, backend != Backend::kReference, context));
+  if (std::ranges::any_of(
+          graph.nodes, [](const Node& node) { return node.op.As<op::Attention>() != nullptr; })) {
+    constexpr Rewriter::Rule kRules[] = {ReadAttentionThroughViews};
+    INFER_ASSIGN_OR_RETURN(graph, Rewriter::Run(std::move(graph), kRules, context));
+  }
+  if (target.precision == Precision::kBf16) {
+    const bool has_winograd = backend != Backend::kOneDnn;
+    UseBf16(graph, target.isa, target.reorder_arithmetic && has_winograd);
+  }
+  return graph;
+}
+
+}  // namespace infer

@@ -1,0 +1,54 @@
+#include "plan/use_bf16.h"
+
+#include "kernels/lowered_ops.h"
+#include "kernels/native/native.h"
+#include "ops/product/quantized.h"
+
+namespace infer {
+namespace {
+
+template <typename Product>
+bool LowerAs(const Graph& graph, Node& node, Isa isa, bool reorder_arithmetic) {
+  if (node.op.As<Product>() == nullptr) return false;
+  Product product = *node.op.As<Product>();
+  const Fact& weights = graph.values[node.inputs[1]];
+  if (weights.type != ElementType::kF32 || !op::QuantizedLinear::Suits(product, weights) ||
+      !GainsFromBf16(node.op, FactList(graph, node.inputs), isa, reorder_arithmetic)) {
+    return false;
+  }
+  const op::Activation activation = std::exchange(product.activation, {});
+  node.op = lowered::Bf16Linear{product, activation};
+  return true;
+}
+
+}  // namespace
+
+void UseBf16(Graph& graph, Isa isa, bool reorder_arithmetic) {
+  // Fewer queries do not repay converting the keys and the values.
+  constexpr int64_t kFewestQueries = 32;
+  std::vector<int> other_uses = graph.CountUses();
+  std::vector<Node*> products;
+  for (Node& node : graph.nodes) {
+    if (const auto* found = node.op.As<lowered::StridedAttention>()) {
+      lowered::StridedAttention attention = *found;
+      attention.bf16 = attention.product[attention.product.rank() - 2] >= kFewestQueries;
+      node.op = attention;
+    }
+    if (!LowerAs<op::Conv>(graph, node, isa, reorder_arithmetic) &&
+        !LowerAs<op::MatMul>(graph, node, isa, reorder_arithmetic))
+      continue;
+    products.push_back(&node);
+    for (const size_t operand : {op::QuantizedLinear::kX, op::QuantizedLinear::kResidual}) {
+      if (operand < node.inputs.size() && node.inputs[operand] != kNoValue)
+        --other_uses[node.inputs[operand]];
+    }
+  }
+  for (Node* node : products) {
+    if (other_uses[node->outputs[0]] > 0) continue;
+    lowered::Bf16Linear linear = *node->op.As<lowered::Bf16Linear>();
+    graph.values[node->outputs[0]].type = linear.to = ElementType::kBf16;
+    node->op = linear;
+  }
+}
+
+}  // namespace infer

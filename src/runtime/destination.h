@@ -1,0 +1,69 @@
+#ifndef INFER_SRC_RUNTIME_DESTINATION_H_
+#define INFER_SRC_RUNTIME_DESTINATION_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "base/buffer.h"
+#include "base/sizes.h"
+#include "infer/element_type.h"
+#include "runtime/range_index.h"
+
+namespace infer {
+
+// A tensor while a Run is under way. The shape and the elements belong to whoever computed it.
+struct TensorRef {
+  ElementType type = ElementType::kF32;
+  const Shape* shape = nullptr;
+  const void* data = nullptr;
+
+  size_t bytes() const { return Count(*shape) * SizeOf(type); }
+};
+
+// Counts one session's buffers against Limits::max_memory_bytes, and knows where they are. A buffer
+// goes through Free, or lasts as long as the session.
+class MemoryAccount {
+ public:
+  explicit MemoryAccount(int64_t limit) : limit_(limit < 0 ? 0 : limit) {}
+
+  // As Buffer::Reserve.
+  absl::Status Reserve(Buffer& buffer, size_t bytes) {
+    return bytes <= buffer.capacity() && buffer.data() != nullptr ? absl::OkStatus()
+                                                                  : Grow(buffer, bytes);
+  }
+  void Free(Buffer& buffer);
+  bool Owns(RangeIndex::Bytes memory) const { return buffers_.FindOverlap(memory) >= 0; }
+
+ private:
+  absl::Status Grow(Buffer& buffer, size_t bytes);
+
+  size_t limit_;
+  size_t used_ = 0;
+  RangeIndex buffers_;
+};
+
+// Where a result goes: a buffer that grows to fit, or the caller's memory.
+struct Destination {
+  Buffer buffer;
+  bool bound = false;
+  std::span<std::byte> memory;  // If bound.
+  std::string_view name;        // For the error if that is too small.
+
+  std::byte* data() const { return bound && !memory.empty() ? memory.data() : buffer.data(); }
+  // Afterwards data() has room for `bytes`.
+  absl::Status Fit(size_t bytes, ElementType type, MemoryAccount& account) {
+    if (bound && bytes > memory.size()) [[unlikely]]
+      return TooSmall(bytes, type);
+    return account.Reserve(buffer, bound ? 0 : bytes);
+  }
+  // Copies `tensor` here, and points it at the copy.
+  absl::Status Take(TensorRef& tensor, MemoryAccount& account);
+
+ private:
+  absl::Status TooSmall(size_t bytes, ElementType type) const;
+};
+
+}  // namespace infer
+
+#endif  // INFER_SRC_RUNTIME_DESTINATION_H_
