@@ -29,7 +29,7 @@ absl::StatusOr<WeightStore::Erased> WeightStore::GetErased(
   forms_[key] = holder;
   if (forms_.size() > sweep_at_) {
     std::erase_if(forms_, [](const auto& entry) { return entry.second.expired(); });
-    sweep_at_ = 2 * store_.size();
+    sweep_at_ = 2 * forms_.size();
   }
   return holder;
 }
