@@ -115,7 +115,7 @@ case $1 in
     ;;
   deb)
     cpack --config "$build/CPackConfig.cmake" -B .
-    [[ $(dpkg-deb --field libinfer_*.deb Depends) == *libhwy* ]] || fail "libhwy is not depended on"
+    [[ $(dpkg-deb --field libinfer_*.deb Depends) == *libabsl* ]] || fail "Abseil is not depended on"
     dpkg-deb --extract libinfer_*.deb root
     root/usr/bin/infer bench "$model" --seconds 0
     ;;
