@@ -5,6 +5,7 @@
 #include <optional>
 #include <string_view>
 
+#include "ops/fields.h"
 #include "ops/product/attention.h"
 #include "ops/product/quantized.h"
 
@@ -17,6 +18,7 @@ struct MatrixView {
   Shape shape;
   Ints strides;  // 0 along an axis of size 1.
   int64_t offset = 0;
+  INFER_FIELDS(shape, strides, offset)
 };
 
 // (q, k, v, mask?): an op::Attention whose operands are read through views of one rank, which saves
@@ -34,6 +36,7 @@ struct StridedAttention {
   bool bf16 = false;  // Both products round their operands to bf16, where the CPU can.
   Shape product;      // [batch..., rows, width]
   Ints perm;          // Transposes the product into the result, and keeps the last axis.
+  INFER_FIELDS(q, k, v, mask, scale, nan_to_zero, bf16, product, perm)
   Inferred Infer(Facts in) const;
 };
 
@@ -45,6 +48,7 @@ struct Bf16Linear {
   op::LinearProduct product;  // With no activation.
   op::Activation activation;
   ElementType to = ElementType::kF32;  // Or bf16.
+  INFER_FIELDS(product, activation, to)
   Inferred Infer(Facts in) const;
 };
 

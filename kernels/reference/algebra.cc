@@ -65,8 +65,6 @@ void AddAccumulation(RangeKernel& kernel, const op::Accumulate& op, const Kernel
                   });
 }
 
-}  // namespace
-
 MadeKernel Make(const op::Determinant& /*op*/, const KernelRequest& request) {
   const ElementType type = request.in[0].type;
   const int64_t size = request.in[0].dim(-1);
@@ -94,6 +92,13 @@ MadeKernel Make(const op::Accumulate& op, const KernelRequest& request) {
     });
   }
   return kernel;
+}
+
+}  // namespace
+
+MadeKernel MakeAlgebra(const KernelRequest& request) {
+  return ForOneOf<op::Determinant, op::Accumulate>(
+      request.op, [&](const auto& op) { return Make(op, request); });
 }
 
 }  // namespace infer::reference

@@ -38,8 +38,6 @@ class BatchOfMatrices {
   StridedView starts_;
 };
 
-}  // namespace
-
 MadeKernel Make(const op::Attention& op, const KernelRequest& request) {
   const Facts in = request.in;
   const Shape& shape = request.out[0].shape;
@@ -84,6 +82,13 @@ MadeKernel Make(const op::Attention& op, const KernelRequest& request) {
         }
       });
   return kernel;
+}
+
+}  // namespace
+
+MadeKernel MakeAttention(const KernelRequest& request) {
+  const auto* op = request.op.As<op::Attention>();
+  return op != nullptr ? Make(*op, request) : nullptr;
 }
 
 }  // namespace infer::reference

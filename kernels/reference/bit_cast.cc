@@ -6,6 +6,7 @@
 #include "kernels/reference/makers.h"
 
 namespace infer::reference {
+namespace {
 
 MadeKernel Make(const op::BitCast& op, const KernelRequest& request) {
   const uint8_t largest = op.to == ElementType::kBool ? 1 : 255;
@@ -18,6 +19,13 @@ MadeKernel Make(const op::BitCast& op, const KernelRequest& request) {
                                     [=](uint8_t byte) { return std::min(byte, largest); });
                    });
   return kernel;
+}
+
+}  // namespace
+
+MadeKernel MakeBitCast(const KernelRequest& request) {
+  const auto* op = request.op.As<op::BitCast>();
+  return op != nullptr ? Make(*op, request) : nullptr;
 }
 
 }  // namespace infer::reference

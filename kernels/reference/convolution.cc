@@ -9,6 +9,7 @@
 #include "ops/convolution/convolution.h"
 
 namespace infer::reference {
+namespace {
 
 MadeKernel Make(const op::Conv& op, const KernelRequest& request) {
   const ElementType type = request.in[0].type;
@@ -82,6 +83,13 @@ MadeKernel Make(const op::ConvTranspose& op, const KernelRequest& request) {
         });
   });
   return kernel;
+}
+
+}  // namespace
+
+MadeKernel MakeConvolution(const KernelRequest& request) {
+  return ForOneOf<op::Conv, op::ConvTranspose>(request.op,
+                                               [&](const auto& op) { return Make(op, request); });
 }
 
 }  // namespace infer::reference

@@ -43,10 +43,15 @@ class CustomKernel final : public Kernel {
   std::vector<MutableTensorView> outputs_;
 };
 
-}  // namespace
-
 MadeKernel Make(const op::Custom& op, const KernelRequest& request) {
   return std::make_unique<CustomKernel>(op, request);
+}
+
+}  // namespace
+
+MadeKernel MakeCustom(const KernelRequest& request) {
+  const auto* op = request.op.As<op::Custom>();
+  return op != nullptr ? Make(*op, request) : nullptr;
 }
 
 }  // namespace infer::reference

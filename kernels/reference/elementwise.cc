@@ -77,8 +77,6 @@ MadeKernel IntegerPowerKernel(const Operand& a, const Operand& b, const KernelRe
   });
 }
 
-}  // namespace
-
 MadeKernel Make(const op::Unary& op, const KernelRequest& request) {
   return MapKernel("unary", op.function, request);
 }
@@ -127,6 +125,13 @@ MadeKernel Make(const op::Select& /*op*/, const KernelRequest& request) {
     });
     return true;
   });
+}
+
+}  // namespace
+
+MadeKernel MakeElementwise(const KernelRequest& request) {
+  return ForOneOf<op::Unary, op::Cast, op::Binary, op::Select>(
+      request.op, [&](const auto& op) { return Make(op, request); });
 }
 
 }  // namespace infer::reference

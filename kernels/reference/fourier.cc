@@ -79,8 +79,6 @@ struct FourierPlan {
   }
 };
 
-}  // namespace
-
 MadeKernel Make(const op::Fourier& op, const KernelRequest& request) {
   const ElementType type = request.in[0].type;
   Shape shape = request.in[0].shape;
@@ -122,6 +120,13 @@ MadeKernel Make(const op::Fourier& op, const KernelRequest& request) {
     }
   });
   return kernel;
+}
+
+}  // namespace
+
+MadeKernel MakeFourier(const KernelRequest& request) {
+  const auto* op = request.op.As<op::Fourier>();
+  return op != nullptr ? Make(*op, request) : nullptr;
 }
 
 }  // namespace infer::reference

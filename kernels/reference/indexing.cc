@@ -156,8 +156,6 @@ MadeKernel ScatterKernel(const Picks& picks, op::ScatterMode mode, const Fact& x
   return kernel;
 }
 
-}  // namespace
-
 MadeKernel Make(const op::Gather& op, const KernelRequest& request) {
   return GatherKernel(PickSlices(request.in, op.axis), request.in[0]);
 }
@@ -176,6 +174,13 @@ MadeKernel Make(const op::ScatterElements& op, const KernelRequest& request) {
 
 MadeKernel Make(const op::ScatterNd& op, const KernelRequest& request) {
   return ScatterKernel(PickByCoordinates(request.in, 0), op.mode, request.in[0]);
+}
+
+}  // namespace
+
+MadeKernel MakeIndexing(const KernelRequest& request) {
+  return ForOneOf<op::Gather, op::GatherElements, op::GatherNd, op::ScatterElements, op::ScatterNd>(
+      request.op, [&](const auto& op) { return Make(op, request); });
 }
 
 }  // namespace infer::reference

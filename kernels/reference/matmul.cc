@@ -29,8 +29,6 @@ typename Product<W>::Reader MatrixReader(int operand, const Fact& fact, const Sh
   };
 }
 
-}  // namespace
-
 MadeKernel Make(const op::MatMul& op, const KernelRequest& request) {
   const Fact& a = request.in[0];
   const Fact& b = request.in[1];
@@ -45,6 +43,13 @@ MadeKernel Make(const op::MatMul& op, const KernelRequest& request) {
                              MatrixReader<W>(0, a, batch, rows, depth, !op.transpose_a),
                              MatrixReader<W>(1, b, batch, columns, depth, op.transpose_b)});
   });
+}
+
+}  // namespace
+
+MadeKernel MakeMatMul(const KernelRequest& request) {
+  const auto* op = request.op.As<op::MatMul>();
+  return op != nullptr ? Make(*op, request) : nullptr;
 }
 
 }  // namespace infer::reference

@@ -43,8 +43,6 @@ void TransposeTile(const Transposition& plan, int64_t index, const std::byte* fr
   }
 }
 
-}  // namespace
-
 MadeKernel Make(const op::Transpose& op, const KernelRequest& request) {
   const Fact& x = request.in[0];
   const StridedView view(request.out[0].shape, Permuted(StridesOf(x.shape), op.PermFor(x.rank())));
@@ -171,6 +169,13 @@ MadeKernel Make(const op::Range& /*op*/, const KernelRequest& request) {
                      });
   });
   return kernel;
+}
+
+}  // namespace
+
+MadeKernel MakeMovement(const KernelRequest& request) {
+  return ForOneOf<op::Transpose, op::Slice, op::Expand, op::Tile, op::Concat, op::Pad, op::Range>(
+      request.op, [&](const auto& op) { return Make(op, request); });
 }
 
 }  // namespace infer::reference

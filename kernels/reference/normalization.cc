@@ -40,8 +40,6 @@ double SumOfSquares(std::span<const double> values) {
   return std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
 }
 
-}  // namespace
-
 MadeKernel Make(const op::Softmax& op, const KernelRequest& request) {
   const Fact& x = request.in[0];
   return LineKernel("softmax", x, Lines::Along(x.shape, op.axis), 4,
@@ -105,6 +103,13 @@ MadeKernel Make(const op::Lrn& op, const KernelRequest& request) {
                       }
                       Combine(op::BinaryKind::kDiv, line.data(), divisors, length);
                     });
+}
+
+}  // namespace
+
+MadeKernel MakeNormalization(const KernelRequest& request) {
+  return ForOneOf<op::Softmax, op::LayerNorm, op::Lrn>(
+      request.op, [&](const auto& op) { return Make(op, request); });
 }
 
 }  // namespace infer::reference

@@ -61,8 +61,6 @@ struct Pooling {
   }
 };
 
-}  // namespace
-
 MadeKernel Make(const op::Pool& op, const KernelRequest& request) {
   const Fact& x = request.in[0];
   const Pooling pooling = {Resolve(op.window, x.shape), x.type, x.dim(-1),
@@ -83,6 +81,13 @@ MadeKernel Make(const op::Pool& op, const KernelRequest& request) {
                      }
                    });
   return kernel;
+}
+
+}  // namespace
+
+MadeKernel MakePooling(const KernelRequest& request) {
+  const auto* op = request.op.As<op::Pool>();
+  return op != nullptr ? Make(*op, request) : nullptr;
 }
 
 }  // namespace infer::reference

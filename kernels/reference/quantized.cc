@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/elements.h"
+#include "kernels/lowered_ops.h"
 #include "kernels/panel_matrix.h"
 #include "kernels/range_kernel.h"
 #include "kernels/reference/functions.h"
@@ -100,8 +101,6 @@ struct LowPrecisionPixels {
   }
 };
 
-}  // namespace
-
 MadeKernel Make(const op::Quantize& /*op*/, const KernelRequest& request) {
   auto kernel = RangeKernel::Create("quantize");
   kernel->AddPhase(request.in[0].count(), kWideCost,
@@ -155,6 +154,14 @@ MadeKernel Make(const op::QuantizedLinear& op, const KernelRequest& request) {
   pixels.patch = kernel->AddScratch<double>(pixels.layout.rows());
   kernel->AddPhase(count, CostOf(kWideCost, request.in[1].count()), pixels);
   return kernel;
+}
+
+}  // namespace
+
+MadeKernel MakeQuantized(const KernelRequest& request) {
+  if (const auto linear = lowered::LowPrecisionLinear(request.op)) return Make(*linear, request);
+  return ForOneOf<op::Quantize, op::Dequantize>(request.op,
+                                                [&](const auto& op) { return Make(op, request); });
 }
 
 }  // namespace infer::reference

@@ -27,8 +27,6 @@ int SignificandBits(ElementType type) {
   return kBits[static_cast<int>(type) - static_cast<int>(ElementType::kF16)];
 }
 
-}  // namespace
-
 MadeKernel Make(const op::Random& op, const KernelRequest& request) {
   auto kernel = RangeKernel::Create("random");
   const std::shared_ptr<std::mt19937_64> engine =
@@ -46,6 +44,13 @@ MadeKernel Make(const op::Random& op, const KernelRequest& request) {
         return absl::OkStatus();
       });
   return kernel;
+}
+
+}  // namespace
+
+MadeKernel MakeRandom(const KernelRequest& request) {
+  const auto* op = request.op.As<op::Random>();
+  return op != nullptr ? Make(*op, request) : nullptr;
 }
 
 }  // namespace infer::reference

@@ -122,8 +122,6 @@ struct Recurrence {
   }
 };
 
-}  // namespace
-
 MadeKernel Make(const op::Recurrent& op, const KernelRequest& request) {
   const Fact& x = request.in[0];
   const int64_t hidden = request.in[2].dim(1);
@@ -146,6 +144,13 @@ MadeKernel Make(const op::Recurrent& op, const KernelRequest& request) {
     return absl::OkStatus();
   });
   return kernel;
+}
+
+}  // namespace
+
+MadeKernel MakeRecurrent(const KernelRequest& request) {
+  const auto* op = request.op.As<op::Recurrent>();
+  return op != nullptr ? Make(*op, request) : nullptr;
 }
 
 }  // namespace infer::reference

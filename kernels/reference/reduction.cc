@@ -110,8 +110,6 @@ int64_t PositionOfBest(const op::ArgReduce& op, ElementType type, const void* da
   return position;
 }
 
-}  // namespace
-
 MadeKernel Make(const op::Reduce& op, const KernelRequest& request) {
   const Fact& x = request.in[0];
   const Ints axes = op.Resolve(request.in);
@@ -178,6 +176,13 @@ MadeKernel Make(const op::CumSum& op, const KernelRequest& request) {
                      });
   });
   return kernel;
+}
+
+}  // namespace
+
+MadeKernel MakeReduction(const KernelRequest& request) {
+  return ForOneOf<op::Reduce, op::ArgReduce, op::CumSum>(
+      request.op, [&](const auto& op) { return Make(op, request); });
 }
 
 }  // namespace infer::reference

@@ -81,8 +81,6 @@ struct Pass {
   }
 };
 
-}  // namespace
-
 MadeKernel Make(const op::Resize& op, const KernelRequest& request) {
   INFER_ASSIGN_OR_RETURN(const std::vector<ResizeTaps> axes, ResizeTaps::Of(op, request.in));
   auto kernel = RangeKernel::Create("resize");
@@ -102,6 +100,13 @@ MadeKernel Make(const op::Resize& op, const KernelRequest& request) {
     kernel->AddPhase(Count(shape) / inner, CostOf(kWideCost, inner + 4, taps.count()), pass);
   }
   return kernel;
+}
+
+}  // namespace
+
+MadeKernel MakeResize(const KernelRequest& request) {
+  const auto* op = request.op.As<op::Resize>();
+  return op != nullptr ? Make(*op, request) : nullptr;
 }
 
 }  // namespace infer::reference

@@ -117,8 +117,6 @@ void SamplePoint(const std::array<GridTaps, 3>& axes, int64_t image, Blend& blen
   }
 }
 
-}  // namespace
-
 MadeKernel Make(const op::RoiAlign& op, const KernelRequest& request) {
   const Fact x = request.in[0].Like();
   const RoiBoxes boxes(op, request.in);
@@ -160,6 +158,13 @@ MadeKernel Make(const op::GridSample& op, const KernelRequest& request) {
         }
       });
   return kernel;
+}
+
+}  // namespace
+
+MadeKernel MakeSampling(const KernelRequest& request) {
+  return ForOneOf<op::RoiAlign, op::GridSample>(request.op,
+                                                [&](const auto& op) { return Make(op, request); });
 }
 
 }  // namespace infer::reference

@@ -139,8 +139,6 @@ struct Suppression {
   }
 };
 
-}  // namespace
-
 MadeKernel Make(const op::TopK& op, const KernelRequest& request) {
   const ElementType type = request.in[0].type;
   const int64_t size = ElementBytes(request.in[0]);
@@ -219,6 +217,13 @@ MadeKernel Make(const op::NonMaxSuppression& op, const KernelRequest& request) {
     *call.out<int64_t>(1) = total;
   });
   return kernel;
+}
+
+}  // namespace
+
+MadeKernel MakeSelection(const KernelRequest& request) {
+  return ForOneOf<op::TopK, op::NonZero, op::NonMaxSuppression>(
+      request.op, [&](const auto& op) { return Make(op, request); });
 }
 
 }  // namespace infer::reference

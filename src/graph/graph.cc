@@ -120,7 +120,7 @@ std::string ToString(const Graph& graph) {
   };
   std::string text = Cat("graph(", list(graph.inputs, true), ")\n");
   for (const Node& node : graph.nodes) {
-    text += Cat("  ", list(node.outputs, true), " = ", node.op.name(), "(",
+    text += Cat("  ", list(node.outputs, true), " = ", ToString(node.op), "(",
                 list(node.inputs, false), ")\n");
   }
   return Cat(text, "  return ", list(graph.outputs, false), "\n");

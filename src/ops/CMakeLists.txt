@@ -9,6 +9,7 @@ infer_add_sources(ops
   elementwise/elementwise.cc
   elementwise/random.cc
   fact.cc
+  fields.cc
   movement/indexing.cc
   movement/movement.cc
   movement/reshape.cc

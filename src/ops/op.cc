@@ -4,6 +4,12 @@
 
 namespace infer {
 
+std::string ToString(const Op& op) {
+  std::string text(op.name());
+  op.kind_->append_fields(op.attributes_.get(), text);
+  return text;
+}
+
 Inferred Op::Infer(Facts in) const {
   if (in.size() > kind_->arity.most) {
     return Invalid(name(), " takes at most ", kind_->arity.most, " operands, not ", in.size());

@@ -4,12 +4,15 @@
 #include <concepts>
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "ops/fact.h"
+#include "ops/fields.h"
 
 namespace infer {
 
@@ -26,6 +29,7 @@ struct Arity {
 //
 //   kName    Its name in messages and printed graphs.
 //   kArity
+//   INFER_FIELDS, if it has any and is not impure.
 //   Infer    Checks attributes, types and shapes, and gives the outputs' facts. It must accept
 //            unknown dimensions and ranks, and say as much as it can. Given static operands and
 //            the values of its shape operands it gives static shapes, and has then checked all that
@@ -44,7 +48,7 @@ concept OpAttributes = requires(const T& op, Facts in) {
   { T::kName } -> std::convertible_to<std::string_view>;
   { T::kArity } -> std::convertible_to<Arity>;
   { op.Infer(in) } -> std::same_as<Inferred>;
-};
+} && (HasFields<T> || std::is_empty_v<T> || T::kImpure);
 
 // Any op. Immutable and cheap to copy.
 class Op {
@@ -64,6 +68,9 @@ class Op {
     return index < 32 && (kind_->shape_operands >> index & 1U) != 0;
   }
 
+  // Its name and its fields: "Gather{axis=1}".
+  friend std::string ToString(const Op& op);
+
   // Checks the arity, applies the op's rule, and checks that the sizes it gives cannot overflow.
   Inferred Infer(Facts in) const;
 
@@ -74,6 +81,7 @@ class Op {
     uint32_t shape_operands;
     bool impure;
     Inferred (*infer)(const void* attributes, Facts in);
+    void (*append_fields)(const void* attributes, std::string& text);
   };
 
   template <typename T>
@@ -86,13 +94,17 @@ class Op {
     return static_cast<const T*>(attributes)->Infer(in);
   }
   template <typename T>
+  static void AppendFieldsOf(const void* attributes, std::string& text) {
+    if constexpr (HasFields<T>) AppendValue(text, *static_cast<const T*>(attributes));
+  }
+  template <typename T>
   static constexpr bool IsImpure() {
     if constexpr (requires { T::kImpure; }) return T::kImpure;
     return false;
   }
   template <typename T>
-  static constexpr Kind kKind = {T::kName, T::kArity, ShapeOperandsOf<T>(), IsImpure<T>(),
-                                 &InferOf<T>};
+  static constexpr Kind kKind = {T::kName,      T::kArity,   ShapeOperandsOf<T>(),
+                                 IsImpure<T>(), &InferOf<T>, &AppendFieldsOf<T>};
 
   const Kind* kind_;
   std::shared_ptr<const void> attributes_;

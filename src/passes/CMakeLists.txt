@@ -8,6 +8,7 @@ infer_add_sources(passes
   fuse_quantized.cc
   fuse_softmax.cc
   linear_node.cc
+  merge_equal_nodes.cc
   pattern.cc
   peel_factor.cc
   pipeline.cc

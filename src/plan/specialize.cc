@@ -5,6 +5,7 @@
 
 #include "base/errors.h"
 #include "ops/product/attention.h"
+#include "passes/merge_equal_nodes.h"
 #include "passes/pipeline.h"
 #include "plan/attention_views.h"
 #include "plan/evaluate.h"
@@ -23,6 +24,7 @@ absl::StatusOr<Graph> SpecializeFor(const Target& target, const Graph& segment,
     constexpr Rewriter::Rule kRules[] = {ReadAttentionThroughViews};
     INFER_ASSIGN_OR_RETURN(graph, Rewriter::Run(std::move(graph), kRules, context));
   }
+  if (backend != Backend::kReference) MergeEqualNodes(graph);
   if (target.precision == Precision::kBf16) {
     const bool has_winograd = backend != Backend::kOneDnn;
     UseBf16(graph, target.isa, target.reorder_arithmetic && has_winograd);

@@ -20,6 +20,7 @@ struct Conv {
   Window window;
   int64_t groups = 1;
   Activation activation;
+  INFER_FIELDS(window, groups, activation)
 
   Inferred Infer(Facts in) const;
 };
@@ -34,6 +35,7 @@ struct ConvTranspose {
   int64_t groups = 1;
   Ints output_padding;
   Ints output_size;  // If given, the padding follows from it as in ONNX.
+  INFER_FIELDS(window, groups, output_padding, output_size)
 
   Inferred Infer(Facts in) const;
   // Input i adds to the outputs from i * stride - pad_begin on.

@@ -24,6 +24,7 @@ struct Pool {
   Window window;
   // For kMax: a second, i64 result with each maximum's row-major position among the spatial axes.
   bool with_indices = false;
+  INFER_FIELDS(kind, window, with_indices)
 
   Inferred Infer(Facts in) const;
 };

@@ -23,6 +23,7 @@ struct Window {
   Padding padding = Padding::kExplicit;
   bool ceil_mode =
       false;  // Keeps a last window that starts in the input but ends past the padding.
+  INFER_FIELDS(size, strides, dilations, pads_begin, pads_end, padding, ceil_mode)
 };
 
 // One axis of a window on a known input. Output i reads from i * stride - pad_begin.

@@ -13,6 +13,7 @@ struct BitCast {
   static constexpr Arity kArity = {1};
 
   ElementType to = ElementType::kF32;
+  INFER_FIELDS(to)
 
   Inferred Infer(Facts in) const;
 };

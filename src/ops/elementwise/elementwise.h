@@ -59,6 +59,7 @@ struct Activation {
   UnaryKind kind = UnaryKind::kIdentity;
   float alpha = 0;
   float beta = 0;
+  INFER_FIELDS(kind, alpha, beta)
 
   static constexpr Activation Relu() {
     return {UnaryKind::kClamp, 0, std::numeric_limits<float>::infinity()};
@@ -75,6 +76,7 @@ struct Unary {
   static constexpr Arity kArity = {1};
 
   Activation function;
+  INFER_FIELDS(function)
 
   Inferred Infer(Facts in) const;
 };
@@ -109,6 +111,7 @@ struct Binary {
   static constexpr Arity kArity = {2};
 
   BinaryKind kind = BinaryKind::kAdd;
+  INFER_FIELDS(kind)
 
   Inferred Infer(Facts in) const;
 };
@@ -127,6 +130,7 @@ struct Cast {
   static constexpr Arity kArity = {1};
 
   ElementType to = ElementType::kF32;
+  INFER_FIELDS(to)
 
   Inferred Infer(Facts in) const;
 };

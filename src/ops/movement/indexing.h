@@ -17,6 +17,7 @@ struct Gather {
   static constexpr Arity kArity = {2};
 
   int64_t axis = 0;
+  INFER_FIELDS(axis)
 
   Inferred Infer(Facts in) const;
 };
@@ -27,6 +28,7 @@ struct GatherElements {
   static constexpr Arity kArity = {2};
 
   int64_t axis = 0;
+  INFER_FIELDS(axis)
 
   Inferred Infer(Facts in) const;
 };
@@ -37,6 +39,7 @@ struct GatherNd {
   static constexpr Arity kArity = {2};
 
   int64_t batch_dims = 0;
+  INFER_FIELDS(batch_dims)
 
   Inferred Infer(Facts in) const;
 };
@@ -50,6 +53,7 @@ struct ScatterElements {
 
   int64_t axis = 0;
   ScatterMode mode = ScatterMode::kAssign;
+  INFER_FIELDS(axis, mode)
 
   Inferred Infer(Facts in) const;
 };
@@ -60,6 +64,7 @@ struct ScatterNd {
   static constexpr Arity kArity = {3};
 
   ScatterMode mode = ScatterMode::kAssign;
+  INFER_FIELDS(mode)
 
   Inferred Infer(Facts in) const;
 };

@@ -15,6 +15,7 @@ struct Transpose {
   static constexpr Arity kArity = {1};
 
   Ints perm;
+  INFER_FIELDS(perm)
 
   Inferred Infer(Facts in) const;
   Ints PermFor(int rank) const;
@@ -26,6 +27,7 @@ struct Concat {
   static constexpr Arity kArity = {1, Arity::kMany};
 
   int64_t axis = 0;
+  INFER_FIELDS(axis)
 
   Inferred Infer(Facts in) const;
 };
@@ -57,6 +59,7 @@ struct Pad {
   static constexpr uint32_t kShapeOperands = 0b1010;
 
   PadMode mode = PadMode::kConstant;
+  INFER_FIELDS(mode)
 
   Inferred Infer(Facts in) const;
   // 2 * rank entries, for a ranked x and constant pads and axes.

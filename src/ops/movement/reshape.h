@@ -23,6 +23,7 @@ struct Reshape {
   static constexpr uint32_t kShapeOperands = 0b10;
 
   bool zero_keeps_dim = false;  // A 0 stands for x's dimension at that position.
+  INFER_FIELDS(zero_keeps_dim)
 
   Inferred Infer(Facts in) const;
 };

@@ -27,6 +27,7 @@ struct Accumulate {
   Accumulation kind = Accumulation::kProduct;
   bool exclusive = false;
   bool reverse = false;
+  INFER_FIELDS(kind, exclusive, reverse)
 
   Inferred Infer(Facts in) const;
 };

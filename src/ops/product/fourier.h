@@ -16,6 +16,7 @@ struct Fourier {
   static constexpr uint32_t kShapeOperands = 0b10;
 
   bool inverse = false;
+  INFER_FIELDS(inverse)
 
   Inferred Infer(Facts in) const;
 };

@@ -18,6 +18,7 @@ struct MatMul {
   bool transpose_a = false;  // Swaps the operand's last two axes.
   bool transpose_b = false;
   Activation activation;
+  INFER_FIELDS(transpose_a, transpose_b, activation)
 
   Inferred Infer(Facts in) const;
 };

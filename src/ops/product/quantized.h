@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "ops/convolution/convolution.h"
+#include "ops/fields.h"
 #include "ops/product/matmul.h"
 
 namespace infer::op {
@@ -18,6 +19,7 @@ struct Grid {
   ElementType type = ElementType::kU8;
   float scale = 1;
   int zero = 0;
+  INFER_FIELDS(type, scale, zero)
 
   // The grid of these operands, if they are constant scalars and the scale is of an ordinary size.
   static std::optional<Grid> Of(const Fact& scale, const Fact& zero);
@@ -43,6 +45,7 @@ struct Dequantize {
   static constexpr std::string_view kName = "Dequantize";
   static constexpr Arity kArity = {3};
   int64_t axis = 0;
+  INFER_FIELDS(axis)
 
   Inferred Infer(Facts in) const;
 };
@@ -82,6 +85,7 @@ struct QuantizedLinear {
   Activation activation;
   std::optional<Grid> last_rounding;
   ElementType to = ElementType::kF32;  // f32, last_rounding's type, or i32 for the bare sums.
+  INFER_FIELDS(product, first_rounding, residual_grid, activation, last_rounding, to)
 
   // Whether the op is defined for this product. A depthwise or 3-D Conv stays one of reals.
   static bool Suits(const LinearProduct& product, const Fact& weights);

@@ -30,6 +30,7 @@ struct Recurrent {
   float clip = std::numeric_limits<float>::infinity();
   bool linear_before_reset = false;
   bool input_forget = false;
+  INFER_FIELDS(cell, reverse, f, g, h, clip, linear_before_reset, input_forget)
 
   Inferred Infer(Facts in) const;
   int64_t gates() const { return cell == CellKind::kLstm ? 4 : cell == CellKind::kGru ? 3 : 1; }

@@ -15,6 +15,7 @@ struct Softmax {
 
   int64_t axis = -1;
   bool log = false;
+  INFER_FIELDS(axis, log)
 
   Inferred Infer(Facts in) const;
 };
@@ -28,6 +29,7 @@ struct LayerNorm {
   int64_t axis = -1;
   float epsilon = 1e-5F;
   bool subtract_mean = true;  // Without it, this is RMS normalisation.
+  INFER_FIELDS(axis, epsilon, subtract_mean)
 
   Inferred Infer(Facts in) const;
 };
@@ -43,6 +45,7 @@ struct Lrn {
   float alpha = 1;
   float beta = 0.5F;
   float bias = 1;
+  INFER_FIELDS(before, after, alpha, beta, bias)
 
   Inferred Infer(Facts in) const;
 };

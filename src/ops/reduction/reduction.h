@@ -21,6 +21,7 @@ struct Reduce {
   ReduceKind kind = ReduceKind::kSum;
   bool keep_dims = false;
   bool empty_axes_mean_all = false;  // Otherwise an empty list reduces nothing.
+  INFER_FIELDS(kind, keep_dims, empty_axes_mean_all)
 
   Inferred Infer(Facts in) const;
   // Sorted, distinct and not negative, for a ranked x and constant axes that passed the rule.
@@ -38,6 +39,7 @@ struct ArgReduce {
   bool last_of_equals = false;
   bool nan_loses =
       false;  // It then equals the infinity that loses. Otherwise it wins, as in NumPy.
+  INFER_FIELDS(axis, largest, keep_dims, last_of_equals, nan_loses)
 
   Inferred Infer(Facts in) const;
 };
@@ -50,6 +52,7 @@ struct CumSum {
 
   bool exclusive = false;
   bool reverse = false;
+  INFER_FIELDS(exclusive, reverse)
 
   Inferred Infer(Facts in) const;
 };

@@ -16,6 +16,7 @@ struct TopK {
 
   int64_t axis = -1;
   bool largest = true;
+  INFER_FIELDS(axis, largest)
 
   Inferred Infer(Facts in) const;
 };
@@ -36,6 +37,7 @@ struct NonMaxSuppression {
   static constexpr Arity kArity = {2, 5};
 
   bool center_point_boxes = false;
+  INFER_FIELDS(center_point_boxes)
 
   Inferred Infer(Facts in) const;
 };

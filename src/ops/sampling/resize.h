@@ -72,6 +72,8 @@ struct Resize {
   float cubic_a = -0.75F;
   float extrapolation_value = 0;
   Arithmetic arithmetic = Arithmetic::kOnnxRuntime;
+  INFER_FIELDS(axes, interpolation, coordinates, rounding, aspect, antialias, exclude_outside,
+               cubic_a, extrapolation_value, arithmetic)
 
   Inferred Infer(Facts in) const;
   // The axes that the operands describe, for a ranked x and constant scales or sizes.

@@ -21,6 +21,7 @@ struct RoiAlign {
   float spatial_scale = 1;
   bool max = false;
   bool half_pixel = true;
+  INFER_FIELDS(out_height, out_width, sampling_ratio, spatial_scale, max, half_pixel)
 
   Inferred Infer(Facts in) const;
 };
@@ -36,6 +37,7 @@ struct GridSample {
   Interpolation interpolation = Interpolation::kLinear;
   GridPadding padding = GridPadding::kZeros;
   bool align_corners = false;
+  INFER_FIELDS(interpolation, padding, align_corners)
 
   Inferred Infer(Facts in) const;
 };
