@@ -45,7 +45,7 @@ int64_t BufferBytes(Stages stages, int64_t band) {
 
 // The rows of the last stage in one band: enough for every stage to be efficient, and then as many
 // as keep the buffers in a small part of the second-level cache.
-int64_t BandRows(Stages stages) {
+int64_t BandRows(Stages stages, const Cpu& cpu) {
   const int64_t count = stages.back()->rows().out_count;
   int64_t band = 1;
   for (const RowKernel* stage : stages) {
@@ -54,13 +54,14 @@ int64_t BandRows(Stages stages) {
         band, static_cast<int64_t>(static_cast<double>(stage->rows().efficient_count) * ratio));
   }
   band = std::min(band, count);
-  while (2 * band <= count && BufferBytes(stages, 2 * band) <= GetCacheSizes().l2 / 4) band *= 2;
+  while (2 * band <= count && BufferBytes(stages, 2 * band) <= cpu.l2 / 4) band *= 2;
   return band;
 }
 
 class Chain final : public Kernel {
  public:
-  Chain(std::vector<std::unique_ptr<RowKernel>> stages, int threads) : owned_(std::move(stages)) {
+  Chain(std::vector<std::unique_ptr<RowKernel>> stages, const Cpu& cpu)
+      : owned_(std::move(stages)) {
     for (const auto& stage : owned_) stages_.push_back(stage.get());
     for (size_t i = 1; i < owned_.size(); ++i) {
       if (owned_[i]->rows().rounds_to_bf16 && owned_[i - 1]->WriteBf16()) owned_[i]->ReadBf16();
@@ -68,7 +69,7 @@ class Chain final : public Kernel {
     const Traits& last = stages_.back()->traits();
     const int64_t count = stages_.back()->rows().out_count;
     traits_ = {.chunks = last.chunks, .workspace_bytes = last.workspace_bytes};
-    traits_.chunks[0] = std::min(count, RoundUp(CeilDiv(count, BandRows(stages_)), threads));
+    traits_.chunks[0] = std::min(count, RoundUp(CeilDiv(count, BandRows(stages_, cpu)), cpu.cores));
 
     size_t shared_bytes = 0;
     for (const RowKernel* stage : stages_) {
@@ -170,7 +171,7 @@ class Chain final : public Kernel {
 };
 
 // The share of the work that is done twice because each thread starts with empty buffers.
-double RepeatedShare(Stages stages, int threads) {
+double RepeatedShare(Stages stages, const Cpu& cpu) {
   const auto count = static_cast<double>(stages.back()->rows().out_count);
   const StageRows rows = TypicalRows(stages, 1);
   const auto last = static_cast<double>(rows[stages.size() - 1].size());
@@ -180,14 +181,14 @@ double RepeatedShare(Stages stages, int threads) {
     const double needed =
         static_cast<double>(rows[i].size()) / static_cast<double>(stages[i]->rows().out_count);
     total += stages[i]->traits().flops;
-    repeated += (needed - last / count) * stages[i]->traits().flops * (threads - 1);
+    repeated += (needed - last / count) * stages[i]->traits().flops * (cpu.cores - 1);
   }
   return repeated / total;
 }
 
-bool IsWorthChaining(Stages stages, int threads) {
+bool IsWorthChaining(Stages stages, const Cpu& cpu) {
   if (stages.size() > kMostStages) return false;
-  const int64_t cache = GetCacheSizes().l2;
+  const int64_t cache = cpu.l2;
   int64_t weights = stages.front()->rows().weight_bytes;
   for (size_t i = 1; i < stages.size(); ++i) {
     const RowKernel::Rows& from = stages[i - 1]->rows();
@@ -197,19 +198,19 @@ bool IsWorthChaining(Stages stages, int threads) {
       return false;
     }
     // A small tensor stays in the cache anyway, but between steps it may have to change cores.
-    const bool small =
-        from.out_count * from.out_size * int64_t{sizeof(float)} < cache * (threads > 1 ? 1 : 2) / 5;
+    const bool small = from.out_count * from.out_size * int64_t{sizeof(float)} <
+                       cache * (cpu.cores > 1 ? 1 : 2) / 5;
     if (small && !from.converts && !to.converts) return false;
     weights += to.weight_bytes;
   }
-  return stages.back()->rows().out_count >= threads &&
-         weights + BufferBytes(stages, BandRows(stages)) <= cache * 5 / 8 &&
-         RepeatedShare(stages, threads) < 0.15;
+  return stages.back()->rows().out_count >= cpu.cores &&
+         weights + BufferBytes(stages, BandRows(stages, cpu)) <= cache * 5 / 8 &&
+         RepeatedShare(stages, cpu) < 0.15;
 }
 
 }  // namespace
 
-std::vector<Interval> ChooseChains(Stages stages, int threads) {
+std::vector<Interval> ChooseChains(Stages stages, const Cpu& cpu) {
   // For the first n stages: the most elements that need not be stored, and where the last chain
   // starts.
   std::vector<std::pair<int64_t, int64_t>> best(stages.size() + 1);
@@ -217,7 +218,7 @@ std::vector<Interval> ChooseChains(Stages stages, int threads) {
     best[end] = {best[end - 1].first, end - 1};
     int64_t saved = 0;
     for (int64_t begin = end - 2;
-         begin >= 0 && IsWorthChaining(stages.subspan(begin, end - begin), threads); --begin) {
+         begin >= 0 && IsWorthChaining(stages.subspan(begin, end - begin), cpu); --begin) {
       saved += stages[begin]->rows().out_count * stages[begin]->rows().out_size;
       best[end] = std::max(best[end], {best[begin].first + saved, begin});
     }
@@ -229,8 +230,8 @@ std::vector<Interval> ChooseChains(Stages stages, int threads) {
   return chains;
 }
 
-std::unique_ptr<Kernel> MakeChain(std::vector<std::unique_ptr<RowKernel>> stages, int threads) {
-  return std::make_unique<Chain>(std::move(stages), threads);
+std::unique_ptr<Kernel> MakeChain(std::vector<std::unique_ptr<RowKernel>> stages, const Cpu& cpu) {
+  return std::make_unique<Chain>(std::move(stages), cpu);
 }
 
 }  // namespace infer

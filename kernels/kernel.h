@@ -17,6 +17,8 @@ namespace infer {
 class RandomSeries;
 class WeightStore;
 
+inline constexpr Cpu kPlainCpu;
+
 // One node with static shapes, for which a back end is asked to make a kernel. The operands passed
 // the op's rule and some result has elements. Nothing here outlives the request but `store`.
 struct KernelRequest {
@@ -24,10 +26,9 @@ struct KernelRequest {
   Facts in;
   Facts out;
   WeightStore& store;
-  Isa isa = Isa::kScalar;
+  const Cpu& cpu = kPlainCpu;  // Call::seat is below its `cores`.
   bool reorder_arithmetic = true;
   bool realtime = false;
-  int threads = 1;  // Call::seat is below this. How the work is cut must not depend on it.
   RandomSeries* random = nullptr;  // If null, a Random kernel starts a series of its own.
 };
 

@@ -5,12 +5,12 @@
 
 namespace infer {
 
-// Our own SIMD kernels, for `request.isa`. They keep NaN and infinity as NumPy would, apart from
+// Our own SIMD kernels, for `request.cpu`. They keep NaN and infinity as NumPy would, apart from
 // those that `reorder_arithmetic` allows.
 MadeKernel MakeNativeKernel(const KernelRequest& request);
 
 // Whether an f32 Conv or MatMul by constant weights would be faster as a Bf16Linear.
-bool GainsFromBf16(const Op& op, Facts in, Isa isa, bool reorder_arithmetic);
+bool GainsFromBf16(const Op& op, Facts in, const Cpu& cpu, bool reorder_arithmetic);
 
 }  // namespace infer
 

@@ -2,20 +2,15 @@
 #define INFER_KERNELS_NATIVE_PARTITION_H_
 
 #include <cstdint>
+#include "platform/cpu.h"
 
 // How native kernels cut their work into chunks. No sum is ever split by these cuts, so they may
 // follow the thread count without changing a bit of any result. Costs are in cycles.
 
 namespace infer {
 
-// What one core gets from beyond its own caches, on server CPUs, whose figures are the lowest.
-inline constexpr double kBytesPerCycle = 5;
-
-// Two vector FMAs start in each cycle.
-constexpr double CyclesPerMultiply(int64_t lanes) { return 0.5 / static_cast<double>(lanes); }
-
 // For `units` equal pieces of work that together cost `cycles`.
-int64_t ChunksFor(double cycles, int64_t units, int threads);
+int64_t ChunksFor(double cycles, int64_t units, const Cpu& cpu);
 
 // A matrix product, whose rows may be whole lines of an image or Winograd tiles, and whose columns
 // come in groups.
@@ -36,7 +31,7 @@ struct Partition {
   int64_t chunks() const { return row_blocks * column_blocks; }
 };
 
-Partition ChoosePartition(const ProductWork& work, int threads);
+Partition ChoosePartition(const ProductWork& work, const Cpu& cpu);
 
 }  // namespace infer
 

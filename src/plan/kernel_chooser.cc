@@ -72,8 +72,8 @@ MadeKernel KernelChooser::Choose(const KernelRequest& request) {
   if (!tuned_ || !layer) return MakeKernelOn(backend_, request);
 
   const std::string key =
-      Cat(ToString(*layer), " ", NameOf(request.isa), request.reorder_arithmetic ? "" : " ordered",
-          request.realtime ? " realtime" : "");
+      Cat(ToString(*layer), " ", NameOf(request.cpu.isa),
+          request.reorder_arithmetic ? "" : " ordered", request.realtime ? " realtime" : "");
   const std::optional<Backend> known = tuned_->Find(key);
   if (!known && !tuned_->full()) return Tune(request, key);
   const bool usable = known && std::ranges::count(rivals_, *known) > 0;

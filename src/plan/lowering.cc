@@ -17,9 +17,7 @@
 namespace infer {
 namespace {
 
-// A sleeping worker takes some 50 microseconds to arrive, and waking it costs the caller too, so a
-// plan with less work than this stays on one thread. Moving an element counts as several flops.
-constexpr double kWorthWaking = 1.2e7;
+// Moving an element counts as this much work.
 constexpr double kFlopsPerElement = 8;
 
 // If the node's result is a run of its first operand's bytes, where that run starts.
@@ -96,8 +94,8 @@ class Lowering {
     INFER_ASSIGN_OR_RETURN(
         std::unique_ptr<Kernel> kernel,
         target_.chooser.Choose({node.op, in, FactList(graph_, node.outputs), *target_.store,
-                                target_.isa, target_.reorder_arithmetic, target_.realtime,
-                                target_.threads, &target_.random}));
+                                target_.cpu, target_.reorder_arithmetic, target_.realtime,
+                                &target_.random}));
     if (kernel == nullptr)
       return Unsupported("no kernel for ", node.op.name(), " giving ",
                          ToString(fact(node.outputs[0])));
@@ -180,7 +178,7 @@ class Lowering {
       if (run.size() < 2) continue;
       std::vector<const RowKernel*> stages;
       for (const int index : run) stages.push_back(RowsOf(drafts_[index]));
-      for (const Interval part : ChooseChains(stages, target_.threads)) {
+      for (const Interval part : ChooseChains(stages, target_.cpu)) {
         drafts_[run[part.end - 1]] = Chain(run.subspan(part.begin, part.size()));
       }
     }
@@ -198,7 +196,7 @@ class Lowering {
       chain.sources = MergeSources(chain.sources, draft.sources);
       stages.emplace_back(static_cast<RowKernel*>(draft.kernel.release()));
     }
-    chain.kernel = MakeChain(std::move(stages), target_.threads);
+    chain.kernel = MakeChain(std::move(stages), target_.cpu);
     return chain;
   }
 
@@ -265,7 +263,8 @@ class Lowering {
       scratch_bytes = std::max(scratch_bytes, traits.scratch_bytes);
     }
     const ArenaLayout layout = PlanArena(buffers);
-    if (static_cast<double>(layout.bytes) + static_cast<double>(scratch_bytes) * target_.threads >=
+    if (static_cast<double>(layout.bytes) +
+            static_cast<double>(scratch_bytes) * target_.cpu.cores >=
         static_cast<double>(most)) {
       return Exhausted("these shapes need ", layout.bytes, " bytes and ", scratch_bytes,
                        " more for each thread, and Limits::max_memory_bytes is ", most);
@@ -296,7 +295,7 @@ class Lowering {
       step.kernel = std::move(draft.kernel);
       plan_->steps_.push_back(std::move(step));
     }
-    plan_->parallel_ = chunked && work + weights_work_ >= kWorthWaking;
+    plan_->parallel_ = chunked && work + weights_work_ >= target_.cpu.waking_flops;
     return absl::OkStatus();
   }
 

@@ -27,7 +27,7 @@ absl::StatusOr<Graph> SpecializeFor(const Target& target, const Graph& segment,
   if (backend != Backend::kReference) MergeEqualNodes(graph);
   if (target.precision == Precision::kBf16) {
     const bool has_winograd = backend != Backend::kOneDnn;
-    UseBf16(graph, target.isa, target.reorder_arithmetic && has_winograd);
+    UseBf16(graph, target.cpu, target.reorder_arithmetic && has_winograd);
   }
   return graph;
 }

@@ -17,11 +17,10 @@ struct Target {
   KernelChooser chooser;
   WeightStore* store = nullptr;
   Limits limits;
-  Isa isa = Isa::kScalar;
+  Cpu cpu;
   bool reorder_arithmetic = true;
   bool realtime = false;
   Precision precision = Precision::kF32;
-  int threads = 1;
   uint64_t steps_made = 0;
   RandomSeries random;
 };

@@ -8,12 +8,12 @@ namespace infer {
 namespace {
 
 template <typename Product>
-bool LowerAs(const Graph& graph, Node& node, Isa isa, bool reorder_arithmetic) {
+bool LowerAs(const Graph& graph, Node& node, const Cpu& cpu, bool reorder_arithmetic) {
   if (node.op.As<Product>() == nullptr) return false;
   Product product = *node.op.As<Product>();
   const Fact& weights = graph.values[node.inputs[1]];
   if (weights.type != ElementType::kF32 || !op::QuantizedLinear::Suits(product, weights) ||
-      !GainsFromBf16(node.op, FactList(graph, node.inputs), isa, reorder_arithmetic)) {
+      !GainsFromBf16(node.op, FactList(graph, node.inputs), cpu, reorder_arithmetic)) {
     return false;
   }
   const op::Activation activation = std::exchange(product.activation, {});
@@ -23,7 +23,7 @@ bool LowerAs(const Graph& graph, Node& node, Isa isa, bool reorder_arithmetic) {
 
 }  // namespace
 
-void UseBf16(Graph& graph, Isa isa, bool reorder_arithmetic) {
+void UseBf16(Graph& graph, const Cpu& cpu, bool reorder_arithmetic) {
   // Fewer queries do not repay converting the keys and the values.
   constexpr int64_t kFewestQueries = 32;
   std::vector<int> other_uses = graph.CountUses();
@@ -34,8 +34,8 @@ void UseBf16(Graph& graph, Isa isa, bool reorder_arithmetic) {
       attention.bf16 = attention.product[attention.product.rank() - 2] >= kFewestQueries;
       node.op = attention;
     }
-    if (!LowerAs<op::Conv>(graph, node, isa, reorder_arithmetic) &&
-        !LowerAs<op::MatMul>(graph, node, isa, reorder_arithmetic))
+    if (!LowerAs<op::Conv>(graph, node, cpu, reorder_arithmetic) &&
+        !LowerAs<op::MatMul>(graph, node, cpu, reorder_arithmetic))
       continue;
     products.push_back(&node);
     for (const size_t operand : {op::QuantizedLinear::kX, op::QuantizedLinear::kResidual}) {

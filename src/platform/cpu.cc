@@ -87,33 +87,31 @@ bool CpuSupports(Isa isa) {
   return isa <= Features().best && std::ranges::count(ArchitectureIsas(), isa) > 0;
 }
 
-bool HasVnni(Isa isa) {
+Cpu Cpu::CappedAt(Isa isa) {
+  static const Cpu caches = {.l1 = CacheSize(_SC_LEVEL1_DCACHE_SIZE, Cpu().l1),
+                             .l2 = CacheSize(_SC_LEVEL2_CACHE_SIZE, Cpu().l2),
+                             .l3 = CacheSize(_SC_LEVEL3_CACHE_SIZE, Cpu().l3)};
+  Cpu cpu = caches;
+  cpu.isa = isa;
   // A CPU that is capped at AVX2 behaves as one that has no more.
-  if (isa == Isa::kAvx2) return Features().avx_vnni && !CpuSupports(Isa::kAvx512);
-  return isa == Isa::kAvx512 && Features().avx512_vnni;
+  cpu.vnni = isa == Isa::kAvx2 ? Features().avx_vnni && !CpuSupports(Isa::kAvx512)
+                               : isa == Isa::kAvx512 && Features().avx512_vnni;
+  cpu.bf16 = isa == Isa::kAvx512 && Features().avx512_bf16;
+  return cpu;
 }
 
-bool HasBf16(Isa isa) { return isa == Isa::kAvx512 && Features().avx512_bf16; }
-
-absl::StatusOr<Isa> BestIsa() {
+absl::StatusOr<Cpu> Cpu::Detect() {
   const char* variable = std::getenv("INFER_MAX_ISA");
   const std::string_view cap = variable != nullptr ? variable : "";
   Isa best = Isa::kScalar;
   std::string names;
   for (const Isa isa : ArchitectureIsas()) {
     if (CpuSupports(isa)) best = isa;
-    if (NameOf(isa) == cap) return best;
+    if (NameOf(isa) == cap) return CappedAt(best);
     names += Cat(names.empty() ? "" : ", ", NameOf(isa));
   }
-  if (cap.empty()) return best;
+  if (cap.empty()) return CappedAt(best);
   return Invalid("INFER_MAX_ISA is '", cap, "'; expected one of ", names);
-}
-
-const CacheSizes& GetCacheSizes() {
-  static const CacheSizes sizes = {CacheSize(_SC_LEVEL1_DCACHE_SIZE, 32 << 10),
-                                   CacheSize(_SC_LEVEL2_CACHE_SIZE, 512 << 10),
-                                   CacheSize(_SC_LEVEL3_CACHE_SIZE, 8 << 20)};
-  return sizes;
 }
 
 }  // namespace infer

@@ -18,20 +18,45 @@ std::string_view NameOf(Isa isa);
 std::span<const Isa> ArchitectureIsas();
 bool CpuSupports(Isa isa);
 
-// Whether kernels for `isa` may use the CPU's dot products of bytes, or of bf16.
-bool HasVnni(Isa isa);
-bool HasBf16(Isa isa);
+// All that cost rules and kernels know of the machine. A test may describe any; it can run the
+// kernels only of an instruction set that this CPU supports.
+struct Cpu {
+  Isa isa = Isa::kScalar;
+  // Dot products of bytes, and of bf16, at the width of `isa`.
+  bool vnni = false;
+  bool bf16 = false;
+  // Those that one session may use. Chunks may follow this, but no bit of a result.
+  int cores = 1;
 
-// The best that the CPU has, capped by INFER_MAX_ISA. An unknown name there is an error.
-absl::StatusOr<Isa> BestIsa();
+  // Data caches in bytes: for each core, but for the last level.
+  int64_t l1 = 32 << 10;
+  int64_t l2 = 512 << 10;
+  int64_t l3 = 8 << 20;
 
-// Data cache sizes in bytes: per core, but for the last level.
-struct CacheSizes {
-  int64_t l1;
-  int64_t l2;
-  int64_t l3;
+  double vector_fmas_per_cycle = 2;
+  double cache_bytes_per_cycle = 32;  // From the second level.
+  // What one core gets from beyond its own caches, on server CPUs, whose figures are the lowest.
+  double memory_bytes_per_cycle = 5;
+  // Handing out a step, and reading from another core what it wrote.
+  double sharing_cycles = 4000;
+  // A sleeping worker takes some 50 microseconds to arrive, and waking it costs the caller too, so
+  // a plan with less work than this stays on one thread.
+  double waking_flops = 1.2e7;
+
+  // This CPU, with the best instruction set that it has, capped by INFER_MAX_ISA. An unknown name
+  // there is an error.
+  static absl::StatusOr<Cpu> Detect();
+  // This CPU as if it had no more than `isa`.
+  static Cpu CappedAt(Isa isa);
+
+  // The f32 values in a vector.
+  constexpr int64_t lanes() const {
+    return isa == Isa::kScalar ? 1 : isa == Isa::kAvx2 ? 8 : isa == Isa::kAvx512 ? 16 : 4;
+  }
+  constexpr double cycles_per_multiply() const {
+    return 1 / (vector_fmas_per_cycle * static_cast<double>(lanes()));
+  }
 };
-const CacheSizes& GetCacheSizes();
 
 }  // namespace infer
 

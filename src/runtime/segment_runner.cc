@@ -138,7 +138,7 @@ class SegmentRunner final : public StageRunner {
     INFER_ASSIGN_OR_RETURN(entry->plan, Lower(graph, target));
     // One more line, for the vendor kernels that read a little past their inputs.
     INFER_RETURN_IF_ERROR(machine_.account.Reserve(
-        machine_.arena, entry->plan->arena_bytes(target.threads) + kBufferAlignment));
+        machine_.arena, entry->plan->arena_bytes(target.cpu.cores) + kBufferAlignment));
     for (const Fact& fact : entry->plan->outputs()) entry->output_bytes.push_back(fact.bytes());
     for (const Step& step : entry->plan->steps())
       machine_.prepared_flops += step.kernel->traits().flops;

@@ -89,11 +89,11 @@ absl::StatusOr<std::unique_ptr<Session::Impl>> Session::Impl::Create(
                    "', a file of the model");
   }
   INFER_ASSIGN_OR_RETURN(KernelChooser chooser, KernelChooser::Create(options));
-  INFER_ASSIGN_OR_RETURN(const Isa isa, BestIsa());
-  const bool has_bf16 = HasBf16(isa) && options.backend != Backend::kXnnpack &&
-                        options.backend != Backend::kReference;
+  INFER_ASSIGN_OR_RETURN(const Cpu cpu, Cpu::Detect());
+  const bool has_bf16 =
+      cpu.bf16 && options.backend != Backend::kXnnpack && options.backend != Backend::kReference;
   std::unique_ptr<Impl> impl(new Impl(
-      model, {std::move(chooser), &data.store, data.limits, isa, options.reorder_arithmetic,
+      model, {std::move(chooser), &data.store, data.limits, cpu, options.reorder_arithmetic,
               options.realtime, has_bf16 ? options.precision : Precision::kF32}));
 
   impl->follows_budget_ = options.threads == 0 && !options.realtime;
@@ -109,7 +109,7 @@ absl::StatusOr<std::unique_ptr<Session::Impl>> Session::Impl::Create(
 absl::Status Session::Impl::MakeWorkerGroup(int threads) {
   INFER_ASSIGN_OR_RETURN(machine_.workers,
                          WorkerGroup::Create(std::min(threads, kMostThreads), follows_budget_));
-  machine_.target.threads = machine_.workers->seats();
+  machine_.target.cpu.cores = machine_.workers->seats();
   return absl::OkStatus();
 }
 

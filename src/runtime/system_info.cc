@@ -25,13 +25,14 @@ SystemInfo GetSystemInfo() {
   const NoCancel no_cancel;
   const ScopedFloatMode float_mode;
   const CpuBudget budget = DetectCpuBudget();
-  const absl::StatusOr<Isa> isa = BestIsa();
+  const absl::StatusOr<Cpu> cpu = Cpu::Detect();
   return {
       .version = INFER_VERSION,
       .cpu_budget = budget.cpus,
       .cpu_budget_source = budget.source,
       .threads = static_cast<int>(std::ceil(budget.cpus)),
-      .instruction_set = isa.ok() ? std::string(NameOf(*isa)) : std::string(isa.status().message()),
+      .instruction_set =
+          cpu.ok() ? std::string(NameOf(cpu->isa)) : std::string(cpu.status().message()),
       .backends = BuiltInBackends(),
       .build_type = INFER_BUILD_TYPE,
 #ifdef __OPTIMIZE__

@@ -4,7 +4,7 @@ add_subdirectory(vendor)
 infer_add_test(kernel_test
   chain_test.cc
   kernel_check.cc
-  native/linear_test.cc
+  native/cpu_model_test.cc native/linear_test.cc
   native/map_test.cc
   native/low_precision_test.cc
   native/rows_test.cc

@@ -26,13 +26,14 @@ TEST_P(KernelTest, AChainTrustsItsKeptRowsOnlyWhenItContinues) {
   std::vector<Tensor> expected = {x};
   std::vector<std::unique_ptr<RowKernel>> stages;
   for (int stage = 0; stage < 2; ++stage) {
-    ASSERT_OK_AND_ASSIGN(std::unique_ptr<Kernel> kernel,
-                         GetParam().make({pool, {facts}, {facts}, store, GetParam().isa}));
+    ASSERT_OK_AND_ASSIGN(
+        std::unique_ptr<Kernel> kernel,
+        GetParam().make({pool, {facts}, {facts}, store, Cpu::CappedAt(GetParam().isa)}));
     ASSERT_OK_AND_ASSIGN(expected, RunGuarded(*kernel, expected, {facts}, {}));
     ASSERT_NE(dynamic_cast<RowKernel*>(kernel.get()), nullptr);
     stages.emplace_back(static_cast<RowKernel*>(kernel.release()));
   }
-  const std::unique_ptr<Kernel> chain = MakeChain(std::move(stages), 4);
+  const std::unique_ptr<Kernel> chain = MakeChain(std::move(stages), {.cores = 4});
   ASSERT_GE(chain->traits().chunks[0], 4);
 
   Buffer scratch;

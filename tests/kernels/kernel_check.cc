@@ -39,8 +39,9 @@ absl::Status Compare(const Subject& subject, const KernelCase& node, bool requir
   INFER_ASSIGN_OR_RETURN(const std::vector<Fact> results, node.op.Infer(facts.in()));
   const FactSet out(results);
   WeightStore store;
-  KernelRequest request = {node.op, facts.in(),  out.facts(),
-                           store,   subject.isa, node.reorder_arithmetic};
+  Cpu cpu = Cpu::CappedAt(subject.isa);
+  const KernelRequest request = {node.op, facts.in(), out.facts(),
+                                 store,   cpu,        node.reorder_arithmetic};
   if (!required) {
     INFER_ASSIGN_OR_RETURN(const std::unique_ptr<Kernel> kernel, subject.make(request));
     if (kernel == nullptr) return absl::OkStatus();
@@ -61,7 +62,7 @@ absl::Status Compare(const Subject& subject, const KernelCase& node, bool requir
   Tensor first;
   for (const auto& [threads, how] :
        {std::pair(1, GuardedRun{kEnd, 0, true}), {2, {kStart, 1, true}}, {16, {kEnd, 3, false}}}) {
-    request.threads = threads;
+    cpu.cores = threads;
     INFER_ASSIGN_OR_RETURN(const std::unique_ptr<Kernel> kernel, subject.make(request));
     if (kernel == nullptr) return Internal("there is no kernel");
     const std::string what = Cat(kernel->traits().name, " on ", threads, " threads: ");

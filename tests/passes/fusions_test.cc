@@ -77,7 +77,7 @@ class Fusions : public testing::Test {
     const std::vector<Fact> inputs = {Fact::Of(x_).Like()};
     WeightStore store;
     Target target = {KernelChooser::Create({}).value(), &store};
-    target.isa = isa;
+    target.cpu = Cpu::CappedAt(isa);
     target.reorder_arithmetic = false;
     target.precision = Precision::kBf16;
     const Graph graph = SpecializeFor(target, graph_, inputs).value();
@@ -139,7 +139,7 @@ TEST_F(Fusions, ADepthwiseStageHandsOnBf16) {
   const Expr second = Convolve(Convolve(first, 70, 1), 70, 3, 2, 70);
   Finish(Convolve(second, 24, 3), {5, 61, 45, 16});
   for (const Isa isa : {Isa::kScalar, Isa::kAvx512}) {
-    if (isa != Isa::kScalar && !(CpuSupports(isa) && HasBf16(isa))) continue;
+    if (isa != Isa::kScalar && !(CpuSupports(isa) && Cpu::CappedAt(isa).bf16)) continue;
     EXPECT_NE(Bf16Kernels(isa).find("depthwise > bf16 dense"), std::string::npos);
   }
 }

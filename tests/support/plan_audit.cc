@@ -288,7 +288,7 @@ absl::StatusOr<std::vector<Tensor>> AuditSegment(const Stage& stage, Target& tar
   INFER_ASSIGN_OR_RETURN(const Graph graph, SpecializeFor(target, stage.graph, facts));
   std::vector<StepValues> values;
   INFER_ASSIGN_OR_RETURN(const std::unique_ptr<Plan> plan, Lower(graph, target, &values));
-  auto outputs = AuditPlan(graph, *plan, values, target.threads, inputs, census);
+  auto outputs = AuditPlan(graph, *plan, values, target.cpu.cores, inputs, census);
   if (!outputs.ok()) return Annotate(outputs.status(), ToString(graph));
   return outputs;
 }
@@ -335,8 +335,9 @@ absl::Status AuditPlans(const Model& model, const SessionOptions& options,
                         const std::vector<Tensor>& inputs, PlanCensus& census) {
   const ModelData& data = ModelData::Of(model);
   INFER_ASSIGN_OR_RETURN(KernelChooser chooser, KernelChooser::Create(options));
-  Target target = {.chooser = std::move(chooser), .store = &data.store, .threads = options.threads};
-  INFER_ASSIGN_OR_RETURN(target.isa, BestIsa());
+  Target target = {.chooser = std::move(chooser), .store = &data.store};
+  INFER_ASSIGN_OR_RETURN(target.cpu, Cpu::Detect());
+  target.cpu.cores = options.threads;
   return AuditProgram(data.program, target, inputs, census).status();
 }
 

@@ -22,27 +22,27 @@ class AttentionHeads final : public Kernel {
  public:
   AttentionHeads(const KernelRequest& request, const lowered::StridedAttention& op)
       : op_(op),
-        bf16_(op.bf16 && simd::Bf16MicroKernelsFor(request.isa) != nullptr),
-        gemm_(bf16_ ? *simd::Bf16MicroKernelsFor(request.isa)
-                    : simd::F32MicroKernelsFor(request.isa)),
-        round_(simd::ConvertRoutineFor(request.isa)),
-        loader_(request.isa),
-        softmax_(simd::NormalizeRoutinesFor(request.isa).attention),
+        bf16_(op.bf16 && simd::Bf16MicroKernelsFor(request.cpu) != nullptr),
+        gemm_(bf16_ ? *simd::Bf16MicroKernelsFor(request.cpu)
+                    : simd::F32MicroKernelsFor(request.cpu.isa)),
+        round_(simd::ConvertRoutineFor(request.cpu.isa)),
+        loader_(request.cpu.isa),
+        softmax_(simd::NormalizeRoutinesFor(request.cpu.isa).attention),
         rank_(op.product.rank()),
         rows_(op.product[rank_ - 2]),
         depth_(op.q.shape.back()),
         keys_(op.k.shape.back()),
         width_(op.product.back()),
         heads_(Count(op.product, 0, rank_ - 2)),
-        parts_(std::min(CeilDiv(rows_, kBlockRows), CeilDiv(request.threads, heads_))),
+        parts_(std::min(CeilDiv(rows_, kBlockRows), CeilDiv(request.cpu.cores, heads_))),
         out_{op.product, op.product} {
     const Ints strides = StridesOf(request.out[0].shape);
     for (int axis = 0; axis < rank_; ++axis) out_.strides[op.perm[axis]] = strides[axis];
     const double scores = static_cast<double>(heads_ * rows_) * static_cast<double>(keys_);
     const double multiplies = scores * static_cast<double>(depth_ + width_);
     traits_ = {.name = bf16_ ? "bf16 attention" : "attention",
-               .chunks = {ChunksFor(multiplies * gemm_.cycles_per_multiply() + 2 * scores,
-                                    heads_ * parts_, request.threads)},
+               .chunks = {ChunksFor(multiplies * request.cpu.cycles_per_multiply() + 2 * scores,
+                                    heads_ * parts_, request.cpu)},
                .flops = 2 * multiplies};
     const int64_t block = std::min(rows_, kBlockRows);
     q_ = AddRegion<float>(traits_.scratch_bytes, block * depth_);

@@ -86,7 +86,7 @@ MadeKernel MakeNativeConvTranspose(const KernelRequest& request) {
   kernel->mutable_traits().absorbed = 0b10;
   kernel->mutable_traits().flops = 2 * multiplies;
   kernel->AddPhase(count, (multiplies / 2 + CostOf(request.out[0].bytes())) / CostOf(count),
-                   TransposedRows{MacroKernel(request.isa), std::move(weights), rows, width});
+                   TransposedRows{MacroKernel(request.cpu.isa), std::move(weights), rows, width});
   return kernel;
 }
 

@@ -16,37 +16,38 @@ int64_t PanelsIn(const PlainLayout& weights) { return CeilDiv(weights.columns, k
 int64_t PanelBytes(const PlainLayout& weights) {
   return weights.rows() * kGroup * int64_t{sizeof(float)};
 }
-bool StaysInCache(const PlainLayout& weights) {
-  return weights.groups * PanelsIn(weights) * PanelBytes(weights) <= GetCacheSizes().l2 / 4;
+bool StaysInCache(const PlainLayout& weights, const Cpu& cpu) {
+  return weights.groups * PanelsIn(weights) * PanelBytes(weights) <= cpu.l2 / 4;
 }
 
 // The most output pixels to take through all the weights at once.
-int64_t MostPixels(const Linear& shape) {
+int64_t MostPixels(const Linear& shape, const Cpu& cpu) {
   const int64_t most =
-      MacroKernel::MostRows(std::min(shape.weights.rows(), MacroKernel::kMostDepth));
+      MacroKernel::MostRows(std::min(shape.weights.rows(), MacroKernel::kMostDepth), cpu);
   // Cached weights need no amortising, so the activations can stream in small blocks.
   constexpr int64_t kStreamedPixels = 192;
-  return StaysInCache(shape.weights) ? std::min(most, kStreamedPixels) : most;
+  return StaysInCache(shape.weights, cpu) ? std::min(most, kStreamedPixels) : most;
 }
 
-int64_t MostBandRows(const Linear& shape) {
-  return std::clamp<int64_t>(MostPixels(shape) / shape.width.out, 1, shape.out_rows());
+int64_t MostBandRows(const Linear& shape, const Cpu& cpu) {
+  return std::clamp<int64_t>(MostPixels(shape, cpu) / shape.width.out, 1, shape.out_rows());
 }
 
-ProductWork WorkOf(const Linear& shape, const MacroKernel& gemm) {
+ProductWork WorkOf(const Linear& shape, const MacroKernel& gemm, const Cpu& cpu) {
   const auto width = static_cast<double>(shape.width.out);
   const PlainLayout& weights = shape.weights;
   // Fetching overlaps with computing, so only half of it is counted.
   return {
       .rows = shape.out_rows(),
-      .most_rows = MostBandRows(shape),
+      .most_rows = MostBandRows(shape, cpu),
       .groups = weights.groups * PanelsIn(weights),
       .tile_groups = gemm.micro_kernels().tile_groups,
-      .cycles = width * static_cast<double>(weights.rows() * kGroup) * gemm.cycles_per_multiply(),
-      .row_cycles =
-          width * static_cast<double>(shape.in_channels() * sizeof(float)) / (2 * kBytesPerCycle),
+      .cycles = width * static_cast<double>(weights.rows() * kGroup) * cpu.cycles_per_multiply(),
+      .row_cycles = width * static_cast<double>(shape.in_channels() * sizeof(float)) /
+                    (2 * cpu.memory_bytes_per_cycle),
       .group_cycles = static_cast<double>(PanelBytes(weights)) /
-                      (StaysInCache(weights) ? 32 : 2 * kBytesPerCycle)};
+                      (StaysInCache(weights, cpu) ? cpu.cache_bytes_per_cycle
+                                                  : 2 * cpu.memory_bytes_per_cycle)};
 }
 
 }  // namespace
@@ -73,13 +74,13 @@ std::vector<DirectConv::DepthBlock> DirectConv::SplitDepth(int64_t segments, int
 DirectConv::DirectConv(const KernelRequest& request, const Linear& shape,
                        std::shared_ptr<const PanelMatrix> weights, const MacroKernel& gemm)
     : LinearKernel(request, shape, shape.is_pointwise() ? "dense" : "conv"),
-      most_rows_(MostBandRows(shape)),
-      most_pixels_(MostPixels(shape)),
+      most_rows_(MostBandRows(shape, request.cpu)),
+      most_pixels_(MostPixels(shape, request.cpu)),
       most_panels_(AllPanels()),
       weights_(std::move(weights)),
       gemm_(gemm),
-      partition_(ChoosePartition(WorkOf(shape, gemm), request.threads)),
-      streams_(!StaysInCache(shape.weights)),
+      partition_(ChoosePartition(WorkOf(shape, gemm, request.cpu), request.cpu)),
+      streams_(!StaysInCache(shape.weights, request.cpu)),
       patches_(shape, most_rows_),
       blocks_(SplitDepth(std::ssize(patches_.segments()), patches_.segment_depth())) {
   traits_.chunks = {partition_.chunks()};
@@ -89,15 +90,15 @@ DirectConv::DirectConv(const KernelRequest& request, const Linear& shape,
   if (weights_ == nullptr) {
     traits_.workspace_bytes = AllPanels() * PanelBytes(shape.weights);
     traits_.chunks = {
-        ChunksFor(static_cast<double>(traits_.workspace_bytes) / 4, AllPanels(), request.threads),
+        ChunksFor(static_cast<double>(traits_.workspace_bytes) / 4, AllPanels(), request.cpu),
         partition_.chunks()};
     rows_.out_count = 0;
   }
 }
 
-bool DirectConv::Takes(const Linear& shape) {
+bool DirectConv::Takes(const Linear& shape, const Cpu& cpu) {
   constexpr double kMostScratch = 1 << 30;
-  return Patches::ScratchBytes(shape, MostBandRows(shape)) <= kMostScratch;
+  return Patches::ScratchBytes(shape, MostBandRows(shape, cpu)) <= kMostScratch;
 }
 
 absl::Status DirectConv::Run(const Call& call, int phase, int64_t chunk) {
@@ -224,12 +225,13 @@ void DirectConv::Produce(const Call& call, const Band& band, const Corner& corne
 }
 
 MadeKernel MakeDirectConv(const KernelRequest& request, const Linear& shape) {
-  if (!DirectConv::Takes(shape)) return nullptr;
+  if (!DirectConv::Takes(shape, request.cpu)) return nullptr;
   std::shared_ptr<const PanelMatrix> weights;
   if (request.in[1].is_constant()) {
     INFER_ASSIGN_OR_RETURN(weights, PanelsOf(request, shape.weights));
   }
-  return std::make_unique<DirectConv>(request, shape, std::move(weights), MacroKernel(request.isa));
+  return std::make_unique<DirectConv>(request, shape, std::move(weights),
+                                      MacroKernel(request.cpu.isa));
 }
 
 }  // namespace infer

@@ -19,7 +19,7 @@ class DirectConv : public LinearKernel {
              std::shared_ptr<const PanelMatrix> weights, const MacroKernel& gemm);
 
   // False for a window that is nearly all padding or holes, which is left to the reference kernel.
-  static bool Takes(const Linear& shape);
+  static bool Takes(const Linear& shape, const Cpu& cpu);
 
   absl::Status Run(const Call& call, int phase, int64_t chunk) override;
   void ComputeRows(const Call& call, const Band& band) const override;

@@ -38,16 +38,16 @@ class Depthwise final : public LinearKernel {
             std::shared_ptr<const Tensor> weights)
       : LinearKernel(request, shape, "depthwise"),
         weights_(std::move(weights)),
-        routine_(simd::DepthwiseRoutineFor(request.isa, shape.width)) {
+        routine_(simd::DepthwiseRoutineFor(request.cpu.isa, shape.width)) {
     if (!request.in.has(Epilogue::kResidual))
-      pair_ = simd::DepthwisePairRoutineFor(request.isa, shape.height, shape.width);
+      pair_ = simd::DepthwisePairRoutineFor(request.cpu.isa, shape.height, shape.width);
     if (pair_ != nullptr) rows_.efficient_count = 2;
-    traits_.chunks = {ChunksFor(shape.multiplies() / 8, shape.out_rows(), request.threads)};
+    traits_.chunks = {ChunksFor(shape.multiplies() / 8, shape.out_rows(), request.cpu)};
     // The products around a layer with so few pixels share their columns between the threads. Doing
     // the same keeps each channel on its core.
     by_channels_ =
-        traits_.chunks[0] > 1 && shape.pixels() <= 64 && Groups() >= 4 * int64_t{request.threads};
-    if (by_channels_) traits_.chunks = {request.threads};
+        traits_.chunks[0] > 1 && shape.pixels() <= 64 && Groups() >= 4 * int64_t{request.cpu.cores};
+    if (by_channels_) traits_.chunks = {request.cpu.cores};
     rows_.reads_ring = true;
   }
 
@@ -125,7 +125,7 @@ class PoolRows final : public RowKernel {
  public:
   PoolRows(const KernelRequest& request, op::PoolKind kind, const op::WindowAxis& height,
            const op::WindowAxis& width)
-      : kind_(kind), height_(height), routine_(simd::PoolRoutineFor(request.isa, kind)) {
+      : kind_(kind), height_(height), routine_(simd::PoolRoutineFor(request.cpu.isa, kind)) {
     const int64_t channels = request.in[0].shape.back();
     sliding_ = {.width = width, .channels = channels, .out_pitch = channels};
     rows_ = {.in_count = request.in[0].count() / (width.in * channels),
@@ -136,7 +136,7 @@ class PoolRows final : public RowKernel {
     const double flops = static_cast<double>(request.out[0].count()) *
                          static_cast<double>(height.size) * static_cast<double>(width.size);
     traits_ = {.name = kind == op::PoolKind::kMax ? "max pool" : "average pool",
-               .chunks = {ChunksFor(flops / 8, rows_.out_count, request.threads)},
+               .chunks = {ChunksFor(flops / 8, rows_.out_count, request.cpu)},
                .flops = flops};
   }
 

@@ -86,8 +86,8 @@ class Winograd : public LinearKernel {
         block_columns_(std::min(kPassChannels, RoundUp(shape.out_channels(), kGroup))),
         sums_stride_(Staggered(plan.points() * block_columns_)),
         weights_(std::move(weights)),
-        gemm_(request.isa) {
-    const int64_t cache = GetCacheSizes().l2;
+        gemm_(request.cpu.isa) {
+    const int64_t cache = request.cpu.l2;
     const auto weight_bytes = static_cast<int64_t>(weights_->bytes());
     const int64_t inputs =
         plan.points() * plan.height.phases * shape.width.stride * shape.in_channels();
@@ -104,10 +104,12 @@ class Winograd : public LinearKernel {
          .most_rows = most_tiles_,
          .groups = weights_->panels(),
          .tile_groups = gemm_.micro_kernels().tile_groups,
-         .cycles = panel * gemm_.cycles_per_multiply(),
-         .row_cycles = static_cast<double>(inputs) * 12 * gemm_.cycles_per_multiply(),
-         .group_cycles = panel * sizeof(float) / (streams_ ? 2 * kBytesPerCycle : 32)},
-        request.threads);
+         .cycles = panel * request.cpu.cycles_per_multiply(),
+         .row_cycles = static_cast<double>(inputs) * 12 * request.cpu.cycles_per_multiply(),
+         .group_cycles = panel * sizeof(float) /
+                         (streams_ ? 2 * request.cpu.memory_bytes_per_cycle
+                                   : request.cpu.cache_bytes_per_cycle)},
+        request.cpu);
     traits_.chunks = {partition_.chunks()};
     rows_.aligns = true;
     rows_.weight_bytes = weight_bytes + most_tiles_ * tile_bytes;
@@ -208,9 +210,9 @@ class TileWinograd final : public Winograd {
   TileWinograd(const KernelRequest& request, const Linear& shape, const WinogradPlan& plan,
                std::shared_ptr<const PanelMatrix> weights)
       : Winograd(request, shape, plan, std::move(weights)),
-        along_(simd::WinogradRoutinesFor(request.isa, plan.width.points)),
+        along_(simd::WinogradRoutinesFor(request.cpu.isa, plan.width.points)),
         down_(plan.height.transformed()
-                  ? &simd::WinogradRoutinesFor(request.isa, plan.height.points)
+                  ? &simd::WinogradRoutinesFor(request.cpu.isa, plan.height.points)
                   : nullptr),
         point_size_(RoundUp(shape.in_channels(), 16)),
         tile_size_(Staggered(plan.points() * point_size_)) {
@@ -290,7 +292,7 @@ class RowWinograd final : public Winograd {
   RowWinograd(const KernelRequest& request, const Linear& shape, const WinogradPlan& plan,
               std::shared_ptr<const PanelMatrix> weights)
       : Winograd(request, shape, plan, std::move(weights)),
-        down_(simd::WinogradRoutinesFor(request.isa, plan.height.points)) {
+        down_(simd::WinogradRoutinesFor(request.cpu.isa, plan.height.points)) {
     const int64_t most_runs = CeilDiv(most_tiles_ - 1, tile_columns_) + 1;
     line_size_ = Staggered((most_tiles_ * shape.width.stride + most_runs * shape.width.size) *
                            shape.in_channels());

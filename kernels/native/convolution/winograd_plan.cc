@@ -37,15 +37,16 @@ bool IsAccurate(const WinogradPlan& plan) {
 }
 
 // Weights arrive while the multiplications go on, so the longer of the two sets the pace.
-double ProductCycles(const Linear& shape, int64_t rows, int64_t depth, int64_t lanes) {
+double ProductCycles(const Linear& shape, int64_t rows, int64_t depth, const Cpu& cpu) {
   const auto weights = static_cast<double>(depth * RoundUp(shape.out_channels(), simd::kGroup));
-  const double computing = static_cast<double>(rows) * weights * CyclesPerMultiply(lanes);
-  const double fetching = weights * sizeof(float) / kBytesPerCycle;
+  const double computing = static_cast<double>(rows) * weights * cpu.cycles_per_multiply();
+  const double fetching = weights * sizeof(float) / cpu.memory_bytes_per_cycle;
   return std::cbrt(computing * computing * computing + fetching * fetching * fetching) +
          fetching / 8;
 }
 
-double PlanCycles(const Linear& shape, const WinogradPlan& plan, int64_t lanes) {
+double PlanCycles(const Linear& shape, const WinogradPlan& plan, const Cpu& cpu) {
+  const int64_t lanes = cpu.lanes();
   const bool two_passes = plan.height.transformed() && plan.width.transformed();
   const int64_t inputs = shape.in_channels() * plan.height.phases * shape.width.stride;
   const double vectors = static_cast<double>(plan.Tiles(shape) * plan.points()) *
@@ -53,7 +54,7 @@ double PlanCycles(const Linear& shape, const WinogradPlan& plan, int64_t lanes) 
                          static_cast<double>(lanes);
   // Each vector of each point goes to the second-level cache and back.
   const double cycles_per_vector = (two_passes ? 3.0 : 1.5) + static_cast<double>(lanes) / 4;
-  return ProductCycles(shape, plan.Tiles(shape), plan.points() * plan.Depth(shape), lanes) +
+  return ProductCycles(shape, plan.Tiles(shape), plan.points() * plan.Depth(shape), cpu) +
          vectors * cycles_per_vector;
 }
 
@@ -96,7 +97,7 @@ absl::StatusOr<PanelMatrix> TransformWeights(const KernelRequest& request, const
   const int64_t taps = shape.height.size * width_taps;
   const int64_t line = panels->panel_size() / taps;
   for (int64_t i = 0; i < form.panels(); ++i) {
-    MacroKernel(request.isa)
+    MacroKernel(request.cpu.isa)
         .Run({.rows = std::ssize(coefficients) / taps,
               .columns = line,
               .depth = taps,
@@ -135,14 +136,14 @@ std::vector<WinogradPlan> WinogradPlansFor(const Linear& shape) {
   return plans;
 }
 
-std::optional<WinogradPlan> ChooseWinogradPlan(const Linear& shape, int64_t lanes) {
+std::optional<WinogradPlan> ChooseWinogradPlan(const Linear& shape, const Cpu& cpu) {
   // Below this, the steps between the products cost more than the model allows for.
   constexpr double kFewestMultiplies = 2e6;
   std::optional<WinogradPlan> best;
   if (shape.multiplies() < kFewestMultiplies) return best;
   double least = 0.92;
   for (const WinogradPlan& plan : WinogradPlansFor(shape)) {
-    if (const double cost = CostOverDirect(shape, plan, lanes); cost < least) {
+    if (const double cost = CostOverDirect(shape, plan, cpu); cost < least) {
       best = plan;
       least = cost;
     }
@@ -150,23 +151,22 @@ std::optional<WinogradPlan> ChooseWinogradPlan(const Linear& shape, int64_t lane
   return best;
 }
 
-double CostOverDirect(const Linear& shape, const WinogradPlan& plan, int64_t lanes) {
-  return PlanCycles(shape, plan, lanes) /
-         ProductCycles(shape, shape.pixels(), shape.weights.rows(), lanes);
+double CostOverDirect(const Linear& shape, const WinogradPlan& plan, const Cpu& cpu) {
+  return PlanCycles(shape, plan, cpu) /
+         ProductCycles(shape, shape.pixels(), shape.weights.rows(), cpu);
 }
 
 absl::StatusOr<std::shared_ptr<const PanelMatrix>> WinogradWeights(const KernelRequest& request,
                                                                    const Linear& shape,
                                                                    const WinogradPlan& plan) {
-  return request.store.Form<PanelMatrix>(request.in[1],
-                                         Cat(plan.Name(), plan.height.phases, NameOf(request.isa)),
-                                         [&] { return TransformWeights(request, shape, plan); });
+  return request.store.Form<PanelMatrix>(
+      request.in[1], Cat(plan.Name(), plan.height.phases, NameOf(request.cpu.isa)),
+      [&] { return TransformWeights(request, shape, plan); });
 }
 
 MadeKernel MakeBestWinograd(const KernelRequest& request, const Linear& shape) {
   if (!request.reorder_arithmetic || !request.in[1].is_constant()) return nullptr;
-  const std::optional<WinogradPlan> plan =
-      ChooseWinogradPlan(shape, simd::F32MicroKernelsFor(request.isa).lanes);
+  const std::optional<WinogradPlan> plan = ChooseWinogradPlan(shape, request.cpu);
   if (!plan) return nullptr;
   return MakeWinograd(request, shape, *plan);
 }

@@ -48,10 +48,10 @@ std::vector<WinogradPlan> WinogradPlansFor(const Linear& shape);
 
 // The plan that a model of the CPU finds fastest, if it clearly beats the direct product. A larger
 // tile saves more multiplications but has larger weights, which may have to come from memory.
-std::optional<WinogradPlan> ChooseWinogradPlan(const Linear& shape, int64_t lanes);
+std::optional<WinogradPlan> ChooseWinogradPlan(const Linear& shape, const Cpu& cpu);
 
 // That model's time for the plan, over its time for the direct product.
-double CostOverDirect(const Linear& shape, const WinogradPlan& plan, int64_t lanes);
+double CostOverDirect(const Linear& shape, const WinogradPlan& plan, const Cpu& cpu);
 
 // The request's constant weights at each point: a matrix of points() * Depth() rows.
 absl::StatusOr<std::shared_ptr<const PanelMatrix>> WinogradWeights(const KernelRequest& request,

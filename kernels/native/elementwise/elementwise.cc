@@ -23,7 +23,7 @@ class UnaryMap final : public Kernel {
       : function_(function), routine_(routine), count_(request.in[0].count()) {
     const auto flops = static_cast<double>(count_);
     traits_ = {.name = std::string(NameOf(function.kind)),
-               .chunks = {ChunksFor(flops / 2, CeilDiv(count_, kLine), request.threads)},
+               .chunks = {ChunksFor(flops / 2, CeilDiv(count_, kLine), request.cpu)},
                .flops = flops,
                .in_place = 1};
   }
@@ -61,7 +61,7 @@ class BinaryMap final : public Kernel {
     const auto flops = static_cast<double>(Count(shape));
     traits_ = {.name = std::string(NameOf(kind)),
                .chunks = {ChunksFor(flops / 2, rows_ > 1 ? rows_ : CeilDiv(axes_[0].size, kLine),
-                                    request.threads)},
+                                    request.cpu)},
                .flops = flops,
                .in_place = 0b11};
   }
@@ -110,7 +110,7 @@ class BinaryMap final : public Kernel {
 MadeKernel MakeNativeUnary(const KernelRequest& request) {
   const auto* unary = request.op.As<op::Unary>();
   const simd::UnaryRoutine routine =
-      unary != nullptr ? simd::UnaryRoutineFor(request.isa, unary->function.kind) : nullptr;
+      unary != nullptr ? simd::UnaryRoutineFor(request.cpu.isa, unary->function.kind) : nullptr;
   if (routine == nullptr) return nullptr;
   return std::make_unique<UnaryMap>(request, unary->function, routine);
 }
@@ -118,7 +118,7 @@ MadeKernel MakeNativeUnary(const KernelRequest& request) {
 MadeKernel MakeNativeBinary(const KernelRequest& request) {
   const auto* binary = request.op.As<op::Binary>();
   const simd::BinaryRoutine routine =
-      binary != nullptr ? simd::BinaryRoutineFor(request.isa, binary->kind) : nullptr;
+      binary != nullptr ? simd::BinaryRoutineFor(request.cpu.isa, binary->kind) : nullptr;
   if (routine == nullptr) return nullptr;
   return std::make_unique<BinaryMap>(request, binary->kind, routine);
 }

@@ -43,8 +43,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace infer::simd {
 
-const MicroKernels* Bf16MicroKernelsFor(Isa isa) {
-  return isa == Isa::kScalar || HasBf16(isa) ? *INFER_FOR_ISA(isa, kBf16MicroKernels) : nullptr;
+const MicroKernels* Bf16MicroKernelsFor(const Cpu& cpu) {
+  return cpu.isa == Isa::kScalar || cpu.bf16 ? *INFER_FOR_ISA(cpu.isa, kBf16MicroKernels) : nullptr;
 }
 
 }  // namespace infer::simd

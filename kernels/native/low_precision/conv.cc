@@ -171,13 +171,13 @@ class LowPrecisionConv final : public DirectConv {
 
 MadeKernel MakeNativeLowPrecision(const KernelRequest& request) {
   const op::QuantizedLinear op = *lowered::LowPrecisionLinear(request.op);
-  std::optional<Linear> plain = Linear::Of(OpOf(op.product), request.in, request.isa);
+  std::optional<Linear> plain = Linear::Of(OpOf(op.product), request.in, request.cpu.isa);
   if (!plain || !op::QuantizedLinear::Suits(op.product, request.in[1]) ||
-      !Epilogue::Supports(request.isa, op.activation))
+      !Epilogue::Supports(request.cpu.isa, op.activation))
     return nullptr;
   plain->activation = op.activation;
   if (request.in[1].type == ElementType::kF32
-          ? simd::Bf16MicroKernelsFor(request.isa) == nullptr
+          ? simd::Bf16MicroKernelsFor(request.cpu) == nullptr
           : !request.in[op::QuantizedLinear::kWeightZeros].value) {
     return nullptr;
   }
@@ -185,26 +185,26 @@ MadeKernel MakeNativeLowPrecision(const KernelRequest& request) {
                          InterleavedWeightsOf(request, plain->weights));
   Linear dwords = *plain;
   dwords.weights = weights->panels.layout();
-  if (!DirectConv::Takes(dwords)) return nullptr;
-  const simd::MicroKernels* tiles =
-      weights->interleaving == Interleaving::kBf16x2   ? simd::Bf16MicroKernelsFor(request.isa)
-      : weights->interleaving == Interleaving::kInt8x4 ? simd::Int8MicroKernelsFor(request.isa)
-                                                       : &simd::Int16MicroKernelsFor(request.isa);
+  if (!DirectConv::Takes(dwords, request.cpu)) return nullptr;
+  const simd::MicroKernels* tiles = weights->interleaving == Interleaving::kBf16x2
+                                        ? simd::Bf16MicroKernelsFor(request.cpu)
+                                    : weights->interleaving == Interleaving::kInt8x4
+                                        ? simd::Int8MicroKernelsFor(request.cpu)
+                                        : &simd::Int16MicroKernelsFor(request.cpu.isa);
   return std::make_unique<LowPrecisionConv>(request, *plain, dwords, weights, *tiles);
 }
 
-bool GainsFromBf16(const Op& op, Facts in, Isa isa, bool reorder_arithmetic) {
+bool GainsFromBf16(const Op& op, Facts in, const Cpu& cpu, bool reorder_arithmetic) {
   // The instruction halves the time of the products. The rest allows for the conversions, which a
   // short sum or a result with few columns does not repay.
   constexpr double kCostOverF32 = 0.5;
-  const std::optional<Linear> shape = Linear::Of(op, in, isa);
+  const std::optional<Linear> shape = Linear::Of(op, in, cpu.isa);
   if (!shape || shape->weights.channels < 3 || shape->weights.rows() < 16 ||
       shape->weights.columns < 16)
     return false;
-  const int64_t lanes = simd::F32MicroKernelsFor(isa).lanes;
   const std::optional<WinogradPlan> plan =
-      reorder_arithmetic ? ChooseWinogradPlan(*shape, lanes) : std::nullopt;
-  return !plan || CostOverDirect(*shape, *plan, lanes) > kCostOverF32;
+      reorder_arithmetic ? ChooseWinogradPlan(*shape, cpu) : std::nullopt;
+  return !plan || CostOverDirect(*shape, *plan, cpu) > kCostOverF32;
 }
 
 }  // namespace infer

@@ -10,7 +10,7 @@ LowPrecisionInput::LowPrecisionInput(const KernelRequest& request, Interleaving 
       grid_type_(interleaving == Interleaving::kBf16x2
                      ? ElementType::kU8
                      : request.in[op::QuantizedLinear::kXZero].type),
-      convert_(simd::ConvertRoutineFor(request.isa)) {}
+      convert_(simd::ConvertRoutineFor(request.cpu.isa)) {}
 
 void LowPrecisionInput::Convert(const op::Grid& grid, const void* from, int64_t count,
                                 void* to) const {

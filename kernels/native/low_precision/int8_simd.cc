@@ -77,8 +77,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace infer::simd {
 
-const MicroKernels* Int8MicroKernelsFor(Isa isa) {
-  return isa == Isa::kScalar || HasVnni(isa) ? *INFER_FOR_ISA(isa, kInt8MicroKernels) : nullptr;
+const MicroKernels* Int8MicroKernelsFor(const Cpu& cpu) {
+  return cpu.isa == Isa::kScalar || cpu.vnni ? *INFER_FOR_ISA(cpu.isa, kInt8MicroKernels) : nullptr;
 }
 
 const MicroKernels& Int16MicroKernelsFor(Isa isa) {

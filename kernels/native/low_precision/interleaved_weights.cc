@@ -43,9 +43,9 @@ absl::StatusOr<InterleavedWeights> PackBf16(const KernelRequest& request,
   INFER_ASSIGN_OR_RETURN(const std::shared_ptr<const Tensor> plain,
                          request.store.Plain(request.in[1]));
   INFER_ASSIGN_OR_RETURN(Tensor rounded, Tensor::Allocate(ElementType::kU16, plain->shape()));
-  simd::ConvertRoutineFor(request.isa)({.columns = request.in[1].count(),
-                                        .in = {kF32, plain->data()},
-                                        .out = {kBf16, rounded.mutable_data()}});
+  simd::ConvertRoutineFor(request.cpu.isa)({.columns = request.in[1].count(),
+                                            .in = {kF32, plain->data()},
+                                            .out = {kBf16, rounded.mutable_data()}});
   const uint16_t* bits = rounded.values<uint16_t>().data();
   INFER_ASSIGN_OR_RETURN(
       PanelMatrix panels,
@@ -90,7 +90,7 @@ absl::StatusOr<std::shared_ptr<const InterleavedWeights>> InterleavedWeightsOf(
                                                   [&] { return PackBf16(request, layout); });
   }
   const Tensor& zeros = request.in[op::QuantizedLinear::kWeightZeros].value;
-  const bool has_bytes = simd::Int8MicroKernelsFor(request.isa) != nullptr;
+  const bool has_bytes = simd::Int8MicroKernelsFor(request.cpu) != nullptr;
   return request.store.Form<InterleavedWeights>(
       weights,
       Cat(name, has_bytes ? "bytes" : "shorts",

@@ -9,14 +9,14 @@
 namespace infer::simd {
 
 // Four u8 by four i8. Null without VNNI.
-const MicroKernels* Int8MicroKernelsFor(Isa isa);
+const MicroKernels* Int8MicroKernelsFor(const Cpu& cpu);
 
 // Two i16 by two i16. Unlike the instruction that multiplies bytes without VNNI, it cannot
 // saturate.
 const MicroKernels& Int16MicroKernelsFor(Isa isa);
 
 // Two bf16 by two bf16, into f32. Null without the instruction.
-const MicroKernels* Bf16MicroKernelsFor(Isa isa);
+const MicroKernels* Bf16MicroKernelsFor(const Cpu& cpu);
 
 // For Isa::kScalar all three exist, in plain arithmetic, so that any CPU can test their callers.
 

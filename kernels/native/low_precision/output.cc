@@ -11,8 +11,8 @@ LowPrecisionOutput::LowPrecisionOutput(const KernelRequest& request)
                                                                : simd::FormatOf(op_.to)),
       residual_type_(request.in.has(Epilogue::kResidual) ? request.in[Epilogue::kResidual].type
                                                          : ElementType::kF32),
-      epilogue_(request.isa, op_.activation, channels_),
-      convert_(simd::ConvertRoutineFor(request.isa)) {}
+      epilogue_(request.cpu.isa, op_.activation, channels_),
+      convert_(simd::ConvertRoutineFor(request.cpu.isa)) {}
 
 simd::Conversion LowPrecisionOutput::Begin(const Call& call, const Block& block,
                                            float x_scale) const {

@@ -12,7 +12,7 @@ class GridConversion final : public RowKernel {
   GridConversion(const KernelRequest& request, bool quantizes)
       : quantizes_(quantizes),
         type_(request.in[2].type),
-        routine_(simd::ConvertRoutineFor(request.isa)) {
+        routine_(simd::ConvertRoutineFor(request.cpu.isa)) {
     const Shape& shape = request.in[0].shape;
     size_ =
         shape.empty() ? 1 : Count(shape, shape.rank() == 4 ? 2 : shape.rank() - 1, shape.rank());
@@ -21,7 +21,7 @@ class GridConversion final : public RowKernel {
     rows_.converts = true;
     const auto flops = static_cast<double>(Count(shape));
     traits_ = {.name = quantizes ? "quantize" : "dequantize",
-               .chunks = {ChunksFor(flops / 2, count, request.threads)},
+               .chunks = {ChunksFor(flops / 2, count, request.cpu)},
                .flops = flops};
   }
 

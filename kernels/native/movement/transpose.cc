@@ -16,17 +16,16 @@ namespace {
 class BatchedTranspose final : public RowKernel {
  public:
   BatchedTranspose(const KernelRequest& request, int64_t channels, int64_t pixels)
-      : routine_(simd::TransposeRoutineFor(request.isa)), channels_(channels), pixels_(pixels) {
+      : routine_(simd::TransposeRoutineFor(request.cpu.isa)), channels_(channels), pixels_(pixels) {
     const Shape& shape = request.out[0].shape;
     const bool image = shape.rank() == 4 && shape[3] == channels && pixels % shape[2] == 0;
     width_ = image ? shape[2] : 1;
     rows_ = {.out_count = Count(shape) / (width_ * channels),
              .out_size = width_ * channels,
              .efficient_count = CeilDiv(16, width_)};
-    traits_ = {
-        .name = "transpose",
-        .chunks = {ChunksFor(static_cast<double>(Count(shape)),
-                             CeilDiv(rows_.out_count, rows_.efficient_count), request.threads)}};
+    traits_ = {.name = "transpose",
+               .chunks = {ChunksFor(static_cast<double>(Count(shape)),
+                                    CeilDiv(rows_.out_count, rows_.efficient_count), request.cpu)}};
   }
 
   void ComputeRows(const Call& /*call*/, const Band& band) const override {
@@ -59,7 +58,7 @@ MadeKernel MakeAnyTranspose(const KernelRequest& request, Ints sizes, const Ints
   auto kernel = RangeKernel::Create("transpose", Backend::kNative);
   kernel->AddPhase(
       Count(sizes), CostOf(2 * sizeof(float), rows, columns),
-      [=, routine = simd::TransposeRoutineFor(request.isa), from = StridedView(sizes, steps),
+      [=, routine = simd::TransposeRoutineFor(request.cpu.isa), from = StridedView(sizes, steps),
        to = StridedView(sizes, strides)](const Call& call, int64_t begin, int64_t end) {
         from.ForEach(begin, end - begin, [&](int64_t done, int64_t offset) {
           routine(call.in(0) + offset, steps.back(), rows, columns,

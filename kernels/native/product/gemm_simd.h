@@ -52,7 +52,6 @@ struct Product {
 };
 
 struct MicroKernels {
-  int64_t lanes;
   int64_t tile_rows;      // Of the widest tile.
   int64_t tile_groups;    // The most that `multiply` takes,
   int64_t spare_columns;  // and the columns that it takes beyond them.

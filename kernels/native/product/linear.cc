@@ -17,7 +17,7 @@ bool DoesNothing(const op::WindowAxis& axis) {
 }  // namespace
 
 std::optional<Linear> Linear::Of(const KernelRequest& request) {
-  return request.in[0].type == ElementType::kF32 ? Of(request.op, request.in, request.isa)
+  return request.in[0].type == ElementType::kF32 ? Of(request.op, request.in, request.cpu.isa)
                                                  : std::nullopt;
 }
 
@@ -68,7 +68,7 @@ absl::StatusOr<std::shared_ptr<const PanelMatrix>> PanelsOf(const KernelRequest&
 
 LinearKernel::LinearKernel(const KernelRequest& request, const Linear& shape, std::string name)
     : shape_(shape),
-      epilogue_(request.isa, shape.activation, shape.out_channels()),
+      epilogue_(request.cpu.isa, shape.activation, shape.out_channels()),
       pitch_(shape.out_channels()) {
   traits_ = {.name = std::move(name),
              .flops = 2 * shape.multiplies(),

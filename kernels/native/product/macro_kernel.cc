@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "kernels/interruption.h"
-#include "kernels/native/partition.h"
 
 namespace infer {
 namespace {
@@ -40,11 +39,9 @@ class PrefetchList {
 
 }  // namespace
 
-double MacroKernel::cycles_per_multiply() const { return CyclesPerMultiply(micro_kernels_->lanes); }
-
-int64_t MacroKernel::MostRows(int64_t depth) {
-  return std::max<int64_t>(
-      GetCacheSizes().l2 * 2 / 5 / (std::max<int64_t>(depth, 1) * int64_t{sizeof(float)}), 24);
+int64_t MacroKernel::MostRows(int64_t depth, const Cpu& cpu) {
+  return std::max<int64_t>(cpu.l2 * 2 / 5 / (std::max<int64_t>(depth, 1) * int64_t{sizeof(float)}),
+                           24);
 }
 
 void MacroKernel::Run(const simd::Product& product, const Lookahead& ahead,

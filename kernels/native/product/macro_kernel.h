@@ -29,12 +29,11 @@ class MacroKernel {
   explicit MacroKernel(const simd::MicroKernels& micro_kernels) : micro_kernels_(&micro_kernels) {}
 
   const simd::MicroKernels& micro_kernels() const { return *micro_kernels_; }
-  double cycles_per_multiply() const;
 
   // The most depth in one product. A block of its right side then takes 32 KiB for each group.
   static constexpr int64_t kMostDepth = 512;
   // The most rows of that depth, whose left side is read again for every block of columns.
-  static int64_t MostRows(int64_t depth);
+  static int64_t MostRows(int64_t depth, const Cpu& cpu);
 
   // `epilogue`, if not null, activates each block of columns as soon as it is done.
   void Run(const simd::Product& product, const Lookahead& ahead = {},

@@ -17,12 +17,12 @@ using simd::kGroup;
 class BatchedMatMul final : public Kernel {
  public:
   BatchedMatMul(const KernelRequest& request, const op::MatMul& op)
-      : gemm_(request.isa),
-        loader_(request.isa),
+      : gemm_(request.cpu.isa),
+        loader_(request.cpu.isa),
         rows_(request.out[0].dim(-2)),
         columns_(request.out[0].dim(-1)),
         depth_(request.in[0].dim(op.transpose_a ? -2 : -1)),
-        epilogue_(request.isa, op.activation, columns_),
+        epilogue_(request.cpu.isa, op.activation, columns_),
         a_{nullptr, op.transpose_a ? 1 : depth_, op.transpose_a ? rows_ : 1},
         b_{nullptr, op.transpose_b ? 1 : columns_, op.transpose_b ? depth_ : 1},
         block_depth_(CeilDiv(depth_, CeilDiv(depth_, MacroKernel::kMostDepth / 2))) {
@@ -34,19 +34,21 @@ class BatchedMatMul final : public Kernel {
     b_steps_ = BroadcastStrides(batch_of(request.in[1]), batch_);
 
     const auto depth = static_cast<double>(depth_);
-    const int64_t most_rows = std::min(rows_, MacroKernel::MostRows(2 * block_depth_));
+    const int64_t most_rows = std::min(rows_, MacroKernel::MostRows(2 * block_depth_, request.cpu));
+    Cpu share = request.cpu;  // What one matrix of the batch has.
+    share.cores = static_cast<int>(CeilDiv(share.cores, Count(batch_)));
     partition_ = ChoosePartition({.rows = rows_,
                                   .most_rows = most_rows,
                                   .groups = CeilDiv(columns_, kGroup),
                                   .tile_groups = gemm_.micro_kernels().tile_groups,
-                                  .cycles = depth * kGroup * gemm_.cycles_per_multiply(),
+                                  .cycles = depth * kGroup * request.cpu.cycles_per_multiply(),
                                   .row_cycles = depth / 2,
                                   .group_cycles = depth * kGroup / 2},
-                                 static_cast<int>(CeilDiv(request.threads, Count(batch_))));
+                                 share);
     const double multiplies = static_cast<double>(request.out[0].count()) * depth;
     traits_ = {.name = "matmul",
-               .chunks = {ChunksFor(multiplies * gemm_.cycles_per_multiply(),
-                                    Count(batch_) * partition_.chunks(), request.threads)},
+               .chunks = {ChunksFor(multiplies * request.cpu.cycles_per_multiply(),
+                                    Count(batch_) * partition_.chunks(), request.cpu)},
                .scratch_bytes = (kBlockColumns + most_rows) * block_depth_ * sizeof(float),
                .flops = 2 * multiplies,
                .in_place = Epilogue::kInPlace};
@@ -113,7 +115,7 @@ class BatchedMatMul final : public Kernel {
 MadeKernel MakeNativeMatMul(const KernelRequest& request) {
   const auto* matmul = request.op.As<op::MatMul>();
   if (matmul == nullptr || request.in[0].rank() < 2 || request.in[1].rank() < 2 ||
-      !Epilogue::Supports(request.isa, matmul->activation)) {
+      !Epilogue::Supports(request.cpu.isa, matmul->activation)) {
     return nullptr;
   }
   return std::make_unique<BatchedMatMul>(request, *matmul);

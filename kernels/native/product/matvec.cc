@@ -22,12 +22,13 @@ class MatVec final : public LinearKernel {
          std::shared_ptr<const PanelMatrix> weights)
       : LinearKernel(request, shape, "matvec"),
         weights_(std::move(weights)),
-        multiply_(simd::F32MicroKernelsFor(request.isa).multiply_row) {
+        multiply_(simd::F32MicroKernelsFor(request.cpu.isa).multiply_row) {
     // Weights that fit in the cache are read many times faster, and by whoever read them last.
     const auto bytes = static_cast<int64_t>(weights_->bytes());
     const double cycles =
-        static_cast<double>(bytes) / (bytes < GetCacheSizes().l2 ? 32 : kBytesPerCycle);
-    traits_.chunks = {ChunksFor(cycles, CeilDiv(weights_->panels(), 4), request.threads)};
+        static_cast<double>(bytes) / (bytes < request.cpu.l2 ? request.cpu.cache_bytes_per_cycle
+                                                             : request.cpu.memory_bytes_per_cycle);
+    traits_.chunks = {ChunksFor(cycles, CeilDiv(weights_->panels(), 4), request.cpu)};
   }
 
   absl::Status Run(const Call& call, int /*phase*/, int64_t chunk) override {
@@ -67,8 +68,8 @@ class SkinnyDense final : public LinearKernel {
               std::shared_ptr<const Tensor> weights)
       : LinearKernel(request, shape, "dot"),
         weights_(std::move(weights)),
-        dot_(simd::DotRoutineFor(request.isa)) {
-    traits_.chunks = {ChunksFor(shape.multiplies() / 4, shape.out_rows(), request.threads)};
+        dot_(simd::DotRoutineFor(request.cpu.isa)) {
+    traits_.chunks = {ChunksFor(shape.multiplies() / 4, shape.out_rows(), request.cpu)};
   }
 
   void ComputeRows(const Call& call, const Band& band) const override {

@@ -197,12 +197,8 @@ template <typename Arithmetic>
 class Tiling {
  public:
   static constexpr MicroKernels Routines() {
-    return {kLanes,
-            Rows(kBlockGroups * kGroupVectors),
-            kBlockGroups,
-            kWidest * kLanes - kBlockGroups * kGroup,
-            Multiply<kWidest>,
-            MultiplyRow};
+    return {Rows(kBlockGroups * kGroupVectors), kBlockGroups,
+            kWidest * kLanes - kBlockGroups * kGroup, Multiply<kWidest>, MultiplyRow};
   }
 
  private:

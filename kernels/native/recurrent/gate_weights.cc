@@ -22,7 +22,7 @@ absl::StatusOr<GateWeights> GateWeights::Pack(const KernelRequest& request, int 
   };
   INFER_ASSIGN_OR_RETURN(auto panels, request.store.Form<PanelMatrix>(
                                           weights, Cat("gates ", first, " ", count), pack));
-  return GateWeights(request.isa, std::move(panels));
+  return GateWeights(request.cpu.isa, std::move(panels));
 }
 
 GateWeights::GateWeights(Isa isa, std::shared_ptr<const PanelMatrix> panels)

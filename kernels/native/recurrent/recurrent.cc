@@ -196,7 +196,7 @@ struct NativeRecurrence {
 
 bool HasNativeCell(const KernelRequest& request, const op::Recurrent& op) {
   const auto supported = [&](const op::Activation& function) {
-    return Epilogue::Supports(request.isa, function);
+    return Epilogue::Supports(request.cpu.isa, function);
   };
   return request.in[1].is_constant() && request.in[2].is_constant() && !request.in.has(7) &&
          !op.input_forget && supported(op.f) && supported(op.g) && supported(op.h);
@@ -226,7 +226,7 @@ MadeKernel MakeNativeRecurrent(const KernelRequest& request) {
   kernel->mutable_traits().flops = CostOf(2, rows, columns, x.dim(2) + hidden);
   const auto recurrence = std::make_shared<const NativeRecurrence>(
       NativeRecurrence{.op = *op,
-                       .math = {request.isa, *op, hidden},
+                       .math = {request.cpu.isa, *op, hidden},
                        .length_type = request.in.has(4) ? request.in[4].type : x.type,
                        .steps = x.dim(0),
                        .batch = x.dim(1),

@@ -10,7 +10,7 @@ namespace infer {
 MadeKernel MakeNativeLrn(const KernelRequest& request) {
   if (request.op.As<op::Lrn>() == nullptr) return nullptr;
   const op::Lrn& op = *request.op.As<op::Lrn>();
-  const simd::LrnRoutine routine = simd::LrnRoutineFor(request.isa, op.beta);
+  const simd::LrnRoutine routine = simd::LrnRoutineFor(request.cpu.isa, op.beta);
   if (routine == nullptr) return nullptr;
   const int64_t channels = request.in[0].dim(-1);
   op::Lrn clipped = op;

@@ -18,7 +18,7 @@ class RowNormalization final : public RowKernel {
     const int64_t count = request.in[0].count();
     rows_ = {count / size, count / size, size, size};
     traits_ = {.name = name,
-               .chunks = {ChunksFor(static_cast<double>(count), rows_.out_count, request.threads)},
+               .chunks = {ChunksFor(static_cast<double>(count), rows_.out_count, request.cpu)},
                .flops = 5 * static_cast<double>(count),
                .in_place = 1};
   }
@@ -44,7 +44,7 @@ MadeKernel MakeNativeSoftmax(const KernelRequest& request) {
   if (softmax == nullptr) return nullptr;
   const int64_t size = request.in[0].dim(softmax->axis);
   if (SizeFrom(request.in[0].shape, softmax->axis) != size) return nullptr;
-  const auto normalize = [routine = simd::NormalizeRoutinesFor(request.isa).softmax, size,
+  const auto normalize = [routine = simd::NormalizeRoutinesFor(request.cpu.isa).softmax, size,
                           log = softmax->log](const Call& /*call*/, const float* in, int64_t rows,
                                               float* out) { routine(in, rows, size, log, out); };
   return std::make_unique<RowNormalization<decltype(normalize)>>(request, "softmax", size,
@@ -58,7 +58,7 @@ MadeKernel MakeNativeLayerNorm(const KernelRequest& request) {
   for (const int i : {1, 2}) {
     if (request.in.has(i) && request.in[i].count() != size) return nullptr;
   }
-  const auto normalize = [routine = simd::NormalizeRoutinesFor(request.isa).layer_norm, size,
+  const auto normalize = [routine = simd::NormalizeRoutinesFor(request.cpu.isa).layer_norm, size,
                           op = *norm](const Call& call, const float* in, int64_t rows, float* out) {
     routine(op, in, rows, size, call.in(1), call.in(2), out);
   };

@@ -38,7 +38,7 @@ class AxisReduction final : public RowKernel {
              .out_size = pieces_ > 1 ? 0 : inner};
     const auto flops = static_cast<double>(request.in[0].count());
     traits_ = {.name = Cat("reduce ", NameOf(kind)),
-               .chunks = {ChunksFor(flops / 4, rows_.out_count, request.threads)},
+               .chunks = {ChunksFor(flops / 4, rows_.out_count, request.cpu)},
                .flops = flops};
     if (pieces_ > 1) {
       traits_.chunks.push_back(1);
@@ -90,7 +90,7 @@ class AxisReduction final : public RowKernel {
 MadeKernel MakeNativeReduce(const KernelRequest& request) {
   const auto* reduce = request.op.As<op::Reduce>();
   const simd::ReduceRoutines* routines =
-      reduce != nullptr ? simd::ReduceRoutinesFor(request.isa, reduce->kind) : nullptr;
+      reduce != nullptr ? simd::ReduceRoutinesFor(request.cpu.isa, reduce->kind) : nullptr;
   if (routines == nullptr) return nullptr;
   const Shape& shape = request.in[0].shape;
   Ints axes = reduce->Resolve(request.in);

@@ -80,7 +80,7 @@ MadeKernel MakeNativeResize(const KernelRequest& request) {
   if (axes.empty()) return nullptr;
   auto kernel = RangeKernel::Create("resize", Backend::kNative);
   Shape shape = request.in[0].shape;
-  ResizePass pass = {.blend = simd::BlendRoutineFor(request.isa),
+  ResizePass pass = {.blend = simd::BlendRoutineFor(request.cpu.isa),
                      .extrapolation = op.extrapolation_value};
   for (const ResizeTaps& taps : axes) {
     const int axis = taps.axis().axis;

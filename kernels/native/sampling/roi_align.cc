@@ -93,8 +93,8 @@ MadeKernel MakeNativeRoiAlign(const KernelRequest& request) {
     return kernel->AddScratch<RoiAligner::Tap>(2 * RoiSamples::MostOnImage(op, shape[axis]));
   };
   kernel->AddPhase(result[0], CostOf(16, Count(result, 1, 4)),
-                   RoiAligner{simd::BlendRoutineFor(request.isa), RoiBoxes(op, request.in), shape,
-                              op.out_height, op.out_width, taps_along(1), taps_along(2)});
+                   RoiAligner{simd::BlendRoutineFor(request.cpu.isa), RoiBoxes(op, request.in),
+                              shape, op.out_height, op.out_width, taps_along(1), taps_along(2)});
   return kernel;
 }
 

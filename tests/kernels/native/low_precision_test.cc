@@ -58,12 +58,12 @@ KernelCase AnyProduct(Random& random, op::QuantizedLinear& linear) {
 // oneDNN's own code for int8 and bf16 starts at AVX-512.
 bool HasInt8(const Subject& subject) {
   return subject.native || (subject.backend == Backend::kOneDnn && CpuSupports(Isa::kAvx512) &&
-                            HasVnni(Isa::kAvx512));
+                            Cpu::CappedAt(Isa::kAvx512).vnni);
 }
 
 bool HasBf16(const Subject& subject) {
-  if (subject.native) return simd::Bf16MicroKernelsFor(subject.isa) != nullptr;
-  return HasInt8(subject) && infer::HasBf16(Isa::kAvx512);
+  if (subject.native) return simd::Bf16MicroKernelsFor(Cpu::CappedAt(subject.isa)) != nullptr;
+  return HasInt8(subject) && Cpu::CappedAt(Isa::kAvx512).bf16;
 }
 
 TEST_P(KernelTest, IntegerProductsAreExact) {
