@@ -3,6 +3,7 @@ infer_add_sources(kernels
   chain.cc
   copy.cc
   interruption.cc
+  kernel_home.cc
   lowered_ops.cc
   panel_matrix.cc
   range_kernel.cc

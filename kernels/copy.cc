@@ -37,8 +37,9 @@ class Copy final : public Kernel {
 
 }  // namespace
 
-std::unique_ptr<Kernel> MakeCopyKernel(int64_t rows, int64_t row_bytes, int64_t pitch_bytes) {
-  return std::make_unique<Copy>(rows, row_bytes, pitch_bytes);
+std::unique_ptr<Kernel> MakeCopyKernel(int64_t rows, int64_t row_bytes, int64_t pitch_bytes,
+                                       std::pmr::memory_resource* memory) {
+  return std::unique_ptr<Kernel>(new (memory) Copy(rows, row_bytes, pitch_bytes));
 }
 
 }  // namespace infer

@@ -4,7 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <memory_resource>
 #include <string>
+#include <utility>
 
 #include "absl/status/statusor.h"
 #include "base/sizes.h"
@@ -14,13 +16,29 @@
 
 namespace infer {
 
+class KernelHome;
 class RandomSeries;
 class WeightStore;
 
 inline constexpr Cpu kPlainCpu;
 
+// An object that lies in the memory of a KernelHome, or else on the heap, and is deleted as any
+// other.
+class KernelPart {
+ public:
+  static void* operator new(size_t bytes, std::pmr::memory_resource* memory);
+  static void* operator new(size_t bytes) {
+    return operator new(bytes, std::pmr::new_delete_resource());
+  }
+  static void operator delete(void* part);
+  static void operator delete(void* part, std::pmr::memory_resource* /*memory*/) {
+    operator delete(part);
+  }
+};
+
 // One node with static shapes, for which a back end is asked to make a kernel. The operands passed
-// the op's rule and some result has elements. Nothing here outlives the request but `store`.
+// the op's rule and some result has elements. Nothing here outlives the request but `store` and
+// `home`.
 struct KernelRequest {
   const Op& op;
   Facts in;
@@ -30,6 +48,17 @@ struct KernelRequest {
   bool reorder_arithmetic = true;
   bool realtime = false;
   RandomSeries* random = nullptr;  // If null, a Random kernel starts a series of its own.
+  // The result is the next version of the first operand, and may come to lie in the same buffer.
+  bool updates = false;
+  KernelHome* home = nullptr;  // For a step with open sizes.
+
+  // For a kernel and all that it owns.
+  std::pmr::memory_resource* memory() const;
+
+  template <typename T, typename... Arguments>
+  std::unique_ptr<T> New(Arguments&&... arguments) const {
+    return std::unique_ptr<T>(new (memory()) T(std::forward<Arguments>(arguments)...));
+  }
 };
 
 // The buffers of one call. An operand that is left out is null.
@@ -56,8 +85,9 @@ struct Call {
 inline constexpr int kMinCallInputs = 8;
 
 // A kernel belongs to one session and one set of shapes. Its constructor does all the arithmetic on
-// shapes; Run neither allocates nor locks, and touches nothing outside its operands.
-class Kernel {
+// shapes, with no allocation but from the request's memory. Run neither allocates nor locks, and
+// touches nothing outside its operands.
+class Kernel : public KernelPart {
  public:
   struct Traits {
     std::string name;
@@ -73,6 +103,9 @@ class Kernel {
     uint32_t absorbed = 0;
     // Bit i: the first result may take the place of operand i, if they have the same size.
     uint32_t in_place = 0;
+    // The first phase copies the first operand to the start of the result, and so is skipped if
+    // they are at one address.
+    bool starts_with_copy = false;
     bool allocates = false;  // Run may allocate or block after all, so `realtime` refuses it.
   };
 

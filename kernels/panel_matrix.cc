@@ -63,22 +63,27 @@ PlainLayout PlainLayout::OfFilter(const Shape& shape, int64_t groups) {
           .channel_stride = taps};
 }
 
-absl::StatusOr<PanelMatrix> PanelMatrix::Allocate(const PlainLayout& layout, int64_t width) {
+absl::StatusOr<PanelMatrix> PanelMatrix::Allocate(const PlainLayout& layout, Packing packing,
+                                                  int64_t width) {
   PanelMatrix matrix;
   matrix.layout_ = layout;
+  matrix.packing_ = packing;
   matrix.width_ = width;
+  matrix.panels_ = CeilDiv(layout.columns, width);
+  matrix.step_bytes_ = packing.StepBytes(width);
+  matrix.panel_bytes_ = packing.Bytes(layout.rows(), width);
   INFER_ASSIGN_OR_RETURN(matrix.data_, AllocateBytes(matrix.bytes()));
   return matrix;
 }
 
 absl::StatusOr<PanelMatrix> PanelMatrix::Pack(const PlainLayout& layout, const float* plain,
                                               int64_t width) {
-  INFER_ASSIGN_OR_RETURN(PanelMatrix matrix, Allocate(layout, width));
+  INFER_ASSIGN_OR_RETURN(PanelMatrix matrix, Allocate(layout, kPackedF32, width));
   matrix.finite_ = true;
   for (int64_t group = 0; group < layout.groups; ++group) {
     for (int64_t index = 0; index < matrix.panels(); ++index) {
-      PackPanel(layout, plain, group, index, width, matrix.panel(group, index));
-      matrix.finite_ &= AllFinite(matrix.panel(group, index), matrix.panel_size());
+      PackPanel(layout, plain, group, index, width, matrix.f32_panel(group, index));
+      matrix.finite_ &= AllFinite(matrix.f32_panel(group, index), layout.rows() * width);
     }
   }
   return matrix;
@@ -103,7 +108,7 @@ absl::StatusOr<PanelMatrix> PanelMatrix::PackConsuming(const PlainLayout& layout
     band.channels = std::min(band_rows, layout.channels - row);
     for (int64_t group = 0; group < layout.groups; ++group) {
       for (int64_t index = 0; index < matrix.panels(); ++index) {
-        float* const part = matrix.panel(group, index) + row * kBaseWidth;
+        float* const part = matrix.f32_panel(group, index) + row * kBaseWidth;
         discard_up_to(by_rows ? row * layout.channel_stride
                               : group * layout.group_stride +
                                     index * kBaseWidth * layout.column_stride);
@@ -130,10 +135,30 @@ void PanelMatrix::PackPanel(const PlainLayout& layout, const float* plain, int64
   });
 }
 
+std::optional<PanelMatrix> PanelMatrix::SharedWith(const PlainLayout& layout,
+                                                   const float* plain) const {
+  bool same = layout.groups == layout_.groups && layout.columns == layout_.columns &&
+              layout.rows() == layout_.rows();
+  for (int64_t i = 0; same && i < layout.groups * panels_; ++i) {
+    const float* own = f32_panel(0, i);
+    ForEachRun(layout, i / panels_, i % panels_, width_,
+               [&](int64_t at, int64_t from, int64_t count) {
+                 for (int64_t j = 0; j < count; ++j) {
+                   same &= std::bit_cast<uint32_t>(own[at + j]) ==
+                           std::bit_cast<uint32_t>(plain[from + j * layout.column_stride]);
+                 }
+               });
+  }
+  if (!same) return std::nullopt;
+  PanelMatrix shared = *this;
+  shared.layout_ = layout;
+  return shared;
+}
+
 void PanelMatrix::Unpack(float* plain) const {
   for (int64_t group = 0; group < layout_.groups; ++group) {
     for (int64_t index = 0; index < panels(); ++index) {
-      const float* source = panel(group, index);
+      const float* source = f32_panel(group, index);
       ForEachRun(layout_, group, index, width_, [&](int64_t from, int64_t to, int64_t count) {
         for (int64_t i = 0; i < count; ++i)
           plain[to + i * layout_.column_stride] = source[from + i];

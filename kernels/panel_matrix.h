@@ -1,12 +1,15 @@
 #ifndef INFER_KERNELS_PANEL_MATRIX_H_
 #define INFER_KERNELS_PANEL_MATRIX_H_
 
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "absl/status/statusor.h"
 #include "base/sizes.h"
+#include "kernels/packing.h"
 
 namespace infer {
 
@@ -30,23 +33,27 @@ struct PlainLayout {
   bool operator==(const PlainLayout&) const = default;
 };
 
-// The right side of an f32 matrix product, cut into panels of `width` columns, each stored row
-// after row and padded with zeros. This is how a model keeps its large weights: every instruction
+// The right side of a matrix product, cut into panels of `width` columns, each stored step after
+// step and padded with zeros. In f32 this is how a model keeps its large weights: every instruction
 // set's tiles read it as it is, and Unpack gives the plain form back without loss.
 class PanelMatrix {
  public:
   // One cache line. Every width is a multiple of it.
   static constexpr int64_t kBaseWidth = 16;
 
-  // Every element is left for the caller to write.
-  static absl::StatusOr<PanelMatrix> Allocate(const PlainLayout& layout,
+  // Every element is left for the caller to write. The layout's channels count steps.
+  static absl::StatusOr<PanelMatrix> Allocate(const PlainLayout& layout, Packing packing = {},
                                               int64_t width = kBaseWidth);
+
+  // These are for f32.
   static absl::StatusOr<PanelMatrix> Pack(const PlainLayout& layout, const float* plain,
                                           int64_t width = kBaseWidth);
   // The same, but it gives the memory of `plain` back as it goes, so that the two together never
   // take much more than one.
   static absl::StatusOr<PanelMatrix> PackConsuming(const PlainLayout& layout, float* plain);
   void Unpack(float* plain) const;
+  // The same panels under another layout, if packing `plain` would give them.
+  std::optional<PanelMatrix> SharedWith(const PlainLayout& layout, const float* plain) const;
 
   // Packs one panel of one group into `panel`, which holds rows * width values.
   static void PackPanel(const PlainLayout& layout, const float* plain, int64_t group, int64_t index,
@@ -54,19 +61,33 @@ class PanelMatrix {
 
   const PlainLayout& layout() const { return layout_; }
   int64_t width() const { return width_; }
-  int64_t panels() const { return CeilDiv(layout_.columns, width_); }  // In one group.
-  int64_t panel_size() const { return layout_.rows() * width_; }
-  size_t bytes() const { return layout_.groups * panels() * panel_size() * sizeof(float); }
+  int64_t panels() const { return panels_; }  // In one group.
+  const Packing& packing() const { return packing_; }
+  int64_t panel_bytes() const { return panel_bytes_; }
+  size_t bytes() const { return layout_.groups * panels() * panel_bytes_; }
   // Whether Pack met no NaN and no infinity, so that a row times zero adds nothing.
   bool finite() const { return finite_; }
 
-  float* panel(int64_t group, int64_t index) const {
-    return static_cast<float*>(data_.get()) + (group * panels() + index) * panel_size();
+  std::byte* panel(int64_t group, int64_t index) const {
+    return static_cast<std::byte*>(data_.get()) + (group * panels() + index) * panel_bytes_;
+  }
+  float* f32_panel(int64_t group, int64_t index) const {
+    assert(packing_ == kPackedF32);
+    return reinterpret_cast<float*>(panel(group, index));
+  }
+  // From that panel on. If panels are wider than kBaseWidth, it ends with that panel.
+  RightSide SideFrom(int64_t group, int64_t index) const {
+    return {panel(group, index), step_bytes_,
+            width_ == kBaseWidth ? panel_bytes_ : step_bytes_ / (width_ / kBaseWidth)};
   }
 
  private:
   PlainLayout layout_;
+  Packing packing_;
   int64_t width_ = kBaseWidth;
+  int64_t panels_ = 0;
+  int64_t step_bytes_ = 0;
+  int64_t panel_bytes_ = 0;
   bool finite_ = false;
   std::shared_ptr<void> data_;
 };

@@ -1,15 +1,25 @@
 #include "kernels/range_kernel.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace infer {
 
-std::unique_ptr<RangeKernel> RangeKernel::Create(std::string_view name, Backend backend) {
-  auto kernel = std::make_unique<RangeKernel>();
+std::unique_ptr<RangeKernel> RangeKernel::Create(const KernelRequest& request,
+                                                 std::string_view name, Backend backend) {
+  auto kernel = request.New<RangeKernel>(request.memory());
   kernel->traits_.name = name;
   kernel->traits_.backend = backend;
   kernel->traits_.chunks.clear();
   return kernel;
+}
+
+void RangeKernel::AddCopyOfOperand(size_t bytes) {
+  traits_.starts_with_copy = true;
+  AddPhase(static_cast<int64_t>(bytes), 1, [](const Call& call, int64_t begin, int64_t end) {
+    if (call.inputs[0] == call.outputs[0] || begin == end) return;
+    std::memcpy(call.out<std::byte>() + begin, call.in<std::byte>(0) + begin, end - begin);
+  });
 }
 
 void RangeKernel::Append(int64_t items, double cost, Function body) {

@@ -2,14 +2,13 @@
 #define INFER_KERNELS_RANGE_KERNEL_H_
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <string_view>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 #include "kernels/kernel.h"
+#include "kernels/kernel_function.h"
 #include "kernels/regions.h"
 
 namespace infer {
@@ -17,7 +16,8 @@ namespace infer {
 // A kernel whose phases are each a function over a range of independent items.
 class RangeKernel final : public Kernel {
  public:
-  static std::unique_ptr<RangeKernel> Create(std::string_view name,
+  explicit RangeKernel(std::pmr::memory_resource* memory) : memory_(memory) {}
+  static std::unique_ptr<RangeKernel> Create(const KernelRequest& request, std::string_view name,
                                              Backend backend = Backend::kReference);
 
   // `body(call, begin, end)` returns a Status or nothing. `cost` is the bytes that a copy would
@@ -25,14 +25,17 @@ class RangeKernel final : public Kernel {
   template <typename Body>
   void AddPhase(int64_t items, double cost, Body body) {
     if constexpr (std::is_void_v<std::invoke_result_t<Body&, const Call&, int64_t, int64_t>>) {
-      Append(items, cost, [body = std::move(body)](const Call& call, int64_t begin, int64_t end) {
+      AddPhase(items, cost, [body = std::move(body)](const Call& call, int64_t begin, int64_t end) {
         body(call, begin, end);
         return absl::OkStatus();
       });
     } else {
-      Append(items, cost, std::move(body));
+      Append(items, cost, Function(memory_, std::move(body)));
     }
   }
+
+  // As the first phase of an update: see Traits::starts_with_copy.
+  void AddCopyOfOperand(size_t bytes);
 
   template <typename T>
   Region<T> AddScratch(int64_t count) {
@@ -47,7 +50,8 @@ class RangeKernel final : public Kernel {
   absl::Status Run(const Call& call, int phase, int64_t chunk) override;
 
  private:
-  using Function = std::function<absl::Status(const Call&, int64_t, int64_t)>;
+  using Function = KernelFunction<absl::Status(const Call&, int64_t, int64_t)>;
+
   struct Phase {
     int64_t items;
     int64_t chunk_items;
@@ -56,7 +60,8 @@ class RangeKernel final : public Kernel {
 
   void Append(int64_t items, double cost, Function body);
 
-  std::vector<Phase> phases_;
+  std::pmr::memory_resource* memory_;
+  absl::InlinedVector<Phase, 2> phases_;
 };
 
 // The cost of an item that must not be cut from the others of its phase.

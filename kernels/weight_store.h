@@ -1,57 +1,89 @@
 #ifndef INFER_KERNELS_WEIGHT_STORE_H_
 #define INFER_KERNELS_WEIGHT_STORE_H_
 
+#include <cstddef>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <string>
+#include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "absl/status/statusor.h"
 #include "base/errors.h"
 #include "kernels/panel_matrix.h"
 #include "ops/fact.h"
 
 namespace infer {
 
+// Tells apart all that a form depends on, beside the weights' bytes and shape.
+struct FormKey {
+  std::string_view kind;  // A literal.
+  Ints numbers;
+  std::string_view constants;  // The bytes of other operands of the same node.
+};
+
 // A model's large weights, which its graph names by id, and the other forms of any of its constants
 // (Winograd, a vendor's layout). Sessions share a form: it is made once, and freed with the last
 // kernel that holds it. Safe for any thread once the model is loaded.
 class WeightStore {
  public:
-  // Only while the model is being loaded.
+  // Only while the model is being loaded. Tied weights are panels that share their memory.
   WeightId Add(PanelMatrix panels);
+  WeightId Add(Tensor plain);
   // Of all that was added.
   size_t bytes() const;
-  // Null for a constant that has its value.
+
+  // Null unless the weights were added in panels.
   std::shared_ptr<const PanelMatrix> Panels(const Fact& weights) const {
-    return weights.stored == WeightId::kNone ? nullptr : entries_[static_cast<int>(weights.stored)];
+    return weights.stored == WeightId::kNone ? nullptr : EntryOf(weights).panels;
   }
 
-  // The form `name` of the constant `weights`. If there is none, `make` returns a StatusOr<T>.
-  // The name must tell apart all that the result depends on beside the weights' bytes and shape.
-  template <typename T, typename Make>
-  absl::StatusOr<std::shared_ptr<const T>> Form(const Fact& weights, std::string_view name,
-                                                Make make) {
+  // A form of the constant `weights`. If there is none, `make` returns a StatusOr<T>.
+  //
+  // A form that loses nothing may come with `restore(form, plain)`, which writes the plain form's
+  // elements and owns all that it needs. Such a form takes the place of an entry that is plain.
+  template <typename T, typename Make, typename Restore = std::nullptr_t>
+  absl::StatusOr<std::shared_ptr<const T>> Form(const Fact& weights, const FormKey& key, Make make,
+                                                Restore restore = nullptr) {
     const auto make_erased = [&]() -> absl::StatusOr<Erased> {
       INFER_ASSIGN_OR_RETURN(T form, make());
       return std::make_shared<const T>(std::move(form));
     };
-    INFER_ASSIGN_OR_RETURN(const Erased form, GetErased(weights, name, make_erased));
-    return std::static_pointer_cast<const T>(form);
+    INFER_ASSIGN_OR_RETURN(const Erased erased, GetErased(weights, key, make_erased));
+    auto form = std::static_pointer_cast<const T>(erased);
+    if constexpr (!std::is_null_pointer_v<Restore>) {
+      DropPlain(weights, [form, restore](void* plain) { restore(*form, plain); });
+    }
+    return form;
   }
 
-  // The constant as the op defines it, unpacked if it is in panels.
+  // The constant as the op defines it, restored if the store has it in another form.
   absl::StatusOr<std::shared_ptr<const Tensor>> Plain(const Fact& weights);
 
  private:
   using Erased = std::shared_ptr<const void>;
-  absl::StatusOr<Erased> GetErased(const Fact& weights, std::string_view name,
-                                   absl::FunctionRef<absl::StatusOr<Erased>()> make);
+  using Restorer = std::function<void(void* plain)>;
 
-  std::vector<std::shared_ptr<const PanelMatrix>> entries_;
+  struct Entry {
+    std::shared_ptr<const PanelMatrix> panels;
+    // Under the mutex. An entry has one of the two.
+    Tensor plain;
+    Restorer restore;
+  };
+
+  const Entry& EntryOf(const Fact& weights) const {
+    return entries_[static_cast<int>(weights.stored)];
+  }
+  absl::StatusOr<Erased> GetErased(const Fact& weights, const FormKey& name,
+                                   absl::FunctionRef<absl::StatusOr<Erased>()> make);
+  void DropPlain(const Fact& weights, Restorer restore);
+
+  std::vector<Entry> entries_;
+  size_t plain_bytes_ = 0;
   std::recursive_mutex mutex_;  // One form may be made from another.
   std::map<std::pair<const void*, std::string>, std::weak_ptr<const void>> forms_;
   size_t sweep_at_ = 0;

@@ -18,6 +18,7 @@ infer_add_sources(kernels
   low_precision/interleaved_weights.cc
   low_precision/output.cc
   low_precision/quantize.cc
+  movement/gather_panels.cc
   movement/transpose.cc
   movement/transpose_simd.cc
   native.cc

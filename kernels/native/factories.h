@@ -23,6 +23,7 @@ MadeKernel MakeNativeBinary(const KernelRequest& request);
 MadeKernel MakeNativeReduce(const KernelRequest& request);
 MadeKernel MakeNativeSoftmax(const KernelRequest& request);
 MadeKernel MakeNativeLayerNorm(const KernelRequest& request);
+MadeKernel MakeNativeGather(const KernelRequest& request);
 MadeKernel MakeNativeTranspose(const KernelRequest& request);
 MadeKernel MakeNativeConvTranspose(const KernelRequest& request);
 MadeKernel MakeNativeLowPrecision(const KernelRequest& request);

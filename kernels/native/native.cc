@@ -20,10 +20,11 @@ MadeKernel MakeNativeKernel(const KernelRequest& request) {
         return kernel;
     }
   }
-  for (const auto make : {MakeNativeUnary, MakeNativeBinary, MakeNativeMatMul, MakeNativeAttention,
-                          MakeNativePool, MakeNativeReduce, MakeNativeSoftmax, MakeNativeLayerNorm,
-                          MakeNativeTranspose, MakeNativeConvTranspose, MakeNativeLrn,
-                          MakeNativeRecurrent, MakeNativeResize, MakeNativeRoiAlign}) {
+  for (const auto make :
+       {MakeNativeUnary, MakeNativeBinary, MakeNativeMatMul, MakeNativeAttention, MakeNativePool,
+        MakeNativeReduce, MakeNativeSoftmax, MakeNativeLayerNorm, MakeNativeTranspose,
+        MakeNativeConvTranspose, MakeNativeLrn, MakeNativeRecurrent, MakeNativeResize,
+        MakeNativeRoiAlign, MakeNativeGather}) {
     if (MadeKernel kernel = make(request); !kernel.ok() || *kernel != nullptr) return kernel;
   }
   return nullptr;

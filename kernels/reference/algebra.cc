@@ -68,7 +68,7 @@ void AddAccumulation(RangeKernel& kernel, const op::Accumulate& op, const Kernel
 MadeKernel Make(const op::Determinant& /*op*/, const KernelRequest& request) {
   const ElementType type = request.in[0].type;
   const int64_t size = request.in[0].dim(-1);
-  auto kernel = RangeKernel::Create("determinant");
+  auto kernel = RangeKernel::Create(request, "determinant");
   const Region<double> matrix = kernel->AddScratch<double>(size * size);
   kernel->mutable_traits().flops = CostOf(request.in[0].count(), size);
   kernel->AddPhase(request.out[0].count(), CostOf(kWideCost, size + 1, size, size),
@@ -83,7 +83,7 @@ MadeKernel Make(const op::Determinant& /*op*/, const KernelRequest& request) {
 }
 
 MadeKernel Make(const op::Accumulate& op, const KernelRequest& request) {
-  auto kernel = RangeKernel::Create("accumulate");
+  auto kernel = RangeKernel::Create(request, "accumulate");
   if (op.kind == op::Accumulation::kLogSumExp) {
     AddAccumulation(*kernel, op, request, -std::numeric_limits<double>::infinity(), LogOfSumOfExps);
   } else {

@@ -50,7 +50,7 @@ MadeKernel Make(const op::Attention& op, const KernelRequest& request) {
   const BatchOfMatrices v(in[2].shape, shape, op.transpose_v);
   const BatchOfMatrices mask(in.has(3) ? in[3].shape : Shape(), shape, false);
 
-  auto kernel = RangeKernel::Create("attention");
+  auto kernel = RangeKernel::Create(request, "attention");
   const int64_t lines = Count(shape) / width;
   kernel->mutable_traits().flops = CostOf(2, lines, keys, depth + width);
   const Region<double> scratch = kernel->AddScratch<double>(keys);

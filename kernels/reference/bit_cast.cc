@@ -10,7 +10,7 @@ namespace {
 
 MadeKernel Make(const op::BitCast& op, const KernelRequest& request) {
   const uint8_t largest = op.to == ElementType::kBool ? 1 : 255;
-  auto kernel = RangeKernel::Create("bit_cast");
+  auto kernel = RangeKernel::Create(request, "bit_cast");
   kernel->mutable_traits().in_place = 1;
   kernel->AddPhase(static_cast<int64_t>(request.in[0].bytes()), 1,
                    [=](const Call& call, int64_t begin, int64_t end) {

@@ -39,9 +39,15 @@ MadeKernel Make(const op::Conv& op, const KernelRequest& request) {
       weights.Read(call.inputs[1], (group * filters + index) * depth + first, count, values);
     };
     const int64_t pixels = request.out[0].count() / (groups * filters);
-    return ProductKernel<W>(
-        "conv", type,
-        {groups, pixels, filters, depth, /*grouped=*/true, op.activation, patch, filter});
+    return ProductKernel<W>(request, "conv",
+                            {groups,
+                             pixels,
+                             filters,
+                             depth,
+                             /*grouped=*/true,
+                             op.activation,
+                             {request.memory(), patch},
+                             {request.memory(), filter}});
   });
 }
 
@@ -54,7 +60,7 @@ MadeKernel Make(const op::ConvTranspose& op, const KernelRequest& request) {
   const int64_t taps = Count(op.window.size);
   const int64_t items = request.out[0].count() / filters;  // One group of one pixel each.
   const double flops = CostOf(2, request.in[0].count(), filters, taps);
-  auto kernel = RangeKernel::Create("conv_transpose");
+  auto kernel = RangeKernel::Create(request, "conv_transpose");
   kernel->mutable_traits().flops = flops;
   WithWrappingType(type, [&]<typename W>(W) {
     const Region<W> scratch = kernel->AddScratch<W>(channels + 2 * filters);

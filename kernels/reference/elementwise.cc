@@ -16,7 +16,7 @@ namespace {
 template <typename Body>
 MadeKernel BlockKernel(std::string_view name, const KernelRequest& request, const Body& body) {
   const Fact& result = request.out[0];
-  auto kernel = RangeKernel::Create(name);
+  auto kernel = RangeKernel::Create(request, name);
   for (int i = 0; i < request.in.size(); ++i) {
     if (request.in[i].count() == result.count() && request.in[i].bytes() == result.bytes()) {
       kernel->mutable_traits().in_place |= 1U << i;

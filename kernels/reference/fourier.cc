@@ -88,7 +88,7 @@ MadeKernel Make(const op::Fourier& op, const KernelRequest& request) {
   const auto padded =
       static_cast<int64_t>(std::has_single_bit(length) ? length : std::bit_ceil(2 * length));
 
-  auto kernel = RangeKernel::Create("fourier");
+  auto kernel = RangeKernel::Create(request, "fourier");
   const FourierPlan plan = {lines.length, padded, kernel->AddWorkspace<Complex>(padded / 2),
                             kernel->AddWorkspace<Complex>(lines.length),
                             kernel->AddWorkspace<Complex>(padded)};

@@ -92,10 +92,10 @@ Picks PickByCoordinates(Facts in, int64_t batch_dims) {
   return picks;
 }
 
-MadeKernel GatherKernel(const Picks& picks, const Fact& x) {
-  const int64_t size = ElementBytes(x);
+MadeKernel GatherKernel(const Picks& picks, const KernelRequest& request) {
+  const int64_t size = ElementBytes(request.in[0]);
   const int64_t bytes = picks.slice * size;
-  auto kernel = RangeKernel::Create("gather");
+  auto kernel = RangeKernel::Create(request, "gather");
   kernel->AddPhase(picks.bases.size(), CostOf(bytes) + kWideCost,
                    [=](const Call& call, int64_t begin, int64_t end) {
                      return picks.ForEachBlock(
@@ -134,14 +134,11 @@ void Update(op::ScatterMode mode, ElementType type, const Call& call, int64_t to
   });
 }
 
-MadeKernel ScatterKernel(const Picks& picks, op::ScatterMode mode, const Fact& x) {
-  auto kernel = RangeKernel::Create("scatter");
+MadeKernel ScatterKernel(const Picks& picks, op::ScatterMode mode, const KernelRequest& request) {
+  const Fact& x = request.in[0];
+  auto kernel = RangeKernel::Create(request, "scatter");
   kernel->mutable_traits().in_place = 1;
-  kernel->AddPhase(
-      static_cast<int64_t>(x.bytes()), 1, [](const Call& call, int64_t begin, int64_t end) {
-        if (call.inputs[0] == call.outputs[0]) return;
-        CopyBytes(call.out<std::byte>() + begin, call.in<std::byte>(0) + begin, end - begin);
-      });
+  kernel->AddCopyOfOperand(x.bytes());
   // Two indices may pick the same slice.
   kernel->AddPhase(
       picks.bases.size(), kInOrder,
@@ -157,23 +154,23 @@ MadeKernel ScatterKernel(const Picks& picks, op::ScatterMode mode, const Fact& x
 }
 
 MadeKernel Make(const op::Gather& op, const KernelRequest& request) {
-  return GatherKernel(PickSlices(request.in, op.axis), request.in[0]);
+  return GatherKernel(PickSlices(request.in, op.axis), request);
 }
 
 MadeKernel Make(const op::GatherElements& op, const KernelRequest& request) {
-  return GatherKernel(PickElements(request.in, op.axis), request.in[0]);
+  return GatherKernel(PickElements(request.in, op.axis), request);
 }
 
 MadeKernel Make(const op::GatherNd& op, const KernelRequest& request) {
-  return GatherKernel(PickByCoordinates(request.in, op.batch_dims), request.in[0]);
+  return GatherKernel(PickByCoordinates(request.in, op.batch_dims), request);
 }
 
 MadeKernel Make(const op::ScatterElements& op, const KernelRequest& request) {
-  return ScatterKernel(PickElements(request.in, op.axis), op.mode, request.in[0]);
+  return ScatterKernel(PickElements(request.in, op.axis), op.mode, request);
 }
 
 MadeKernel Make(const op::ScatterNd& op, const KernelRequest& request) {
-  return ScatterKernel(PickByCoordinates(request.in, 0), op.mode, request.in[0]);
+  return ScatterKernel(PickByCoordinates(request.in, 0), op.mode, request);
 }
 
 }  // namespace

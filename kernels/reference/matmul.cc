@@ -17,8 +17,8 @@ Shape BatchDims(const Shape& shape, int matrix_axes) {
 
 // Reads `lines` lines of `depth` terms from each matrix of an operand.
 template <typename W>
-typename Product<W>::Reader MatrixReader(int operand, const Fact& fact, const Shape& batch_dims,
-                                         int64_t lines, int64_t depth, bool depth_is_inner) {
+auto MatrixReader(int operand, const Fact& fact, const Shape& batch_dims, int64_t lines,
+                  int64_t depth, bool depth_is_inner) {
   const StridedView matrices = StridedView::Broadcast(BatchDims(fact.shape, 2), batch_dims);
   const int64_t pitch = depth_is_inner ? depth : 1;
   const int64_t step = depth_is_inner ? 1 : lines;
@@ -38,10 +38,16 @@ MadeKernel Make(const op::MatMul& op, const KernelRequest& request) {
   const Shape batch =
       BatchDims(request.out[0].shape, std::min(a.rank(), 2) + std::min(b.rank(), 2) - 2);
   return WithWrappingType(a.type, [&]<typename W>(W) {
-    return ProductKernel<W>("matmul", a.type,
-                            {Count(batch), rows, columns, depth, /*grouped=*/false, op.activation,
-                             MatrixReader<W>(0, a, batch, rows, depth, !op.transpose_a),
-                             MatrixReader<W>(1, b, batch, columns, depth, op.transpose_b)});
+    return ProductKernel<W>(
+        request, "matmul",
+        {Count(batch),
+         rows,
+         columns,
+         depth,
+         /*grouped=*/false,
+         op.activation,
+         {request.memory(), MatrixReader<W>(0, a, batch, rows, depth, !op.transpose_a)},
+         {request.memory(), MatrixReader<W>(1, b, batch, columns, depth, op.transpose_b)}});
   });
 }
 

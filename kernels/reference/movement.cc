@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <cstring>
+#include <memory_resource>
+#include <utility>
 #include <vector>
 
 #include "base/permutation.h"
@@ -16,9 +18,11 @@
 namespace infer::reference {
 namespace {
 
-MadeKernel ViewCopyKernel(std::string_view name, const Fact& x, const StridedView& view) {
+MadeKernel ViewCopyKernel(const KernelRequest& request, std::string_view name,
+                          const StridedView& view) {
+  const Fact& x = request.in[0];
   const int64_t size = ElementBytes(x);
-  auto kernel = RangeKernel::Create(name);
+  auto kernel = RangeKernel::Create(request, name);
   kernel->AddPhase(
       view.size(), CostOf(size),
       [size, source = Operand{x.type, view}](const Call& call, int64_t begin, int64_t end) {
@@ -47,8 +51,8 @@ MadeKernel Make(const op::Transpose& op, const KernelRequest& request) {
   const Fact& x = request.in[0];
   const StridedView view(request.out[0].shape, Permuted(StridesOf(x.shape), op.PermFor(x.rank())));
   const std::optional<Transposition> plan = Transposition::Of(view);
-  if (!plan) return ViewCopyKernel("transpose", x, view);
-  auto kernel = RangeKernel::Create("transpose");
+  if (!plan) return ViewCopyKernel(request, "transpose", view);
+  auto kernel = RangeKernel::Create(request, "transpose");
   WithSizedType(ElementBytes(x), [&]<typename T>(T) {
     kernel->AddPhase(plan->tiles(), CostOf(plan->tile_size(), 8),
                      [plan = *plan](const Call& call, int64_t begin, int64_t end) {
@@ -64,17 +68,17 @@ MadeKernel Make(const op::Transpose& op, const KernelRequest& request) {
 MadeKernel Make(const op::Slice& /*op*/, const KernelRequest& request) {
   Ints strides = StridesOf(request.in[0].shape);
   int64_t origin = 0;
-  const std::vector<op::SliceAxis> axes = op::Slice::Resolve(request.in);
+  const op::SliceAxes axes = op::Slice::Resolve(request.in);
   for (int i = 0; i < strides.rank(); ++i) {
     origin += axes[i].start * strides[i];
     strides[i] *= axes[i].step;
   }
-  return ViewCopyKernel("slice", request.in[0], {request.out[0].shape, strides, origin});
+  return ViewCopyKernel(request, "slice", {request.out[0].shape, strides, origin});
 }
 
 MadeKernel Make(const op::Expand& /*op*/, const KernelRequest& request) {
   const Fact& x = request.in[0];
-  return ViewCopyKernel("expand", x, StridedView::Broadcast(x.shape, request.out[0].shape));
+  return ViewCopyKernel(request, "expand", StridedView::Broadcast(x.shape, request.out[0].shape));
 }
 
 MadeKernel Make(const op::Tile& /*op*/, const KernelRequest& request) {
@@ -85,36 +89,43 @@ MadeKernel Make(const op::Tile& /*op*/, const KernelRequest& request) {
     once.insert(once.end(), {1, x.shape[i]});
     repeated.insert(repeated.end(), {request.out[0].shape[i] / x.shape[i], x.shape[i]});
   }
-  return ViewCopyKernel("tile", x, StridedView::Broadcast(once, repeated));
+  return ViewCopyKernel(request, "tile", StridedView::Broadcast(once, repeated));
 }
 
 MadeKernel Make(const op::Concat& op, const KernelRequest& request) {
   const Fact& result = request.out[0];
   const int64_t rows = Count(result.shape, 0, op::WrapAxis(op.axis, result.rank()));
-  std::vector<int64_t> starts = {0};  // Of each part, in bytes within a row.
+  std::pmr::vector<int64_t> starts(1, request.memory());  // Of each part, in bytes within a row.
+  starts.reserve(request.in.size() + 1);
   for (int i = 0; i < request.in.size(); ++i) {
     starts.push_back(starts.back() + static_cast<int64_t>(request.in[i].bytes()) / rows);
   }
-  auto kernel = RangeKernel::Create("concat");
-  kernel->AddPhase(rows * starts.back(), 1, [starts](const Call& call, int64_t begin, int64_t end) {
-    const int64_t pitch = starts.back();
-    const auto parts = static_cast<int>(starts.size()) - 1;
-    int64_t row = begin / pitch;
-    auto part =
-        static_cast<int>(std::ranges::upper_bound(starts, begin % pitch) - starts.begin()) - 1;
-    while (begin < end) {
-      const int64_t width = starts[part + 1] - starts[part];
-      const int64_t skipped = begin - row * pitch - starts[part];
-      const int64_t bytes = std::min(width - skipped, end - begin);
-      CopyBytes(call.out<std::byte>() + begin, call.in<std::byte>(part) + row * width + skipped,
-                bytes);
-      begin += bytes;
-      if (++part == parts) {
-        part = 0;
-        ++row;
-      }
-    }
-  });
+  auto kernel = RangeKernel::Create(request, "concat");
+  const int64_t kept = request.updates && rows == 1 ? starts[1] : 0;
+  if (request.updates && rows == 1) kernel->AddCopyOfOperand(kept);
+  const int64_t added = rows * starts.back() - kept;
+  kernel->AddPhase(
+      added, 1, [kept, starts = std::move(starts)](const Call& call, int64_t begin, int64_t end) {
+        begin += kept;
+        end += kept;
+        const int64_t pitch = starts.back();
+        const auto parts = static_cast<int>(starts.size()) - 1;
+        int64_t row = begin / pitch;
+        auto part =
+            static_cast<int>(std::ranges::upper_bound(starts, begin % pitch) - starts.begin()) - 1;
+        while (begin < end) {
+          const int64_t width = starts[part + 1] - starts[part];
+          const int64_t skipped = begin - row * pitch - starts[part];
+          const int64_t bytes = std::min(width - skipped, end - begin);
+          CopyBytes(call.out<std::byte>() + begin, call.in<std::byte>(part) + row * width + skipped,
+                    bytes);
+          begin += bytes;
+          if (++part == parts) {
+            part = 0;
+            ++row;
+          }
+        }
+      });
   return kernel;
 }
 
@@ -126,7 +137,7 @@ MadeKernel Make(const op::Pad& op, const KernelRequest& request) {
   };
   const Fact& x = request.in[0];
   const Ints pads = op::Pad::Resolve(request.in);
-  std::vector<Axis> axes(std::max(x.rank(), 1));
+  absl::InlinedVector<Axis, kInlineRank> axes(std::max(x.rank(), 1));
   int last = 0;
   for (int i = 0; i < x.rank(); ++i) {
     const int64_t after = pads[x.rank() + i];
@@ -136,12 +147,17 @@ MadeKernel Make(const op::Pad& op, const KernelRequest& request) {
   }
   Remap remap(x, request.out[0].shape, last);
   remap.SetStraightRun(axes[last].added, axes[last].added + axes[last].kept);
-  auto kernel = RangeKernel::Create("pad");
+  auto kernel = RangeKernel::Create(request, "pad");
+  const bool appends = request.updates && last == 0 && x.rank() > 0 && pads[0] == 0 &&
+                       pads[x.rank()] >= 0 && op.mode == op::PadMode::kConstant;
+  const int64_t kept = appends ? x.shape[0] : 0;
+  if (appends) kernel->AddCopyOfOperand(x.bytes());
   kernel->AddPhase(
-      remap.units(), CostOf(remap.unit_bytes()), [=](const Call& call, int64_t begin, int64_t end) {
+      remap.units() - kept, CostOf(remap.unit_bytes()),
+      [=](const Call& call, int64_t begin, int64_t end) {
         static constexpr std::byte kZero[sizeof(uint64_t)] = {};
         const std::byte* fill = call.inputs[2] != nullptr ? call.in<std::byte>(2) : kZero;
-        remap.Run(call.in<std::byte>(0), fill, call.out<std::byte>(), begin, end,
+        remap.Run(call.in<std::byte>(0), fill, call.out<std::byte>(), kept + begin, kept + end,
                   [&](int at, int64_t i) {
                     const int64_t index = PaddedIndex(op.mode, i - axes[at].added, axes[at].kept);
                     return index == kFill ? kFill : index + axes[at].cropped;
@@ -152,7 +168,7 @@ MadeKernel Make(const op::Pad& op, const KernelRequest& request) {
 
 MadeKernel Make(const op::Range& /*op*/, const KernelRequest& request) {
   const ElementType type = request.out[0].type;
-  auto kernel = RangeKernel::Create("range");
+  auto kernel = RangeKernel::Create(request, "range");
   WithWrappingType(type, [&]<typename W>(W) {
     W start = 0;
     W delta = 0;

@@ -17,9 +17,10 @@ namespace {
 
 // Calls `body(call, line, spare)` to change each line in place. `spare` is as long as the line.
 template <typename Body>
-MadeKernel LineKernel(std::string_view name, const Fact& x, const Lines& lines, int64_t flops_each,
-                      const Body& body) {
-  auto kernel = RangeKernel::Create(name);
+MadeKernel LineKernel(const KernelRequest& request, std::string_view name, const Lines& lines,
+                      int64_t flops_each, const Body& body) {
+  const Fact& x = request.in[0];
+  auto kernel = RangeKernel::Create(request, name);
   kernel->mutable_traits().in_place = 1;
   kernel->mutable_traits().flops = CostOf(x.count(), flops_each);
   const Region<double> scratch = kernel->AddScratch<double>(2 * lines.length);
@@ -42,7 +43,7 @@ double SumOfSquares(std::span<const double> values) {
 
 MadeKernel Make(const op::Softmax& op, const KernelRequest& request) {
   const Fact& x = request.in[0];
-  return LineKernel("softmax", x, Lines::Along(x.shape, op.axis), 4,
+  return LineKernel(request, "softmax", Lines::Along(x.shape, op.axis), 4,
                     [op](const Call& /*call*/, std::span<double> line, double* powers) {
                       const size_t top = std::ranges::max_element(line) - line.begin();
                       const double most = line[top];
@@ -69,7 +70,7 @@ MadeKernel Make(const op::LayerNorm& op, const KernelRequest& request) {
     if (!request.in.has(index)) return std::nullopt;
     return Operand::Broadcast(request.in[index], normalized);
   };
-  return LineKernel("layer_norm", x, {x.count() / length, length, 1}, 4,
+  return LineKernel(request, "layer_norm", {x.count() / length, length, 1}, 4,
                     [=, scale = optional(1), bias = optional(2)](
                         const Call& call, std::span<double> line, double* spare) {
                       const auto size = static_cast<double>(length);
@@ -93,7 +94,8 @@ MadeKernel Make(const op::LayerNorm& op, const KernelRequest& request) {
 MadeKernel Make(const op::Lrn& op, const KernelRequest& request) {
   const Fact& x = request.in[0];
   const int64_t length = x.dim(-1);
-  return LineKernel("lrn", x, Lines::Along(x.shape, -1), 4 + std::min(op.before + op.after, length),
+  return LineKernel(request, "lrn", Lines::Along(x.shape, -1),
+                    4 + std::min(op.before + op.after, length),
                     [=](const Call& /*call*/, std::span<double> line, double* divisors) {
                       for (int64_t i = 0; i < length; ++i) {
                         const int64_t begin = std::max<int64_t>(i - op.before, 0);

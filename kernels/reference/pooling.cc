@@ -69,7 +69,7 @@ MadeKernel Make(const op::Pool& op, const KernelRequest& request) {
                         ? &Pooling::Average
                         : WithWideType(x.type, []<typename W>(W) { return &Pooling::Max<W>; });
   const int64_t taps = Count(op.window.size);
-  auto kernel = RangeKernel::Create("pool");
+  auto kernel = RangeKernel::Create(request, "pool");
   kernel->mutable_traits().flops = CostOf(request.out[0].count(), taps);
   kernel->AddPhase(request.out[0].count() / pooling.channels,
                    CostOf(kWideCost, pooling.channels, taps),

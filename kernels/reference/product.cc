@@ -96,31 +96,33 @@ void FinishRow(const Product<W>& product, ElementType type, const Call& call, co
 }  // namespace
 
 template <typename W>
-MadeKernel ProductKernel(std::string_view name, ElementType type, const Product<W>& product) {
+MadeKernel ProductKernel(const KernelRequest& request, std::string_view name, Product<W> product) {
   const int64_t down = CeilDiv(product.rows, kSquare);
   const int64_t across = CeilDiv(product.columns, kSquare);
   const int64_t count = product.batches * down * across;
   const double flops = CostOf(2, product.batches, product.rows, product.columns, product.depth);
-  auto kernel = RangeKernel::Create(name);
+  auto kernel = RangeKernel::Create(request, name);
   kernel->mutable_traits().flops = flops;
   const Region<Squares<W>> scratch = kernel->AddScratch<Squares<W>>(1);
-  kernel->AddPhase(count, flops / CostOf(count), [=](const Call& call, int64_t begin, int64_t end) {
-    Squares<W>& squares = *scratch.In(call.scratch);
-    for (int64_t index = begin; index < end; ++index) {
-      const int64_t row = index / across % down * kSquare;
-      const int64_t column = index % across * kSquare;
-      const SquareAt at = {index / across / down, row, column,
-                           std::min(kSquare, product.rows - row),
-                           std::min(kSquare, product.columns - column)};
-      SumSquare(product, call, at, squares);
-      for (int64_t i = 0; i < at.rows; ++i)
-        FinishRow(product, type, call, at, row + i, squares.sums[i]);
-    }
-  });
+  kernel->AddPhase(count, flops / CostOf(count),
+                   [=, type = request.in[0].type, product = std::move(product)](
+                       const Call& call, int64_t begin, int64_t end) {
+                     Squares<W>& squares = *scratch.In(call.scratch);
+                     for (int64_t index = begin; index < end; ++index) {
+                       const int64_t row = index / across % down * kSquare;
+                       const int64_t column = index % across * kSquare;
+                       const SquareAt at = {index / across / down, row, column,
+                                            std::min(kSquare, product.rows - row),
+                                            std::min(kSquare, product.columns - column)};
+                       SumSquare(product, call, at, squares);
+                       for (int64_t i = 0; i < at.rows; ++i)
+                         FinishRow(product, type, call, at, row + i, squares.sums[i]);
+                     }
+                   });
   return kernel;
 }
 
-template MadeKernel ProductKernel(std::string_view, ElementType, const Product<double>&);
-template MadeKernel ProductKernel(std::string_view, ElementType, const Product<uint64_t>&);
+template MadeKernel ProductKernel(const KernelRequest&, std::string_view, Product<double>);
+template MadeKernel ProductKernel(const KernelRequest&, std::string_view, Product<uint64_t>);
 
 }  // namespace infer::reference

@@ -2,10 +2,10 @@
 #define INFER_KERNELS_REFERENCE_PRODUCT_H_
 
 #include <cstdint>
-#include <functional>
 #include <string_view>
 
 #include "kernels/kernel.h"
+#include "kernels/kernel_function.h"
 #include "ops/elementwise/elementwise.h"
 
 namespace infer::reference {
@@ -15,8 +15,8 @@ namespace infer::reference {
 template <typename W>
 struct Product {
   // Widens the terms [first, first + count) of one row of the left side or column of the right.
-  using Reader = std::function<void(const Call& call, int64_t batch, int64_t line, int64_t first,
-                                    int64_t count, W* values)>;
+  using Reader = KernelFunction<void(const Call& call, int64_t batch, int64_t line, int64_t first,
+                                     int64_t count, W* values)>;
 
   int64_t batches;
   int64_t rows;
@@ -29,7 +29,7 @@ struct Product {
 };
 
 template <typename W>
-MadeKernel ProductKernel(std::string_view name, ElementType type, const Product<W>& product);
+MadeKernel ProductKernel(const KernelRequest& request, std::string_view name, Product<W> product);
 
 }  // namespace infer::reference
 

@@ -102,7 +102,7 @@ struct LowPrecisionPixels {
 };
 
 MadeKernel Make(const op::Quantize& /*op*/, const KernelRequest& request) {
-  auto kernel = RangeKernel::Create("quantize");
+  auto kernel = RangeKernel::Create(request, "quantize");
   kernel->AddPhase(request.in[0].count(), kWideCost,
                    [type = request.out[0].type](const Call& call, int64_t begin, int64_t end) {
                      const op::Grid grid = op::Grid::At(type, call.inputs[1], call.inputs[2]);
@@ -117,7 +117,7 @@ MadeKernel Make(const op::Dequantize& op, const KernelRequest& request) {
   const int64_t grids = request.in[1].count();
   const int64_t run =
       grids > 1 ? Count(q.shape, (op.axis + q.rank()) % q.rank() + 1, q.rank()) : q.count();
-  auto kernel = RangeKernel::Create("dequantize");
+  auto kernel = RangeKernel::Create(request, "dequantize");
   kernel->AddPhase(
       q.count(), kWideCost, [=, type = q.type](const Call& call, int64_t begin, int64_t end) {
         ForEachBlock(begin, end, [&](int64_t first, int64_t count) {
@@ -149,7 +149,7 @@ MadeKernel Make(const op::QuantizedLinear& op, const KernelRequest& request) {
         PlainLayout::OfMatrix(request.in[1].shape, std::get<op::MatMul>(op.product).transpose_b);
   }
   const int64_t count = request.out[0].count() / request.out[0].dim(-1);
-  auto kernel = RangeKernel::Create("low-precision linear");
+  auto kernel = RangeKernel::Create(request, "rounded linear");
   kernel->mutable_traits().flops = CostOf(2, count, request.in[1].count());
   pixels.patch = kernel->AddScratch<double>(pixels.layout.rows());
   kernel->AddPhase(count, CostOf(kWideCost, request.in[1].count()), pixels);

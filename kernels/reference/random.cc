@@ -28,7 +28,7 @@ int SignificandBits(ElementType type) {
 }
 
 MadeKernel Make(const op::Random& op, const KernelRequest& request) {
-  auto kernel = RangeKernel::Create("random");
+  auto kernel = RangeKernel::Create(request, "random");
   const std::shared_ptr<std::mt19937_64> engine =
       request.random != nullptr ? request.random->Of(op) : RandomSeries().Of(op);
   kernel->AddPhase(

@@ -125,7 +125,7 @@ struct Recurrence {
 MadeKernel Make(const op::Recurrent& op, const KernelRequest& request) {
   const Fact& x = request.in[0];
   const int64_t hidden = request.in[2].dim(1);
-  auto kernel = RangeKernel::Create("recurrent");
+  auto kernel = RangeKernel::Create(request, "recurrent");
   const Recurrence recurrence = {.op = op,
                                  .type = x.type,
                                  .length_type = request.in.has(4) ? request.in[4].type : x.type,

@@ -125,7 +125,7 @@ MadeKernel Make(const op::Reduce& op, const KernelRequest& request) {
   // A chunk has enough neighbours to fill cache lines.
   const int64_t grain = std::min<int64_t>(reduction.width, 64);
   const int64_t count = request.out[0].count();
-  auto kernel = RangeKernel::Create("reduce");
+  auto kernel = RangeKernel::Create(request, "reduce");
   kernel->mutable_traits().flops = CostOf(x.count());
   kernel->AddPhase(CeilDiv(count, grain), CostOf(kWideCost, grain, Count(reduced)),
                    [=](const Call& call, int64_t begin, int64_t end) {
@@ -138,7 +138,7 @@ MadeKernel Make(const op::ArgReduce& op, const KernelRequest& request) {
   const ElementType type = request.in[0].type;
   const Lines lines = Lines::Along(request.in[0].shape, op.axis);
   const int64_t nan_key = op.nan_loses && IsFloat(type) ? LosingKey(op, type) : kNanKey;
-  auto kernel = RangeKernel::Create("arg_reduce");
+  auto kernel = RangeKernel::Create(request, "arg_reduce");
   kernel->AddPhase(lines.count, CostOf(kWideCost, lines.length),
                    [=](const Call& call, int64_t begin, int64_t end) {
                      for (int64_t line = begin; line < end; ++line) {
@@ -154,7 +154,7 @@ MadeKernel Make(const op::CumSum& op, const KernelRequest& request) {
   const Lines lines = Lines::Along(request.in[0].shape, IntegerAt(request.in[1].value, 0));
   const int64_t step = op.reverse ? -lines.step : lines.step;
   const int64_t origin = op.reverse ? (lines.length - 1) * lines.step : 0;
-  auto kernel = RangeKernel::Create("cumsum");
+  auto kernel = RangeKernel::Create(request, "cumsum");
   kernel->mutable_traits().in_place = 1;
   WithWrappingType(type, [&]<typename W>(W) {
     kernel->AddPhase(lines.count, CostOf(kWideCost, lines.length),

@@ -83,7 +83,7 @@ struct Pass {
 
 MadeKernel Make(const op::Resize& op, const KernelRequest& request) {
   INFER_ASSIGN_OR_RETURN(const std::vector<ResizeTaps> axes, ResizeTaps::Of(op, request.in));
-  auto kernel = RangeKernel::Create("resize");
+  auto kernel = RangeKernel::Create(request, "resize");
   if (op.interpolation == op::Interpolation::kNearest || axes.empty()) {
     AddNearest(*kernel, axes, op.extrapolation_value, request);
     return kernel;

@@ -121,7 +121,7 @@ MadeKernel Make(const op::RoiAlign& op, const KernelRequest& request) {
   const Fact x = request.in[0].Like();
   const RoiBoxes boxes(op, request.in);
   const int64_t bins = op.out_height * op.out_width;
-  auto kernel = RangeKernel::Create("roi_align");
+  auto kernel = RangeKernel::Create(request, "roi_align");
   kernel->AddPhase(request.out[0].dim(0), CostOf(16, kWideCost, bins, x.dim(-1)),
                    [=](const Call& call, int64_t begin, int64_t end) -> absl::Status {
                      for (int64_t index = begin; index < end; ++index) {
@@ -143,7 +143,7 @@ MadeKernel Make(const op::GridSample& op, const KernelRequest& request) {
   const int depth = x.rank() - 2;
   const int64_t points = request.out[0].count() / x.dim(-1);
   const int64_t points_each = points / x.dim(0);
-  auto kernel = RangeKernel::Create("grid_sample");
+  auto kernel = RangeKernel::Create(request, "grid_sample");
   kernel->AddPhase(
       points, CostOf(4, kWideCost, x.dim(-1) + 8),
       [=](const Call& call, int64_t begin, int64_t end) {

@@ -145,7 +145,7 @@ MadeKernel Make(const op::TopK& op, const KernelRequest& request) {
   const Lines from = Lines::Along(request.in[0].shape, op.axis);
   const Lines to = Lines::Along(request.out[0].shape, op.axis);
   const int64_t capacity = std::min(from.length, 2 * to.length + 16);
-  auto kernel = RangeKernel::Create("top_k");
+  auto kernel = RangeKernel::Create(request, "top_k");
   const Region<Ranked> scratch = kernel->AddScratch<Ranked>(capacity);
   kernel->AddPhase(from.count, CostOf(kWideCost, from.length + 16 * to.length),
                    [=](const Call& call, int64_t begin, int64_t end) {
@@ -165,7 +165,7 @@ MadeKernel Make(const op::TopK& op, const KernelRequest& request) {
 
 MadeKernel Make(const op::NonZero& /*op*/, const KernelRequest& request) {
   const Fact x = request.in[0].Like();
-  auto kernel = RangeKernel::Create("non_zero");
+  auto kernel = RangeKernel::Create(request, "non_zero");
   kernel->AddPhase(x.count(), kInOrder, [x](const Call& call, int64_t begin, int64_t end) {
     int64_t found = 0;
     ForEachBlock(begin, end, [&](int64_t first, int64_t count) {
@@ -189,7 +189,7 @@ MadeKernel Make(const op::NonMaxSuppression& op, const KernelRequest& request) {
   const Shape& shape = request.in[1].shape;
   const int64_t boxes = shape[2];
   const int64_t lists = boxes == 0 ? 0 : shape[0] * shape[1];
-  auto kernel = RangeKernel::Create("non_max_suppression");
+  auto kernel = RangeKernel::Create(request, "non_max_suppression");
   kernel->mutable_traits().flops = CostOf(lists, boxes, boxes);
   Suppression suppression = {
       op.center_point_boxes,         {}, shape[1], boxes, kernel->AddScratch<Ranked>(boxes),

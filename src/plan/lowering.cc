@@ -27,7 +27,7 @@ std::optional<int64_t> ViewOffset(const Node& node, Facts in) {
     if (KeepsOrder(in[0].shape, transpose->PermFor(in[0].rank()))) return 0;
   }
   if (node.op.As<op::Slice>() == nullptr) return std::nullopt;
-  const std::vector<op::SliceAxis> axes = op::Slice::Resolve(in);
+  const op::SliceAxes axes = op::Slice::Resolve(in);
   int64_t offset = 0;
   bool several = false;  // After an axis that keeps several elements, every axis must be whole.
   for (int i = 0; i < in[0].rank(); ++i) {

@@ -1,65 +1,141 @@
 #include "plan/pack_weights.h"
 
+#include <bit>
 #include <optional>
+#include <unordered_map>
+#include <utility>
+#include <vector>
 
 #include "base/budget.h"
 #include "base/errors.h"
 #include "graph/control_flow.h"
-#include "kernels/panel_matrix.h"
 #include "ops/convolution/convolution.h"
+#include "ops/movement/indexing.h"
 #include "ops/product/matmul.h"
+#include "ops/product/quantized.h"
+#include "ops/product/recurrent.h"
 
 namespace infer {
 namespace {
 
-std::optional<PlainLayout> WeightLayout(const Graph& graph, const Node& node) {
+// How a node's kernel can take a constant operand from the store.
+struct WeightUse {
+  std::optional<PlainLayout> panels;  // Otherwise it makes a form of its own.
+  bool is_table = false;              // It reads panels, but a plain table is quicker.
+};
+
+std::optional<WeightUse> UseOf(const Node& node, size_t operand, const Fact& weights) {
+  if (!weights.value || weights.count() == 0) return std::nullopt;
+  if (node.op.As<op::QuantizedLinear>() != nullptr && operand == op::QuantizedLinear::kWeights)
+    return WeightUse();
+  if (weights.type != ElementType::kF32) return std::nullopt;
+  if (node.op.As<op::Recurrent>() != nullptr && (operand == 1 || operand == 2)) return WeightUse();
+  if (node.op.As<op::ConvTranspose>() != nullptr && operand == 1) return WeightUse();
+
+  WeightUse use;
   const auto* matmul = node.op.As<op::MatMul>();
-  const auto* conv = node.op.As<op::Conv>();
-  if (matmul == nullptr && conv == nullptr) return std::nullopt;
-  const Fact& weights = graph.values[node.inputs[1]];
-  if (!weights.value || weights.type != ElementType::kF32 || weights.count() == 0)
-    return std::nullopt;
-  if (matmul != nullptr && weights.rank() != 2) return std::nullopt;
-  const PlainLayout layout = matmul != nullptr
-                                 ? PlainLayout::OfMatrix(weights.shape, matmul->transpose_b)
-                                 : PlainLayout::OfFilter(weights.shape, conv->groups);
+  const auto* gather = node.op.As<op::Gather>();
+  if (const auto* conv = node.op.As<op::Conv>(); conv != nullptr && operand == 1) {
+    use.panels = PlainLayout::OfFilter(weights.shape, conv->groups);
+  } else if (matmul != nullptr && operand == 1 && weights.rank() == 2) {
+    use.panels = PlainLayout::OfMatrix(weights.shape, matmul->transpose_b);
+  } else if (gather != nullptr && operand == 0 && weights.rank() == 2 && gather->axis % 2 == 0) {
+    use = {PlainLayout::OfMatrix(weights.shape, true), true};
+  }
   // Panels would be mostly padding. Kernels for such weights make forms of their own.
-  if (layout.columns < PanelMatrix::kBaseWidth) return std::nullopt;
-  return layout;
+  if (!use.panels || use.panels->columns < PanelMatrix::kBaseWidth) return std::nullopt;
+  return use;
 }
+
+// By value: the use that all its readers agree on.
+std::vector<std::optional<WeightUse>> AgreedUses(const Graph& graph) {
+  std::vector<int> others = graph.CountUses();
+  std::vector<std::optional<WeightUse>> uses(graph.values.size());
+  for (const Node& node : graph.nodes) {
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      const ValueId id = node.inputs[i];
+      const std::optional<WeightUse> use =
+          id == kNoValue ? std::nullopt : UseOf(node, i, graph.values[id]);
+      if (!use) continue;
+      if (!uses[id]) uses[id] = use;
+      if (uses[id]->panels == use->panels) --others[id];
+      uses[id]->is_table &= use->is_table;
+    }
+  }
+  for (size_t id = 0; id < uses.size(); ++id) {
+    if (others[id] > 0) uses[id].reset();
+  }
+  return uses;
+}
+
+// A hash of a few elements, the same for a matrix in any layout.
+uint64_t SampleOf(const PlainLayout& layout, const float* plain) {
+  constexpr int64_t kSamples = 16;
+  uint64_t hash = layout.columns;
+  for (int64_t i = 0; i < kSamples; ++i) {
+    const float value = plain[layout.columns * i / kSamples * layout.column_stride +
+                              layout.channels * i / kSamples * layout.channel_stride];
+    hash = hash * 0x100000001b3 + std::bit_cast<uint32_t>(value);
+  }
+  return hash;
+}
+
+class Packer {
+ public:
+  Packer(WeightStore& store, const Limits& limits) : store_(store), budget_(limits) {}
+
+  // Tables come second, since they go into the store only where it has their panels already.
+  absl::Status Run(Graph& graph, bool tables) {
+    for (Node& node : graph.nodes) {
+      INFER_RETURN_IF_ERROR(
+          ChangeSubgraphs(node.op, [&](Graph& inner) { return Run(inner, tables); }));
+    }
+    const std::vector<std::optional<WeightUse>> uses = AgreedUses(graph);
+    for (size_t id = 0; id < uses.size(); ++id) {
+      if (uses[id] && uses[id]->is_table == tables)
+        INFER_RETURN_IF_ERROR(Store(graph.values[id], *uses[id]));
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  absl::Status Store(Fact& weights, const WeightUse& use) {
+    if (!use.panels) {
+      // The store could not free it.
+      if (!weights.value.is_shared()) weights.stored = store_.Add(std::exchange(weights.value, {}));
+      return absl::OkStatus();
+    }
+    float* const plain = weights.value.mutable_values<float>().data();
+    const uint64_t sample = SampleOf(*use.panels, plain);
+    std::optional<PanelMatrix> panels;
+    if (const auto like = packed_.find(sample); like != packed_.end())
+      panels = like->second.SharedWith(*use.panels, plain);
+    if (!panels && use.is_table) return absl::OkStatus();
+    if (!panels) {
+      INFER_RETURN_IF_ERROR(budget_.ChargeBytes(weights.bytes()));
+      // Below this, a second copy for a moment costs less than the slower way of packing.
+      constexpr size_t kHuge = size_t{256} << 20;
+      INFER_ASSIGN_OR_RETURN(panels, weights.bytes() >= kHuge && !weights.value.is_shared()
+                                         ? PanelMatrix::PackConsuming(*use.panels, plain)
+                                         : PanelMatrix::Pack(*use.panels, plain));
+      packed_.try_emplace(sample, *panels);
+    }
+    weights.stored = store_.Add(*std::move(panels));
+    weights.value = {};
+    return absl::OkStatus();
+  }
+
+  WeightStore& store_;
+  Budget budget_;
+  std::unordered_map<uint64_t, PanelMatrix> packed_;  // By sample.
+};
 
 }  // namespace
 
 absl::Status PackWeights(Graph& graph, WeightStore& store, const Limits& limits) {
-  for (Node& node : graph.nodes) {
-    INFER_RETURN_IF_ERROR(
-        ChangeSubgraphs(node.op, [&](Graph& inner) { return PackWeights(inner, store, limits); }));
-  }
-  Budget budget(limits);
-  std::vector<int> other_uses = graph.CountUses();
-  std::vector<std::optional<PlainLayout>> layouts(graph.values.size());
-  for (const Node& node : graph.nodes) {
-    const std::optional<PlainLayout> layout = WeightLayout(graph, node);
-    if (!layout) continue;
-    const ValueId id = node.inputs[1];
-    if (!layouts[id]) layouts[id] = layout;
-    if (layouts[id] == layout) --other_uses[id];
-  }
-  for (size_t id = 0; id < layouts.size(); ++id) {
-    if (!layouts[id] || other_uses[id] > 0) continue;
-    Fact& weights = graph.values[id];
-    INFER_RETURN_IF_ERROR(budget.ChargeBytes(weights.bytes()));
-    // Below this, a second copy for a moment costs less than the slower way of packing.
-    constexpr size_t kHuge = size_t{256} << 20;
-    float* const plain = weights.value.mutable_values<float>().data();
-    INFER_ASSIGN_OR_RETURN(PanelMatrix panels,
-                           weights.bytes() >= kHuge && !weights.value.is_shared()
-                               ? PanelMatrix::PackConsuming(*layouts[id], plain)
-                               : PanelMatrix::Pack(*layouts[id], plain));
-    weights.stored = store.Add(std::move(panels));
-    weights.value = {};
-  }
-  return absl::OkStatus();
+  Packer packer(store, limits);
+  INFER_RETURN_IF_ERROR(packer.Run(graph, /*tables=*/false));
+  return packer.Run(graph, /*tables=*/true);
 }
 
 }  // namespace infer

@@ -169,7 +169,7 @@ class AttentionHeads final : public Kernel {
 MadeKernel MakeNativeAttention(const KernelRequest& request) {
   const auto* attention = request.op.As<lowered::StridedAttention>();
   if (attention == nullptr) return nullptr;
-  return std::make_unique<AttentionHeads>(request, *attention);
+  return request.New<AttentionHeads>(request, *attention);
 }
 
 }  // namespace infer

@@ -36,9 +36,7 @@ struct TransposedRows {
            .depth = layout.channels,
            .a = in + (first * layout.groups + group) * layout.channels,
            .a_stride = layout.groups * layout.channels,
-           .b = weights->panel(group, 0) +
-                (row_tap * width.size + tap) * layout.channels * simd::kGroup,
-           .b_group_stride = weights->panel_size(),
+           .b = weights->SideFrom(group, 0).At((row_tap * width.size + tap) * layout.channels, 0),
            .c = out + ((first * width.stride + shift) * layout.groups + group) * layout.columns,
            .c_stride = width.stride * layout.groups * layout.columns,
            .accumulates = true});
@@ -82,7 +80,7 @@ MadeKernel MakeNativeConvTranspose(const KernelRequest& request) {
   const op::WindowAxis width = std::exchange(rows[2], {});
   const int64_t count = request.in[0].dim(0) * rows[0].out * rows[1].out;
   const double multiplies = CostOf(request.in[0].count(), layout.columns, taps);
-  auto kernel = RangeKernel::Create("conv_transpose", Backend::kNative);
+  auto kernel = RangeKernel::Create(request, "conv_transpose", Backend::kNative);
   kernel->mutable_traits().absorbed = 0b10;
   kernel->mutable_traits().flops = 2 * multiplies;
   kernel->AddPhase(count, (multiplies / 2 + CostOf(request.out[0].bytes())) / CostOf(count),

@@ -52,10 +52,11 @@ ProductWork WorkOf(const Linear& shape, const MacroKernel& gemm, const Cpu& cpu)
 
 }  // namespace
 
-std::vector<DirectConv::DepthBlock> DirectConv::SplitDepth(int64_t segments, int64_t depth) {
+std::pmr::vector<DirectConv::DepthBlock> DirectConv::SplitDepth(int64_t segments, int64_t depth,
+                                                                std::pmr::memory_resource* memory) {
   // A little too deep is better than two shallow blocks.
   const int64_t most = MacroKernel::kMostDepth * 5 / 4;
-  std::vector<DepthBlock> blocks;
+  std::pmr::vector<DepthBlock> blocks(memory);
   if (depth <= most) {
     const int64_t count = CeilDiv(segments, most / depth);
     for (int64_t i = 0; i < count; ++i)
@@ -64,6 +65,7 @@ std::vector<DirectConv::DepthBlock> DirectConv::SplitDepth(int64_t segments, int
     return blocks;
   }
   const int64_t piece = RoundUp(CeilDiv(depth, CeilDiv(depth, MacroKernel::kMostDepth)), 16);
+  blocks.reserve(segments * CeilDiv(depth, piece));
   for (int64_t segment = 0; segment < segments; ++segment) {
     for (int64_t k = 0; k < depth; k += piece)
       blocks.push_back({segment, 1, {k, std::min(k + piece, depth)}});
@@ -81,8 +83,9 @@ DirectConv::DirectConv(const KernelRequest& request, const Linear& shape,
       gemm_(gemm),
       partition_(ChoosePartition(WorkOf(shape, gemm, request.cpu), request.cpu)),
       streams_(!StaysInCache(shape.weights, request.cpu)),
-      patches_(shape, most_rows_),
-      blocks_(SplitDepth(std::ssize(patches_.segments()), patches_.segment_depth())) {
+      patches_(shape, most_rows_, request.memory()),
+      blocks_(
+          SplitDepth(std::ssize(patches_.segments()), patches_.segment_depth(), request.memory())) {
   traits_.chunks = {partition_.chunks()};
   traits_.scratch_bytes =
       RoundUp(static_cast<int64_t>(Patches::ScratchBytes(shape, most_rows_)), kBufferAlignment);
@@ -158,8 +161,10 @@ void DirectConv::LookBeyond(const Call& call, const Band& band, Lookahead& ahead
 void DirectConv::Compute(const Call& call, const Band& band, Interval panels, bool prepared,
                          bool whole_tensors) const {
   const Patches::View view = patches_.Prepare(Stage(call, band, prepared), call.scratch, prepared);
-  const float* weights =
-      weights_ ? weights_->panel(0, 0) : reinterpret_cast<const float*>(call.workspace);
+  const RightSide weights =
+      weights_ ? weights_->SideFrom(0, 0)
+               : RightSide::OfFloats(reinterpret_cast<const float*>(call.workspace), kGroup,
+                                     PanelSize());
   const int64_t each = PanelsIn(shape_.weights);
   const int64_t pixels = band.rows.size() * shape_.width.out;
   const int64_t parts = CeilDiv(pixels, most_pixels_);
@@ -178,16 +183,15 @@ void DirectConv::Compute(const Call& call, const Band& band, Interval panels, bo
           .columns = std::min((end - panel) * kGroup, shape_.weights.columns - within),
           .a = view.data + group * shape_.weights.channels,
           .a_stride = shape_.in_channels(),
-          .b = weights + panel * PanelSize(),
-          .b_group_stride = PanelSize()};
+          .b = weights.At(0, panel)};
       if (view.offsets != nullptr) {
         product.a_rows = view.offsets + rows.begin;
       } else {
         product.a += rows.begin * product.a_stride;
       }
       const bool more = band.rows.end < shape_.out_rows() || part + 1 < parts;
-      ahead.next_b = end < panels.end ? weights + end * PanelSize()
-                     : more           ? weights + panels.begin * PanelSize()
+      ahead.next_b = end < panels.end ? weights.At(0, end).data
+                     : more           ? weights.At(0, panels.begin).data
                                       : nullptr;
       Produce(
           call, band,
@@ -201,7 +205,7 @@ void DirectConv::Compute(const Call& call, const Band& band, Interval panels, bo
 
 void DirectConv::MultiplyBlocks(const simd::Product& whole, const Lookahead& after,
                                 const Epilogue* epilogue) const {
-  const float* b = whole.b;
+  RightSide b = whole.b;
   for (const DepthBlock& block : blocks_) {
     const bool last = &block == &blocks_.back();
     simd::Product product = whole;
@@ -210,9 +214,9 @@ void DirectConv::MultiplyBlocks(const simd::Product& whole, const Lookahead& aft
     product.segments = &patches_.segments()[block.first_segment];
     product.segment_count = block.segments;
     product.b = b;
-    b += block.segments * product.depth * kGroup;
+    b = b.At(block.segments * product.depth, 0);
     AdaptToDepthBlock(product, &block == &blocks_.front(), last);
-    gemm_.Run(product, last ? after : Lookahead{streams_, b}, last ? epilogue : nullptr);
+    gemm_.Run(product, last ? after : Lookahead{streams_, b.data}, last ? epilogue : nullptr);
   }
 }
 
@@ -230,8 +234,7 @@ MadeKernel MakeDirectConv(const KernelRequest& request, const Linear& shape) {
   if (request.in[1].is_constant()) {
     INFER_ASSIGN_OR_RETURN(weights, PanelsOf(request, shape.weights));
   }
-  return std::make_unique<DirectConv>(request, shape, std::move(weights),
-                                      MacroKernel(request.cpu.isa));
+  return request.New<DirectConv>(request, shape, std::move(weights), MacroKernel(request.cpu.isa));
 }
 
 }  // namespace infer

@@ -61,7 +61,8 @@ class DirectConv : public LinearKernel {
     Interval within;
   };
 
-  static std::vector<DepthBlock> SplitDepth(int64_t segments, int64_t depth);
+  static std::pmr::vector<DepthBlock> SplitDepth(int64_t segments, int64_t depth,
+                                                 std::pmr::memory_resource* memory);
   int64_t AllPanels() const;
   int64_t PanelSize() const { return shape_.weights.rows() * simd::kGroup; }
   void Pack(const Call& call, Interval panels) const;
@@ -74,7 +75,7 @@ class DirectConv : public LinearKernel {
   Partition partition_;
   bool streams_;
   Patches patches_;
-  std::vector<DepthBlock> blocks_;
+  std::pmr::vector<DepthBlock> blocks_;
 };
 
 }  // namespace infer

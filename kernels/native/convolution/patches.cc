@@ -41,11 +41,12 @@ double Patches::ScratchBytes(const Linear& shape, int64_t most_rows) {
              static_cast<double>(shape.in_channels() * sizeof(float));
 }
 
-Patches::Patches(const Linear& shape, int64_t most_rows)
+Patches::Patches(const Linear& shape, int64_t most_rows, std::pmr::memory_resource* memory)
     : shape_(shape),
       row_size_(PaddedSize(shape.width) * shape.in_channels()),
       slab_size_(static_cast<int64_t>(MostCopiedRows(shape, most_rows)) * row_size_),
       offsets_bytes_(OffsetsBytes(shape, most_rows)),
+      segments_(memory),
       segment_depth_(shape.weights.channels) {
   // From the innermost axis out, taps join the segment for as long as they follow on from it.
   std::pair<int64_t, int64_t> axes[] = {
@@ -56,6 +57,7 @@ Patches::Patches(const Linear& shape, int64_t most_rows)
     if (size > 1 && step != segment_depth_) break;
     segment_depth_ *= std::exchange(size, 1);
   }
+  segments_.reserve(axes[0].first * axes[1].first * axes[2].first);
   for (int64_t z = 0; z < axes[2].first; ++z) {
     for (int64_t y = 0; y < axes[1].first; ++y) {
       for (int64_t x = 0; x < axes[0].first; ++x)

@@ -15,12 +15,12 @@ namespace infer {
 class Patches {
  public:
   // For bands of up to `most_rows` output rows.
-  Patches(const Linear& shape, int64_t most_rows);
+  Patches(const Linear& shape, int64_t most_rows, std::pmr::memory_resource* memory);
 
   // As a real, since a window with huge padding could overflow an integer.
   static double ScratchBytes(const Linear& shape, int64_t most_rows);
 
-  const std::vector<int64_t>& segments() const { return segments_; }
+  const std::pmr::vector<int64_t>& segments() const { return segments_; }
   int64_t segment_depth() const { return segment_depth_; }
 
   struct View {
@@ -38,7 +38,7 @@ class Patches {
   int64_t row_size_;   // Of an input row with its padding.
   int64_t slab_size_;  // Of the copy of one plane of the window's depth.
   int64_t offsets_bytes_;
-  std::vector<int64_t> segments_;
+  std::pmr::vector<int64_t> segments_;
   int64_t segment_depth_ = 0;
 };
 

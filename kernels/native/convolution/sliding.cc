@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/errors.h"
+#include "kernels/kernel_home.h"
 #include "kernels/native/factories.h"
 #include "kernels/native/partition.h"
 #include "kernels/native/product/linear.h"
@@ -181,10 +182,10 @@ MadeKernel MakeDepthwise(const KernelRequest& request, const Linear& shape) {
   if (layout.channels != 1 || layout.columns != 1 || !shape.is_planar() ||
       !request.in[1].is_constant())
     return nullptr;
-  INFER_ASSIGN_OR_RETURN(auto weights, request.store.Form<Tensor>(request.in[1], "depthwise", [&] {
-    return ChannelsLast(request, layout.groups, layout.taps);
-  }));
-  return std::make_unique<Depthwise>(request, shape, std::move(weights));
+  INFER_ASSIGN_OR_RETURN(auto weights, FormOf<Tensor>(request, 1, {"depthwise"}, [&] {
+                           return ChannelsLast(request, layout.groups, layout.taps);
+                         }));
+  return request.New<Depthwise>(request, shape, std::move(weights));
 }
 
 MadeKernel MakeNativePool(const KernelRequest& request) {
@@ -193,7 +194,7 @@ MadeKernel MakeNativePool(const KernelRequest& request) {
   op::WindowAxes axes = Resolve(pool->window, request.in[0].shape);
   if (request.in[0].rank() == 3) std::swap(axes[1], axes[2]);
   if (!std::ranges::all_of(axes, IsNeverEmpty)) return nullptr;
-  return std::make_unique<PoolRows>(request, pool->kind, axes[1], axes[2]);
+  return request.New<PoolRows>(request, pool->kind, axes[1], axes[2]);
 }
 
 }  // namespace infer

@@ -98,7 +98,7 @@ class Winograd : public LinearKernel {
     most_tiles_ = streams_ ? std::clamp<int64_t>(cache * 3 / 5 / tile_bytes, 32, 96)
                            : std::clamp<int64_t>(cache / 8 / tile_bytes, 24, 128);
     most_tiles_ = std::min(most_tiles_, plan.Tiles(shape));
-    const auto panel = static_cast<double>(weights_->panel_size());
+    const auto panel = static_cast<double>(weights_->layout().rows() * kGroup);
     partition_ = ChoosePartition(
         {.rows = plan.Tiles(shape),
          .most_rows = most_tiles_,
@@ -184,14 +184,13 @@ class Winograd : public LinearKernel {
                       int64_t next_panel) const {
     simd::Product product = {.rows = tiles,
                              .columns = panels * kGroup,
-                             .b = weights_->panel(0, panel),
-                             .b_group_stride = weights_->panel_size(),
+                             .b = weights_->SideFrom(0, panel),
                              .c = reinterpret_cast<float*>(call.scratch),
                              .c_stride = sums_stride_};
     const int64_t left_step = SetLeft(call, product);
     for (int64_t points = plan_.points(); points > 0; --points) {
-      const float* after = product.b + weights_->layout().channels * kGroup;
-      gemm_.Run(product, {streams_, points > 1 ? after : weights_->panel(0, next_panel)});
+      const RightSide after = product.b.At(weights_->layout().channels, 0);
+      gemm_.Run(product, {streams_, points > 1 ? after.data : weights_->panel(0, next_panel)});
       product.a += left_step;
       product.b = after;
       product.c += block_columns_;
@@ -364,7 +363,7 @@ class RowWinograd final : public Winograd {
 
   const simd::WinogradRoutines& down_;
   int64_t line_size_ = 0;
-  std::vector<int64_t> segments_;
+  Ints segments_;
 };
 
 }  // namespace
@@ -373,8 +372,8 @@ MadeKernel MakeWinograd(const KernelRequest& request, const Linear& shape,
                         const WinogradPlan& plan) {
   INFER_ASSIGN_OR_RETURN(auto weights, WinogradWeights(request, shape, plan));
   if (plan.width.transformed())
-    return std::make_unique<TileWinograd>(request, shape, plan, std::move(weights));
-  return std::make_unique<RowWinograd>(request, shape, plan, std::move(weights));
+    return request.New<TileWinograd>(request, shape, plan, std::move(weights));
+  return request.New<RowWinograd>(request, shape, plan, std::move(weights));
 }
 
 }  // namespace infer

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/errors.h"
+#include "kernels/kernel_home.h"
 #include "kernels/native/convolution/winograd_simd.h"
 #include "kernels/native/factories.h"
 #include "kernels/native/partition.h"
@@ -12,8 +13,10 @@
 namespace infer {
 namespace {
 
-std::vector<WinogradAxis> AxesFor(const op::WindowAxis& axis) {
-  std::vector<WinogradAxis> axes;
+using Axes = absl::InlinedVector<WinogradAxis, simd::kMostPoints / 2>;
+
+Axes AxesFor(const op::WindowAxis& axis) {
+  Axes axes;
   const int64_t taps = CeilDiv(axis.size, axis.stride);
   for (int points = 4; axis.dilation == 1 && taps > 1 && points <= simd::kMostPoints; points += 2) {
     if (taps < points)
@@ -95,7 +98,7 @@ absl::StatusOr<PanelMatrix> TransformWeights(const KernelRequest& request, const
                                                                   .taps = plan.points(),
                                                                   .channels = plan.Depth(shape)}));
   const int64_t taps = shape.height.size * width_taps;
-  const int64_t line = panels->panel_size() / taps;
+  const int64_t line = shape.weights.rows() * simd::kGroup / taps;
   for (int64_t i = 0; i < form.panels(); ++i) {
     MacroKernel(request.cpu.isa)
         .Run({.rows = std::ssize(coefficients) / taps,
@@ -103,10 +106,8 @@ absl::StatusOr<PanelMatrix> TransformWeights(const KernelRequest& request, const
               .depth = taps,
               .a = coefficients.data(),
               .a_stride = taps,
-              .b = panels->panel(0, i),
-              .b_stride = line,
-              .b_group_stride = simd::kGroup,
-              .c = form.panel(0, i),
+              .b = RightSide::OfFloats(panels->f32_panel(0, i), line, simd::kGroup),
+              .c = form.f32_panel(0, i),
               .c_stride = line});
   }
   return form;
@@ -115,24 +116,24 @@ absl::StatusOr<PanelMatrix> TransformWeights(const KernelRequest& request, const
 }  // namespace
 
 std::string WinogradPlan::Name() const {
+  if (!width.transformed()) return Cat("winograd F(", height.outputs, ",", height.taps(), ")");
   return Cat("winograd F(", height.outputs, "x", width.outputs, ", ", height.taps(), "x",
              width.taps(), ")");
 }
 
-std::vector<WinogradPlan> WinogradPlansFor(const Linear& shape) {
-  std::vector<WinogradPlan> plans;
+WinogradPlans WinogradPlansFor(const Linear& shape) {
+  WinogradPlans plans;
   if (shape.weights.groups > 1 || !shape.is_planar() || shape.depth.in > 1 ||
       shape.width.dilation > 1)
     return plans;
   for (const WinogradAxis& height : AxesFor(shape.height)) plans.push_back({height, {}});
   const bool strided = shape.height.stride > 1 || shape.width.stride > 1;
-  for (const WinogradAxis& width : strided ? std::vector<WinogradAxis>() : AxesFor(shape.width)) {
-    for (const WinogradAxis& height :
-         shape.height.size == 1 ? std::vector<WinogradAxis>(1) : AxesFor(shape.height)) {
+  for (const WinogradAxis& width : strided ? Axes() : AxesFor(shape.width)) {
+    for (const WinogradAxis& height : shape.height.size == 1 ? Axes(1) : AxesFor(shape.height)) {
       plans.push_back({height, width});
     }
   }
-  std::erase_if(plans, std::not_fn(IsAccurate));
+  plans.erase(std::ranges::remove_if(plans, std::not_fn(IsAccurate)).begin(), plans.end());
   return plans;
 }
 
@@ -159,9 +160,11 @@ double CostOverDirect(const Linear& shape, const WinogradPlan& plan, const Cpu& 
 absl::StatusOr<std::shared_ptr<const PanelMatrix>> WinogradWeights(const KernelRequest& request,
                                                                    const Linear& shape,
                                                                    const WinogradPlan& plan) {
-  return request.store.Form<PanelMatrix>(
-      request.in[1], Cat(plan.Name(), plan.height.phases, NameOf(request.cpu.isa)),
-      [&] { return TransformWeights(request, shape, plan); });
+  const FormKey key = {"winograd",
+                       {plan.height.points, plan.height.outputs, plan.height.phases,
+                        plan.width.points, plan.width.outputs, static_cast<int>(request.cpu.isa)}};
+  return FormOf<PanelMatrix>(request, 1, key,
+                             [&] { return TransformWeights(request, shape, plan); });
 }
 
 MadeKernel MakeBestWinograd(const KernelRequest& request, const Linear& shape) {

@@ -5,7 +5,6 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "kernels/native/product/linear.h"
 
@@ -39,12 +38,14 @@ struct WinogradPlan {
   int64_t Tiles(const Linear& shape) const {
     return shape.batch * TileRows(shape) * TileColumns(shape);
   }
-  // "winograd F(4x4, 3x3)".
+  // "winograd F(4x4, 3x3)", or along the height alone "winograd F(4,3)".
   std::string Name() const;
 };
 
+using WinogradPlans = absl::InlinedVector<WinogradPlan, 8>;
+
 // Every plan that can compute `shape` with an error that is still small.
-std::vector<WinogradPlan> WinogradPlansFor(const Linear& shape);
+WinogradPlans WinogradPlansFor(const Linear& shape);
 
 // The plan that a model of the CPU finds fastest, if it clearly beats the direct product. A larger
 // tile saves more multiplications but has larger weights, which may have to come from memory.

@@ -112,7 +112,7 @@ MadeKernel MakeNativeUnary(const KernelRequest& request) {
   const simd::UnaryRoutine routine =
       unary != nullptr ? simd::UnaryRoutineFor(request.cpu.isa, unary->function.kind) : nullptr;
   if (routine == nullptr) return nullptr;
-  return std::make_unique<UnaryMap>(request, unary->function, routine);
+  return request.New<UnaryMap>(request, unary->function, routine);
 }
 
 MadeKernel MakeNativeBinary(const KernelRequest& request) {
@@ -120,7 +120,7 @@ MadeKernel MakeNativeBinary(const KernelRequest& request) {
   const simd::BinaryRoutine routine =
       binary != nullptr ? simd::BinaryRoutineFor(request.cpu.isa, binary->kind) : nullptr;
   if (routine == nullptr) return nullptr;
-  return std::make_unique<BinaryMap>(request, binary->kind, routine);
+  return request.New<BinaryMap>(request, binary->kind, routine);
 }
 
 }  // namespace infer

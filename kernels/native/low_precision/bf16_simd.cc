@@ -14,7 +14,7 @@ namespace {
 #if HWY_TARGET == HWY_SSE4 || HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_NEON
 constexpr const MicroKernels* kBf16MicroKernels = nullptr;
 #else
-struct Bf16Arithmetic {
+struct Bf16Arithmetic : DwordRightSide {
   static constexpr Format kSums = Format::kF32;
   static constexpr int kSpareRegisters = 0;
 

@@ -28,7 +28,7 @@ class LowPrecisionConv final : public DirectConv {
                    const simd::MicroKernels& tiles)
       : DirectConv(request, dwords, {weights, &weights->panels}, MacroKernel(tiles)),
         weights_(*weights),
-        input_(request, weights->interleaving),
+        input_(request, weights->panels.packing()),
         output_(request),
         channels_(plain.weights.channels),
         to_(request.out[0].type) {
@@ -61,8 +61,9 @@ class LowPrecisionConv final : public DirectConv {
   // The width of the block that holds sums on their way, for a product that needs one.
   static constexpr int64_t kSpareColumns = 64;
 
-  bool integer() const { return weights_.interleaving != Interleaving::kBf16x2; }
-  bool whole_dwords() const { return channels_ % ChannelsIn(weights_.interleaving) == 0; }
+  const Packing& packing() const { return weights_.panels.packing(); }
+  bool integer() const { return packing() != kBf16x2; }
+  bool whole_dwords() const { return channels_ % packing().depth == 0; }
 
   void LayOutScratch() {
     const op::WindowAxis& height = shape_.height;
@@ -111,7 +112,7 @@ class LowPrecisionConv final : public DirectConv {
   // Starts each group of channels of one row on a dword, and fills its last dword with zeros.
   void Spread(const std::byte* from, float* to) const {
     static_assert(std::endian::native == std::endian::little);
-    const int64_t step = channels_ * int64_t{sizeof(float)} / ChannelsIn(weights_.interleaving);
+    const int64_t step = channels_ * int64_t{sizeof(float)} / packing().depth;
     const int64_t dwords = shape_.weights.channels;
     const int64_t groups = shape_.width.in * shape_.weights.groups;
     const auto copy = [&]<typename T>(int64_t dword, T kept) {
@@ -186,12 +187,11 @@ MadeKernel MakeNativeLowPrecision(const KernelRequest& request) {
   Linear dwords = *plain;
   dwords.weights = weights->panels.layout();
   if (!DirectConv::Takes(dwords, request.cpu)) return nullptr;
-  const simd::MicroKernels* tiles = weights->interleaving == Interleaving::kBf16x2
-                                        ? simd::Bf16MicroKernelsFor(request.cpu)
-                                    : weights->interleaving == Interleaving::kInt8x4
-                                        ? simd::Int8MicroKernelsFor(request.cpu)
-                                        : &simd::Int16MicroKernelsFor(request.cpu.isa);
-  return std::make_unique<LowPrecisionConv>(request, *plain, dwords, weights, *tiles);
+  const simd::MicroKernels* tiles =
+      weights->panels.packing() == kBf16x2   ? simd::Bf16MicroKernelsFor(request.cpu)
+      : weights->panels.packing() == kInt8x4 ? simd::Int8MicroKernelsFor(request.cpu)
+                                             : &simd::Int16MicroKernelsFor(request.cpu.isa);
+  return request.New<LowPrecisionConv>(request, *plain, dwords, weights, *tiles);
 }
 
 bool GainsFromBf16(const Op& op, Facts in, const Cpu& cpu, bool reorder_arithmetic) {

@@ -4,12 +4,11 @@
 
 namespace infer {
 
-LowPrecisionInput::LowPrecisionInput(const KernelRequest& request, Interleaving interleaving)
-    : interleaving_(interleaving),
+LowPrecisionInput::LowPrecisionInput(const KernelRequest& request, Packing packing)
+    : packing_(packing),
       type_(request.in[op::QuantizedLinear::kX].type),
-      grid_type_(interleaving == Interleaving::kBf16x2
-                     ? ElementType::kU8
-                     : request.in[op::QuantizedLinear::kXZero].type),
+      grid_type_(packing == kBf16x2 ? ElementType::kU8
+                                    : request.in[op::QuantizedLinear::kXZero].type),
       convert_(simd::ConvertRoutineFor(request.cpu.isa)) {}
 
 void LowPrecisionInput::Convert(const op::Grid& grid, const void* from, int64_t count,
@@ -19,11 +18,10 @@ void LowPrecisionInput::Convert(const op::Grid& grid, const void* from, int64_t 
     std::memcpy(to, from, count * element_bytes());
     return;
   }
-  simd::Conversion conversion = {
-      .columns = count,
-      .in = {simd::FormatOf(type_), from, 0, grid},
-      .out = {interleaving_ == Interleaving::kBf16x2 ? kBf16 : kCentred, to, 0, grid}};
-  if (interleaving_ == Interleaving::kInt8x4)
+  simd::Conversion conversion = {.columns = count,
+                                 .in = {simd::FormatOf(type_), from, 0, grid},
+                                 .out = {packing_ == kBf16x2 ? kBf16 : kCentred, to, 0, grid}};
+  if (packing_ == kInt8x4)
     conversion.out = {kByte, to, 0, {ElementType::kU8, grid.scale, ZeroOf(grid)}};
   convert_(conversion);
 }

@@ -11,33 +11,32 @@ namespace infer {
 // point, or bf16.
 class LowPrecisionInput {
  public:
-  LowPrecisionInput(const KernelRequest& request, Interleaving interleaving);
+  LowPrecisionInput(const KernelRequest& request, Packing packing);
 
   int64_t element_bytes() const { return static_cast<int64_t>(SizeOf(type_)); }
   // The operand needs no conversion.
   bool is_ready() const {
-    return type_ ==
-           (interleaving_ == Interleaving::kInt8x4 ? ElementType::kU8 : ElementType::kBf16);
+    return type_ == (packing_ == kInt8x4 ? ElementType::kU8 : ElementType::kBf16);
   }
 
   void ExpectBf16() { type_ = ElementType::kBf16; }
 
   op::Grid GridOf(const Call& call) const {
     using enum op::QuantizedLinear::Operand;
-    return interleaving_ == Interleaving::kBf16x2
+    return packing_ == kBf16x2
                ? op::Grid()
                : op::Grid::At(grid_type_, call.inputs[kXScale], call.inputs[kXZero]);
   }
 
   // What stands for 0 after the conversion.
   int ZeroOf(const op::Grid& grid) const {
-    return interleaving_ == Interleaving::kInt8x4 ? grid.zero - grid.lowest() : 0;
+    return packing_ == kInt8x4 ? grid.zero - grid.lowest() : 0;
   }
 
   void Convert(const op::Grid& grid, const void* from, int64_t count, void* to) const;
 
  private:
-  Interleaving interleaving_;
+  Packing packing_;
   ElementType type_;
   ElementType grid_type_;
   simd::ConvertRoutine convert_;

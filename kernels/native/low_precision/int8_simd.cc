@@ -28,7 +28,7 @@ HWY_INLINE void AddFields(V left, V right, V& sum) {
   sum = hn::BitCast(kD, total);
 }
 
-struct ShortArithmetic {
+struct ShortArithmetic : DwordRightSide {
   static constexpr Format kSums = Format::kSums;
   static constexpr int kSpareRegisters = 1;
 
@@ -51,7 +51,7 @@ constexpr MicroKernels kInt16MicroKernels = Tiling<ShortArithmetic>::Routines();
 #if HWY_TARGET == HWY_SSE4 || HWY_TARGET == HWY_NEON
 constexpr const MicroKernels* kInt8MicroKernels = nullptr;
 #else
-struct ByteArithmetic {
+struct ByteArithmetic : DwordRightSide {
   static constexpr Format kSums = Format::kSums;
   static constexpr int kSpareRegisters = 0;
 

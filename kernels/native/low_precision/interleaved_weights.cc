@@ -4,6 +4,7 @@
 
 #include "base/elements.h"
 #include "base/errors.h"
+#include "kernels/kernel_home.h"
 #include "kernels/native/low_precision/convert_simd.h"
 #include "kernels/native/low_precision/micro_kernels.h"
 #include "kernels/weight_store.h"
@@ -11,46 +12,53 @@
 namespace infer {
 namespace {
 
-// `value(column, index)` gives the weight of that column at that index of the plain form.
-template <typename T, typename Value>
-absl::StatusOr<PanelMatrix> Interleave(const PlainLayout& layout, Value value) {
-  constexpr int64_t kEach = sizeof(float) / sizeof(T);
+// Calls `visit(column, index, place)` for each weight, with its index in the plain form.
+template <typename T, typename Visit>
+void ForEachWeight(const PanelMatrix& panels, const PlainLayout& layout, Visit visit) {
+  constexpr int64_t kEach = sizeof(uint32_t) / sizeof(T);
   constexpr int64_t kWidth = PanelMatrix::kBaseWidth;
-  const int64_t dwords = CeilDiv(layout.channels, kEach);
-  INFER_ASSIGN_OR_RETURN(PanelMatrix panels, PanelMatrix::Allocate({layout.groups, layout.columns,
-                                                                    layout.taps, dwords}));
-  std::memset(panels.panel(0, 0), 0, panels.bytes());
+  const int64_t steps = panels.layout().channels;
   for (int64_t column = 0; column < layout.groups * layout.columns; ++column) {
     const int64_t within = column % layout.columns;
-    auto* to = reinterpret_cast<std::byte*>(panels.panel(column / layout.columns, within / kWidth) +
-                                            within % kWidth);
+    T* first = reinterpret_cast<T*>(panels.panel(column / layout.columns, within / kWidth)) +
+               within % kWidth * kEach;
     for (int64_t tap = 0; tap < layout.taps; ++tap) {
       for (int64_t channel = 0; channel < layout.channels; ++channel) {
-        const auto weight = static_cast<T>(
-            value(column, column * layout.column_stride + channel * layout.channel_stride + tap));
-        std::memcpy(
-            to + ((tap * dwords + channel / kEach) * kWidth * kEach + channel % kEach) * sizeof(T),
-            &weight, sizeof(T));
+        visit(column, column * layout.column_stride + channel * layout.channel_stride + tap,
+              first[(tap * steps + channel / kEach) * kWidth * kEach + channel % kEach]);
       }
     }
   }
+}
+
+// `value(column, index)` gives each weight.
+template <typename T, typename Value>
+absl::StatusOr<PanelMatrix> Interleave(const PlainLayout& layout, Packing packing, Value value) {
+  const PlainLayout steps = {layout.groups, layout.columns, layout.taps,
+                             CeilDiv(layout.channels, packing.depth)};
+  INFER_ASSIGN_OR_RETURN(PanelMatrix panels, PanelMatrix::Allocate(steps, packing));
+  std::memset(panels.panel(0, 0), 0, panels.bytes());
+  ForEachWeight<T>(panels, layout, [&](int64_t column, int64_t index, T& place) {
+    place = static_cast<T>(value(column, index));
+  });
   return panels;
 }
 
 absl::StatusOr<InterleavedWeights> PackBf16(const KernelRequest& request,
                                             const PlainLayout& layout) {
-  using enum simd::Format;
+  using simd::Format;
   INFER_ASSIGN_OR_RETURN(const std::shared_ptr<const Tensor> plain,
                          request.store.Plain(request.in[1]));
   INFER_ASSIGN_OR_RETURN(Tensor rounded, Tensor::Allocate(ElementType::kU16, plain->shape()));
   simd::ConvertRoutineFor(request.cpu.isa)({.columns = request.in[1].count(),
-                                            .in = {kF32, plain->data()},
-                                            .out = {kBf16, rounded.mutable_data()}});
+                                            .in = {Format::kF32, plain->data()},
+                                            .out = {Format::kBf16, rounded.mutable_data()}});
   const uint16_t* bits = rounded.values<uint16_t>().data();
   INFER_ASSIGN_OR_RETURN(
       PanelMatrix panels,
-      Interleave<uint16_t>(layout, [=](int64_t /*column*/, int64_t index) { return bits[index]; }));
-  return InterleavedWeights{Interleaving::kBf16x2, std::move(panels)};
+      Interleave<uint16_t>(layout, kBf16x2,
+                           [=](int64_t /*column*/, int64_t index) { return bits[index]; }));
+  return InterleavedWeights{std::move(panels)};
 }
 
 absl::StatusOr<InterleavedWeights> PackIntegers(const Tensor& weights, const Tensor& zeros,
@@ -67,35 +75,52 @@ absl::StatusOr<InterleavedWeights> PackIntegers(const Tensor& weights, const Ten
     reach |= weight + 128;
     return weight;
   };
-  for (const Interleaving interleaving : {Interleaving::kInt8x4, Interleaving::kInt16x2}) {
-    if (interleaving == Interleaving::kInt8x4 && !has_bytes) continue;
-    result.interleaving = interleaving;
+  for (const Packing packing : {kInt8x4, kInt16x2}) {
+    if (packing == kInt8x4 && !has_bytes) continue;
     result.sums.assign(zeros.size(), 0);
-    INFER_ASSIGN_OR_RETURN(result.panels, interleaving == Interleaving::kInt8x4
-                                              ? Interleave<int8_t>(layout, centred)
-                                              : Interleave<int16_t>(layout, centred));
+    INFER_ASSIGN_OR_RETURN(result.panels, packing == kInt8x4
+                                              ? Interleave<int8_t>(layout, packing, centred)
+                                              : Interleave<int16_t>(layout, packing, centred));
     if (reach >> 8 == 0) break;
   }
   return result;
+}
+
+void RestoreIntegers(const PanelMatrix& panels, const Tensor& zeros, const PlainLayout& layout,
+                     void* plain) {
+  const auto restore = [&](int64_t column, int64_t index, auto centred) {
+    static_cast<uint8_t*>(plain)[index] =
+        static_cast<uint8_t>(centred + static_cast<const uint8_t*>(zeros.data())[column]);
+  };
+  panels.packing() == kInt8x4 ? ForEachWeight<int8_t>(panels, layout, restore)
+                              : ForEachWeight<int16_t>(panels, layout, restore);
 }
 
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const InterleavedWeights>> InterleavedWeightsOf(
     const KernelRequest& request, const PlainLayout& layout) {
-  const Fact& weights = request.in[op::QuantizedLinear::kWeights];
-  const std::string name = Cat("dwords ", layout.groups, " ", layout.column_stride, " ");
-  if (weights.type == ElementType::kF32) {
-    return request.store.Form<InterleavedWeights>(weights, name,
-                                                  [&] { return PackBf16(request, layout); });
+  using enum op::QuantizedLinear::Operand;
+  if (request.in[kWeights].type == ElementType::kF32) {
+    return FormOf<InterleavedWeights>(request, kWeights,
+                                      {"bf16", {layout.groups, layout.column_stride}},
+                                      [&] { return PackBf16(request, layout); });
   }
-  const Tensor& zeros = request.in[op::QuantizedLinear::kWeightZeros].value;
+  const Tensor& zeros = request.in[kWeightZeros].value;
   const bool has_bytes = simd::Int8MicroKernelsFor(request.cpu) != nullptr;
-  return request.store.Form<InterleavedWeights>(
-      weights,
-      Cat(name, has_bytes ? "bytes" : "shorts",
-          std::string_view(static_cast<const char*>(zeros.data()), zeros.bytes())),
-      [&] { return PackIntegers(weights.value, zeros, layout, has_bytes); });
+  const auto pack = [&]() -> absl::StatusOr<InterleavedWeights> {
+    INFER_ASSIGN_OR_RETURN(const std::shared_ptr<const Tensor> plain,
+                           request.store.Plain(request.in[kWeights]));
+    return PackIntegers(*plain, zeros, layout, has_bytes);
+  };
+  return FormOf<InterleavedWeights>(request, kWeights,
+                                    {has_bytes ? "bytes" : "shorts",
+                                     {layout.groups, layout.column_stride},
+                                     {static_cast<const char*>(zeros.data()), zeros.bytes()}},
+                                    pack,
+                                    [zeros, layout](const InterleavedWeights& form, void* plain) {
+                                      RestoreIntegers(form.panels, zeros, layout, plain);
+                                    });
 }
 
 }  // namespace infer

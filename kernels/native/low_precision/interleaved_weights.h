@@ -9,17 +9,9 @@
 
 namespace infer {
 
-// What one dword of a low-precision product holds. See micro_kernels.h.
-enum class Interleaving : uint8_t { kInt8x4, kInt16x2, kBf16x2 };
-
-constexpr int64_t ChannelsIn(Interleaving interleaving) {
-  return interleaving == Interleaving::kInt8x4 ? 4 : 2;
-}
-
 // A low-precision product's weights, less their zero points. Each tap's channels are padded with
-// zeros to whole dwords.
+// zeros to whole steps.
 struct InterleavedWeights {
-  Interleaving interleaving = Interleaving::kBf16x2;
   PanelMatrix panels;
   std::vector<int32_t> sums;  // Of each column, for integers.
 };

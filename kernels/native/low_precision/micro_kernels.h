@@ -3,9 +3,9 @@
 
 #include "kernels/native/product/gemm_simd.h"
 
-// Tiles whose values are dwords of several int8, int16 or bf16, neighbours along the depth. They
-// only pass through `float` pointers. Integer sums take no residual and no clamp, and their bias is
-// an i32. Both kinds take an OutputStage.
+// Tiles whose values are dwords of several int8, int16 or bf16, neighbours along the depth. The
+// left side's dwords only pass through `float` pointers. Integer sums take no residual and no
+// clamp, and their bias is an i32. Both kinds take an OutputStage.
 namespace infer::simd {
 
 // Four u8 by four i8. Null without VNNI.

@@ -50,7 +50,7 @@ class GridConversion final : public RowKernel {
 
 MadeKernel MakeNativeQuantize(const KernelRequest& request) {
   if (request.in[1].count() != 1) return nullptr;
-  return std::make_unique<GridConversion>(request, request.op.As<op::Quantize>() != nullptr);
+  return request.New<GridConversion>(request, request.op.As<op::Quantize>() != nullptr);
 }
 
 }  // namespace infer

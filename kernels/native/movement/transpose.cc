@@ -55,7 +55,7 @@ MadeKernel MakeAnyTranspose(const KernelRequest& request, Ints sizes, const Ints
   const int64_t axis = std::ranges::find(steps, 1) - steps.begin();
   const int64_t rows = std::exchange(sizes.back(), 1);
   const int64_t columns = std::exchange(sizes[axis], 1);
-  auto kernel = RangeKernel::Create("transpose", Backend::kNative);
+  auto kernel = RangeKernel::Create(request, "transpose", Backend::kNative);
   kernel->AddPhase(
       Count(sizes), CostOf(2 * sizeof(float), rows, columns),
       [=, routine = simd::TransposeRoutineFor(request.cpu.isa), from = StridedView(sizes, steps),
@@ -91,7 +91,7 @@ MadeKernel MakeNativeTranspose(const KernelRequest& request) {
   if (rank < 2 || steps.back() == 1) return nullptr;
   if (rank > 3 || steps[rank - 2] != 1 || steps.back() != sizes[rank - 2])
     return MakeAnyTranspose(request, sizes, steps);
-  return std::make_unique<BatchedTranspose>(request, sizes.back(), sizes[rank - 2]);
+  return request.New<BatchedTranspose>(request, sizes.back(), sizes[rank - 2]);
 }
 
 }  // namespace infer

@@ -12,7 +12,7 @@ HWY_BEFORE_NAMESPACE();
 namespace infer::simd::HWY_NAMESPACE {
 namespace {
 
-struct F32Arithmetic {
+struct F32Arithmetic : DwordRightSide {
   static constexpr Format kSums = Format::kNone;
   static constexpr int kSpareRegisters = HWY_TARGET == HWY_SSE4 ? 1 : 0;
 
@@ -32,7 +32,7 @@ void Dot(const Product& p) {
   for (int64_t row = 0; row < p.rows; ++row) {
     const float* a = p.a + row * p.a_stride;
     for (int64_t column = 0; column < p.columns; ++column) {
-      const float* b = p.b + column * p.b_stride;
+      const float* b = reinterpret_cast<const float*>(p.b.At(column, 0).data);
       V sums[4] = {hn::Zero(kD), hn::Zero(kD), hn::Zero(kD), hn::Zero(kD)};
       int64_t k = 0;
       for (; k + 4 * kLanes <= p.depth; k += 4 * kLanes) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "kernels/native/product/tile_epilogue.h"
+#include "kernels/packing.h"
 #include "platform/cpu.h"
 
 namespace infer::simd {
@@ -40,9 +41,7 @@ struct Product {
   const int64_t* segments = kOneSegment;  // Offsets within a row.
   int64_t segment_count = 1;
 
-  const float* b = nullptr;
-  int64_t b_stride = kGroup;
-  int64_t b_group_stride = 0;
+  RightSide b;
 
   float* c = nullptr;
   int64_t c_stride = 0;
@@ -63,7 +62,7 @@ struct MicroKernels {
 
 const MicroKernels& F32MicroKernelsFor(Isa isa);
 
-// For very few columns, one segment, and a `b` that holds each column as a row, `b_stride` apart
+// For very few columns, one segment, and a `b` that holds each column as a row, `step_bytes` apart
 // and with no padding. Its sums are taken lane by lane.
 using DotRoutine = void (*)(const Product& product);
 DotRoutine DotRoutineFor(Isa isa);

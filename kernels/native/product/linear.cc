@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/errors.h"
+#include "kernels/kernel_home.h"
 #include "kernels/weight_store.h"
 #include "ops/convolution/convolution.h"
 #include "ops/product/matmul.h"
@@ -62,8 +63,9 @@ absl::StatusOr<std::shared_ptr<const PanelMatrix>> PanelsOf(const KernelRequest&
     INFER_ASSIGN_OR_RETURN(const std::shared_ptr<const Tensor> plain, request.store.Plain(weights));
     return PanelMatrix::Pack(layout, plain->values<float>().data());
   };
-  return request.store.Form<PanelMatrix>(
-      weights, Cat("panels ", layout.groups, " ", layout.column_stride), pack);
+  return FormOf<PanelMatrix>(
+      request, 1, {"panels", {layout.groups, layout.column_stride}}, pack,
+      [](const PanelMatrix& panels, void* plain) { panels.Unpack(static_cast<float*>(plain)); });
 }
 
 LinearKernel::LinearKernel(const KernelRequest& request, const Linear& shape, std::string name)

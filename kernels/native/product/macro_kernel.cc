@@ -81,12 +81,12 @@ void MacroKernel::Run(const simd::Product& product, const Lookahead& ahead,
   int64_t activated = 0;
   for (uint32_t block = 0; block < blocks; ++block) {
     const bool last = block + 1 == blocks;
-    const float* after = part.b + groups_in(block) * product.b_group_stride;
+    const std::byte* after = part.b.At(0, groups_in(block)).data;
     PrefetchList list;
-    if (const float* next = last ? ahead.next_b : after; ahead.streams && next != nullptr) {
+    if (const std::byte* next = last ? ahead.next_b : after; ahead.streams && next != nullptr) {
       for (int64_t group = 0; group < groups_in(last ? 0 : block + 1); ++group) {
-        list.Add(next + group * product.b_group_stride,
-                 product.segment_count * product.depth * kGroup * int64_t{sizeof(float)});
+        list.Add(next + group * product.b.group_bytes,
+                 product.segment_count * product.depth * product.b.step_bytes);
       }
     }
     for (const auto& [data, count] : ahead.others) {
@@ -102,7 +102,7 @@ void MacroKernel::Run(const simd::Product& product, const Lookahead& ahead,
       epilogue->Activate(product.c + activated, product.rows, column - activated, product.c_stride);
       activated = column;
     }
-    part.b = after;
+    part.b.data = after;
     part.c += part.columns;
     part.epilogue.Advance(part.columns);
   }

@@ -18,7 +18,7 @@ struct Lookahead {
   // The right side is not in the cache: each block of its columns is fetched during the one before.
   bool streams = false;
   // If so, where the next product's right side starts. It is taken to be shaped like this one's.
-  const float* next_b = nullptr;
+  const std::byte* next_b = nullptr;
   Stretch others[2] = {};
 };
 

@@ -118,7 +118,7 @@ MadeKernel MakeNativeMatMul(const KernelRequest& request) {
       !Epilogue::Supports(request.cpu.isa, matmul->activation)) {
     return nullptr;
   }
-  return std::make_unique<BatchedMatMul>(request, *matmul);
+  return request.New<BatchedMatMul>(request, *matmul);
 }
 
 }  // namespace infer

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/errors.h"
+#include "kernels/kernel_home.h"
 #include "kernels/native/factories.h"
 #include "kernels/native/partition.h"
 #include "kernels/native/product/gemm_simd.h"
@@ -48,8 +49,7 @@ class MatVec final : public LinearKernel {
         .columns = std::min(panels.end * kGroup, shape_.weights.columns) - column,
         .depth = shape_.weights.channels,
         .a = in,
-        .b = weights_->panel(0, panels.begin),
-        .b_group_stride = weights_->panel_size(),
+        .b = weights_->SideFrom(0, panels.begin),
         .c = out + column,
         .epilogue = epilogue_.TileAt(call, 0, column)};
     multiply_(product);
@@ -80,8 +80,8 @@ class SkinnyDense final : public LinearKernel {
         .depth = depth,
         .a = InputRow(band, band.rows.begin),
         .a_stride = depth,
-        .b = weights_ ? static_cast<const float*>(weights_->data()) : call.in(1),
-        .b_stride = depth,
+        .b = RightSide::OfFloats(
+            weights_ ? static_cast<const float*>(weights_->data()) : call.in(1), depth, 0),
         .c = band.out,
         .c_stride = pitch_,
         .epilogue = epilogue_.TileAt(call, band.rows.begin * shape_.width.out, 0)};
@@ -115,7 +115,7 @@ MadeKernel MakeMatVec(const KernelRequest& request, const Linear& shape) {
       !request.in[1].is_constant())
     return nullptr;
   INFER_ASSIGN_OR_RETURN(auto weights, PanelsOf(request, shape.weights));
-  return std::make_unique<MatVec>(request, shape, std::move(weights));
+  return request.New<MatVec>(request, shape, std::move(weights));
 }
 
 MadeKernel MakeSkinnyDense(const KernelRequest& request, const Linear& shape) {
@@ -127,13 +127,13 @@ MadeKernel MakeSkinnyDense(const KernelRequest& request, const Linear& shape) {
   if (!request.in[1].is_constant()) {
     // With few rows, packing the weights would cost more than the product.
     if (layout.channel_stride != 1 || (!skinny && shape.pixels() > kFew)) return nullptr;
-    return std::make_unique<SkinnyDense>(request, shape, nullptr);
+    return request.New<SkinnyDense>(request, shape, nullptr);
   }
   if (!skinny) return nullptr;
-  INFER_ASSIGN_OR_RETURN(
-      auto weights, request.store.Form<Tensor>(request.in[1], Cat("columns ", layout.column_stride),
-                                               [&] { return ColumnsAsRows(request, layout); }));
-  return std::make_unique<SkinnyDense>(request, shape, std::move(weights));
+  INFER_ASSIGN_OR_RETURN(auto weights,
+                         FormOf<Tensor>(request, 1, {"columns", {layout.column_stride}},
+                                        [&] { return ColumnsAsRows(request, layout); }));
+  return request.New<SkinnyDense>(request, shape, std::move(weights));
 }
 
 }  // namespace infer

@@ -44,6 +44,14 @@ struct Cursor {
   }
 };
 
+// For an arithmetic whose right side has a dword for each column.
+struct DwordRightSide {
+  static HWY_INLINE V LoadRight(const std::byte* group, int vector) {
+    return hn::LoadU(kD, reinterpret_cast<const float*>(group) + vector * kLanes);
+  }
+};
+
+// `Arithmetic::LoadRight` gives one vector of a group's step, as its Packing has it.
 // `Arithmetic::Add(left, right, sum)` adds the products within each dword to `sum`, and needs
 // `Arithmetic::kSpareRegisters` to do so. `Arithmetic::kSums` is the format of its sums for an
 // OutputStage, or kNone if it takes none.
@@ -112,19 +120,19 @@ class MicroKernel {
       a[0] = p.a + row * p.a_stride;
       INFER_UNROLL for (int r = 1; r < kRows; ++r) a[r] = a[r - 1] + p.a_stride;
     }
-    const float* b = p.b;
-    const int64_t b_stride = p.b_stride;
-    const int64_t group_stride = p.b_group_stride;
+    const std::byte* b = p.b.data;
+    const int64_t step_bytes = p.b.step_bytes;
+    const int64_t group_bytes = p.b.group_bytes;
     const auto step = [&](int64_t k) INFER_LAMBDA {
       V right[kVectors];
       INFER_UNROLL for (int v = 0; v < kVectors; ++v) {
-        right[v] = hn::LoadU(kD, b + v / kGroupVectors * group_stride + v % kGroupVectors * kLanes);
+        right[v] = Arithmetic::LoadRight(b + v / kGroupVectors * group_bytes, v % kGroupVectors);
       }
       INFER_UNROLL for (int r = 0; r < kRows; ++r) {
         const V left = Splat(a[r][k]);
         INFER_UNROLL for (int v = 0; v < kVectors; ++v) Arithmetic::Add(left, right[v], sums[r][v]);
       }
-      b += b_stride;
+      b += step_bytes;
       // Left to itself, GCC gives every address a counter of its own and runs out of registers.
       asm("" : "+r"(b));
     };
@@ -263,7 +271,7 @@ class Tiling {
       p.c = whole.c + column;
       p.epilogue = whole.epilogue.At(0, column);
       kTiles[(p.columns - 1) / kUnit](p, 0, 1, cursor);
-      p.b += taken * p.b_group_stride;
+      p.b = p.b.At(0, taken);
       column += taken * kGroup;
       groups -= taken;
     }

@@ -21,9 +21,7 @@ void SideLoader::SetRight(simd::Product& product, const StridedMatrix& b, float*
   // Rows that lie far apart fall in a few sets of the cache, which matters if they are read again.
   if (b.column_stride == 1 && product.columns % kGroup == 0 &&
       (b.row_stride <= 128 || product.rows <= 16)) {
-    product.b = b.data;
-    product.b_stride = b.row_stride;
-    product.b_group_stride = kGroup;
+    product.b = RightSide::OfFloats(b.data, b.row_stride, kGroup);
   } else {
     PackRight(product, b, scratch);
   }
@@ -31,11 +29,9 @@ void SideLoader::SetRight(simd::Product& product, const StridedMatrix& b, float*
 
 void SideLoader::PackRight(simd::Product& product, const StridedMatrix& b, float* scratch) const {
   using simd::kGroup;
-  product.b = scratch;
-  product.b_stride = kGroup;
-  product.b_group_stride = product.depth * kGroup;
-  for (int64_t column = 0; column < product.columns;
-       column += kGroup, scratch += product.b_group_stride) {
+  const int64_t group_size = product.depth * kGroup;
+  product.b = RightSide::OfFloats(scratch, kGroup, group_size);
+  for (int64_t column = 0; column < product.columns; column += kGroup, scratch += group_size) {
     const int64_t count = std::min(kGroup, product.columns - column);
     const float* from = b.At(0, column).data;
     if (b.column_stride != 1) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/errors.h"
+#include "kernels/kernel_home.h"
 #include "kernels/weight_store.h"
 
 namespace infer {
@@ -20,8 +21,14 @@ absl::StatusOr<GateWeights> GateWeights::Pack(const KernelRequest& request, int 
                              plain->values<float>().data() + first * depth,
                              RoundUp(CeilDiv(count, CeilDiv(count, kWidest)), simd::kGroup));
   };
-  INFER_ASSIGN_OR_RETURN(auto panels, request.store.Form<PanelMatrix>(
-                                          weights, Cat("gates ", first, " ", count), pack));
+  const FormKey key = {"gates", {first, count}};
+  const auto restore = [](const PanelMatrix& form, void* plain) {
+    form.Unpack(static_cast<float*>(plain));
+  };
+  INFER_ASSIGN_OR_RETURN(auto panels,
+                         count == weights.dim(0)
+                             ? FormOf<PanelMatrix>(request, operand, key, pack, restore)
+                             : FormOf<PanelMatrix>(request, operand, key, pack));
   return GateWeights(request.cpu.isa, std::move(panels));
 }
 
@@ -44,7 +51,8 @@ void GateWeights::Apply(const float* in, int64_t rows, const float* bias, Resize
       count += static_cast<size_t>(in[k] != 0);
     }
     for (int64_t i = 0; i < panels_->panels(); ++i) {
-      blend_(panels_->panel(0, i), {taps, count}, width, /*accumulates=*/false, out + i * width);
+      blend_(panels_->f32_panel(0, i), {taps, count}, width, /*accumulates=*/false,
+             out + i * width);
     }
     if (bias != nullptr) add_({out, 0, false}, {bias, 0, false}, out, columns, 1);
     return;
@@ -55,9 +63,7 @@ void GateWeights::Apply(const float* in, int64_t rows, const float* bias, Resize
                .depth = depth,
                .a = in,
                .a_stride = depth,
-               .b = panels_->panel(0, column / width),
-               .b_stride = width,
-               .b_group_stride = simd::kGroup,
+               .b = panels_->SideFrom(0, column / width),
                .c = out + column,
                .c_stride = pitch(),
                .epilogue = simd::TileEpilogue{bias}.At(0, column)});

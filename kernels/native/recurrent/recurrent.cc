@@ -221,10 +221,11 @@ MadeKernel MakeNativeRecurrent(const KernelRequest& request) {
   constexpr int64_t kRows = NativeRecurrence::kInputRows;
   constexpr int64_t kSequences = NativeRecurrence::kSequences;
   const int64_t rows = x.dim(0) * x.dim(1);
-  auto kernel = RangeKernel::Create("recurrent", Backend::kNative);
+  auto kernel = RangeKernel::Create(request, "recurrent", Backend::kNative);
   kernel->mutable_traits().absorbed = 0b110;
   kernel->mutable_traits().flops = CostOf(2, rows, columns, x.dim(2) + hidden);
-  const auto recurrence = std::make_shared<const NativeRecurrence>(
+  const auto recurrence = std::allocate_shared<NativeRecurrence>(
+      std::pmr::polymorphic_allocator<>(request.memory()),
       NativeRecurrence{.op = *op,
                        .math = {request.cpu.isa, *op, hidden},
                        .length_type = request.in.has(4) ? request.in[4].type : x.type,

@@ -17,7 +17,7 @@ MadeKernel MakeNativeLrn(const KernelRequest& request) {
   clipped.before = std::min(op.before, channels - 1);
   clipped.after = std::min(op.after, channels - 1);
   const int64_t reach = clipped.before + clipped.after;
-  auto kernel = RangeKernel::Create("lrn", Backend::kNative);
+  auto kernel = RangeKernel::Create(request, "lrn", Backend::kNative);
   kernel->mutable_traits().in_place = 1;
   const Region<float> squares = kernel->AddScratch<float>(channels + reach);
   kernel->AddPhase(request.in[0].count() / channels, CostOf(channels, 12 + reach),

@@ -47,8 +47,7 @@ MadeKernel MakeNativeSoftmax(const KernelRequest& request) {
   const auto normalize = [routine = simd::NormalizeRoutinesFor(request.cpu.isa).softmax, size,
                           log = softmax->log](const Call& /*call*/, const float* in, int64_t rows,
                                               float* out) { routine(in, rows, size, log, out); };
-  return std::make_unique<RowNormalization<decltype(normalize)>>(request, "softmax", size,
-                                                                 normalize);
+  return request.New<RowNormalization<decltype(normalize)>>(request, "softmax", size, normalize);
 }
 
 MadeKernel MakeNativeLayerNorm(const KernelRequest& request) {
@@ -62,8 +61,7 @@ MadeKernel MakeNativeLayerNorm(const KernelRequest& request) {
                           op = *norm](const Call& call, const float* in, int64_t rows, float* out) {
     routine(op, in, rows, size, call.in(1), call.in(2), out);
   };
-  return std::make_unique<RowNormalization<decltype(normalize)>>(request, "layer norm", size,
-                                                                 normalize);
+  return request.New<RowNormalization<decltype(normalize)>>(request, "layer norm", size, normalize);
 }
 
 }  // namespace infer

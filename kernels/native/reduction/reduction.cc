@@ -100,9 +100,8 @@ MadeKernel MakeNativeReduce(const KernelRequest& request) {
   const int64_t length = request.in[0].count() / request.out[0].count();
   // The reduced axes must be neighbours.
   if (!axes.empty() && Count(shape, axes.front(), axes.back() + 1) != length) return nullptr;
-  return std::make_unique<AxisReduction>(
-      request, reduce->kind, *routines, length,
-      Count(shape, axes.empty() ? 0 : axes.back() + 1, shape.rank()));
+  return request.New<AxisReduction>(request, reduce->kind, *routines, length,
+                                    Count(shape, axes.empty() ? 0 : axes.back() + 1, shape.rank()));
 }
 
 }  // namespace infer

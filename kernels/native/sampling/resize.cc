@@ -78,7 +78,7 @@ MadeKernel MakeNativeResize(const KernelRequest& request) {
   if (op.interpolation == op::Interpolation::kNearest) return nullptr;
   INFER_ASSIGN_OR_RETURN(const std::vector<ResizeTaps> axes, ResizeTaps::Of(op, request.in));
   if (axes.empty()) return nullptr;
-  auto kernel = RangeKernel::Create("resize", Backend::kNative);
+  auto kernel = RangeKernel::Create(request, "resize", Backend::kNative);
   Shape shape = request.in[0].shape;
   ResizePass pass = {.blend = simd::BlendRoutineFor(request.cpu.isa),
                      .extrapolation = op.extrapolation_value};

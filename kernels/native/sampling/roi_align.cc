@@ -88,7 +88,7 @@ MadeKernel MakeNativeRoiAlign(const KernelRequest& request) {
   if (op.max) return nullptr;
   const Shape& shape = request.in[0].shape;
   const Shape& result = request.out[0].shape;
-  auto kernel = RangeKernel::Create("roi_align", Backend::kNative);
+  auto kernel = RangeKernel::Create(request, "roi_align", Backend::kNative);
   const auto taps_along = [&](int axis) {
     return kernel->AddScratch<RoiAligner::Tap>(2 * RoiSamples::MostOnImage(op, shape[axis]));
   };

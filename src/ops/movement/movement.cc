@@ -110,9 +110,8 @@ Inferred Concat::Infer(Facts in) const {
   return One(result);
 }
 
-std::vector<SliceAxis> Slice::Resolve(Facts in) {
-  std::vector<SliceAxis> result;
-  result.reserve(in[0].rank());
+SliceAxes Slice::Resolve(Facts in) {
+  SliceAxes result;
   for (const int64_t dim : in[0].shape) result.push_back({0, 1, dim});
   const Ints axes = AxesOrFirst(in, 3, in[1].count());
   for (int i = 0; i < axes.rank(); ++i) {
@@ -145,7 +144,7 @@ Inferred Slice::Infer(Facts in) const {
     return One(Fact::OfRank(result.type, result.rank()));
   }
   INFER_ASSIGN_OR_RETURN(const Ints axes, CheckedAxes(AxesOrFirst(in, 3, count), result.rank()));
-  const std::vector<SliceAxis> slices = constant ? Resolve(in) : std::vector<SliceAxis>();
+  const SliceAxes slices = constant ? Resolve(in) : SliceAxes();
   for (const int64_t axis : axes) result.shape[axis] = constant ? slices[axis].count : kUnknownDim;
   return One(result);
 }

@@ -33,11 +33,14 @@ struct Concat {
 };
 
 // The elements start, start + step, ... of one axis.
-struct SliceAxis {
-  int64_t start;
-  int64_t step;
-  int64_t count;
+template <typename Int>
+struct SliceAxisOf {
+  Int start;
+  Int step;
+  Int count;
 };
+using SliceAxis = SliceAxisOf<int64_t>;
+using SliceAxes = absl::InlinedVector<SliceAxis, kInlineRank>;
 
 // (x, starts, ends, axes?, steps?), with ONNX's clamping and negative values.
 struct Slice {
@@ -47,7 +50,7 @@ struct Slice {
 
   Inferred Infer(Facts in) const;
   // One entry for each axis of x, for operands that gave a static shape.
-  static std::vector<SliceAxis> Resolve(Facts in);
+  static SliceAxes Resolve(Facts in);
 };
 
 enum class PadMode : uint8_t { kConstant, kReflect, kSymmetric, kEdge, kWrap };

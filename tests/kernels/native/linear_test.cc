@@ -111,7 +111,7 @@ TEST_P(KernelTest, EveryWinogradPlanAgrees) {
     Subject subject = GetParam();
     subject.make = [&](const KernelRequest& request) -> MadeKernel {
       const Linear shape = *Linear::Of(request);
-      const std::vector<WinogradPlan> plans = WinogradPlansFor(shape);
+      const WinogradPlans plans = WinogradPlansFor(shape);
       if (plans.empty()) return GetParam().make(request);
       ++tried;
       return MakeWinograd(request, shape, plans[pick % plans.size()]);

@@ -1,0 +1,57 @@
+#ifndef INFER_KERNELS_PACKING_H_
+#define INFER_KERNELS_PACKING_H_
+
+#include <cstddef>
+#include <cstdint>
+
+namespace infer {
+
+// The type of a packed matrix. A micro-kernel goes through a product's depth in steps. In each it
+// takes one dword of the left side and `depth` values of every column of the right, so the two
+// sides need not be of one width.
+struct Packing {
+  enum class Element : uint8_t { kF32, kF16, kBf16, kI16, kI8, kI4 };
+
+  Element element = Element::kF32;
+  int depth = 1;
+  // If not zero, every block of this many steps is followed by an f32 scale for each column.
+  int block_steps = 0;
+
+  constexpr int64_t StepBytes(int64_t columns) const {
+    constexpr int kBits[] = {32, 16, 16, 16, 8, 4};
+    return columns * depth * kBits[static_cast<int>(element)] / 8;
+  }
+  // Of the first `steps`, which are whole blocks.
+  constexpr int64_t Bytes(int64_t steps, int64_t columns) const {
+    const int64_t scales = block_steps > 0 ? steps / block_steps * columns : 0;
+    return steps * StepBytes(columns) + scales * int64_t{sizeof(float)};
+  }
+
+  bool operator==(const Packing&) const = default;
+};
+
+inline constexpr Packing kPackedF32;
+inline constexpr Packing kBf16x2 = {Packing::Element::kBf16, 2};
+inline constexpr Packing kInt16x2 = {Packing::Element::kI16, 2};
+inline constexpr Packing kInt8x4 = {Packing::Element::kI8, 4};
+
+// Where a micro-kernel finds the right side of a product, whose columns come in groups of 16.
+struct RightSide {
+  const std::byte* data = nullptr;
+  int64_t step_bytes = 0;
+  int64_t group_bytes = 0;
+
+  // The strides count elements.
+  static RightSide OfFloats(const float* data, int64_t row_stride, int64_t group_stride) {
+    constexpr int64_t kSize = sizeof(float);
+    return {reinterpret_cast<const std::byte*>(data), row_stride * kSize, group_stride * kSize};
+  }
+
+  RightSide At(int64_t step, int64_t group) const {
+    return {data + step * step_bytes + group * group_bytes, step_bytes, group_bytes};
+  }
+};
+
+}  // namespace infer
+
+#endif  // INFER_KERNELS_PACKING_H_
