@@ -18,7 +18,9 @@ MOST_ELEMENTS = 4000
 _EXPORTED_SHARE = 0.15
 # The framework subtracts these from numbers near one, so its own small results are off by that
 # number's rounding.
-_NEAR_ONE = re.compile(r"\.(s?elu|gelu|squareplus|hard_s(igmoid|ilu|wish)|log_softmax)$")
+_NEAR_ONE = re.compile(
+    r"\.(s?elu|gelu|squareplus|hard_s(igmoid|ilu|wish)|log_softmax|tanh_shrink)$"
+)
 
 
 def _binary(function):
@@ -107,7 +109,8 @@ class _Graph:
             self.outputs.append(result)
         fresh = [operand for operand in fresh if any(operand is v for v in used)]
         self.inputs += fresh
-        self._pool += [v for v in fresh + results if all(map(_is_ordinary, v.arrays))]
+        sources = fresh if _NEAR_ONE.search(name) else fresh + results
+        self._pool += [v for v in sources if all(map(_is_ordinary, v.arrays))]
         shown = [*map(_shown, args), *(f"{k}={_shown(v)}" for k, v in kwargs.items())]
         self.lines.append(f"{results} = {name}({', '.join(shown)})")
         self.kinds.append(name)

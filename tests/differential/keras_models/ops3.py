@@ -60,6 +60,9 @@ def _is_sound(name, args, kwargs, results):
     if name == "ops.saturate_cast" and np.asarray(args[0]).dtype.kind != "f":
         # It casts the ends of a real type to the operand's, where they overflow.
         return results[0].dtype.kind != "f"
+    if name.endswith(("median", "quantile", "percentile")):
+        # It gives an infinite neighbour a weight of zero, and so NaN.
+        return not np.isinf(np.asarray(args[0], "f8")).any()
     if name == "ops.geomspace":
         return all(np.all(end) for end in args)  # A series through zero is not defined.
     if name == "ops.rot90":

@@ -7,7 +7,7 @@ import h5py
 import numpy as np
 import tensorflow as tf
 
-from differential.sample import RELATIVE, Expected, RejectedError, Saved, Trial, nudge
+from differential.sample import RELATIVE, Expected, RejectedError, Saved, Trial, is_real, nudge
 
 FORMATS = ["keras", "h5", "tfjs", "saved_model"]
 
@@ -64,6 +64,19 @@ def _in_single_precision(model):
             assign(layer, policy)
 
 
+def _moves_with_weights(model, inputs):
+    """What rounding inside the model does to each result. Ids, unlike reals, cannot be nudged."""
+    weights = model.get_weights()
+    before = [_answers(lambda x: _run(model, x), each) for each in inputs]
+    rng = np.random.default_rng(0)
+    try:
+        model.set_weights([nudge(weight, rng) for weight in weights])
+        after = [_answers(lambda x: _run(model, x), each) for each in inputs]
+    finally:
+        model.set_weights(weights)
+    return [list(zip(*pair, strict=True)) for pair in zip(before, after, strict=True)]
+
+
 class _Oracle:
     """Makes trials of a function from arrays to results."""
 
@@ -72,21 +85,29 @@ class _Oracle:
         types = {layer.compute_dtype for layer in model._flatten_layers()} | {"float64"}
         self._coarsest = max(types & set(RELATIVE), key=RELATIVE.get)
         self._known = []
+        has_ids = any(array.dtype.kind in "iu" for array in inputs[0]) and model.weights
+        self._moves = _moves_with_weights(model, inputs) if has_ids else [[]] * len(inputs)
         self._unrounded = [None] * len(inputs)
         if RELATIVE[self._coarsest] > RELATIVE["float32"]:
             with contextlib.suppress(RejectedError), _in_single_precision(model):
                 self._unrounded = [_answers(lambda x: _run(model, x), each) for each in inputs]
 
     def trials(self, function):
-        """A function that repeats an earlier one's first answer is taken to be the same."""
-        first = _answers(function, self._inputs[0])
-        for answer, trials in self._known:
-            if _same(answer, first):
+        """A function that repeats an earlier one's answers is taken to be the same."""
+        answers = [_answers(function, arrays) for arrays in self._inputs]
+        for known, trials in self._known:
+            if all(map(_same, known, answers)):
                 return trials
-        answers = [first, *(_answers(function, arrays) for arrays in self._inputs[1:])]
         cases = zip(self._inputs, answers, self._unrounded, strict=True)
         trials = [self._trial(function, *case) for case in cases]
-        self._known.append((first, trials))
+        for trial, moves in zip(trials, self._moves, strict=True):
+            for expected, (before, after) in zip(trial.outputs, moves, strict=False):
+                if before.shape == after.shape == expected.value.shape:
+                    slack = Expected.of_sums(before, after).slack
+                    # Where values near 1 cancel, some come out the same by chance.
+                    noise = min(slack.max(initial=0), 1e-6) if is_real(before.dtype) else 0
+                    expected.slack = np.maximum(expected.slack, np.maximum(slack, noise))
+        self._known.append((answers, trials))
         return trials
 
     def _nudged(self, array, rng):
@@ -120,9 +141,16 @@ def _misread(loaded, model):
     It hands out weights by position even where it has restored other `trainable` flags, and in
     Keras 3 it drops a list of axes and a lora_alpha.
     """
-    for ours, theirs in zip(model._flatten_layers(), loaded._flatten_layers(), strict=False):
-        if type(ours) is not type(theirs):
-            return False
+    pairs = list(zip(model._flatten_layers(), loaded._flatten_layers(), strict=False))
+    if any(type(ours) is not type(theirs) for ours, theirs in pairs):
+        # It has made two of a shared layer.
+        named = {layer.name: layer for layer in model._flatten_layers()}
+        pairs = [
+            (named[x.name], x)
+            for x in loaded._flatten_layers()
+            if type(named.get(x.name)) is type(x)
+        ]
+    for ours, theirs in pairs:
         options = ("axis", "lora_alpha")
         if any(
             np.ravel(getattr(ours, o, 0)).tolist() != np.ravel(getattr(theirs, o, 0)).tolist()
@@ -151,7 +179,13 @@ def _save_whole(keras, model, path, oracle):
             loaded = model
         return oracle.trials(lambda arrays: _run(loaded, arrays))
     except Exception:
-        # Keras cannot read all that it writes. The file still describes the model in memory.
+        # Keras cannot read all that it writes. The file still describes the model in memory, unless
+        # saving has merged a LoRA into quantised weights and rounded them anew.
+        if any(
+            getattr(x, "lora_enabled", False) and x.quantization_mode
+            for x in model._flatten_layers()
+        ):
+            return None
         return oracle.trials(lambda arrays: _run(model, arrays))
 
 

@@ -114,6 +114,24 @@ def _may_miss_the_input(case):
     return case["pads"] and np.greater(case["dilations"] or 1, case.x.shape[2:]).any()
 
 
+def _has_no_variance(case):
+    return (np.ptp(case.x, tuple(case["axes"] or (0, 2, 3))) == 0).any()
+
+
+def _may_overhang_by_two(case):
+    return case["ceil_mode"] and max(case["strides"] or [1]) > 2
+
+
+def _has_odd_heads(case):
+    heads = case["num_heads"] if case.x.ndim == 3 else 1
+    return (case["rotary_embedding_dim"] or case.x.shape[-1] // (heads or 1)) % 2 == 1
+
+
+def _is_denormal(array):
+    wide = is_real(array.dtype) and array.itemsize >= 4
+    return wide and ((array != 0) & (np.abs(array) < np.finfo(array.dtype).tiny)).any()
+
+
 _BLENDS = ("linear", "cubic")
 _POOLS = "AveragePool LpPool MaxPool QLinearAveragePool"
 
@@ -136,6 +154,7 @@ UNDEFINED = [
         "an integer's logarithm that is not finite",
         lambda c: _is_integer(c) and c.x.min(initial=c.x.size) <= 0,
     ),
+    ("RotaryEmbedding", "a head has an odd size", _has_odd_heads),
     ("ReduceMean", "the mean of nothing", lambda c: c.x.size == 0),
     ("ReduceProd", "an integer may overflow", _product_may_overflow),
 ]
@@ -154,16 +173,19 @@ OVERRULED = [
     ("InstanceNormalization", "a single value does not cancel", lambda c: max(c.x.shape[2:]) == 1),
     ("LRN", "the size must be odd", lambda c: c["size"] % 2 == 0),
     ("ReduceLogSumExp", "it overflows", lambda c: c.opset >= 28 and (np.abs(c.x) > 80).any()),
+    ("MeanVarianceNormalization", "equal values give NaN", _has_no_variance),
     ("Resize", "an axis that keeps its size is not cropped", _crops_without_scaling),
     ("Resize", "the aspect policy skips negative axes", _keeps_aspect_from_the_end),
     ("Resize", "integers are truncated", lambda c: _is_integer(c) and c["mode"] in _BLENDS),
     ("Shrink", "f64 is computed in f32", lambda c: c.x.dtype == "f8"),
+    ("Softplus", "it overflows", lambda c: (c.x > 1e38).any()),
     ("Sigmoid Swish", "the tail is lost even in f64", lambda c: True),
 ]
 
 # onnx.reference has no answer either, or a wrong one.
 BEYOND_THE_REFERENCE = [
     ("AveragePool", "it counts the overhang", lambda c: c["ceil_mode"] and c["count_include_pad"]),
+    ("AveragePool LpPool", "it shares a long overhang between both ends", _may_overhang_by_two),
     ("Attention", "it caps the raw scores too", lambda c: c["softcap"] and len(c.outputs) > 3),
     ("Clip", "it keeps infinities where a bound is left out", lambda c: np.isinf(c.x).any()),
     ("Constant", "it stays sparse", lambda c: c["sparse_value"] is not None),
@@ -176,6 +198,7 @@ BEYOND_THE_REFERENCE = [
     ("LpPool", "it scales up a window that overhangs", lambda c: c["ceil_mode"]),
     ("MaxPool", "it misplaces SAME windows", _is_same),
     ("Mish Softplus", "it loses the tail even in f64", lambda c: (c.x < -20).any()),
+    ("Softplus", "it overflows", lambda c: (c.x > 80).any()),
     ("OneHot", "it does not truncate the indices", lambda c: (c.x % 1 != 0).any()),
     ("PRelu", "it multiplies zero by the slope", lambda c: not np.isfinite(c.operands[1]).all()),
     ("QLinearConv", "it takes two spatial axes for granted", lambda c: c.x.ndim != 4),
@@ -197,6 +220,8 @@ def check_defined(step, feeds):
     data = (feeds[value.name] for value in step.summed)
     if step.op not in traits.TAKING_EXTREMES and not all(map(is_ordinary, data)):
         raise RejectedError("an operand is not finite, or so large that sums overflow")
+    if any(map(_is_denormal, feeds.values())):
+        raise RejectedError("an operand is denormal, which libinfer takes for zero")
     _reject_for(UNDEFINED, step, feeds)
 
 

@@ -50,8 +50,8 @@ IN_SINGLE_PRECISION = _ops("BlackmanWindow GridSample HammingWindow HannWindow R
 # The oracle rounds many times on the way to each value.
 ROUGH = _ops("DFT GridSample Resize STFT Upsample")
 
-# ONNX Runtime's activations in them are accurate as a share of one, however small the result.
-CELLS = _ops("GRU LSTM RNN")
+# ONNX Runtime's results are accurate as a share of one, however small they are.
+NEAR_ONE = _ops("GRU LSTM RNN SoftmaxCrossEntropyLoss")
 
 # Their meaning changed between opsets, but not their attributes or operands.
 SPELLED_ALIKE = _ops("Hardmax LogSoftmax RoiAlign Softmax")

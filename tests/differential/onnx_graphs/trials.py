@@ -36,7 +36,7 @@ def _moved(array, signs, dtype, size=None):
 def _moved_as_a_sum(step, array, signs):
     """What the largest value's terms may leave behind, every value may have."""
     in_double = array.itemsize == 8 and step.op not in traits.IN_SINGLE_PRECISION
-    size = _magnitudes(array).max(initial=step.op in traits.CELLS)
+    size = _magnitudes(array).max(initial=step.op in traits.NEAR_ONE)
     return _moved(
         array, signs, "f8" if in_double else "f4", size * (4 if step.op in traits.ROUGH else 1)
     )

@@ -28,6 +28,13 @@ class Value:
         return f"{self.name or self.role}:{self.array.dtype}{list(self.array.shape)}"
 
 
+def _is_unsound(step, arrays):
+    if step.name == "Erf":  # In f64, an infinity gives NaN.
+        return arrays[0].dtype == np.float64 and np.isinf(arrays[0]).any()
+    # 1 + tanh(x) has no digits left there, even in f64.
+    return step.name == "nn.gelu" and "True" in step.options and (arrays[0].astype("f8") < -6).any()
+
+
 @dataclass
 class Step:
     name: str
@@ -45,9 +52,12 @@ class Step:
     def run(self, arrays):
         try:
             results = self.function(*map(tf.constant, arrays))
-            return [np.array(result) for result in tf.nest.flatten(results)]
+            results = [np.array(result) for result in tf.nest.flatten(results)]
         except REJECTIONS as error:
             raise RejectedError(f"{self.name}: {error}") from error
+        if _is_unsound(self, arrays):
+            raise RejectedError(f"{self.name}: TensorFlow's own result is not the function's")
+        return results
 
     def run_in_f64(self, arrays, results):
         """Tells how far TensorFlow's own kernel is from the exact result."""

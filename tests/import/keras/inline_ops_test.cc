@@ -126,6 +126,15 @@ TEST(KerasOps, AxesMayBeSeveralNoneOrAll) {
                     {F32({2, 3}, {0.1, 0.1, 0.1, 0.1, 0.1, 0.5})}));
 }
 
+TEST(KerasOps, ReductionsKeepTensorFlowsCornerCases) {
+  EXPECT_TRUE(Gives(LoadOp("Min", "'axis': 1, 'initial': -1", "", "bool"),
+                    {MakeTensor(kBool, {1, 3}, {0, 1, 0})}, {MakeTensor(kBool, {1}, {1})}));
+  EXPECT_TRUE(
+      Gives(LoadOp("Moments", "'axes': []"), {F32({1, 3}, {1, 2, 3})}, {F32({3}, {1, 2, 3})}));
+  EXPECT_ERROR(LoadOp("Moments", "'axes': [1], 'synchronized': true", "", "int16"),
+               "synchronized moments of integers");
+}
+
 TEST(KerasOps, ActivationsTakeTheirArguments) {
   EXPECT_TRUE(Maps(LoadOp("ReLU", "'negative_slope': 0.0, 'max_value': 6.0, 'threshold': 0.0"),
                    F32({2, 3}, {0, 1, 6, 4, 0.5, 0})));

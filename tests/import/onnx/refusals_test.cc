@@ -25,6 +25,8 @@ TEST(OnnxRefusal, NamesTheCauseOfABadGraph) {
       {"const w f32[4,2] 1; y = MatMul x w; out y", kInvalid, "MatMul 'y'"},
       {"const w i64[3] 1; y = Add x w; out y", kInvalid, "i64"},
       {"const w f32[1000000000]; out w", kInvalid, "takes 4000000000 bytes, but has 0"},
+      {"opset 23; const h f32[1,1,1,3] 1; const c f32[1,1,1] 1; y = RotaryEmbedding h c c; out y",
+       kInvalid, "RotaryEmbedding 'y'"},
       {"y = Softmax x axis=2; out y", kInvalid, "axis"},
       {"y = Elu x alpha=1; out y", kInvalid, "the attribute 'alpha' must be a float"},
       {"y = Gelu x approximate=fast; out y", kInvalid, "'fast', not one of none, tanh"},

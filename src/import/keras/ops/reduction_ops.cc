@@ -8,6 +8,7 @@
 #include "base/errors.h"
 #include "import/keras/ops/op_call.h"
 #include "import/keras/ops/type_promotion.h"
+#include "ops/movement/reshape.h"
 #include "ops/product/algebra.h"
 #include "ops/reduction/reduction.h"
 
@@ -53,9 +54,12 @@ Expr ExtremeOp(const OpCall& c) {
     return Where(reduction.Of(Fold::kMax, Equal(x, x)), y,
                  std::numeric_limits<double>::quiet_NaN());
   }
-  const Expr initial = c.Operand("initial", x.type());
+  // Bools meet it as integers, so a negative one is less than false.
+  const ElementType type = x.type() == ElementType::kBool ? ElementType::kI32 : x.type();
+  const Expr initial = c.Operand("initial", type);
   if (!initial) return y;
-  return kKind == Fold::kMax ? Max(y, initial) : Min(y, initial);
+  return Cast(kKind == Fold::kMax ? Max(Cast(y, type), initial) : Min(Cast(y, type), initial),
+              x.type());
 }
 
 template <bool kAny>
@@ -91,8 +95,9 @@ Expr SpreadOp(const OpCall& c) {
 }
 
 Exprs MomentsOp(const OpCall& c) {
-  // These change nothing in one process.
-  c.Flag("synchronized");
+  // In one process these change nothing, for reals.
+  if (c.Flag("synchronized") && !IsFloat(c.x().type()))
+    return {c.Refuse(Unsupported("synchronized moments of integers"))};
   c.Find("shift");
   const Expr x = Widen(c.x());
   const Reduction reduction(c, x);
@@ -101,6 +106,9 @@ Exprs MomentsOp(const OpCall& c) {
     const double most = HighestOf(ElementType::kF16);
     if (c.keras3() && x.type() != c.x().type()) moment = Max(Min(moment, most), -most);
     moment = Cast(moment, c.x().type());
+    // TensorFlow squeezes by the list of axes, and an empty one means all of size 1.
+    if (reduction.axes.empty() && !reduction.keep)
+      moment = Emit(c.builder(), op::Squeeze{}, {moment});
   }
   return moments;
 }

@@ -143,11 +143,16 @@ Expr ImportRotaryEmbedding(Site& site) {
   const Expr width = given != 0 ? IntsConstant(site.builder(), {given}) : DimOf(x, 3);
   const Expr rotated = Slice(x, 3, width * 0, width);
 
+  // Splitting the axis fails for an odd width.
   const bool interleaved = site.Flag("interleaved");
-  const Expr first =
-      interleaved ? Slice(rotated, 3, 0, kToTheEnd, 2) : Slice(x, 3, width * 0, width / 2);
-  const Expr second =
-      interleaved ? Slice(rotated, 3, 1, kToTheEnd, 2) : Slice(x, 3, width / 2, width);
+  const Expr two = IntsConstant(site.builder(), {2});
+  const Expr pairs =
+      Reshape(rotated, Concat({Slice(ShapeOf(x), 0, 0, 3), interleaved ? width / 2 : two,
+                               interleaved ? two : width / 2},
+                              0));
+  const int axis = interleaved ? 4 : 3;
+  const Expr first = Squeeze(Slice(pairs, axis, 0, 1), {axis});
+  const Expr second = Squeeze(Slice(pairs, axis, 1, 2), {axis});
   const Expr real = cos * first - sin * second;
   const Expr imaginary = sin * first + cos * second;
   Expr y = interleaved ? Reshape(Concat({Unsqueeze(real, {4}), Unsqueeze(imaginary, {4})}, 4),
