@@ -36,7 +36,8 @@ class Interruption {
 
   // This thread has done about that many more cycles' work.
   static void Report(int64_t cycles) {
-    if ((cycles_left_ -= cycles) < 0) [[unlikely]]
+    cycles_left_ -= cycles;
+    if (cycles_left_ < 0) [[unlikely]]
       Look();
   }
 

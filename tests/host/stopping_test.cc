@@ -16,6 +16,8 @@ struct LongStep {
 
 constexpr LongStep kLongSteps[] = {
     {"Product", "in a f32[100,2048]; in b f32[2048,8192]; y = MatMul a b; out y"},
+    {"Dot", "in a f32[1,20000000]; in b f32[20000000,1]; y = MatMul a b; out y"},
+    {"Softmax", "in a f32[1,8000000]; y = Softmax a; out y"},
     {"Determinant", "in a f32[2000,2000]; y = Det a; out y"},
     {"Sort", "in a f32[4000000]; const k i64[1] 4000000; y,i = TopK a k; out y"},
     {"Fourier", "in a f32[1,1000003,2]; y = DFT a; out y"},

@@ -94,6 +94,11 @@ class SkinnyDense final : public LinearKernel {
   void (*dot_)(const simd::Product&);
 };
 
+// These kernels cannot stop within a sum. DirectConv takes a long one in blocks.
+bool IsTooDeep(const PlainLayout& layout, int64_t columns_at_once) {
+  return layout.channels * columns_at_once > (int64_t{1} << 23);
+}
+
 absl::StatusOr<Tensor> ColumnsAsRows(const KernelRequest& request, const PlainLayout& layout) {
   INFER_ASSIGN_OR_RETURN(const std::shared_ptr<const Tensor> plain,
                          request.store.Plain(request.in[1]));
@@ -112,7 +117,7 @@ absl::StatusOr<Tensor> ColumnsAsRows(const KernelRequest& request, const PlainLa
 
 MadeKernel MakeMatVec(const KernelRequest& request, const Linear& shape) {
   if (!shape.is_pointwise() || shape.pixels() > 1 || shape.weights.groups > 1 ||
-      !request.in[1].is_constant())
+      IsTooDeep(shape.weights, 4 * kGroup) || !request.in[1].is_constant())
     return nullptr;
   INFER_ASSIGN_OR_RETURN(auto weights, PanelsOf(request, shape.weights));
   return request.New<MatVec>(request, shape, std::move(weights));
@@ -121,7 +126,8 @@ MadeKernel MakeMatVec(const KernelRequest& request, const Linear& shape) {
 MadeKernel MakeSkinnyDense(const KernelRequest& request, const Linear& shape) {
   constexpr int64_t kFew = 4;
   const PlainLayout& layout = shape.weights;
-  if (!shape.is_pointwise() || layout.groups > 1) return nullptr;
+  if (!shape.is_pointwise() || layout.groups > 1 || IsTooDeep(layout, layout.columns))
+    return nullptr;
   // Adding up a vector's lanes costs about as much as 32 multiplications.
   const bool skinny = layout.columns <= kFew && layout.channels >= 32 * layout.columns;
   if (!request.in[1].is_constant()) {
