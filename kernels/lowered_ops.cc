@@ -5,12 +5,16 @@
 namespace infer::lowered {
 
 Inferred StridedAttention::Infer(Facts /*in*/) const {
-  Shape shape;
-  for (const int64_t axis : perm) shape.push_back(product[axis]);
-  return op::One(Fact::Of(ElementType::kF32, shape));
+  return op::One(Fact::Of(ElementType::kF32, product.Permuted(perm).values()));
 }
 
+OpenShapes StridedAttention::InferOpen(Facts /*in*/) const { return {product.Permuted(perm)}; }
+
 Inferred Bf16Linear::Infer(Facts in) const { return op::InferAsReals(product, in, to); }
+
+OpenShapes Bf16Linear::InferOpen(Facts in) const {
+  return std::visit([&](const auto& op) { return op.InferOpen(in); }, product);
+}
 
 std::optional<op::QuantizedLinear> LowPrecisionLinear(const Op& op) {
   if (const auto* quantized = op.As<op::QuantizedLinear>()) return *quantized;

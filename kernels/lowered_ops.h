@@ -15,9 +15,9 @@ namespace infer::lowered {
 
 // A batch of matrices that lies somewhere in a dense operand, in elements.
 struct MatrixView {
-  Shape shape;
-  Ints strides;  // 0 along an axis of size 1.
-  int64_t offset = 0;
+  Dims shape;
+  Dims strides;  // 0 along an axis of size 1.
+  Dim offset;
   INFER_FIELDS(shape, strides, offset)
 };
 
@@ -34,10 +34,11 @@ struct StridedAttention {
   float scale = 1;
   bool nan_to_zero = false;
   bool bf16 = false;  // Both products round their operands to bf16, where the CPU can.
-  Shape product;      // [batch..., rows, width]
+  Dims product;       // [batch..., rows, width]
   Ints perm;          // Transposes the product into the result, and keeps the last axis.
   INFER_FIELDS(q, k, v, mask, scale, nan_to_zero, bf16, product, perm)
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 // (x, weights, bias?, residual?): a Conv or a MatMul by constant f32 weights that rounds both sides
@@ -50,6 +51,7 @@ struct Bf16Linear {
   ElementType to = ElementType::kF32;  // Or bf16.
   INFER_FIELDS(product, activation, to)
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 // One kernel serves a QuantizedLinear and a Bf16Linear, and tells them by their weights' type. This

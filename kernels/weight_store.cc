@@ -6,10 +6,7 @@
 namespace infer {
 
 WeightId WeightStore::Add(PanelMatrix panels) {
-  auto shared = std::make_shared<const PanelMatrix>(std::move(panels));
-  entries_.push_back({.panels = shared, .restore = [shared](void* plain) {
-                        shared->Unpack(static_cast<float*>(plain));
-                      }});
+  entries_.push_back({.panels = std::make_shared<const PanelMatrix>(std::move(panels))});
   return static_cast<WeightId>(entries_.size() - 1);
 }
 
@@ -65,7 +62,8 @@ absl::StatusOr<std::shared_ptr<const Tensor>> WeightStore::Plain(const Fact& wei
     const Entry& entry = EntryOf(weights);
     if (entry.plain) return entry.plain;
     INFER_ASSIGN_OR_RETURN(Tensor plain, Tensor::Allocate(weights.type, weights.shape));
-    entry.restore(plain.mutable_data());
+    entry.panels ? entry.panels->Unpack(plain.mutable_values<float>().data())
+                 : entry.restore(plain.mutable_data());
     return plain;
   });
 }

@@ -48,7 +48,7 @@ class WeightStore {
   // elements and owns all that it needs. Such a form takes the place of an entry that is plain.
   template <typename T, typename Make, typename Restore = std::nullptr_t>
   absl::StatusOr<std::shared_ptr<const T>> Form(const Fact& weights, const FormKey& key, Make make,
-                                                Restore restore = nullptr) {
+                                                const Restore& restore = nullptr) {
     const auto make_erased = [&]() -> absl::StatusOr<Erased> {
       INFER_ASSIGN_OR_RETURN(T form, make());
       return std::make_shared<const T>(std::move(form));
@@ -70,7 +70,7 @@ class WeightStore {
 
   struct Entry {
     std::shared_ptr<const PanelMatrix> panels;
-    // Under the mutex. An entry has one of the two.
+    // Under the mutex. An entry without panels has one of the two.
     Tensor plain;
     Restorer restore;
   };

@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <type_traits>
 
 #include "absl/status/status.h"
@@ -141,6 +142,9 @@ class INFER_API Session {
   Precision precision() const;
   // The bytes held for intermediate values and kernels' scratch space.
   size_t arena_bytes() const;
+  // Why a shape that it has not met costs a new plan. It is empty while the session has found that
+  // new sizes only resize its plans, which takes microseconds. It lasts until the next Run.
+  std::string_view exact_plan_reason() const;
 
   // The forms behind the templates, for callers that learn the type at run time. Sizes count
   // elements, and a null `shape` means that none is given.

@@ -45,10 +45,13 @@ absl::StatusOr<std::shared_ptr<void>> AllocateBytes(size_t bytes) {
   return Exhausted("out of memory: could not allocate ", bytes, " bytes");
 }
 
-absl::Status Buffer::Grow(size_t bytes) {
-  INFER_ASSIGN_OR_RETURN(data_, AllocateBytes(bytes));
-  capacity_ = bytes;
-  std::memset(data_.get(), 0, bytes);
+absl::Status Buffer::Grow(size_t bytes, size_t capacity, size_t kept) {
+  INFER_ASSIGN_OR_RETURN(std::shared_ptr<void> larger, AllocateBytes(capacity));
+  if (kept > 0) std::memcpy(larger.get(), data_.get(), kept);
+  data_ = std::move(larger);
+  capacity_ = capacity;
+  // The system's pages are zeros already.
+  std::memset(data() + kept, 0, (capacity < kHugePageBytes ? capacity : bytes) - kept);
   return absl::OkStatus();
 }
 

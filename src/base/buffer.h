@@ -21,15 +21,17 @@ class Buffer {
   // Makes room for `bytes`. Growing drops the contents and writes zeros, which takes the page
   // faults now; on failure nothing changes.
   absl::Status Reserve(size_t bytes) {
-    return bytes <= capacity_ && data_ != nullptr ? absl::OkStatus() : Grow(bytes);
+    return bytes <= capacity_ && data_ != nullptr ? absl::OkStatus() : Grow(bytes, bytes, 0);
   }
+
+  // Takes new memory of `capacity`, which starts with the first `kept` bytes and goes on with
+  // zeros. Only the first `bytes` are sure to be paged in.
+  absl::Status Grow(size_t bytes, size_t capacity, size_t kept);
 
   std::byte* data() const { return static_cast<std::byte*>(data_.get()); }
   size_t capacity() const { return capacity_; }
 
  private:
-  absl::Status Grow(size_t bytes);
-
   std::shared_ptr<void> data_;
   size_t capacity_ = 0;
 };

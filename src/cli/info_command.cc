@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <optional>
 #include "absl/strings/str_join.h"
 #include "base/errors.h"
 #include "cli/commands.h"
@@ -75,6 +77,31 @@ void DescribePorts(std::span<const PortInfo> ports, const std::string& kind, Inf
   }
 }
 
+// A session tells only once it has met a size that could be another, and 1 does not count.
+void DescribePlans(const Model& model, SessionOptions options, InfoReport& report) {
+  bool fixed = true;
+  for (size_t i = 0; i < model.inputs().size(); ++i) {
+    const std::optional<Shape>& declared = model.inputs()[i].shape;
+    Shape& shape = options.shapes.back()[i].shape;
+    fixed &= declared && std::ranges::count(*declared, kUnknownDim) == 0;
+    for (int axis = 0; declared && axis < shape.rank(); ++axis) {
+      if ((*declared)[axis] == kUnknownDim) shape[axis] = std::max<int64_t>(shape[axis], 2);
+    }
+  }
+  options.realtime = false;
+  const absl::StatusOr<Session> session =
+      fixed ? absl::StatusOr<Session>() : Session::Create(model, options);
+  const std::string reason(session.ok() ? session->exact_plan_reason() : "");
+  if (fixed) {
+    report.Add("plans", "fixed", "plans", "one, since its shapes are fixed");
+  } else if (session.ok() && reason.empty()) {
+    report.Add("plans", "open", "plans", "open: a new size takes microseconds");
+  } else if (session.ok()) {
+    report.Add("plans", "exact", "plans", "one for each set of shapes: " + reason);
+    report.json["exact_plan_reason"] = reason;
+  }
+}
+
 absl::Status DescribeSession(const Arguments& arguments, const Model& model, InfoReport& report) {
   const Progress progress("preparing");
   INFER_ASSIGN_OR_RETURN(const std::vector<Tensor> inputs, GatherInputs(arguments, model));
@@ -84,6 +111,7 @@ absl::Status DescribeSession(const Arguments& arguments, const Model& model, Inf
   for (const Tensor& input : inputs) shapes += Cat(shapes.empty() ? " for " : ", ", input.shape());
   report.Add("arena_bytes", session.arena_bytes(), "arena",
              ShowBytes(session.arena_bytes()) + shapes);
+  DescribePlans(model, options, report);
   options.realtime = true;
   const absl::Status realtime = Session::Create(model, options).status();
   const std::string reason(realtime.message());

@@ -5,5 +5,6 @@ infer_add_sources(graph
   expr.cc
   folding.cc
   graph.cc
+  open_folding.cc
   widen_halves.cc
 )

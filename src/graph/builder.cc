@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/errors.h"
+#include "graph/open_folding.h"
 
 namespace infer {
 
@@ -33,7 +34,7 @@ ValueId Builder::Input(const Fact& fact) {
   Shape known = fact.shape;
   std::ranges::replace(known, kUnknownDim, 1);
   Fail(CheckedCount(known).status());
-  const ValueId id = AddValue(fact.Like());
+  const ValueId id = AddValue(fact.WithoutValue());
   if (ok()) graph_.inputs.push_back(id);
   return id;
 }
@@ -76,9 +77,11 @@ absl::StatusOr<ValueIds> Builder::TryEmit(const Op& op, ValueIds inputs) {
   const FactList in(graph_, inputs);
   INFER_ASSIGN_OR_RETURN(std::vector<Fact> facts, op.Infer(in));
   INFER_RETURN_IF_ERROR(Fold(op, in, facts, *context_));
-  const bool folded = std::ranges::all_of(facts, &Fact::is_constant);
+  INFER_RETURN_IF_ERROR(FoldOpen(op, in, facts, *context_));
+  const bool folded = std::ranges::all_of(facts, &Fact::is_known);
   ValueIds outputs;
-  for (Fact& fact : facts) outputs.push_back(AddValue(folded ? std::move(fact) : fact.Like()));
+  for (Fact& fact : facts)
+    outputs.push_back(AddValue(folded ? std::move(fact) : fact.WithoutValue()));
   if (folded || !ok()) return outputs;
   for (const ValueId id : outputs) producers_[id] = static_cast<int>(graph_.nodes.size());
   graph_.nodes.push_back({op, std::move(inputs), outputs, sources_});

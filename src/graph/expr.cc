@@ -64,6 +64,13 @@ Expr DimOf(Expr x, int64_t axis) {
 Expr Reshape(Expr x, Expr shape) { return Apply(op::Reshape{}, {x, shape}); }
 Expr Reshape(Expr x, const Shape& shape) { return Reshape(x, IntsConstant(x.builder(), shape)); }
 
+Expr ReshapeToDims(Expr x, const Dims& dims) {
+  Builder& builder = x.builder();
+  const absl::StatusOr<Fact> list = Fact::OfElements(ElementType::kI64, {dims.size()}, dims);
+  return Reshape(x,
+                 Expr(builder, list.ok() ? builder.Constant(*list) : builder.Fail(list.status())));
+}
+
 Expr Squeeze(Expr x, const Ints& axes) {
   return axes.empty() ? x : Apply(op::Squeeze{}, {x, IntsConstant(x.builder(), axes)});
 }

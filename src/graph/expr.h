@@ -64,6 +64,7 @@ Expr DimOf(Expr x, int64_t axis);
 
 Expr Reshape(Expr x, Expr shape);
 Expr Reshape(Expr x, const Shape& shape);
+Expr ReshapeToDims(Expr x, const Dims& dims);
 Expr Squeeze(Expr x, const Ints& axes);
 Expr Unsqueeze(Expr x, const Ints& axes);
 Expr Transpose(Expr x, const Ints& perm);

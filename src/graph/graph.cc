@@ -75,7 +75,7 @@ void RemoveUnused(Graph& graph) {
 
 absl::Status Verify(const Graph& graph) {
   std::vector<char> defined;
-  for (const Fact& fact : graph.values) defined.push_back(fact.is_constant() ? 1 : 0);
+  for (const Fact& fact : graph.values) defined.push_back(fact.is_known() ? 1 : 0);
   const auto define = [&](ValueId id) {
     return id >= 0 && id < std::ssize(defined) && std::exchange(defined[id], 1) == 0;
   };
@@ -110,7 +110,7 @@ std::string ToString(const Graph& graph) {
       if (!text.empty()) text += ", ";
       if (id == kNoValue) {
         text += "_";
-      } else if (graph.values[id].is_constant()) {
+      } else if (graph.values[id].is_known()) {
         text += ToString(graph.values[id]);
       } else {
         text += with_facts ? Cat("%", id, ": ", ToString(graph.values[id])) : Cat("%", id);

@@ -5,6 +5,7 @@ infer_add_sources(ops
   convolution/pooling.cc
   convolution/window.cc
   custom.cc
+  dim.cc
   elementwise/bit_cast.cc
   elementwise/elementwise.cc
   elementwise/random.cc
@@ -14,6 +15,7 @@ infer_add_sources(ops
   movement/movement.cc
   movement/reshape.cc
   op.cc
+  polynomial.cc
   product/algebra.cc
   product/attention.cc
   product/fourier.cc
@@ -25,4 +27,5 @@ infer_add_sources(ops
   reduction/selection.cc
   sampling/resize.cc
   sampling/sampling.cc
+  size_algebra.cc
 )

@@ -1,6 +1,7 @@
 #include "ops/checks.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -113,6 +114,32 @@ absl::StatusOr<Fact> Broadcast(const Fact& a, const Fact& b) {
     result.shape[result.rank() - i] = x == 1 ? y : y == 1 ? x : EitherDim(x, y);
   }
   return result;
+}
+
+Dims BroadcastDims(const Dims& a, const Dims& b) {
+  Dims result = a.rank() >= b.rank() ? a : b;
+  for (int i = -std::min(a.rank(), b.rank()); i < 0; ++i) {
+    const Dim& x = a.At(i);
+    const Dim& y = b.At(i);
+    if (x.Is(1) || y.Is(1)) {
+      result.At(i) = x.Is(1) ? y : x;
+    } else if (x == y) {
+      result.At(i) = y.is_open() ? x : y;
+    } else {
+      result.At(i) = x == 1 ? y : x * y.Pin();
+    }
+  }
+  return result;
+}
+
+void AssumeShape(Facts in, int index, const Dims& expected) {
+  if (in.has(index)) Assume(std::ranges::equal(in[index].dims(), expected, std::equal_to()));
+}
+
+void PinShapes(Facts in, std::initializer_list<int> operands) {
+  for (const int index : operands) {
+    if (in.has(index)) in[index].dims().Pin();
+  }
 }
 
 void AppendDims(Shape& shape, const Shape& from, int64_t begin, int64_t end) {

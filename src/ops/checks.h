@@ -2,6 +2,7 @@
 #define INFER_SRC_OPS_CHECKS_H_
 
 #include <cstdint>
+#include <initializer_list>
 #include <string_view>
 
 #include "absl/status/statusor.h"
@@ -51,6 +52,11 @@ absl::StatusOr<Fact> FactFromDims(ElementType type, const Fact& dims);
 
 // NumPy's broadcasting. The result has a's type.
 absl::StatusOr<Fact> Broadcast(const Fact& a, const Fact& b);
+
+// For InferOpen.
+Dims BroadcastDims(const Dims& a, const Dims& b);
+void AssumeShape(Facts in, int index, const Dims& expected);  // If there is such an operand.
+void PinShapes(Facts in, std::initializer_list<int> operands);
 
 // Appends the axes [begin, end) of `from`.
 void AppendDims(Shape& shape, const Shape& from, int64_t begin, int64_t end);

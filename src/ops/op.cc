@@ -17,6 +17,41 @@ Inferred Op::Infer(Facts in) const {
   for (int i = 0; i < kind_->arity.required; ++i) {
     if (!in.has(i)) return Invalid(name(), " lacks operand ", i);
   }
+  return NeedsOpenRule(in) ? ApplyOpenRule(in) : ApplyRule(in);
+}
+
+bool Op::NeedsOpenRule(Facts in) const {
+  bool open = false;
+  for (int i = 0; i < in.size(); ++i) {
+    if (in.has(i) && in[i].open != nullptr) open |= IsShapeOperand(i) || in[i].has_open_shape();
+  }
+  for (int i = 0; open && i < in.size(); ++i) {
+    if (in.has(i))
+      open = IsShapeOperand(i) ? in[i].value || in[i].has_open_elements() : in[i].is_sized();
+  }
+  return open;
+}
+
+Inferred Op::ApplyOpenRule(Facts in) const {
+  std::vector<Fact> present(in.size());
+  absl::InlinedVector<const Fact*, 8> operands(in.size());
+  for (int i = 0; i < in.size(); ++i) {
+    if (!in.has(i)) continue;
+    INFER_ASSIGN_OR_RETURN(present[i], in[i].AtPresentSizes());
+    operands[i] = &present[i];
+  }
+  INFER_ASSIGN_OR_RETURN(std::vector<Fact> facts, ApplyRule({operands}));
+  const OpenShapes shapes = kind_->infer_open(attributes_.get(), in);
+  for (size_t i = 0; i < facts.size(); ++i) {
+    const Dims* dims = shapes.empty() ? nullptr : &shapes[std::min(i, shapes.size() - 1)];
+    if (dims == nullptr || dims->values() != facts[i].shape)
+      return Unsupported(name(), " needs exact shapes");
+    facts[i] = Fact::OfDims(facts[i].type, *dims);
+  }
+  return facts;
+}
+
+Inferred Op::ApplyRule(Facts in) const {
   INFER_ASSIGN_OR_RETURN(std::vector<Fact> facts, kind_->infer(attributes_.get(), in));
   for (const Fact& fact : facts) {
     Shape known = fact.shape;

@@ -18,6 +18,9 @@ namespace infer {
 
 using Inferred = absl::StatusOr<std::vector<Fact>>;
 
+// The shapes of an op's results. The last stands for all that follow.
+using OpenShapes = absl::InlinedVector<Dims, 1>;
+
 // How many operands an op takes. The first `required` are present whenever Infer is called.
 struct Arity {
   static constexpr int kMany = 1 << 30;
@@ -42,6 +45,10 @@ struct Arity {
 //                   find those values in the operand's Fact. This is the only way for a size to
 //                   depend on data: an op such as NonZero gives a padded result and a count, and a
 //                   Slice cuts the one by the other.
+//   InferOpen       The shapes again, where some operand's size is open. Infer has passed the
+//   present
+//                   sizes, so this makes, with Assume or Pin, each comparison that Infer's checks
+//                   rest on. Without it, a graph gets a new plan for each set of shapes.
 //   kImpure         Never folded or merged, since equal operands may give different results.
 template <typename T>
 concept OpAttributes = requires(const T& op, Facts in) {
@@ -81,6 +88,7 @@ class Op {
     uint32_t shape_operands;
     bool impure;
     Inferred (*infer)(const void* attributes, Facts in);
+    OpenShapes (*infer_open)(const void* attributes, Facts in);  // None without the rule.
     void (*append_fields)(const void* attributes, std::string& text);
   };
 
@@ -94,6 +102,12 @@ class Op {
     return static_cast<const T*>(attributes)->Infer(in);
   }
   template <typename T>
+  static OpenShapes InferOpenOf(const void* attributes, Facts in) {
+    if constexpr (requires { &T::InferOpen; })
+      return static_cast<const T*>(attributes)->InferOpen(in);
+    return {};
+  }
+  template <typename T>
   static void AppendFieldsOf(const void* attributes, std::string& text) {
     if constexpr (HasFields<T>) AppendValue(text, *static_cast<const T*>(attributes));
   }
@@ -103,8 +117,12 @@ class Op {
     return false;
   }
   template <typename T>
-  static constexpr Kind kKind = {T::kName,      T::kArity,   ShapeOperandsOf<T>(),
-                                 IsImpure<T>(), &InferOf<T>, &AppendFieldsOf<T>};
+  static constexpr Kind kKind = {T::kName,    T::kArity,       ShapeOperandsOf<T>(), IsImpure<T>(),
+                                 &InferOf<T>, &InferOpenOf<T>, &AppendFieldsOf<T>};
+
+  bool NeedsOpenRule(Facts in) const;
+  Inferred ApplyRule(Facts in) const;
+  Inferred ApplyOpenRule(Facts in) const;
 
   const Kind* kind_;
   std::shared_ptr<const void> attributes_;

@@ -1,5 +1,6 @@
 infer_add_layer(passes graph)
 infer_add_sources(passes
+  append_rows.cc
   fold_scale.cc
   fuse_attention.cc
   fuse_epilogue.cc

@@ -56,8 +56,8 @@ std::optional<Scores> FindScores(Rewriter& r, ValueId id) {
   if (!sum || sum->op.kind != op::BinaryKind::kAdd) return ScoresOf(r, id, kNoValue);
   for (const int side : {0, 1}) {
     const ValueId mask = sum->inputs[1 - side];
-    if (r.fact(sum->inputs[side]).shape != r.fact(id).shape ||
-        r.fact(mask).dim(-1) != r.fact(id).dim(-1))
+    if (!SameShape(r.fact(sum->inputs[side]), r.fact(id)) || r.fact(mask).rank() == 0 ||
+        !r.fact(mask).dims().back().Is(r.fact(id).dims().back()))
       continue;
     if (std::optional<Scores> scores = ScoresOf(r, sum->inputs[side], mask)) return scores;
   }

@@ -20,13 +20,13 @@ Expr FuseAddend(Rewriter& r, ValueId product, ValueId addend, bool subtract) {
     linear->bias = (free_bias ? bias : r.expr(linear->bias) + bias).id();
     return linear->Emit(r);
   }
-  if (subtract || !result.is_static() || !other.is_static()) return {};
-  if (linear->residual == kNoValue && other.shape == result.shape) {
+  if (subtract || !result.is_sized()) return {};
+  if (linear->residual == kNoValue && SameShape(other, result)) {
     linear->residual = addend;
     return linear->Emit(r);
   }
-  if (free_bias && other.rank() <= result.rank() && other.count() == channels &&
-      other.dim(-1) == channels) {
+  if (free_bias && other.is_static() && channels > 0 && other.rank() <= result.rank() &&
+      other.count() == channels && other.dim(-1) == channels) {
     linear->bias = (other.rank() == 1 ? r.expr(addend) : Reshape(r.expr(addend), {channels})).id();
     return linear->Emit(r);
   }

@@ -159,8 +159,8 @@ Expr FuseQuantizedAddend(Rewriter& r, ValueId product, ValueId addend) {
       return EmitQuantized(r, *layer);
     }
   }
-  if (!result.is_static() || !other.ranked || other.shape != result.shape ||
-      layer->input(Quantized::kResidual) != kNoValue || !Reopen(*layer))
+  if (!SameShape(other, result) || layer->input(Quantized::kResidual) != kNoValue ||
+      !Reopen(*layer))
     return {};
 
   // The residual stays in integers if it has some.

@@ -26,6 +26,8 @@ std::vector<ValueId> FirstEqualConstants(const Graph& graph) {
   std::unordered_map<std::string, ValueId> seen;
   for (ValueId& id : first) {
     const Fact& fact = graph.values[id];
+    if (fact.has_open_elements())
+      id = seen.try_emplace(Cat("open ", ToString(fact)), id).first->second;
     if (!fact.value || fact.bytes() > kMostBytes) continue;
     const std::string_view bytes(static_cast<const char*>(fact.value.data()), fact.bytes());
     id = seen.try_emplace(Cat(fact.type, fact.shape, bytes), id).first->second;

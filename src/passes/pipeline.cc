@@ -6,6 +6,7 @@
 #include "base/errors.h"
 #include "graph/control_flow.h"
 #include "ops/product/quantized.h"
+#include "passes/append_rows.h"
 #include "passes/rules.h"
 
 namespace infer {
@@ -38,7 +39,7 @@ absl::StatusOr<Graph> Sweep(Graph graph, std::span<const Rewriter::Rule> rules,
 const Node* FirstDynamicNode(const Graph& graph) {
   const auto dynamic = std::ranges::find_if(graph.nodes, [&](const Node& node) {
     return node.op.As<op::If>() != nullptr || !std::ranges::all_of(node.outputs, [&](ValueId id) {
-             return graph.values[id].is_static();
+             return graph.values[id].is_sized();
            });
   });
   return dynamic == graph.nodes.end() ? nullptr : &*dynamic;
@@ -60,6 +61,7 @@ absl::StatusOr<Graph> OptimizeAtLoad(Graph graph, const BuildContext& context) {
     return absl::OkStatus();
   };
   for (Node& node : graph.nodes) INFER_RETURN_IF_ERROR(ChangeSubgraphs(node.op, optimize));
+  AppendRowsInLoops(graph);
   return graph;
 }
 

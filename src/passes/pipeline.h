@@ -10,9 +10,9 @@ namespace infer {
 // The rewrites that hold for every shape and CPU, in subgraphs too.
 absl::StatusOr<Graph> OptimizeAtLoad(Graph graph, const BuildContext& context);
 
-// The graph for one set of inputs, with every shape static and the rewrites that need shapes done.
-// `inputs` have values where the graph's shapes depend on them. Without `fuse` it is only
-// folded.
+// The graph for one set of inputs, with every shape static or open, and the rewrites that need
+// shapes done. `inputs` have values where the graph's shapes depend on them. Without `fuse` it is
+// only folded.
 absl::StatusOr<Graph> OptimizeAtPrepare(const Graph& graph, std::span<const Fact> inputs, bool fuse,
                                         const BuildContext& outer);
 

@@ -23,7 +23,7 @@ absl::StatusOr<Graph> Rewriter::Specialize(const Graph& graph, std::span<const F
   ValueIds ids;
   for (const Fact& fact : inputs) {
     ids.push_back(rewriter.builder_.Input(fact));
-    if (fact.is_constant()) ids.back() = rewriter.builder_.Constant(fact);
+    if (fact.is_known()) ids.back() = rewriter.builder_.Constant(fact);
   }
   return rewriter.builder_.Finish(rewriter.Copy(graph, nullptr, ids));
 }
@@ -67,8 +67,8 @@ ValueIds Rewriter::Replace(const Node& node) {
       fact(node.inputs[0]).count() == 1) {
     return Inline(node);
   }
-  const auto is_constant = [&](ValueId id) { return id == kNoValue || fact(id).is_constant(); };
-  if (node.outputs.size() == 1 && !std::ranges::all_of(node.inputs, is_constant)) {
+  const auto is_known = [&](ValueId id) { return id == kNoValue || fact(id).is_known(); };
+  if (node.outputs.size() == 1 && !std::ranges::all_of(node.inputs, is_known)) {
     const Inferred facts = node.op.Infer(FactList(builder_.graph(), node.inputs));
     if (!facts.ok()) return {builder_.Fail(facts.status())};
     for (const Rule rule : rules_) {

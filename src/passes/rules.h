@@ -23,7 +23,7 @@ Expr FusePad(Rewriter& rewriter, const Node& node, const Fact& result);
 // Finds GELU, SiLU, hard swish and LayerNorm where exporters have spelled them out.
 Expr FuseFunctions(Rewriter& rewriter, const Node& node, const Fact& result);
 
-// Makes one op of attention's two products and the softmax between them. For static shapes only.
+// Makes one op of attention's two products and the softmax between them. For sized graphs only.
 Expr FuseAttention(Rewriter& rewriter, const Node& node, const Fact& result);
 
 // Softmax and its logarithm, written out with a maximum and a sum.

@@ -14,36 +14,32 @@ namespace {
 
 using enum op::BinaryKind;
 
-bool SameStaticShape(const Fact& a, const Fact& b) {
-  return a.is_static() && b.is_static() && a.shape == b.shape;
-}
-
 // A view that puts back the axes which a reduction dropped.
 Expr KeepReducedAxes(Rewriter& r, const Node& node, const Fact& result) {
   auto reduce = r.SoleProducer<op::Reduce>(node.inputs[0]);
   if (!reduce || reduce->op.keep_dims) return {};
   reduce->op.keep_dims = true;
-  const Inferred kept = reduce->op.Infer(FactList(r.builder().graph(), reduce->inputs));
-  if (!kept.ok() || !SameStaticShape(kept->front(), result)) return {};
+  const Inferred kept = Op(reduce->op).Infer(FactList(r.builder().graph(), reduce->inputs));
+  if (!kept.ok() || !SameShape(kept->front(), result)) return {};
   r.Absorb(reduce->sources);
   return r.Emit(reduce->op, reduce->inputs);
 }
 
 Expr SimplifyView(Rewriter& r, const Node& node, const Fact& result) {
-  if (!result.is_static()) return {};
+  if (!result.is_sized()) return {};
   if (const Expr kept = KeepReducedAxes(r, node, result)) return kept;
   ValueId source = node.inputs[0];
   const Node* producer = r.builder().producer(source);
   if (producer != nullptr && op::IsView(producer->op)) source = producer->inputs[0];
-  if (SameStaticShape(r.fact(source), result)) return r.expr(source);
-  return source == node.inputs[0] ? Expr() : Reshape(r.expr(source), result.shape);
+  if (SameShape(r.fact(source), result)) return r.expr(source);
+  return source == node.inputs[0] ? Expr() : ReshapeToDims(r.expr(source), result.dims());
 }
 
 // Broadcasting does an Expand's work where the other operand has the whole shape.
 Expr SkipExpand(Rewriter& r, const Node& node, const Fact& result) {
   for (const int side : {0, 1}) {
     const auto expand = r.Producer<op::Expand>(node.inputs[side]);
-    if (!expand || !SameStaticShape(r.fact(node.inputs[1 - side]), result)) continue;
+    if (!expand || !SameShape(r.fact(node.inputs[1 - side]), result)) continue;
     Node direct = node;
     direct.inputs[side] = expand->inputs[0];
     const Expr sunk = SinkTranspose(r, direct, result);
@@ -84,7 +80,7 @@ Expr SimplifyConcat(Rewriter& r, const Node& node, const op::Concat& concat, con
   return parts == node.inputs ? Expr() : r.Emit(node.op, parts);
 }
 
-// Whether a node whose result has its operand's static shape gives that operand.
+// Whether a node whose result has its operand's shape gives that operand.
 bool OnlyResizes(Rewriter& r, const Node& node) {
   if (node.op.As<op::Expand>() != nullptr || node.op.As<op::Tile>() != nullptr) return true;
   const FactList in(r.builder().graph(), node.inputs);
@@ -93,8 +89,8 @@ bool OnlyResizes(Rewriter& r, const Node& node) {
            r.fact(node.inputs[index]).value;
   };
   if (node.op.As<op::Slice>() != nullptr && known(1) && known(2) && known(3) && known(4)) {
-    return std::ranges::all_of(op::Slice::Resolve(in),
-                               [](op::SliceAxis axis) { return axis.step > 0; });
+    return std::ranges::all_of(op::Slice::ResolveOpen(in),
+                               [](const auto& axis) { return axis.step > 0; });
   }
   return node.op.As<op::Pad>() != nullptr && known(1) && known(3) &&
          std::ranges::all_of(op::Pad::Resolve(in), [](int64_t pad) { return pad == 0; });
@@ -114,7 +110,7 @@ Expr Simplify(Rewriter& r, const Node& node, const Fact& result) {
   const Fact& operand = r.fact(node.inputs[0]);
   const bool nothing = (unary != nullptr && unary->function.is_identity()) ||
                        (node.op.As<op::Cast>() != nullptr && operand.type == result.type) ||
-                       (SameStaticShape(operand, result) && OnlyResizes(r, node));
+                       (SameShape(operand, result) && OnlyResizes(r, node));
   return nothing ? r.expr(node.inputs[0]) : Expr();
 }
 

@@ -55,13 +55,15 @@ Expr SinkThroughAll(Rewriter& r, const Node& node, const Fact& result) {
   if (!result.ranked) return {};
   // Follow the largest operand, since the others may have to be transposed.
   std::optional<Transposed> lead;
-  int64_t lead_size = -1;
-  int64_t largest_plain = 0;
+  double lead_size = -1;
+  double largest_plain = 0;
   for (const ValueId id : node.inputs) {
     const Fact& fact = r.fact(id);
     if (!fact.ranked) return {};
-    int64_t size = 1;
-    for (const int64_t dim : fact.shape) size *= std::max<int64_t>(dim, 1);
+    const double unknown = fact.has_open_shape() ? 1024 : 1;
+    double size = 1;
+    for (const int64_t dim : fact.shape)
+      size *= dim < 0 ? unknown : std::max(static_cast<double>(dim), 1.0);
     const std::optional<Transposed> operand = AsTransposed(r, id);
     if (!operand || fact.rank() != result.rank()) {
       if (!fact.is_constant()) largest_plain = std::max(largest_plain, size);
@@ -114,21 +116,21 @@ Expr SinkThroughReduce(Rewriter& r, const Node& node, const op::Reduce& reduce,
 }
 
 // A view can go first if the axes that it merges are neighbours in the source too.
-Expr SinkThroughView(const Transposed& x, const Shape& shape) {
-  const Shape source = x.source.fact().shape;
-  if (Count(shape) == 0) return {};
-  if (KeepsOrder(source, x.perm)) return Reshape(x.source, shape);
+Expr SinkThroughView(const Transposed& x, const Dims& shape) {
+  const Dims source = x.source.fact().dims();
+  if (shape.Product().Is(0)) return {};
+  if (KeepsOrder(x.source.fact().shape, x.perm)) return ReshapeToDims(x.source, shape);
   // Runs of axes that the Transpose keeps together, in the order in which it gives them.
   struct Run {
     int64_t first_axis;
     int64_t last_axis;
-    int64_t size;
+    Dim size;
   };
   std::vector<Run> runs;
   for (const int64_t axis : x.perm) {
-    if (source[axis] == 1) continue;
+    if (source[axis].Is(1)) continue;
     if (!runs.empty() && axis > runs.back().last_axis &&
-        Count(source, runs.back().last_axis + 1, axis) == 1) {
+        source.Product(runs.back().last_axis + 1, axis).Is(1)) {
       runs.back().last_axis = axis;
       runs.back().size *= source[axis];
     } else {
@@ -138,15 +140,17 @@ Expr SinkThroughView(const Transposed& x, const Shape& shape) {
   // Every new axis must lie within one run. Leading 1s stay in front.
   Ints place;
   size_t run = 0;
-  for (const int64_t dim : shape) {
-    if (dim > 1 && runs[run].size == 1) ++run;
-    if (runs[run].size % dim != 0) return {};
-    runs[run].size /= dim;
-    place.push_back(dim == 1 && Count(shape, 0, place.rank()) == 1 ? -1 : runs[run].first_axis);
+  for (const Dim& dim : shape) {
+    if (!dim.Is(1) && runs[run].size.Is(1)) ++run;
+    if (run == runs.size()) return {};
+    const std::optional<Dim> rest = runs[run].size.DividedExactlyBy(dim);
+    if (!rest) return {};
+    runs[run].size = *rest;
+    place.push_back(shape.Product(0, place.rank() + 1).Is(1) ? -1 : runs[run].first_axis);
   }
   Ints order = IdentityPermutation(shape.rank());
   std::ranges::sort(order, {}, [&](int64_t axis) { return std::pair(place[axis], axis); });
-  return Transpose(Reshape(x.source, Permuted(shape, order)), Inverse(order));
+  return Transpose(ReshapeToDims(x.source, shape.Permuted(order)), Inverse(order));
 }
 
 Expr AbsorbIntoMatMul(Rewriter& r, const Node& node, op::MatMul matmul) {
@@ -188,8 +192,8 @@ Expr SinkTranspose(Rewriter& r, const Node& node, const Fact& result) {
   }
   if (op.As<op::Pad>() != nullptr) return SinkThroughAxesOperand(r, node, *x, rank);
   if (const auto* reduce = op.As<op::Reduce>()) return SinkThroughReduce(r, node, *reduce, *x);
-  if (op::IsView(op) && result.is_static() && x->source.fact().is_static()) {
-    return SinkThroughView(*x, result.shape);
+  if (op::IsView(op) && result.is_sized() && x->source.fact().is_sized()) {
+    return SinkThroughView(*x, result.dims());
   }
 
   ValueIds operands = node.inputs;

@@ -6,14 +6,18 @@ infer_add_sources(plan
   kernel_chooser.cc
   kernel_race.cc
   lowering.cc
+  open_inputs.cc
+  open_plan.cc
   pack_weights.cc
   plan.cc
   program.cc
+  sized_facts.cc
   specialize.cc
   storage_map.cc
   tuning_cache.cc
   use_bf16.cc
   vendors.cc
+  views.cc
 )
 
 set_property(SOURCE kernel_chooser.cc PROPERTY COMPILE_DEFINITIONS INFER_VERSION="${PROJECT_VERSION}")

@@ -15,6 +15,10 @@ namespace {
 
 constexpr int64_t kTooLarge = int64_t{1} << 60;
 
+int64_t PaddedBytes(const Lifetime& buffer) {
+  return RoundUp(std::clamp<int64_t>(buffer.bytes, 1, kTooLarge), kBufferAlignment);
+}
+
 // A best-fit allocator over an address range that grows at its end.
 class FreeList {
  public:
@@ -75,9 +79,7 @@ ArenaLayout PlanArena(std::span<const Lifetime> buffers) {
   std::vector<int> by_last = by_first;
   std::ranges::sort(by_first, {}, [&](int i) { return std::pair(buffers[i].first, i); });
   std::ranges::sort(by_last, {}, [&](int i) { return std::pair(buffers[i].last, i); });
-  const auto size = [&](int i) {
-    return RoundUp(std::clamp<int64_t>(buffers[i].bytes, 1, kTooLarge), kBufferAlignment);
-  };
+  const auto size = [&](int i) { return PaddedBytes(buffers[i]); };
 
   ArenaLayout layout = {std::vector<int64_t>(buffers.size())};
   FreeList free;
@@ -91,6 +93,40 @@ ArenaLayout PlanArena(std::span<const Lifetime> buffers) {
   }
   layout.bytes = std::min(free.end(), kTooLarge);
   return layout;
+}
+
+ArenaStack::ArenaStack(std::span<const Lifetime> buffers, const ArenaLayout& layout) {
+  std::vector<int> order(buffers.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](int i) { return layout.offsets[i]; });
+  std::map<int, int> tops = {{0, -1}};  // From each step on: the highest buffer so far.
+  const auto cut_at = [&](int step) {
+    return tops.try_emplace(step, std::prev(tops.upper_bound(step))->second).first;
+  };
+  for (const int index : order) {
+    const auto end = cut_at(buffers[index].last + 1);
+    const auto begin = cut_at(buffers[index].first);
+    for (auto top = begin; top != end; ++top) {
+      if (top->second >= 0) below_.push_back(top->second);
+    }
+    begin->second = index;
+    tops.erase(std::next(begin), end);
+    items_.push_back({index, below_.size()});
+  }
+}
+
+void ArenaStack::Place(std::span<const Lifetime> buffers, ArenaLayout& layout) const {
+  const auto end_of = [&](int i) {
+    return std::min(layout.offsets[i] + PaddedBytes(buffers[i]), kTooLarge);
+  };
+  layout.bytes = 0;
+  size_t next = 0;
+  for (const Item& item : items_) {
+    int64_t offset = 0;
+    for (; next < item.end_of_below; ++next) offset = std::max(offset, end_of(below_[next]));
+    layout.offsets[item.buffer] = offset;
+    layout.bytes = std::max(layout.bytes, end_of(item.buffer));
+  }
 }
 
 bool HasOverlap(std::span<const Lifetime> buffers, const ArenaLayout& layout) {

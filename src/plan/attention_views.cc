@@ -1,5 +1,6 @@
 #include "plan/attention_views.h"
 
+#include <algorithm>
 #include <numeric>
 #include <optional>
 #include <utility>
@@ -21,19 +22,23 @@ struct ViewedValue {
 
 // `view` is of a tensor of `shape`, whose own axes step through another by `steps` from `origin`.
 // Gives the view of that other one, unless an axis of the view runs across two of the tensor's.
-std::optional<lowered::MatrixView> ViewBehind(const lowered::MatrixView& view, const Shape& shape,
-                                              const Ints& steps, int64_t origin) {
-  const Ints dense = StridesOf(shape);
+std::optional<lowered::MatrixView> ViewBehind(const lowered::MatrixView& view, const Dims& shape,
+                                              const Dims& steps, const Dim& origin) {
+  const Dims dense = shape.Strides();
   lowered::MatrixView behind = {view.shape, view.strides, origin};
+  Dims pending = view.strides;
   for (int axis = 0; axis < shape.rank(); ++axis) {
-    int64_t reach = view.offset / dense[axis] % shape[axis];
+    if (shape[axis].Is(1)) continue;
+    Dim reach = view.offset / dense[axis] % shape[axis];
     behind.offset += reach * steps[axis];
+    // Each axis of the view goes along the outermost one whose stride divides its own.
     for (int i = 0; i < view.shape.rank(); ++i) {
-      const int64_t stride = view.strides[i];
-      if (stride < dense[axis] || stride >= dense[axis] * shape[axis]) continue;
-      if (stride % dense[axis] != 0) return std::nullopt;
-      reach += stride / dense[axis] * (view.shape[i] - 1);
-      behind.strides[i] = stride / dense[axis] * steps[axis];
+      const std::optional<Dim> step =
+          pending[i].Is(0) ? std::nullopt : pending[i].DividedExactlyBy(dense[axis]);
+      if (!step) continue;
+      reach += *step * (view.shape[i] - 1);
+      behind.strides[i] = *step * steps[axis];
+      pending[i] = 0;
     }
     if (reach >= shape[axis]) return std::nullopt;
   }
@@ -43,41 +48,48 @@ std::optional<lowered::MatrixView> ViewBehind(const lowered::MatrixView& view, c
 // The view of a node's first operand, if the node only moves elements.
 std::optional<lowered::MatrixView> ViewThrough(Rewriter& r, const Node& node,
                                                const lowered::MatrixView& view) {
+  // An op whose operands are all static must be so itself.
+  const auto is_open = [&](ValueId id) { return r.fact(id).open != nullptr; };
+  if (node.inputs.empty() ||
+      (!is_open(node.inputs[0]) && std::ranges::any_of(node.inputs, is_open)))
+    return std::nullopt;
   if (op::IsView(node.op)) return view;
-  const Shape& shape = r.fact(node.outputs[0]).shape;
+
+  const Dims source = r.fact(node.inputs[0]).dims();
+  const Dims shape = r.fact(node.outputs[0]).dims();
+  Dims steps = source.Strides();
+  Dim origin = 0;
   if (const auto* transpose = node.op.As<op::Transpose>()) {
-    const Ints dense = StridesOf(r.fact(node.inputs[0]).shape);
-    Ints steps;
-    for (const int64_t axis : transpose->PermFor(shape.rank())) steps.push_back(dense[axis]);
-    return ViewBehind(view, shape, steps, 0);
-  }
-  if (node.op.As<op::Expand>() != nullptr) {
-    return ViewBehind(view, shape, BroadcastStrides(r.fact(node.inputs[0]).shape, shape), 0);
-  }
-  if (node.op.As<op::Slice>() == nullptr) return std::nullopt;
-  Ints steps = StridesOf(r.fact(node.inputs[0]).shape);
-  int64_t origin = 0;
-  int axis = 0;
-  for (const op::SliceAxis& cut : op::Slice::Resolve(FactList(r.builder().graph(), node.inputs))) {
-    if (cut.step < 0) return std::nullopt;
-    origin += cut.start * steps[axis];
-    steps[axis++] *= cut.count > 1 ? cut.step : 0;
+    steps = steps.Permuted(transpose->PermFor(shape.rank()));
+  } else if (node.op.As<op::Expand>() != nullptr) {
+    for (int axis = 0; axis < source.rank(); ++axis) steps[axis] *= source[axis].Is(1) ? 0 : 1;
+    steps.insert(steps.begin(), shape.size() - source.size(), Dim(0));
+  } else if (node.op.As<op::Slice>() != nullptr) {
+    int axis = 0;
+    for (const auto& cut : op::Slice::ResolveOpen(FactList(r.builder().graph(), node.inputs))) {
+      if (cut.step < 0) return std::nullopt;
+      origin += cut.start * steps[axis];
+      steps[axis++] *= cut.step;
+    }
+  } else {
+    return std::nullopt;
   }
   return ViewBehind(view, shape, steps, origin);
 }
 
 // Whether the kernel can read a matrix of the view by rows or by columns.
 bool HasDenseLines(const lowered::MatrixView& view) {
-  const int rank = view.shape.rank();
-  const auto dense = [&](int axis) { return view.strides[axis] == 1 || view.shape[axis] == 1; };
-  return dense(rank - 1) || dense(rank - 2);
+  const auto dense = [&](int axis) {
+    return view.strides.At(axis).Is(1) || view.shape.At(axis).Is(1);
+  };
+  return dense(-1) || dense(-2);
 }
 
 ViewedValue WholeView(Rewriter& r, ValueId id, int rank, bool transposed) {
-  Shape shape = Shape::Filled(rank - r.fact(id).rank(), 1);
-  for (const int64_t size : r.fact(id).shape) shape.push_back(size);
-  lowered::MatrixView view = {shape, StridesOf(shape)};
-  for (int axis = 0; axis < rank; ++axis) view.strides[axis] *= shape[axis] > 1 ? 1 : 0;
+  Dims shape = r.fact(id).dims();
+  shape.insert(shape.begin(), rank - shape.rank(), Dim(1));
+  lowered::MatrixView view = {shape, shape.Strides()};
+  for (int axis = 0; axis < rank; ++axis) view.strides[axis] *= shape[axis].Is(1) ? 0 : 1;
   if (transposed) {
     std::swap(view.shape[rank - 1], view.shape[rank - 2]);
     std::swap(view.strides[rank - 1], view.strides[rank - 2]);
@@ -128,7 +140,7 @@ Expr ReadAttentionThroughViews(Rewriter& r, const Node& node, const Fact& result
       .v = v.view,
       .scale = static_cast<float>(attention->scale * q.factor * k.factor),
       .nan_to_zero = attention->nan_to_zero,
-      .product = result.shape,
+      .product = result.dims(),
       .perm = Ints::Filled(rank, 0)};
   std::iota(strided.perm.begin(), strided.perm.end(), 0);
   const ValueId mask = node.inputs.size() > 3 ? node.inputs[3] : kNoValue;

@@ -5,7 +5,7 @@
 
 namespace infer {
 
-// A rule for static shapes. It makes a StridedAttention of each Attention, and gives that the
+// A rule for a sized graph. It makes a StridedAttention of each Attention, and gives that the
 // changes of layout and the constant factors around it.
 Expr ReadAttentionThroughViews(Rewriter& rewriter, const Node& node, const Fact& result);
 

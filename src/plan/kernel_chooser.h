@@ -21,6 +21,10 @@ class KernelChooser {
   static absl::StatusOr<KernelChooser> Create(const SessionOptions& options);
 
   Backend backend() const { return backend_; }
+  // It picks no vendor's kernel, and a reference kernel only where there is no native one.
+  bool is_native() const {
+    return !tuned_ && (backend_ == Backend::kAuto || backend_ == Backend::kNative);
+  }
 
   // Null only if no back end has a kernel.
   MadeKernel Choose(const KernelRequest& request);

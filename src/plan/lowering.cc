@@ -1,67 +1,48 @@
 #include "plan/lowering.h"
 
 #include <algorithm>
+#include <limits>
 #include <optional>
+#include <unordered_set>
 #include <utility>
 
-#include "base/buffer.h"
 #include "base/errors.h"
-#include "base/permutation.h"
 #include "kernels/chain.h"
 #include "kernels/copy.h"
 #include "kernels/weight_store.h"
 #include "ops/movement/movement.h"
-#include "ops/movement/reshape.h"
 #include "plan/storage_map.h"
+#include "plan/views.h"
 
 namespace infer {
-namespace {
-
-// Moving an element counts as this much work.
-constexpr double kFlopsPerElement = 8;
-
-// If the node's result is a run of its first operand's bytes, where that run starts.
-std::optional<int64_t> ViewOffset(const Node& node, Facts in) {
-  if (op::IsView(node.op)) return 0;
-  if (const auto* transpose = node.op.As<op::Transpose>()) {
-    if (KeepsOrder(in[0].shape, transpose->PermFor(in[0].rank()))) return 0;
-  }
-  if (node.op.As<op::Slice>() == nullptr) return std::nullopt;
-  const op::SliceAxes axes = op::Slice::Resolve(in);
-  int64_t offset = 0;
-  bool several = false;  // After an axis that keeps several elements, every axis must be whole.
-  for (int i = 0; i < in[0].rank(); ++i) {
-    if (axes[i].count > 1 && axes[i].step != 1) return std::nullopt;
-    if (several && axes[i].count != in[0].shape[i]) return std::nullopt;
-    several |= axes[i].count > 1;
-    offset = offset * in[0].shape[i] + axes[i].start;
-  }
-  return offset * static_cast<int64_t>(SizeOf(in[0].type));
-}
-
-}  // namespace
 
 class Lowering {
  public:
-  Lowering(const Graph& graph, Target& target)
+  Lowering(const Graph& graph, const SizedFacts& facts, Target& target)
       : graph_(graph),
+        facts_(facts),
         target_(target),
         storage_(graph),
         uses_(graph.CountUses()),
         writers_(graph.values.size()) {}
 
-  absl::StatusOr<std::unique_ptr<Plan>> Run(std::vector<StepValues>* values) && {
+  absl::StatusOr<std::unique_ptr<Plan>> Run(std::span<const Update> updates,
+                                            Placement& placement) && {
+    std::vector<std::vector<const Node*>> versions;
+    for (const auto [input, output] : updates) {
+      versions.push_back(UpdatesBetween(graph_, graph_.inputs[input], graph_.outputs[output]));
+      updating_.insert(versions.back().begin(), versions.back().end());
+    }
     for (const Node& node : graph_.nodes) {
       if (const absl::Status status = AddNode(node); !status.ok())
         return Annotate(status, Describe(node));
     }
     AddOutputs();
     ChainSteps();
+    FindLifetimes();
+    for (size_t i = 0; i < updates.size(); ++i) PlaceUpdate(updates[i], versions[i]);
     ShareBuffers();
-    INFER_RETURN_IF_ERROR(Assemble());
-    if (values != nullptr) {
-      for (const Draft& draft : drafts_) values->push_back({draft.inputs, draft.outputs});
-    }
+    INFER_RETURN_IF_ERROR(Assemble(placement));
     return std::move(plan_);
   }
 
@@ -69,47 +50,56 @@ class Lowering {
   // A step before its buffers have addresses.
   struct Draft {
     std::unique_ptr<Kernel> kernel;
-    ValueIds inputs;
-    ValueIds outputs;
+    StepValues values;
     Sources sources;
+    bool open = false;
     int64_t output_offset = 0;
-    int output_slot = 0;  // Where a step with no `outputs` writes.
+    int output_slot = 0;  // Where a step with no outputs writes.
   };
 
-  const Fact& fact(ValueId id) const { return graph_.values[id]; }
+  const Fact& fact(ValueId id) const { return facts_[id]; }
+  int OutputSlot(size_t index) const {
+    return Plan::kFirstInputSlot + static_cast<int>(graph_.inputs.size() + index);
+  }
 
   absl::Status AddNode(const Node& node) {
     if (std::ranges::all_of(node.outputs, [&](ValueId id) { return fact(id).count() == 0; })) {
       return absl::OkStatus();
     }
-    const FactList in(graph_, node.inputs);
-    if (const std::optional<int64_t> offset = ViewOffset(node, in)) {
+    if (const std::optional<int64_t> offset = ViewOffset(graph_, node)) {
       storage_.Alias(node.outputs[0], node.inputs[0], *offset);
       return absl::OkStatus();
     }
+    const auto is_open = [&](ValueId id) { return facts_.is_open(id); };
+    const bool open =
+        std::ranges::any_of(node.inputs, is_open) || std::ranges::any_of(node.outputs, is_open);
+    const bool updates = updating_.contains(&node);
     if (const auto* concat = node.op.As<op::Concat>();
-        concat != nullptr && AddInPlaceConcat(node, *concat)) {
+        concat != nullptr && !open && !updates && AddInPlaceConcat(node, *concat)) {
       return absl::OkStatus();
     }
-    INFER_ASSIGN_OR_RETURN(
-        std::unique_ptr<Kernel> kernel,
-        target_.chooser.Choose({node.op, in, FactList(graph_, node.outputs), *target_.store,
-                                target_.cpu, target_.reorder_arithmetic, target_.realtime,
-                                &target_.random}));
+    const SizedFacts::List in = facts_.OperandsOf(node);
+    const SizedFacts::List out = facts_.ResultsOf(node);
+    KernelRequest request = target_.RequestFor(node.op, {in}, {out});
+    request.updates = updates;
+    INFER_ASSIGN_OR_RETURN(std::unique_ptr<Kernel> kernel, target_.chooser.Choose(request));
     if (kernel == nullptr)
       return Unsupported("no kernel for ", node.op.name(), " giving ",
                          ToString(fact(node.outputs[0])));
     if (target_.realtime && kernel->traits().allocates) {
       return NotReady("its kernel may allocate, so the model cannot run under `realtime`");
     }
-    ValueIds inputs = node.inputs;
-    for (size_t i = 0; i < std::min<size_t>(inputs.size(), 32); ++i) {
-      if ((kernel->traits().absorbed >> i & 1U) == 0 || inputs[i] == kNoValue) continue;
-      weights_work_ += kFlopsPerElement * static_cast<double>(fact(inputs[i]).count());
-      inputs[i] = kNoValue;
+    StepValues values = {.inputs = node.inputs,
+                         .outputs = node.outputs,
+                         .node = &node,
+                         .updates = updates && kernel->traits().starts_with_copy};
+    for (size_t i = 0; i < std::min<size_t>(values.inputs.size(), 32); ++i) {
+      if ((kernel->traits().absorbed >> i & 1U) == 0 || values.inputs[i] == kNoValue) continue;
+      values.absorbed_elements +=
+          static_cast<double>(fact(std::exchange(values.inputs[i], kNoValue)).count());
     }
-    writers_[node.outputs[0]] = kernel.get();
-    drafts_.push_back({std::move(kernel), std::move(inputs), node.outputs, node.sources});
+    if (!open) writers_[node.outputs[0]] = kernel.get();
+    drafts_.push_back({std::move(kernel), std::move(values), node.sources, open});
     return absl::OkStatus();
   }
 
@@ -133,8 +123,11 @@ class Lowering {
         storage_.PlaceInside(part, whole, offset);
         any_in_place = true;
       } else {
-        copies.push_back(
-            {MakeCopyKernel(rows, row_bytes, pitch_bytes), {part}, {whole}, node.sources, offset});
+        copies.push_back({MakeCopyKernel(rows, row_bytes, pitch_bytes),
+                          {{part}, {whole}},
+                          node.sources,
+                          false,
+                          offset});
       }
       offset += row_bytes;
     }
@@ -143,22 +136,24 @@ class Lowering {
   }
 
   void AddOutputs() {
-    int slot = Plan::kFirstInputSlot + static_cast<int>(graph_.inputs.size());
+    int slot = OutputSlot(0);
     for (const ValueId id : graph_.outputs) {
       plan_->outputs_.push_back(fact(id));
       const auto bytes = static_cast<int64_t>(fact(id).bytes());
       if (storage_.IsFree(id)) {
         storage_.PlaceInSlot(id, slot);
       } else if (bytes > 0) {
-        drafts_.push_back(
-            {.kernel = MakeCopyKernel(1, bytes, bytes), .inputs = {id}, .output_slot = slot});
+        drafts_.push_back({.kernel = MakeCopyKernel(1, bytes, bytes),
+                           .values = {{id}},
+                           .open = facts_.is_open(id),
+                           .output_slot = slot});
       }
       ++slot;
     }
   }
 
   static const RowKernel* RowsOf(const Draft& draft) {
-    return dynamic_cast<const RowKernel*>(draft.kernel.get());
+    return draft.open ? nullptr : dynamic_cast<const RowKernel*>(draft.kernel.get());
   }
 
   // Joins runs of steps that can hand each other a few rows at a time. A run takes the place of its
@@ -169,8 +164,8 @@ class Lowering {
     for (int step = 0; step < std::ssize(drafts_); ++step) {
       const Draft& draft = drafts_[step];
       if (RowsOf(draft) == nullptr) continue;
-      const int before = writer[draft.inputs[0]];
-      if (uses_[draft.outputs[0]] == 1) writer[draft.outputs[0]] = step;
+      const int before = writer[draft.values.inputs[0]];
+      if (uses_[draft.values.outputs[0]] == 1) writer[draft.values.outputs[0]] = step;
       if (before >= 0) runs[step] = std::exchange(runs[before], {});
       runs[step].push_back(step);
     }
@@ -186,13 +181,15 @@ class Lowering {
   }
 
   Draft Chain(std::span<const int> run) {
-    Draft chain = {.outputs = drafts_[run.back()].outputs};
+    Draft chain = {.values = {.outputs = drafts_[run.back()].values.outputs}};
     std::vector<std::unique_ptr<RowKernel>> stages;
     for (const int index : run) {
       Draft& draft = drafts_[index];
-      draft.inputs.resize(kMinCallInputs, kNoValue);
-      if (!stages.empty()) draft.inputs[0] = kNoValue;
-      chain.inputs.insert(chain.inputs.end(), draft.inputs.begin(), draft.inputs.end());
+      draft.values.inputs.resize(kMinCallInputs, kNoValue);
+      if (!stages.empty()) draft.values.inputs[0] = kNoValue;
+      chain.values.inputs.insert(chain.values.inputs.end(), draft.values.inputs.begin(),
+                                 draft.values.inputs.end());
+      chain.values.absorbed_elements += draft.values.absorbed_elements;
       chain.sources = MergeSources(chain.sources, draft.sources);
       stages.emplace_back(static_cast<RowKernel*>(draft.kernel.release()));
     }
@@ -200,44 +197,74 @@ class Lowering {
     return chain;
   }
 
-  void ShareBuffers() {
+  void FindLifetimes() {
     for (int step = 0; step < std::ssize(drafts_); ++step) {
-      for (const ValueIds* ids : {&drafts_[step].inputs, &drafts_[step].outputs}) {
+      for (const ValueIds* ids : {&drafts_[step].values.inputs, &drafts_[step].values.outputs}) {
         for (const ValueId id : *ids) {
           if (id != kNoValue) storage_.Touch(id, step);
         }
       }
     }
+  }
+
+  // Puts every version of a value in its output's slot, if none is read once it is overwritten.
+  void PlaceUpdate(const Update& update, const std::vector<const Node*>& nodes) {
+    const int slot = OutputSlot(update.output);
+    if (nodes.empty() || storage_.AddressOf(graph_.outputs[update.output]).slot != slot) return;
+    bool overwritten = false;
+    for (const Node* node : nodes) {
+      const auto draft =
+          std::ranges::find(drafts_, node, [](const Draft& d) { return d.values.node; });
+      if (draft == drafts_.end() || !draft->values.updates) return;
+      const ValueId old_version = node->inputs[0];
+      overwritten |= !Appends(*node);
+      if (overwritten && (storage_.LastTouch(old_version) != draft - drafts_.begin() ||
+                          !ReadsOnce(*draft, old_version)))
+        return;
+      if (node != nodes.back() && !storage_.IsFree(old_version)) return;
+    }
+    for (const Node* node : nodes) {
+      if (node != nodes.back()) storage_.PlaceInSlot(node->inputs[0], slot);
+    }
+    plan_->updates_.push_back(update);
+  }
+
+  bool ReadsOnce(const Draft& draft, ValueId operand) const {
+    return std::ranges::count_if(draft.values.inputs, [&](ValueId id) {
+             return id != kNoValue && storage_.ShareBlock(id, operand);
+           }) == 1;
+  }
+
+  void ShareBuffers() {
     for (int step = 0; step < std::ssize(drafts_); ++step) {
-      const Draft& draft = drafts_[step];
-      for (size_t i = 0; i < std::min<size_t>(draft.inputs.size(), 32); ++i) {
-        const ValueId operand = draft.inputs[i];
+      Draft& draft = drafts_[step];
+      for (size_t i = 0; i < std::min<size_t>(draft.values.inputs.size(), 32); ++i) {
+        const ValueId operand = draft.values.inputs[i];
         if ((draft.kernel->traits().in_place >> i & 1U) == 0 || operand == kNoValue) continue;
-        const auto shares = [&](ValueId id) {
-          return id != kNoValue && storage_.ShareBlock(id, operand);
-        };
-        if (std::ranges::count_if(draft.inputs, shares) == 1 &&
-            storage_.TryInPlace(draft.outputs[0], operand, step)) {
+        if (ReadsOnce(draft, operand) &&
+            storage_.TryInPlace(draft.values.outputs[0], operand, step)) {
+          draft.values.in_place = 1U << i;
           break;
         }
       }
     }
   }
 
-  void AddPatch(int slot, int64_t offset) {
+  void AddPatch(int slot, int64_t offset, int buffer = -1) {
     auto& patches = slot == Plan::kArenaSlot ? plan_->arena_patches_ : plan_->port_patches_;
     patches.push_back({static_cast<int>(plan_->pointers_.size()), slot, offset});
+    if (slot == Plan::kArenaSlot) plan_->arena_places_.push_back({buffer, offset});
     plan_->pointers_.push_back(nullptr);
   }
 
-  absl::Status AddPointer(ValueId id, int64_t offset, const ArenaLayout& layout) {
+  absl::Status AddPointer(ValueId id, int64_t offset) {
     if (id == kNoValue) {
       plan_->pointers_.push_back(nullptr);
       return absl::OkStatus();
     }
-    const StorageMap::Address address = storage_.AddressOf(id, layout);
+    const StorageMap::Address address = storage_.AddressOf(id);
     if (address.slot != StorageMap::kConstant) {
-      AddPatch(address.slot, address.offset + offset);
+      AddPatch(address.slot, address.offset + offset, address.buffer);
       return absl::OkStatus();
     }
     INFER_ASSIGN_OR_RETURN(std::shared_ptr<const Tensor> plain,
@@ -249,69 +276,72 @@ class Lowering {
     return absl::OkStatus();
   }
 
-  absl::Status Assemble() {
-    std::vector<Lifetime> buffers = storage_.Lifetimes();
-    size_t workspace = buffers.size();
-    const auto most = static_cast<size_t>(target_.limits.max_memory_bytes);
-    size_t scratch_bytes = 0;
-    for (int step = 0; step < std::ssize(drafts_); ++step) {
-      const Kernel::Traits& traits = drafts_[step].kernel->traits();
-      if (traits.workspace_bytes > 0) {
-        buffers.push_back(
-            {static_cast<int64_t>(std::min(traits.workspace_bytes, most)), step, step});
-      }
-      scratch_bytes = std::max(scratch_bytes, traits.scratch_bytes);
-    }
-    const ArenaLayout layout = PlanArena(buffers);
-    if (static_cast<double>(layout.bytes) +
-            static_cast<double>(scratch_bytes) * target_.cpu.cores >=
-        static_cast<double>(most)) {
-      return Exhausted("these shapes need ", layout.bytes, " bytes and ", scratch_bytes,
-                       " more for each thread, and Limits::max_memory_bytes is ", most);
-    }
-    plan_->scratch_offset_ = layout.bytes;
-    plan_->scratch_bytes_ = RoundUp(static_cast<int64_t>(scratch_bytes), kBufferAlignment);
+  absl::Status Assemble(Placement& placement) {
+    std::vector<Lifetime>& buffers = placement.buffers;
+    placement.buffer_values = storage_.NumberBuffers();
+    for (const ValueId id : placement.buffer_values)
+      buffers.push_back(storage_.LifetimeOf(id, static_cast<int64_t>(fact(id).bytes())));
 
     const auto next = [&] { return static_cast<int>(plan_->pointers_.size()); };
-    bool chunked = false;
-    double work = 0;
     for (Draft& draft : drafts_) {
-      const Kernel::Traits& traits = draft.kernel->traits();
-      Step step = {.inputs = next(), .single = traits.chunks == Ints{1}, .sources = draft.sources};
-      step.output_shape = fact(draft.outputs.empty() ? draft.inputs[0] : draft.outputs[0]).shape;
-      draft.inputs.resize(std::max<size_t>(draft.inputs.size(), kMinCallInputs), kNoValue);
-      for (const ValueId id : draft.inputs) INFER_RETURN_IF_ERROR(AddPointer(id, 0, layout));
-      step.id = target_.steps_made++;
+      StepValues& values = placement.steps.emplace_back(std::move(draft.values));
+      Step step = {.inputs = next(),
+                   .id = target_.steps_made++,
+                   .sources = draft.sources,
+                   .open = draft.open};
+      values.Describe(step, facts_);
+      values.inputs.resize(std::max<size_t>(values.inputs.size(), kMinCallInputs), kNoValue);
+      for (const ValueId id : values.inputs) INFER_RETURN_IF_ERROR(AddPointer(id, 0));
       step.outputs = next();
-      if (draft.outputs.empty()) AddPatch(draft.output_slot, 0);
-      for (const ValueId id : draft.outputs)
-        INFER_RETURN_IF_ERROR(AddPointer(id, draft.output_offset, layout));
+      if (values.outputs.empty()) AddPatch(draft.output_slot, 0);
+      for (const ValueId id : values.outputs)
+        INFER_RETURN_IF_ERROR(AddPointer(id, draft.output_offset));
       step.workspace = next();
-      AddPatch(Plan::kArenaSlot, traits.workspace_bytes > 0 ? layout.offsets[workspace++] : 0);
-      chunked |= std::ranges::any_of(traits.chunks, [](int64_t count) { return count > 1; });
-      work += traits.flops + kFlopsPerElement * static_cast<double>(Count(step.output_shape));
-      for (const ValueId id : draft.inputs)
-        work += id != kNoValue ? kFlopsPerElement * static_cast<double>(fact(id).count()) : 0;
+      const auto bytes =
+          static_cast<int64_t>(std::min(draft.kernel->traits().workspace_bytes,
+                                        static_cast<size_t>(target_.limits.max_memory_bytes)));
+      const bool has_own = !step.open && bytes > 0;
+      AddPatch(Plan::kArenaSlot, 0,
+               has_own ? static_cast<int>(buffers.size()) : std::numeric_limits<int>::max());
+      const auto index = static_cast<int>(plan_->steps_.size());
+      if (has_own) buffers.push_back({bytes, index, index});
       step.kernel = std::move(draft.kernel);
       plan_->steps_.push_back(std::move(step));
     }
-    plan_->parallel_ = chunked && work + weights_work_ >= target_.cpu.waking_flops;
-    return absl::OkStatus();
+    placement.layout = PlanArena(buffers);
+    return plan_->Settle(placement.layout, target_);
   }
 
   const Graph& graph_;
+  const SizedFacts& facts_;
   Target& target_;
   StorageMap storage_;
   std::vector<int> uses_;
-  std::vector<Kernel*> writers_;  // By value: the kernel whose first result it is.
+  std::vector<Kernel*>
+      writers_;  // By value: the kernel whose first result it is, unless it is open.
+  std::unordered_set<const Node*> updating_;
   std::vector<Draft> drafts_;
-  double weights_work_ = 0;
   std::unique_ptr<Plan> plan_ = std::make_unique<Plan>();
 };
 
+void StepValues::Describe(Step& step, const SizedFacts& facts) const {
+  step.output_shape = facts[outputs.empty() ? inputs[0] : outputs[0]].shape;
+  step.elements = absorbed_elements + static_cast<double>(Count(step.output_shape));
+  for (const ValueId id : inputs)
+    step.elements += id != kNoValue ? static_cast<double>(facts[id].count()) : 0;
+}
+
+absl::StatusOr<std::unique_ptr<Plan>> Lower(const Graph& graph, const SizedFacts& facts,
+                                            Target& target, std::span<const Update> updates,
+                                            Placement& placement) {
+  return Lowering(graph, facts, target).Run(updates, placement);
+}
+
 absl::StatusOr<std::unique_ptr<Plan>> Lower(const Graph& graph, Target& target,
-                                            std::vector<StepValues>* values) {
-  return Lowering(graph, target).Run(values);
+                                            std::span<const Update> updates, Placement* placement) {
+  INFER_ASSIGN_OR_RETURN(const SizedFacts facts, SizedFacts::Of(graph));
+  Placement unwanted;
+  return Lower(graph, facts, target, updates, placement != nullptr ? *placement : unwanted);
 }
 
 }  // namespace infer

@@ -108,6 +108,8 @@ class Packer {
     float* const plain = weights.value.mutable_values<float>().data();
     const uint64_t sample = SampleOf(*use.panels, plain);
     std::optional<PanelMatrix> panels;
+    // Noting smaller ones would leave more holes in the heap than sharing them could save.
+    const bool may_share = weights.bytes() >= size_t{256} << 10;
     if (const auto like = packed_.find(sample); like != packed_.end())
       panels = like->second.SharedWith(*use.panels, plain);
     if (!panels && use.is_table) return absl::OkStatus();
@@ -118,7 +120,7 @@ class Packer {
       INFER_ASSIGN_OR_RETURN(panels, weights.bytes() >= kHuge && !weights.value.is_shared()
                                          ? PanelMatrix::PackConsuming(*use.panels, plain)
                                          : PanelMatrix::Pack(*use.panels, plain));
-      packed_.try_emplace(sample, *panels);
+      if (may_share) packed_.try_emplace(sample, *panels);
     }
     weights.stored = store_.Add(*std::move(panels));
     weights.value = {};

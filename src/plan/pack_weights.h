@@ -8,7 +8,7 @@
 namespace infer {
 
 // Moves the weights of products into the store: in panels those of an f32 MatMul or Conv, freeing
-// the plain form as it goes, and plain those that a kernel will give a form of its own. Equal
+// the plain form as it goes, and plain those that a kernel will give a form of its own. Equal large
 // matrices, such as an embedding and the layer that it is tied to, share their panels. A constant
 // that something else reads too stays in the graph, so no weight is held twice.
 absl::Status PackWeights(Graph& graph, WeightStore& store, const Limits& limits);

@@ -1,9 +1,12 @@
 #include "plan/plan.h"
 
+#include <algorithm>
 #include <limits>
 #include <mutex>
 
+#include "base/buffer.h"
 #include "base/errors.h"
+#include "plan/target.h"
 #include "platform/worker_group.h"
 
 namespace infer {
@@ -16,6 +19,43 @@ using Clock = std::chrono::steady_clock;
 }
 
 }  // namespace
+
+absl::Status Plan::Settle(const ArenaLayout& layout, const Target& target) {
+  constexpr double kFlopsPerElement = 8;
+  size_t workspace_bytes = 0;
+  size_t scratch_bytes = 0;
+  bool chunked = false;
+  double work = 0;
+  for (Step& step : steps_) {
+    const Kernel::Traits& traits = step.kernel->traits();
+    if (step.open) workspace_bytes = std::max(workspace_bytes, traits.workspace_bytes);
+    scratch_bytes = std::max(scratch_bytes, traits.scratch_bytes);
+    step.single = traits.chunks.size() == 1 && traits.chunks[0] == 1;
+    chunked |= std::ranges::any_of(traits.chunks, [](int64_t count) { return count > 1; });
+    work += traits.flops + kFlopsPerElement * step.elements;
+  }
+  const double shared_bytes =
+      static_cast<double>(layout.bytes) + static_cast<double>(workspace_bytes);
+  const auto most = static_cast<size_t>(target.limits.max_memory_bytes);
+  if (shared_bytes + static_cast<double>(scratch_bytes) * target.cpu.cores >=
+      static_cast<double>(most)) {
+    return Exhausted("these shapes need ", layout.bytes + workspace_bytes, " bytes and ",
+                     scratch_bytes, " more for each thread, and Limits::max_memory_bytes is ",
+                     most);
+  }
+  scratch_offset_ = layout.bytes + RoundUp(static_cast<int64_t>(workspace_bytes), kBufferAlignment);
+  scratch_bytes_ = RoundUp(static_cast<int64_t>(scratch_bytes), kBufferAlignment);
+  parallel_ = chunked && work >= target.cpu.waking_flops;
+  for (size_t i = 0; i < arena_places_.size(); ++i) {
+    const auto [buffer, offset] = arena_places_[i];
+    arena_patches_[i].offset =
+        offset + (buffer < 0                            ? 0
+                  : buffer < std::ssize(layout.offsets) ? layout.offsets[buffer]
+                                                        : layout.bytes);
+  }
+  arena_ = nullptr;
+  return absl::OkStatus();
+}
 
 inline void Plan::Apply(const std::vector<Patch>& patches, void* const* slots) {
   for (const Patch& patch : patches) {
@@ -69,7 +109,9 @@ absl::Status Plan::RunWatched(WorkerGroup& workers, const RunControl& control) {
 absl::Status Plan::RunChunked(const Step& step, const Call& call, WorkerGroup& workers,
                               const RunControl& control) const {
   const Ints& chunks = step.kernel->traits().chunks;
-  for (int phase = 0; phase < chunks.rank(); ++phase) {
+  const bool is_copied =
+      step.kernel->traits().starts_with_copy && call.inputs[0] == call.outputs[0];
+  for (int phase = is_copied ? 1 : 0; phase < chunks.rank(); ++phase) {
     if (!parallel_ || chunks[phase] == 1) {
       Call own = call;
       for (int64_t chunk = 0; chunk < chunks[phase]; ++chunk, own.continues = true) {

@@ -9,10 +9,13 @@
 #include "graph/graph.h"
 #include "kernels/interruption.h"
 #include "kernels/kernel.h"
+#include "plan/arena_planner.h"
+#include "plan/program.h"
 
 namespace infer {
 
 class WorkerGroup;
+struct Target;
 
 // One kernel's call.
 struct Step {
@@ -25,6 +28,8 @@ struct Step {
   uint64_t id = 0;      // Unlike its address, no later step has it.
   Sources sources;
   Shape output_shape;
+  double elements = 0;  // Those that it reads and writes.
+  bool open = false;    // Its sizes may change. Such steps share one workspace.
 };
 
 // Is told how long each step took.
@@ -40,7 +45,7 @@ struct RunControl : StopRequests {
   StepObserver* observer = nullptr;
 };
 
-// A graph with static shapes, as a flat array of steps over one arena.
+// A graph for one set of sizes, as a flat array of steps over one arena.
 class Plan {
  public:
   // The pointers that a run is given: the arena, then the inputs, then the outputs.
@@ -54,11 +59,16 @@ class Plan {
   // Whether it is worth sharing between threads.
   bool parallel() const { return parallel_; }
 
+  // Those for which a run may be given one buffer as both the input and the output. It then takes
+  // time only for what changes.
+  const std::vector<Update>& updates() const { return updates_; }
+
   // No look-up, no arithmetic on shapes and no allocation.
   absl::Status Run(void* const* slots, WorkerGroup& workers, const RunControl& control);
 
  private:
   friend class Lowering;
+  friend class OpenPlan;
 
   // Entry `index` of the table is `offset` bytes into a slot.
   struct Patch {
@@ -67,6 +77,14 @@ class Plan {
     int64_t offset;
   };
 
+  // The same for a buffer of the arena. Any past the last is the open steps' workspace.
+  struct Place {
+    int buffer;
+    int64_t offset;
+  };
+
+  // Works out all that follows from the steps' kernels and the buffers' offsets.
+  absl::Status Settle(const ArenaLayout& layout, const Target& target);
   void Apply(const std::vector<Patch>& patches, void* const* slots);
   absl::Status RunStep(const Step& step, WorkerGroup& workers, const RunControl& control);
   absl::Status RunChunked(const Step& step, const Call& call, WorkerGroup& workers,
@@ -77,12 +95,14 @@ class Plan {
   std::vector<Step> steps_;
   std::vector<void*> pointers_;
   std::vector<Patch> arena_patches_;  // Applied when the arena moves.
+  std::vector<Place> arena_places_;   // For each of those.
   std::vector<Patch> port_patches_;   // Applied on every run.
   std::byte* arena_ = nullptr;
   size_t scratch_offset_ = 0;
   size_t scratch_bytes_ = 0;  // For each seat.
   bool parallel_ = false;
   std::vector<Fact> outputs_;
+  std::vector<Update> updates_;
   std::vector<std::shared_ptr<const Tensor>> constants_;
 };
 

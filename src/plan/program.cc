@@ -130,6 +130,30 @@ class Levels {
   std::vector<Entry> entries_;
 };
 
+// Tells the stage that computes an output of `program` if it may overwrite the input for it.
+void MarkUpdate(Program& program, size_t input, size_t output) {
+  if (!program.error.ok() || std::ranges::count(program.outputs, program.inputs[input]) > 0) return;
+  const ValueId old_version = program.inputs[input];
+  for (Stage& stage : std::views::reverse(program.stages)) {
+    const auto place = [](std::span<const ValueId> ids, ValueId id) {
+      return static_cast<int>(std::ranges::find(ids, id) - ids.begin());
+    };
+    const int result = place(stage.outputs, program.outputs[output]);
+    const int operand = place(stage.inputs, old_version);
+    if (operand == std::ssize(stage.inputs)) continue;
+    // This is the last stage that reads it.
+    if (result == std::ssize(stage.outputs)) return;
+    if (stage.kind == Stage::Kind::kSegment) stage.updates.push_back({operand, result});
+    for (size_t branch = 0, first = 1; stage.kind == Stage::Kind::kIf && branch < 2; ++branch) {
+      const auto own = std::span(stage.inputs).subspan(first, stage.bodies[branch].inputs.size());
+      if (std::ranges::count(own, old_version) == 1)
+        MarkUpdate(stage.bodies[branch], place(own, old_version), result);
+      first += own.size();
+    }
+    return;
+  }
+}
+
 class StageSplitter {
  public:
   StageSplitter(const Graph& graph, const Flags& derived_inputs)
@@ -219,6 +243,7 @@ class StageSplitter {
       Flags derived = levels_.Derived(node.inputs);
       std::fill_n(derived.begin(), 2 + loop->carried, 0);
       stage.bodies.push_back(StageSplitter(*loop->body, derived).Run());
+      for (int i = 0; i < loop->carried; ++i) MarkUpdate(stage.bodies[0], 2 + i, 1 + i);
     } else {
       const op::If& choice = *node.op.As<op::If>();
       stage.kind = Stage::Kind::kIf;

@@ -10,6 +10,12 @@ namespace infer {
 
 struct Program;
 
+// A segment's output that is the next version of one of its inputs, which nothing reads afterwards.
+struct Update {
+  int input;
+  int output;
+};
+
 struct Stage {
   enum class Kind : uint8_t { kSegment, kIf, kLoop };
   Kind kind = Kind::kSegment;
@@ -21,6 +27,7 @@ struct Stage {
   // rest.
   Graph graph;
   std::vector<std::string> value_readers;
+  std::vector<Update> updates;
 
   // An If has two bodies and a Loop one, with operands as in graph/control_flow.h.
   std::vector<Program> bodies;

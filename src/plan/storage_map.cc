@@ -10,7 +10,7 @@ StorageMap::StorageMap(const Graph& graph) : graph_(graph), blocks_(graph.values
   static_assert(kArena == Plan::kArenaSlot);
   for (ValueId id = 0; id < std::ssize(graph.values); ++id) {
     positions_.push_back({id});
-    if (graph.values[id].is_constant()) blocks_[id].slot = kConstant;
+    if (graph.values[id].is_known()) blocks_[id].slot = kConstant;
   }
   int slot = Plan::kFirstInputSlot;
   for (const ValueId id : graph.inputs) blocks_[id].slot = slot++;
@@ -23,7 +23,7 @@ void StorageMap::Alias(ValueId view, ValueId source, int64_t offset) {
 bool StorageMap::IsFree(ValueId id) const {
   const ValueId block = positions_[id].block;
   return blocks_[block].slot == kArena && blocks_[block].parent.block == kNoValue &&
-         graph_.values[id].bytes() == graph_.values[block].bytes();
+         SameBytes(id, block);
 }
 
 void StorageMap::PlaceInSlot(ValueId id, int slot) { blocks_[positions_[id].block].slot = slot; }
@@ -53,10 +53,9 @@ void StorageMap::Touch(ValueId id, int step) {
 
 bool StorageMap::TryInPlace(ValueId result, ValueId operand, int step) {
   const ValueId old_block = Root(operand).block;
-  const size_t bytes = graph_.values[result].bytes();
   if (!IsFree(result) || blocks_[result].first != step || blocks_[old_block].slot != kArena ||
-      blocks_[old_block].last != step || graph_.values[operand].bytes() != bytes ||
-      graph_.values[old_block].bytes() != bytes) {
+      blocks_[old_block].last != step || !SameBytes(operand, result) ||
+      !SameBytes(old_block, result)) {
     return false;
   }
   blocks_[result].parent = {old_block};
@@ -64,22 +63,28 @@ bool StorageMap::TryInPlace(ValueId result, ValueId operand, int step) {
   return true;
 }
 
-std::vector<Lifetime> StorageMap::Lifetimes() {
-  std::vector<Lifetime> buffers;
-  for (size_t id = 0; id < blocks_.size(); ++id) {
+bool StorageMap::SameBytes(ValueId a, ValueId b) const {
+  const Fact& x = graph_.values[a];
+  const Fact& y = graph_.values[b];
+  if (x.open == nullptr && y.open == nullptr) return x.bytes() == y.bytes();
+  return SizeOf(x.type) == SizeOf(y.type) && x.dims().Product().Is(y.dims().Product());
+}
+
+ValueIds StorageMap::NumberBuffers() {
+  ValueIds buffers;
+  for (ValueId id = 0; id < std::ssize(blocks_); ++id) {
     Block& block = blocks_[id];
     if (block.slot != kArena || block.parent.block != kNoValue || block.first < 0) continue;
     block.buffer = static_cast<int>(buffers.size());
-    buffers.push_back({static_cast<int64_t>(graph_.values[id].bytes()), block.first, block.last});
+    buffers.push_back(id);
   }
   return buffers;
 }
 
-StorageMap::Address StorageMap::AddressOf(ValueId id, const ArenaLayout& layout) const {
+StorageMap::Address StorageMap::AddressOf(ValueId id) const {
   const Position root = Root(id);
   const Block& block = blocks_[root.block];
-  return {block.slot, root.block,
-          root.offset + (block.buffer < 0 ? 0 : layout.offsets[block.buffer])};
+  return {block.slot, root.block, root.offset, block.buffer};
 }
 
 }  // namespace infer

@@ -9,7 +9,7 @@
 
 namespace infer {
 
-// Decides where each value of a static graph lives. A value is a range of a block; a block is a
+// Decides where each value of a sized graph lives. A value is a range of a block; a block is a
 // constant, one of the plan's slots, a part of another block, or a buffer in the arena.
 class StorageMap {
  public:
@@ -17,6 +17,7 @@ class StorageMap {
     int slot;          // Plan's numbering, or kConstant.
     ValueId constant;  // With kConstant, the value whose elements `offset` counts from.
     int64_t offset;
+    int buffer;  // In the arena, the one that `offset` counts from.
   };
   static constexpr int kConstant = -1;
 
@@ -34,11 +35,16 @@ class StorageMap {
   void Touch(ValueId id, int step);
   // Lets `result` take the bytes of `operand` if nothing reads those after `step`.
   bool TryInPlace(ValueId result, ValueId operand, int step);
+  int LastTouch(ValueId id) const { return blocks_[Root(id).block].last; }
   bool ShareBlock(ValueId a, ValueId b) const { return Root(a).block == Root(b).block; }
 
-  // The arena's buffers, and then the addresses given their offsets.
-  std::vector<Lifetime> Lifetimes();
-  Address AddressOf(ValueId id, const ArenaLayout& layout) const;
+  // Numbers the arena's buffers, and gives the value that each is as large as. They are then in the
+  // addresses.
+  ValueIds NumberBuffers();
+  Lifetime LifetimeOf(ValueId buffer, int64_t bytes) const {
+    return {bytes, blocks_[buffer].first, blocks_[buffer].last};
+  }
+  Address AddressOf(ValueId id) const;
 
  private:
   struct Position {
@@ -55,6 +61,7 @@ class StorageMap {
   };
 
   Position Root(ValueId id) const;
+  bool SameBytes(ValueId a, ValueId b) const;
 
   const Graph& graph_;
   mutable std::vector<Block> blocks_;  // Root shortens the chains of parents.

@@ -23,6 +23,10 @@ struct Target {
   Precision precision = Precision::kF32;
   uint64_t steps_made = 0;
   RandomSeries random;
+
+  KernelRequest RequestFor(const Op& op, Facts in, Facts out) {
+    return {op, in, out, *store, cpu, reorder_arithmetic, realtime, &random};
+  }
 };
 
 }  // namespace infer

@@ -12,8 +12,10 @@ bool LowerAs(const Graph& graph, Node& node, const Cpu& cpu, bool reorder_arithm
   if (node.op.As<Product>() == nullptr) return false;
   Product product = *node.op.As<Product>();
   const Fact& weights = graph.values[node.inputs[1]];
+  const Fact x = Fact::Of(weights.type, graph.values[node.inputs[0]].dims().values());
+  const Fact* const present[] = {&x, &weights};
   if (weights.type != ElementType::kF32 || !op::QuantizedLinear::Suits(product, weights) ||
-      !GainsFromBf16(node.op, FactList(graph, node.inputs), cpu, reorder_arithmetic)) {
+      !GainsFromBf16(node.op, {present}, cpu, reorder_arithmetic)) {
     return false;
   }
   const op::Activation activation = std::exchange(product.activation, {});

@@ -6,7 +6,7 @@
 
 namespace infer {
 
-// Has the products of a static graph multiply in bf16 where that is faster, and stores in bf16 the
+// Has the products of a sized graph multiply in bf16 where that is faster, and stores in bf16 the
 // values that pass only between such products.
 void UseBf16(Graph& graph, const Cpu& cpu, bool reorder_arithmetic);
 

@@ -8,6 +8,7 @@ infer_add_sources(runtime
   joined_run.cc
   loop_runner.cc
   model.cc
+  plan_cache.cc
   ports.cc
   profiler.cc
   range_index.cc

@@ -6,7 +6,15 @@
 
 namespace infer {
 
-absl::Status MemoryAccount::Grow(Buffer& buffer, size_t bytes) {
+absl::Status MemoryAccount::Double(Buffer& buffer, size_t bytes, size_t kept) {
+  // Room to spare must not be what a later buffer lacks.
+  const size_t doubled = 2 * buffer.capacity();
+  if (doubled > bytes && used_ + doubled <= limit_ / 2 && Grow(buffer, bytes, doubled, kept).ok())
+    return absl::OkStatus();
+  return Grow(buffer, bytes, bytes, kept);
+}
+
+absl::Status MemoryAccount::Grow(Buffer& buffer, size_t bytes, size_t capacity, size_t kept) {
   const size_t others = used_ - buffer.capacity();
   if (bytes > limit_ - others) {
     return Exhausted("the session needs ", bytes, " bytes on top of ", others,
@@ -14,20 +22,15 @@ absl::Status MemoryAccount::Grow(Buffer& buffer, size_t bytes) {
   }
   RangeIndex::Slot slot = RangeIndex::NewSlot();
   const RangeIndex::Bytes old(buffer.data(), buffer.capacity());
-  INFER_RETURN_IF_ERROR(buffer.Reserve(bytes));
+  INFER_RETURN_IF_ERROR(buffer.Grow(bytes, capacity, kept));
   if (old.data() != nullptr) buffers_.Remove(old);
-  buffers_.Add(std::move(slot), {buffer.data(), bytes});
-  used_ = others + bytes;
+  buffers_.Add(std::move(slot), {buffer.data(), capacity});
+  used_ = others + capacity;
   return absl::OkStatus();
 }
 
-void MemoryAccount::Free(Buffer& buffer) {
-  used_ -= buffer.capacity();
-  if (buffer.data() != nullptr) buffers_.Remove({buffer.data(), buffer.capacity()});
-  buffer = {};
-}
-
 absl::Status Destination::Take(TensorRef& tensor, MemoryAccount& account) {
+  if (Reuse(tensor)) return absl::OkStatus();
   INFER_RETURN_IF_ERROR(Fit(tensor.bytes(), tensor.type, account));
   if (tensor.bytes() > 0) std::memcpy(data(), tensor.data, tensor.bytes());
   tensor.data = data();

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 
 #include "base/buffer.h"
 #include "base/sizes.h"
@@ -22,21 +23,28 @@ struct TensorRef {
 };
 
 // Counts one session's buffers against Limits::max_memory_bytes, and knows where they are. A buffer
-// goes through Free, or lasts as long as the session.
+// lasts as long as the session, though it may change hands.
 class MemoryAccount {
  public:
   explicit MemoryAccount(int64_t limit) : limit_(limit < 0 ? 0 : limit) {}
 
-  // As Buffer::Reserve.
+  // As Buffer::Reserve, for what is known beforehand.
   absl::Status Reserve(Buffer& buffer, size_t bytes) {
-    return bytes <= buffer.capacity() && buffer.data() != nullptr ? absl::OkStatus()
-                                                                  : Grow(buffer, bytes);
+    return Holds(buffer, bytes) ? absl::OkStatus() : Grow(buffer, bytes, bytes, 0);
   }
-  void Free(Buffer& buffer);
+  // For what a Run finds. The capacity doubles, so that a value that keeps growing is seldom moved.
+  // The first `kept` bytes stay.
+  absl::Status Extend(Buffer& buffer, size_t bytes, size_t kept = 0) {
+    return Holds(buffer, bytes) ? absl::OkStatus() : Double(buffer, bytes, kept);
+  }
   bool Owns(RangeIndex::Bytes memory) const { return buffers_.FindOverlap(memory) >= 0; }
 
  private:
-  absl::Status Grow(Buffer& buffer, size_t bytes);
+  static bool Holds(const Buffer& buffer, size_t bytes) {
+    return bytes <= buffer.capacity() && buffer.data() != nullptr;
+  }
+  absl::Status Double(Buffer& buffer, size_t bytes, size_t kept);
+  absl::Status Grow(Buffer& buffer, size_t bytes, size_t capacity, size_t kept);
 
   size_t limit_;
   size_t used_ = 0;
@@ -46,6 +54,9 @@ class MemoryAccount {
 // Where a result goes: a buffer that grows to fit, or the caller's memory.
 struct Destination {
   Buffer buffer;
+  // For what a Loop carries: the version that the result replaces. The stage that computes the
+  // result may take this buffer for it, if it is the last to read it.
+  Buffer previous;
   bool bound = false;
   std::span<std::byte> memory;  // If bound.
   std::string_view name;        // For the error if that is too small.
@@ -55,8 +66,15 @@ struct Destination {
   absl::Status Fit(size_t bytes, ElementType type, MemoryAccount& account) {
     if (bound && bytes > memory.size()) [[unlikely]]
       return TooSmall(bytes, type);
-    return account.Reserve(buffer, bound ? 0 : bytes);
+    return account.Extend(buffer, bound ? 0 : bytes);
   }
+  // If `tensor` is the previous version, makes that the start of the result, and returns true.
+  bool Reuse(const TensorRef& tensor) {
+    if (previous.data() == nullptr || tensor.data != previous.data()) return false;
+    std::swap(buffer, previous);
+    return true;
+  }
+
   // Copies `tensor` here, and points it at the copy.
   absl::Status Take(TensorRef& tensor, MemoryAccount& account);
 

@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <array>
 #include <cstring>
+#include <utility>
 
 #include "base/elements.h"
 #include "base/errors.h"
@@ -19,6 +19,8 @@ class LoopRunner final : public StageRunner {
     body_.input(0) = {ElementType::kI64, &scalar_, &trip_};
     body_.input(1) = {ElementType::kBool, &scalar_, &kTrue};
     body_.SetDestination(0, &condition_);
+    for (size_t i = 0; i < results_.size(); ++i)
+      body_.SetDestination(i + 1, &results_[i].destination);
   }
 
   absl::Status Run(std::span<Register> registers) override {
@@ -70,9 +72,10 @@ class LoopRunner final : public StageRunner {
       std::vector<Fact> facts;
       for (int i = 0; i < std::ssize(results_); ++i) {
         Fact& fact = facts.emplace_back(outcome[i + 1].Like());
-        for (Destination& destination : results_[i].destinations)
-          INFER_RETURN_IF_ERROR(machine_.account.Reserve(destination.buffer, fact.bytes()));
+        Destination& destination = results_[i].destination;
+        INFER_RETURN_IF_ERROR(machine_.account.Reserve(destination.buffer, fact.bytes()));
         if (i < stage_.carried) {
+          INFER_RETURN_IF_ERROR(machine_.account.Reserve(destination.previous, fact.bytes()));
           if (fact.shape != inputs[i + 2].shape)
             return Obstacle("a carried value changes its shape");
           continue;
@@ -95,8 +98,8 @@ class LoopRunner final : public StageRunner {
   static constexpr bool kTrue = true;
 
   struct Result {
-    std::array<Destination, 2> destinations;  // A trip reads the one and writes the other.
-    Shape shape;                              // Of the carried value, or of one row.
+    Destination destination;
+    Shape shape;  // Of the carried value, or of one row.
     Buffer stack;
   };
 
@@ -126,8 +129,8 @@ class LoopRunner final : public StageRunner {
   }
 
   absl::Status RunTrip() {
-    for (size_t i = 0; i < results_.size(); ++i)
-      body_.SetDestination(i + 1, &results_[i].destinations[trip_ % 2]);
+    for (int i = 0; i < stage_.carried; ++i)
+      std::swap(results_[i].destination.buffer, results_[i].destination.previous);
     INFER_RETURN_IF_ERROR(body_.Run());
     for (int i = 0; i < std::ssize(results_); ++i) {
       const TensorRef& tensor = body_.output(i + 1);
@@ -148,13 +151,7 @@ class LoopRunner final : public StageRunner {
 
   absl::Status Append(Buffer& stack, const TensorRef& row) {
     const size_t used = trip_ * row.bytes();
-    if (used + row.bytes() > stack.capacity()) {
-      Buffer larger;
-      INFER_RETURN_IF_ERROR(machine_.account.Reserve(larger, 2 * used + row.bytes()));
-      if (used > 0) std::memcpy(larger.data(), stack.data(), used);
-      machine_.account.Free(stack);
-      stack = larger;
-    }
+    INFER_RETURN_IF_ERROR(machine_.account.Extend(stack, used + row.bytes(), used));
     if (row.bytes() > 0) std::memcpy(stack.data() + used, row.data, row.bytes());
     return absl::OkStatus();
   }

@@ -19,6 +19,8 @@ const Model& Session::model() const { return impl_->model_; }
 int Session::threads() const { return impl_->machine_.workers->threads(); }
 Precision Session::precision() const { return impl_->machine_.target.precision; }
 size_t Session::arena_bytes() const { return impl_->machine_.arena.capacity(); }
+std::string_view Session::exact_plan_reason() const { return impl_->machine_.exact_reason; }
+
 void Session::Cancel() { impl_->machine_.control.cancelled.store(true, std::memory_order_relaxed); }
 
 absl::Status Session::Impl::CheckSharedDims(std::span<const Shape* const> shapes) const {

@@ -61,12 +61,12 @@ absl::Status Session::Impl::Own(Input& input, const Shape& shape, bool keep_valu
   const size_t bytes = Count(shape) * SizeOf(input.info->type);
   if (input.shown) {
     Buffer& spare = outputs_[input.carried_from].destination.buffer;
-    INFER_RETURN_IF_ERROR(machine_.account.Reserve(spare, bytes));
+    INFER_RETURN_IF_ERROR(machine_.account.Extend(spare, bytes));
     if (keep_values) std::memcpy(spare.data(), input.buffer.data(), std::min(bytes, input.bytes()));
     std::swap(spare, input.buffer);
     input.shown = false;
   }
-  INFER_RETURN_IF_ERROR(machine_.account.Reserve(input.buffer, bytes));
+  INFER_RETURN_IF_ERROR(machine_.account.Extend(input.buffer, bytes));
   UnbindInput(input);
   input.shape = shape;
   input.size = Count(shape);

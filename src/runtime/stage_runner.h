@@ -22,6 +22,7 @@ struct Machine {
   RunControl control;
   double prepared_flops = 0;  // Summed over the plans made so far.
   bool parallel = false;      // Some plan can use more than one thread.
+  std::string exact_reason;   // Why the first segment that could have no open plan could not.
 };
 
 // One of a program's values during a Run.

@@ -170,6 +170,7 @@ TEST_F(CommandsTest, InfoDescribesTheMachineOrAModel) {
   EXPECT_EQ(report["inputs"][0]["shape"].dump(), "[-1,64]");
   EXPECT_GE(report["weight_bytes"], (64 * 48 + 48 * 10) * sizeof(float));
   EXPECT_EQ(report["realtime"], true);
+  EXPECT_EQ(report["plans"], "open");
   ASSERT_EQ(Infer("info m.onnx"), 0) << err_;
   EXPECT_TRUE(Printed("pixels f32[batch,64]") && Printed("Gemm 2") && Printed("arena")) << out_;
 }

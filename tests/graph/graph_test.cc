@@ -20,8 +20,8 @@ Graph SmallGraph() {
 TEST(Builder, FoldsConstantsAndDropsUnusedNodesButNotInputs) {
   EXPECT_EQ(ToString(SmallGraph()),
             "graph(%0: f32[?,2], %1: i64[...])\n"
-            "  %3: f32[?,2] = Binary(%0, f32[])\n"
-            "  %4: f32[?,2] = Binary(%3, %0)\n"
+            "  %3: f32[?,2] = Binary{kind=Mul}(%0, f32[])\n"
+            "  %4: f32[?,2] = Binary{kind=Sub}(%3, %0)\n"
             "  return %4\n");
 }
 

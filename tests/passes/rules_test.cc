@@ -1,11 +1,14 @@
 #include "passes/rules.h"
 
+#include <cmath>
 #include "ops/convolution/convolution.h"
 #include "ops/convolution/pooling.h"
+#include "ops/elementwise/random.h"
 #include "ops/movement/movement.h"
 #include "ops/product/matmul.h"
 #include "ops/product/quantized.h"
 #include "ops/reduction/normalization.h"
+#include "passes/merge_equal_nodes.h"
 #include "plan/evaluate.h"
 #include "plan/pack_weights.h"
 #include "tests/support/sketch.h"
@@ -205,6 +208,20 @@ TEST(Folding, LeavesToThePlanAResultMuchLargerThanItsOperands) {
   EXPECT_FALSE(Expand(one, s.Integers({1000, 1000})).fact().value);
   const Expr large = s.Constant("f32[600000] 1");
   EXPECT_FALSE(Concat({large, large}, 0).fact().value);
+}
+
+TEST(MergeEqualNodes, GoesByEveryFieldAndOperand) {
+  Sketch s;
+  const Expr x = s.Input("f32[2]");
+  const auto leaky = [&](float slope) { return Unary(op::UnaryKind::kLeakyRelu, x, slope); };
+  const auto random = [&] { return s.Emit(op::Random{}, {s.Integers({2})}); };
+  ASSERT_OK_AND_ASSIGN(Graph graph,
+                       s.Finish({leaky(0.5F) * 3, leaky(0.5F) * 3, leaky(0.5F) * 4,
+                                 leaky(std::nextafter(0.5F, 1.0F)) * 3, random(), random()}));
+  MergeEqualNodes(graph);
+  EXPECT_OK(Verify(graph));
+  EXPECT_EQ(graph.outputs[0], graph.outputs[1]);
+  EXPECT_EQ(graph.nodes.size(), 7);
 }
 
 TEST(PackWeights, NeverKeepsAWeightInTwoForms) {

@@ -68,8 +68,9 @@ TEST(PlanAudit, SeesAValueThatIsOverwrittenBeforeItsLastRead) {
   const auto audit = [&](int writer) {
     WeightStore store;
     Target target = {KernelChooser::Create({}).value(), &store};
-    std::vector<StepValues> values;
-    const std::unique_ptr<Plan> plan = Lower(graph, target, &values).value();
+    Placement placement;
+    std::vector<StepValues>& values = placement.steps;
+    const std::unique_ptr<Plan> plan = Lower(graph, target, {}, &placement).value();
     values[3].inputs[0] = values[writer].outputs[0];
     PlanCensus census;
     return AuditPlan(graph, *plan, values, 1, inputs, census);

@@ -110,7 +110,8 @@ class Auditor final : public StepObserver {
 
   void OnStep(const Step& step, Time /*start*/, Time /*end*/) override {
     const Kernel::Traits& traits = step.kernel->traits();
-    const auto& [inputs, outputs] = values_[now_ / 2];
+    const ValueIds& inputs = values_[now_ / 2].inputs;
+    const ValueIds& outputs = values_[now_ / 2].outputs;
     for (size_t i = 0; i < inputs.size(); ++i) {
       const std::optional<int64_t> offset = OffsetOf(call_.inputs[i]);
       if (inputs[i] == kNoValue || !offset) continue;  // A constant lies outside the block.
@@ -286,9 +287,9 @@ absl::StatusOr<std::vector<Tensor>> AuditSegment(const Stage& stage, Target& tar
     facts.push_back(stage.value_readers[i].empty() ? fact.Like() : fact);
   }
   INFER_ASSIGN_OR_RETURN(const Graph graph, SpecializeFor(target, stage.graph, facts));
-  std::vector<StepValues> values;
-  INFER_ASSIGN_OR_RETURN(const std::unique_ptr<Plan> plan, Lower(graph, target, &values));
-  auto outputs = AuditPlan(graph, *plan, values, target.cpu.cores, inputs, census);
+  Placement placement;
+  INFER_ASSIGN_OR_RETURN(const std::unique_ptr<Plan> plan, Lower(graph, target, {}, &placement));
+  auto outputs = AuditPlan(graph, *plan, placement.steps, target.cpu.cores, inputs, census);
   if (!outputs.ok()) return Annotate(outputs.status(), ToString(graph));
   return outputs;
 }

@@ -21,7 +21,13 @@ namespace {
 class AttentionHeads final : public Kernel {
  public:
   AttentionHeads(const KernelRequest& request, const lowered::StridedAttention& op)
-      : op_(op),
+      : scale_(op.scale),
+        nan_to_zero_(op.nan_to_zero),
+        product_(op.product.values()),
+        q_view_(op.q),
+        k_view_(op.k),
+        v_view_(op.v),
+        mask_(op.mask),
         bf16_(op.bf16 && simd::Bf16MicroKernelsFor(request.cpu) != nullptr),
         gemm_(bf16_ ? *simd::Bf16MicroKernelsFor(request.cpu)
                     : simd::F32MicroKernelsFor(request.cpu.isa)),
@@ -29,13 +35,14 @@ class AttentionHeads final : public Kernel {
         loader_(request.cpu.isa),
         softmax_(simd::NormalizeRoutinesFor(request.cpu.isa).attention),
         rank_(op.product.rank()),
-        rows_(op.product[rank_ - 2]),
-        depth_(op.q.shape.back()),
-        keys_(op.k.shape.back()),
-        width_(op.product.back()),
-        heads_(Count(op.product, 0, rank_ - 2)),
+        rows_(product_[rank_ - 2]),
+        depth_(q_view_.columns),
+        keys_(k_view_.columns),
+        width_(product_.back()),
+        heads_(Count(product_, 0, rank_ - 2)),
         parts_(std::min(CeilDiv(rows_, kBlockRows), CeilDiv(request.cpu.cores, heads_))),
-        out_{op.product, op.product} {
+        out_(lowered::MatrixView()) {
+    out_.strides.resize(rank_);
     const Ints strides = StridesOf(request.out[0].shape);
     for (int axis = 0; axis < rank_; ++axis) out_.strides[op.perm[axis]] = strides[axis];
     const double scores = static_cast<double>(heads_ * rows_) * static_cast<double>(keys_);
@@ -66,17 +73,29 @@ class AttentionHeads final : public Kernel {
  private:
   static constexpr int64_t kBlockRows = 24;
 
+  // A MatrixView at the present sizes.
+  struct View {
+    explicit View(const lowered::MatrixView& view)
+        : strides(view.strides.values()),
+          offset(view.offset.value()),
+          columns(view.shape.empty() ? 0 : view.shape.back().value()) {}
+
+    Ints strides;
+    int64_t offset;
+    int64_t columns;
+  };
+
   int64_t PaddedKeys() const { return RoundUp(keys_, simd::kGroup); }
 
-  int64_t OffsetOf(const lowered::MatrixView& view, int64_t head) const {
+  int64_t OffsetOf(const View& view, int64_t head) const {
     int64_t offset = view.offset;
-    for (int axis = rank_ - 3; head > 0; head /= op_.product[axis--])
-      offset += head % op_.product[axis] * view.strides[axis];
+    for (int axis = rank_ - 3; head > 0; head /= product_[axis--])
+      offset += head % product_[axis] * view.strides[axis];
     return offset;
   }
 
-  StridedMatrix MatrixOf(const float* data, const lowered::MatrixView& view, int64_t head) const {
-    const int64_t column_stride = view.shape.back() > 1 ? view.strides.back() : 1;
+  StridedMatrix MatrixOf(const float* data, const View& view, int64_t head) const {
+    const int64_t column_stride = view.columns > 1 ? view.strides.back() : 1;
     return {data + OffsetOf(view, head), view.strides[rank_ - 2], column_stride};
   }
 
@@ -125,25 +144,31 @@ class AttentionHeads final : public Kernel {
                             .columns = width_,
                             .depth = Depth(keys_),
                             .c_stride = out_.strides[rank_ - 2]};
-    SetRight(call, first, MatrixOf(call.in(1), op_.k, head), depth_, k_.In(call.scratch));
-    SetRight(call, second, MatrixOf(call.in(2), op_.v, head), keys_, v_.In(call.scratch));
-    const StridedMatrix q = MatrixOf(call.in(0), op_.q, head);
+    SetRight(call, first, MatrixOf(call.in(1), k_view_, head), depth_, k_.In(call.scratch));
+    SetRight(call, second, MatrixOf(call.in(2), v_view_, head), keys_, v_.In(call.scratch));
+    const StridedMatrix q = MatrixOf(call.in(0), q_view_, head);
     const StridedMatrix mask =
-        call.in(3) != nullptr ? MatrixOf(call.in(3), op_.mask, head) : StridedMatrix{};
+        call.in(3) != nullptr ? MatrixOf(call.in(3), mask_, head) : StridedMatrix{};
     float* out = call.out() + OffsetOf(out_, head);
     for (int64_t row = rows.begin; row < rows.end; row += kBlockRows) {
       first.rows = second.rows = std::min(kBlockRows, rows.end - row);
       SetLeft(call, first, q.At(row, 0), depth_, q_.In(call.scratch));
       gemm_.Run(first);
-      softmax_({scores, first.rows, keys_, PaddedKeys(), op_.scale, mask.At(row, 0).data,
-                mask.row_stride, op_.nan_to_zero});
+      softmax_({scores, first.rows, keys_, PaddedKeys(), scale_, mask.At(row, 0).data,
+                mask.row_stride, nan_to_zero_});
       SetLeft(call, second, {scores, PaddedKeys(), 1}, keys_, nullptr);
       second.c = out + row * second.c_stride;
       gemm_.Run(second);
     }
   }
 
-  lowered::StridedAttention op_;
+  float scale_;
+  bool nan_to_zero_;
+  Shape product_;
+  View q_view_;
+  View k_view_;
+  View v_view_;
+  View mask_;
   bool bf16_;
   MacroKernel gemm_;
   simd::ConvertRoutine round_;
@@ -156,7 +181,7 @@ class AttentionHeads final : public Kernel {
   int64_t width_;
   int64_t heads_;
   int64_t parts_;  // Of one head's rows.
-  lowered::MatrixView out_;
+  View out_;
   Region<float> q_;
   Region<float> k_;
   Region<float> v_;

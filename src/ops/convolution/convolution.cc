@@ -68,6 +68,15 @@ Inferred Conv::Infer(Facts in) const {
   return One(result);
 }
 
+OpenShapes Conv::InferOpen(Facts in) const {
+  PinShapes(in, {1, 2});
+  const Dims x = in[0].dims();
+  x.back().Pin();
+  const Dims result = SlideOpenWindow(window, x, in[1].dims()[0]);
+  AssumeShape(in, 3, result);
+  return {result};
+}
+
 Inferred ConvTranspose::Infer(Facts in) const {
   const Fact& x = in[0];
   const int axes = window.size.rank();
@@ -91,6 +100,21 @@ Inferred ConvTranspose::Infer(Facts in) const {
   }
   INFER_RETURN_IF_ERROR(CheckOptional(in, 2, Fact::Of(x.type, {result.dim(-1)}), "the bias"));
   return One(result);
+}
+
+OpenShapes ConvTranspose::InferOpen(Facts in) const {
+  PinShapes(in, {1, 2});
+  Dims result = in[0].dims();
+  result.back().Pin();
+  result.back() = in[1].dims()[1] * groups;
+  for (int i = 0; i < window.size.rank(); ++i) {
+    // Each input adds one stride, unless the size is given.
+    const WindowAxis first = TransposedAxis(*this, i, 0);
+    const Dim spread = result[i + 1] * first.stride;
+    Assume(spread <= kMaxElements);
+    result[i + 1] = output_size.empty() ? spread + first.out : first.out;
+  }
+  return {result};
 }
 
 WindowAxes ConvTranspose::Resolve(const Shape& input) const {

@@ -23,6 +23,7 @@ struct Conv {
   INFER_FIELDS(window, groups, activation)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 // (x, weights, bias?). x is [batch, spatial..., in] and the weights [in, out / groups, window...].
@@ -38,6 +39,7 @@ struct ConvTranspose {
   INFER_FIELDS(window, groups, output_padding, output_size)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
   // Input i adds to the outputs from i * stride - pad_begin on.
   WindowAxes Resolve(const Shape& input) const;
 };

@@ -20,4 +20,9 @@ Inferred Pool::Infer(Facts in) const {
   return One(result);
 }
 
+OpenShapes Pool::InferOpen(Facts in) const {
+  const Dims x = in[0].dims();
+  return {SlideOpenWindow(window, x, x.back())};
+}
+
 }  // namespace infer::op

@@ -27,6 +27,7 @@ struct Pool {
   INFER_FIELDS(kind, window, with_indices)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 }  // namespace infer::op

@@ -89,6 +89,31 @@ absl::StatusOr<Fact> SlideWindow(const Window& window, const Fact& x, int64_t ch
   return result;
 }
 
+Dims SlideOpenWindow(const Window& window, const Dims& x, const Dim& channels) {
+  Dims result = x;
+  result.back() = channels;
+  Dim padded_count = std::max<Dim>(x.front(), 1) * std::max<Dim>(x.back(), 1);
+  for (int i = 0; i < window.size.rank(); ++i) {
+    const WindowAxis axis = GivenAxis(window, i, 0);
+    const Dim& in = x[i + 1];
+    Dim& out = result[i + 1];
+    if (window.padding != Padding::kExplicit) {
+      out = (in + (axis.stride - 1)) / axis.stride;
+      padded_count *= in + axis.extent();
+      continue;
+    }
+    padded_count *= in + (axis.pad_begin + axis.pad_end);
+    const Dim room = in + (axis.pad_begin + axis.pad_end - axis.extent() +
+                           (window.ceil_mode ? axis.stride - 1 : 0));
+    Assume(room >= 0);
+    out = room / axis.stride + 1;
+    if (window.ceil_mode && (out - 1) * axis.stride >= in + axis.pad_begin) out += -1;
+  }
+  // Near the limit, the rule for exact shapes decides.
+  if (padded_count > kMaxElements) x.Pin();
+  return result;
+}
+
 WindowAxes Resolve(const Window& window, const Shape& input) {
   WindowAxes axes;
   const int count = window.size.rank();

@@ -19,6 +19,7 @@ WindowAxis GivenAxis(const Window& window, int axis, int64_t in);
 
 // What sliding a checked window over x gives.
 absl::StatusOr<Fact> SlideWindow(const Window& window, const Fact& x, int64_t channels);
+Dims SlideOpenWindow(const Window& window, const Dims& x, const Dim& channels);
 
 }  // namespace infer::op
 

@@ -16,6 +16,7 @@ struct BitCast {
   INFER_FIELDS(to)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const { return {in[0].dims()}; }
 };
 
 }  // namespace infer::op

@@ -76,12 +76,18 @@ Inferred Binary::Infer(Facts in) const {
   return One(result.Like(kind >= BinaryKind::kEqual ? ElementType::kBool : result.type));
 }
 
+OpenShapes Binary::InferOpen(Facts in) const { return {BroadcastDims(in[0].dims(), in[1].dims())}; }
+
 Inferred Select::Infer(Facts in) const {
   INFER_RETURN_IF_ERROR(CheckType(in[0], ElementType::kBool, "the condition"));
   INFER_RETURN_IF_ERROR(CheckType(in[2], in[1].type, "the second choice"));
   INFER_ASSIGN_OR_RETURN(const Fact choices, Broadcast(in[1], in[2]));
   INFER_ASSIGN_OR_RETURN(const Fact result, Broadcast(choices, in[0]));
   return One(result);
+}
+
+OpenShapes Select::InferOpen(Facts in) const {
+  return {BroadcastDims(BroadcastDims(in[1].dims(), in[2].dims()), in[0].dims())};
 }
 
 Inferred Cast::Infer(Facts in) const {

@@ -79,6 +79,7 @@ struct Unary {
   INFER_FIELDS(function)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const { return {in[0].dims()}; }
 };
 
 enum class BinaryKind : uint8_t {
@@ -114,6 +115,7 @@ struct Binary {
   INFER_FIELDS(kind)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 // (condition, a, b), all broadcast.
@@ -122,6 +124,7 @@ struct Select {
   static constexpr Arity kArity = {3};
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 // (x). Reals truncate towards zero, and integers wrap.
@@ -133,6 +136,7 @@ struct Cast {
   INFER_FIELDS(to)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const { return {in[0].dims()}; }
 };
 
 }  // namespace infer::op

@@ -11,4 +11,6 @@ Inferred Random::Infer(Facts in) const {
   return One(result);
 }
 
+OpenShapes Random::InferOpen(Facts in) const { return {in[0].elements()}; }
+
 }  // namespace infer::op

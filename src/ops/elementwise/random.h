@@ -21,6 +21,7 @@ struct Random {
   uint64_t seed = 0;
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 }  // namespace infer::op

@@ -44,6 +44,23 @@ absl::StatusOr<Fact> PickedSlices(const Fact& x, const Fact& indices, int64_t ba
   return Fact::Of(x.type, shape);
 }
 
+Dims OpenElementIndices(Facts in, int64_t axis) {
+  const Dims x = in[0].dims();
+  Dims indices = in[1].dims();
+  for (int i = 0; i < x.rank(); ++i) Assume(i == WrapAxis(axis, x.rank()) || indices[i] <= x[i]);
+  return indices;
+}
+
+Dims OpenPickedSlices(Facts in, int64_t batch_dims) {
+  const Dims x = in[0].dims();
+  Dims slices = in[1].dims();
+  const int64_t depth = slices.back().Pin();
+  slices.pop_back();
+  for (int i = 0; i < batch_dims; ++i) Assume(slices[i] == x[i]);
+  slices.Append(x, batch_dims + depth, x.rank());
+  return slices;
+}
+
 }  // namespace
 
 Inferred Gather::Infer(Facts in) const {
@@ -59,16 +76,29 @@ Inferred Gather::Infer(Facts in) const {
   return One(Fact::Of(x.type, shape));
 }
 
+OpenShapes Gather::InferOpen(Facts in) const {
+  const Dims x = in[0].dims();
+  const int at = WrapAxis(axis, x.rank());
+  Dims result(x.begin(), x.begin() + at);
+  result.Append(in[1].dims(), 0, in[1].rank());
+  result.Append(x, at + 1, x.rank());
+  return {result};
+}
+
 Inferred GatherElements::Infer(Facts in) const {
   INFER_RETURN_IF_ERROR(CheckElementIndices(in[0], in[1], axis));
   if (!in[1].ranked && in[0].ranked) return One(Fact::OfRank(in[0].type, in[0].rank()));
   return One(in[1].Like(in[0].type));
 }
 
+OpenShapes GatherElements::InferOpen(Facts in) const { return {OpenElementIndices(in, axis)}; }
+
 Inferred GatherNd::Infer(Facts in) const {
   INFER_ASSIGN_OR_RETURN(const Fact slices, PickedSlices(in[0], in[1], batch_dims));
   return One(slices);
 }
+
+OpenShapes GatherNd::InferOpen(Facts in) const { return {OpenPickedSlices(in, batch_dims)}; }
 
 Inferred ScatterElements::Infer(Facts in) const {
   INFER_RETURN_IF_ERROR(CheckElementIndices(in[0], in[1], axis));
@@ -76,10 +106,20 @@ Inferred ScatterElements::Infer(Facts in) const {
   return One(in[0].Like());
 }
 
+OpenShapes ScatterElements::InferOpen(Facts in) const {
+  AssumeShape(in, 2, OpenElementIndices(in, axis));
+  return {in[0].dims()};
+}
+
 Inferred ScatterNd::Infer(Facts in) const {
   INFER_ASSIGN_OR_RETURN(const Fact slices, PickedSlices(in[0], in[1], 0));
   INFER_RETURN_IF_ERROR(CheckOptional(in, 2, slices, "the updates"));
   return One(in[0].Like());
+}
+
+OpenShapes ScatterNd::InferOpen(Facts in) const {
+  AssumeShape(in, 2, OpenPickedSlices(in, 0));
+  return {in[0].dims()};
 }
 
 }  // namespace infer::op

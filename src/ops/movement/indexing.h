@@ -20,6 +20,7 @@ struct Gather {
   INFER_FIELDS(axis)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 // (x, indices): one element for each index.
@@ -31,6 +32,7 @@ struct GatherElements {
   INFER_FIELDS(axis)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 // (x, indices): the last axis of `indices` holds coordinates.
@@ -42,6 +44,7 @@ struct GatherNd {
   INFER_FIELDS(batch_dims)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 enum class ScatterMode : uint8_t { kAssign, kAdd, kMul, kMin, kMax };
@@ -56,6 +59,7 @@ struct ScatterElements {
   INFER_FIELDS(axis, mode)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 // (x, indices, updates): a copy of x, changed as GatherNd would read it.
@@ -67,6 +71,7 @@ struct ScatterNd {
   INFER_FIELDS(mode)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 }  // namespace infer::op

@@ -13,21 +13,22 @@ namespace {
 
 // The axes that operand `index` lists, or the first `count` if it is left out.
 Ints AxesOrFirst(Facts in, int index, int64_t count) {
-  return in.has(index) ? IntsOf(in[index].value) : IdentityPermutation(static_cast<int>(count));
+  return in.has(index) ? in[index].elements().Pin() : IdentityPermutation(static_cast<int>(count));
 }
 
-SliceAxis SliceOf(int64_t dim, int64_t start, int64_t end, int64_t step) {
+template <typename Int>
+SliceAxisOf<Int> SliceOf(Int dim, Int start, Int end, Int step) {
   if (dim == 0) return {0, 1, 0};
   if (start < 0) start += dim;
   if (end < 0) end += dim;
-  step = std::clamp(step, -dim, dim);
-  const int64_t last = step > 0 ? dim : dim - 1;
-  start = std::clamp<int64_t>(start, 0, last);
-  end = std::clamp<int64_t>(end, step > 0 ? 0 : -1, last);
-  const int64_t distance = step > 0 ? end - start : start - end;
+  step = std::clamp<Int>(step, -dim, dim);
+  const Int last = step > 0 ? dim : dim - 1;
+  start = std::clamp<Int>(start, 0, last);
+  end = std::clamp<Int>(end, step > 0 ? 0 : -1, last);
+  const Int distance = step > 0 ? end - start : start - end;
   if (distance <= 0) return {0, 1, 0};
-  const int64_t count = CeilDiv(distance, std::abs(step));
-  return {start, count > 1 ? step : 1, count};
+  const Int count = (distance - 1) / (step > 0 ? step : -step) + 1;
+  return {start, step == 1 || count > 1 ? step : 1, count};
 }
 
 absl::StatusOr<int64_t> PaddedDim(PadMode mode, int64_t dim, int64_t before, int64_t after) {
@@ -84,6 +85,10 @@ Inferred Transpose::Infer(Facts in) const {
   return One(Fact::Of(x.type, Permuted(x.shape, PermFor(x.rank()))));
 }
 
+OpenShapes Transpose::InferOpen(Facts in) const {
+  return {in[0].dims().Permuted(PermFor(in[0].rank()))};
+}
+
 Inferred Concat::Infer(Facts in) const {
   Fact result = Fact::Unranked(in[0].type);
   int at = 0;
@@ -110,6 +115,17 @@ Inferred Concat::Infer(Facts in) const {
   return One(result);
 }
 
+OpenShapes Concat::InferOpen(Facts in) const {
+  Dims result = in[0].dims();
+  Dim total = 0;
+  for (int i = 0; i < in.size(); ++i) {
+    total += result.At(axis) = in[i].dims().At(axis);
+    AssumeShape(in, i, result);
+  }
+  result.At(axis) = total;
+  return {result};
+}
+
 SliceAxes Slice::Resolve(Facts in) {
   SliceAxes result;
   for (const int64_t dim : in[0].shape) result.push_back({0, 1, dim});
@@ -117,8 +133,22 @@ SliceAxes Slice::Resolve(Facts in) {
   for (int i = 0; i < axes.rank(); ++i) {
     SliceAxis& axis = result[WrapAxis(axes[i], in[0].rank())];
     if (axis.count == kUnknownDim) continue;
-    axis = SliceOf(axis.count, IntegerAt(in[1].value, i), IntegerAt(in[2].value, i),
-                   in.has(4) ? IntegerAt(in[4].value, i) : 1);
+    axis = SliceOf<int64_t>(axis.count, IntegerAt(in[1].value, i), IntegerAt(in[2].value, i),
+                            in.has(4) ? IntegerAt(in[4].value, i) : 1);
+  }
+  return result;
+}
+
+absl::InlinedVector<SliceAxisOf<Dim>, kInlineRank> Slice::ResolveOpen(Facts in) {
+  absl::InlinedVector<SliceAxisOf<Dim>, kInlineRank> result;
+  for (const Dim& dim : in[0].dims()) result.push_back({0, 1, dim});
+  const Ints axes = AxesOrFirst(in, 3, in[1].count());
+  const Dims starts = in[1].elements();
+  const Dims ends = in[2].elements();
+  const Ints steps = in.has(4) ? in[4].elements().Pin() : Ints::Filled(axes.size(), 1);
+  for (int i = 0; i < axes.rank(); ++i) {
+    SliceAxisOf<Dim>& axis = result[WrapAxis(axes[i], in[0].rank())];
+    axis = SliceOf<Dim>(axis.count, starts[i], ends[i], steps[i]);
   }
   return result;
 }
@@ -147,6 +177,12 @@ Inferred Slice::Infer(Facts in) const {
   const SliceAxes slices = constant ? Resolve(in) : SliceAxes();
   for (const int64_t axis : axes) result.shape[axis] = constant ? slices[axis].count : kUnknownDim;
   return One(result);
+}
+
+OpenShapes Slice::InferOpen(Facts in) const {
+  Dims result;
+  for (const SliceAxisOf<Dim>& axis : ResolveOpen(in)) result.push_back(axis.count);
+  return {result};
 }
 
 Ints Pad::Resolve(Facts in) {
@@ -190,10 +226,32 @@ Inferred Pad::Infer(Facts in) const {
   return One(result);
 }
 
+OpenShapes Pad::InferOpen(Facts in) const {
+  PinShapes(in, {2});
+  Dims result = in[0].dims();
+  const Ints axes = AxesOrFirst(in, 3, result.rank());
+  const Dims pads = in[1].elements();
+  for (int i = 0; i < axes.rank(); ++i) {
+    Dim& dim = result.At(axes[i]);
+    Dim kept = dim;
+    for (const Dim& pad : {pads[i], pads[axes.rank() + i]}) {
+      Assume(pad >= -kMaxElements && pad <= kMaxElements);
+      if (mode != PadMode::kConstant && pad < 0) kept += pad;
+      dim += pad;
+    }
+    Assume(kept > 0 || dim == 0);
+  }
+  return {result};
+}
+
 Inferred Expand::Infer(Facts in) const {
   INFER_ASSIGN_OR_RETURN(const Fact target, FactFromDims(in[0].type, in[1]));
   INFER_ASSIGN_OR_RETURN(const Fact result, Broadcast(in[0], target));
   return One(result);
+}
+
+OpenShapes Expand::InferOpen(Facts in) const {
+  return {BroadcastDims(in[0].dims(), in[1].elements())};
 }
 
 Inferred Tile::Infer(Facts in) const {
@@ -211,6 +269,13 @@ Inferred Tile::Infer(Facts in) const {
   return One(result);
 }
 
+OpenShapes Tile::InferOpen(Facts in) const {
+  Dims result = in[0].dims();
+  const Dims repeats = Fact::OfDims(in[0].type, in[1].elements()).dims();
+  for (int i = 0; i < result.rank(); ++i) result[i] *= repeats[i];
+  return {result};
+}
+
 Inferred Range::Infer(Facts in) const {
   constexpr std::string_view kOperands[] = {"the start", "the limit", "the step"};
   INFER_RETURN_IF_ERROR(CheckNumeric(in[0], kOperands[0]));
@@ -221,6 +286,13 @@ Inferred Range::Infer(Facts in) const {
   if (!in[0].value || !in[1].value || !in[2].value) return One(Fact::OfRank(in[0].type, 1));
   INFER_ASSIGN_OR_RETURN(const int64_t length, RangeLength(in[0].value, in[1].value, in[2].value));
   return One(Fact::Of(in[0].type, {length}));
+}
+
+OpenShapes Range::InferOpen(Facts in) const {
+  const int64_t step = std::clamp(in[2].elements()[0].Pin(), -kMaxElements, kMaxElements);
+  const Dim distance = (in[1].elements()[0] - in[0].elements()[0]) * (step > 0 ? 1 : -1);
+  Assume(distance <= kMaxElements);
+  return {{distance > 0 ? (distance - 1) / std::abs(step) + 1 : 0}};
 }
 
 }  // namespace infer::op

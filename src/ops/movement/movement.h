@@ -18,6 +18,7 @@ struct Transpose {
   INFER_FIELDS(perm)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
   Ints PermFor(int rank) const;
 };
 
@@ -30,6 +31,7 @@ struct Concat {
   INFER_FIELDS(axis)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 // The elements start, start + step, ... of one axis.
@@ -49,8 +51,11 @@ struct Slice {
   static constexpr uint32_t kShapeOperands = 0b11110;
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
   // One entry for each axis of x, for operands that gave a static shape.
   static SliceAxes Resolve(Facts in);
+  // The same for a sized x and known lists.
+  static absl::InlinedVector<SliceAxisOf<Dim>, kInlineRank> ResolveOpen(Facts in);
 };
 
 enum class PadMode : uint8_t { kConstant, kReflect, kSymmetric, kEdge, kWrap };
@@ -65,6 +70,7 @@ struct Pad {
   INFER_FIELDS(mode)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
   // 2 * rank entries, for a ranked x and constant pads and axes.
   static Ints Resolve(Facts in);
 };
@@ -76,6 +82,7 @@ struct Expand {
   static constexpr uint32_t kShapeOperands = 0b10;
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 // (x, repeats).
@@ -85,6 +92,7 @@ struct Tile {
   static constexpr uint32_t kShapeOperands = 0b10;
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 // (start, limit, delta), each one element of the result's type.
@@ -94,6 +102,7 @@ struct Range {
   static constexpr uint32_t kShapeOperands = 0b111;
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 }  // namespace infer::op

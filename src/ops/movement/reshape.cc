@@ -1,6 +1,8 @@
 #include "ops/movement/reshape.h"
 
 #include <algorithm>
+#include <functional>
+#include <utility>
 
 #include "base/elements.h"
 #include "base/errors.h"
@@ -31,6 +33,8 @@ Inferred ShapeOf::Infer(Facts in) const {
   INFER_ASSIGN_OR_RETURN(const Tensor dims, Tensor::Copy(x.shape, shape));
   return One(Fact::Of(dims));
 }
+
+OpenShapes ShapeOf::InferOpen(Facts in) const { return {{Dim(in[0].rank())}}; }
 
 Inferred Reshape::Infer(Facts in) const {
   const Fact& x = in[0];
@@ -68,6 +72,25 @@ Inferred Reshape::Infer(Facts in) const {
   return ViewOf(x, shape);
 }
 
+OpenShapes Reshape::InferOpen(Facts in) const {
+  Dims source = in[0].dims();
+  Dims result = in[1].elements();
+  Dim count = 1;
+  Dim* free = nullptr;
+  for (int i = 0; i < result.rank(); ++i) {
+    if (zero_keeps_dim && result[i] == 0) {
+      result[i] = std::exchange(source[i], 1);
+    } else if (result[i] == -1) {
+      free = &result[i];
+    } else {
+      count *= result[i];
+    }
+  }
+  if (free != nullptr) count *= * free = source.Product() / count;
+  Assume(source.Product() == count);
+  return {result};
+}
+
 Inferred Squeeze::Infer(Facts in) const {
   const Fact& x = in[0];
   Shape shape;
@@ -91,6 +114,18 @@ Inferred Squeeze::Infer(Facts in) const {
   return ViewOf(x, shape);
 }
 
+OpenShapes Squeeze::InferOpen(Facts in) const {
+  Dims x = in[0].dims();
+  if (in.has(1)) {
+    Ints axes = *CheckedAxes(in[1].elements().Pin(), x.rank());
+    std::ranges::sort(axes, std::greater());
+    for (const int64_t axis : axes) x.erase(x.begin() + axis);
+  } else {
+    x.erase(std::remove(x.begin(), x.end(), Dim(1)), x.end());
+  }
+  return {x};
+}
+
 Inferred Unsqueeze::Infer(Facts in) const {
   const Fact& x = in[0];
   INFER_ASSIGN_OR_RETURN(const int64_t count, IntListLength(in[1], "the axes"));
@@ -104,6 +139,14 @@ Inferred Unsqueeze::Infer(Facts in) const {
     if (dim == 0) dim = x.shape[next++];
   }
   return ViewOf(x, shape);
+}
+
+OpenShapes Unsqueeze::InferOpen(Facts in) const {
+  Dims x = in[0].dims();
+  Ints axes = *CheckedAxes(in[1].elements().Pin(), static_cast<int>(x.rank() + in[1].count()));
+  std::ranges::sort(axes);
+  for (const int64_t axis : axes) x.insert(x.begin() + axis, 1);
+  return {x};
 }
 
 }  // namespace infer::op

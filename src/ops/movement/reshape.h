@@ -14,6 +14,7 @@ struct ShapeOf {
   static constexpr Arity kArity = {1};
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 // (x, shape). One entry of `shape` may be -1.
@@ -26,6 +27,7 @@ struct Reshape {
   INFER_FIELDS(zero_keeps_dim)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 // (x, axes?). Without axes, every dimension of size 1 goes.
@@ -35,6 +37,7 @@ struct Squeeze {
   static constexpr uint32_t kShapeOperands = 0b10;
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 // (x, axes), with axes counted in the result.
@@ -44,6 +47,7 @@ struct Unsqueeze {
   static constexpr uint32_t kShapeOperands = 0b10;
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 // These three change only the shape, so the plan makes them views and they have no kernel. On a

@@ -22,4 +22,6 @@ Inferred Accumulate::Infer(Facts in) const {
   return CumSum().Infer(in);
 }
 
+OpenShapes Accumulate::InferOpen(Facts in) const { return CumSum().InferOpen(in); }
+
 }  // namespace infer::op

@@ -30,6 +30,7 @@ struct Accumulate {
   INFER_FIELDS(kind, exclusive, reverse)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 }  // namespace infer::op

@@ -23,4 +23,10 @@ Inferred Attention::Infer(Facts in) const {
   return MatMul{false, transpose_v}.Infer({weighted});
 }
 
+OpenShapes Attention::InferOpen(Facts in) const {
+  const Dims scores = MatMul{transpose_q, transpose_k}.ProductOf(in[0].dims(), in[1].dims());
+  if (in.has(3)) Assume(BroadcastDims(scores, in[3].dims()) == scores);
+  return {MatMul{false, transpose_v}.ProductOf(scores, in[2].dims())};
+}
+
 }  // namespace infer::op

@@ -21,6 +21,7 @@ struct Attention {
   bool nan_to_zero = false;  // Of the softmax, as PyTorch has it for a row that is all masked.
   INFER_FIELDS(transpose_q, transpose_k, transpose_v, scale, nan_to_zero)
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 }  // namespace infer::op

@@ -20,4 +20,9 @@ Inferred Fourier::Infer(Facts in) const {
   return One(x.Like());
 }
 
+OpenShapes Fourier::InferOpen(Facts in) const {
+  in[1].elements().Pin();
+  return {in[0].dims()};
+}
+
 }  // namespace infer::op

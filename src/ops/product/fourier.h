@@ -19,6 +19,7 @@ struct Fourier {
   INFER_FIELDS(inverse)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 }  // namespace infer::op

@@ -43,4 +43,24 @@ Inferred MatMul::Infer(Facts in) const {
   return One(result);
 }
 
+OpenShapes MatMul::InferOpen(Facts in) const {
+  const Dims b = in[1].dims();
+  const Dims result = ProductOf(in[0].dims(), b);
+  AssumeShape(in, 2, {b.rank() == 1 ? Dim(1) : result.back()});
+  AssumeShape(in, 3, result);
+  return {result};
+}
+
+Dims MatMul::ProductOf(const Dims& a, const Dims& b) const {
+  Assume(a.At(transpose_a && a.rank() > 1 ? -2 : -1) ==
+         b.At(transpose_b || b.rank() == 1 ? -1 : -2));
+  const auto batch = [](const Dims& side) {
+    return Dims(side.begin(), side.end() - std::min(side.rank(), 2));
+  };
+  Dims result = BroadcastDims(batch(a), batch(b));
+  if (a.rank() > 1) result.push_back(a.At(transpose_a ? -1 : -2));
+  if (b.rank() > 1) result.push_back(b.At(transpose_b ? -2 : -1));
+  return result;
+}
+
 }  // namespace infer::op

@@ -21,6 +21,8 @@ struct MatMul {
   INFER_FIELDS(transpose_a, transpose_b, activation)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
+  Dims ProductOf(const Dims& a, const Dims& b) const;
 };
 
 }  // namespace infer::op

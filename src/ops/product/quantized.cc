@@ -42,6 +42,12 @@ Inferred Dequantize::Infer(Facts in) const {
   return One(in[0].Like(ElementType::kF32));
 }
 
+OpenShapes Dequantize::InferOpen(Facts in) const {
+  const Dims q = in[0].dims();
+  for (int i = 1; i < 3 && in[1].rank() > 0; ++i) AssumeShape(in, i, {q.At(axis)});
+  return {q};
+}
+
 bool QuantizedLinear::Suits(const LinearProduct& product, const Fact& weights) {
   // A longer sum of products of two bytes could overflow.
   constexpr int64_t kMostTerms = 1 << 15;
@@ -77,6 +83,11 @@ Inferred QuantizedLinear::Infer(Facts in) const {
   INFER_RETURN_IF_ERROR(CheckParameters(in, kWeightScales, in[kWeights].type,
                                         {in[kWeights].dim(ChannelAxis(product))}));
   return InferAsReals(product, in, to);
+}
+
+OpenShapes QuantizedLinear::InferOpen(Facts in) const {
+  PinShapes(in, {kWeights, kWeightScales, kWeightZeros});
+  return std::visit([&](const auto& op) { return op.InferOpen(in); }, product);
 }
 
 }  // namespace infer::op

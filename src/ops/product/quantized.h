@@ -38,6 +38,7 @@ struct Quantize {
   static constexpr Arity kArity = {3};
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const { return {in[0].dims()}; }
 };
 
 // (q, scale, zero): (q - zero) * scale, in f32. Both are scalars, or both vectors along `axis`.
@@ -48,6 +49,7 @@ struct Dequantize {
   INFER_FIELDS(axis)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 using LinearProduct = std::variant<MatMul, Conv>;
@@ -93,6 +95,7 @@ struct QuantizedLinear {
   static int ChannelAxis(const LinearProduct& product);
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 }  // namespace infer::op

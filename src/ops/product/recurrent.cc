@@ -36,4 +36,15 @@ Inferred Recurrent::Infer(Facts in) const {
   return results;
 }
 
+OpenShapes Recurrent::InferOpen(Facts in) const {
+  PinShapes(in, {1, 2, 3, 7});
+  const Dims x = in[0].dims();
+  x[2].Pin();
+  const Dims state = {x[1], in[2].dims()[1]};
+  AssumeShape(in, 4, {x[1]});
+  AssumeShape(in, 5, state);
+  AssumeShape(in, 6, state);
+  return {{x[0], state[0], state[1]}, state};
+}
+
 }  // namespace infer::op

@@ -33,6 +33,7 @@ struct Recurrent {
   INFER_FIELDS(cell, reverse, f, g, h, clip, linear_before_reset, input_forget)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
   int64_t gates() const { return cell == CellKind::kLstm ? 4 : cell == CellKind::kGru ? 3 : 1; }
 };
 

@@ -39,6 +39,17 @@ Inferred LayerNorm::Infer(Facts in) const {
   return One(x.Like());
 }
 
+OpenShapes LayerNorm::InferOpen(Facts in) const {
+  const Dims x = in[0].dims();
+  for (int operand = 1; operand < in.size(); ++operand) {
+    for (int i = 1; in.has(operand) && i <= in[operand].rank(); ++i) {
+      const Dim dim = in[operand].dims().At(-i);
+      Assume(dim.Is(1) || dim == x.At(-i));
+    }
+  }
+  return {x};
+}
+
 Inferred Lrn::Infer(Facts in) const {
   INFER_RETURN_IF_ERROR(CheckNormalized(in[0], -1));
   if (std::min(before, after) < 0 || std::max(before, after) > kMaxElements) {

@@ -18,6 +18,7 @@ struct Softmax {
   INFER_FIELDS(axis, log)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const { return {in[0].dims()}; }
 };
 
 // (x, scale?, bias?): (x - mean) / sqrt(variance + epsilon) * scale + bias, over the axes from
@@ -32,6 +33,7 @@ struct LayerNorm {
   INFER_FIELDS(axis, epsilon, subtract_mean)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 // (x): x / (bias + alpha * sum of squares) ^ beta, summing along the last axis from `before`
@@ -48,6 +50,7 @@ struct Lrn {
   INFER_FIELDS(before, after, alpha, beta, bias)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const { return {in[0].dims()}; }
 };
 
 }  // namespace infer::op

@@ -10,11 +10,12 @@
 namespace infer::op {
 namespace {
 
-Fact Reduced(ElementType type, const Shape& shape, const Ints& sorted_axes, bool keep_dims) {
-  Fact result = Fact::Of(type, {});
+template <typename List>
+List Reduced(const List& shape, const Ints& sorted_axes, bool keep_dims) {
+  List result;
   for (int axis = 0; axis < shape.rank(); ++axis) {
     const bool reduced = std::ranges::binary_search(sorted_axes, axis);
-    if (!reduced || keep_dims) result.shape.push_back(reduced ? 1 : shape[axis]);
+    if (!reduced || keep_dims) result.push_back(reduced ? 1 : shape[axis]);
   }
   return result;
 }
@@ -29,7 +30,7 @@ std::string_view NameOf(ReduceKind kind) {
 Ints Reduce::Resolve(Facts in) const {
   const int rank = in[0].rank();
   if (!in.has(1) || (in[1].count() == 0 && empty_axes_mean_all)) return IdentityPermutation(rank);
-  Ints axes = IntsOf(in[1].value);
+  Ints axes = in[1].elements().Pin();
   for (int64_t& axis : axes) axis = WrapAxis(axis, rank);
   std::ranges::sort(axes);
   axes.erase(std::unique(axes.begin(), axes.end()), axes.end());
@@ -55,7 +56,11 @@ Inferred Reduce::Infer(Facts in) const {
     }
   }
   if (!x.ranked && keep_dims) return One(x.Like());
-  return One(Reduced(x.type, x.shape, Resolve(in), keep_dims));
+  return One(Fact::Of(x.type, Reduced(x.shape, Resolve(in), keep_dims)));
+}
+
+OpenShapes Reduce::InferOpen(Facts in) const {
+  return {Reduced(in[0].dims(), Resolve(in), keep_dims)};
 }
 
 Inferred ArgReduce::Infer(Facts in) const {
@@ -63,7 +68,11 @@ Inferred ArgReduce::Infer(Facts in) const {
   if (!x.ranked) return One(x.Like(ElementType::kI64));
   INFER_ASSIGN_OR_RETURN(const int at, CheckedAxis(axis, x.rank()));
   if (x.dim(at) == 0) return Invalid("axis ", at, " of ", x.shape, " has no element to choose");
-  return One(Reduced(ElementType::kI64, x.shape, {at}, keep_dims));
+  return One(Fact::Of(ElementType::kI64, Reduced(x.shape, {at}, keep_dims)));
+}
+
+OpenShapes ArgReduce::InferOpen(Facts in) const {
+  return {Reduced(in[0].dims(), {WrapAxis(axis, in[0].rank())}, keep_dims)};
 }
 
 Inferred CumSum::Infer(Facts in) const {
@@ -74,6 +83,11 @@ Inferred CumSum::Infer(Facts in) const {
     INFER_RETURN_IF_ERROR(CheckedAxis(IntegerAt(in[1].value, 0), in[0].rank()).status());
   }
   return One(in[0].Like());
+}
+
+OpenShapes CumSum::InferOpen(Facts in) const {
+  in[1].elements().Pin();
+  return {in[0].dims()};
 }
 
 }  // namespace infer::op

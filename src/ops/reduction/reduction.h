@@ -24,6 +24,7 @@ struct Reduce {
   INFER_FIELDS(kind, keep_dims, empty_axes_mean_all)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
   // Sorted, distinct and not negative, for a ranked x and constant axes that passed the rule.
   Ints Resolve(Facts in) const;
 };
@@ -42,6 +43,7 @@ struct ArgReduce {
   INFER_FIELDS(axis, largest, keep_dims, last_of_equals, nan_loses)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 // (x, axis).
@@ -55,6 +57,7 @@ struct CumSum {
   INFER_FIELDS(exclusive, reverse)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 }  // namespace infer::op

@@ -30,8 +30,20 @@ Inferred TopK::Infer(Facts in) const {
   return std::vector{values, values.Like(ElementType::kI64)};
 }
 
+OpenShapes TopK::InferOpen(Facts in) const {
+  Dims result = in[0].dims();
+  const Dim k = in[1].elements()[0];
+  Assume(k <= result.At(axis));
+  result.At(axis) = k;
+  return {result};
+}
+
 Inferred NonZero::Infer(Facts in) const {
   return PaddedRows(in[0], in[0].ranked ? in[0].rank() : kUnknownDim);
+}
+
+OpenShapes NonZero::InferOpen(Facts in) const {
+  return {{in[0].dims().Product(), Dim(in[0].rank())}, {Dim(1)}};
 }
 
 Inferred NonMaxSuppression::Infer(Facts in) const {

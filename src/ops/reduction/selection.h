@@ -19,6 +19,7 @@ struct TopK {
   INFER_FIELDS(axis, largest)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 // (x): i64 coordinates [x's elements, rank], and an i64 [1] count of the rows that hold those of
@@ -28,6 +29,7 @@ struct NonZero {
   static constexpr Arity kArity = {1};
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 // (boxes, scores, most_per_class?, iou_threshold?, score_threshold?), as in ONNX: i64 rows of

@@ -1,0 +1,80 @@
+#ifndef INFER_RUNTIME_PLAN_CACHE_H_
+#define INFER_RUNTIME_PLAN_CACHE_H_
+
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <vector>
+
+#include "plan/open_plan.h"
+#include "runtime/stage_runner.h"
+
+namespace infer {
+
+// The plans of one segment in one session. The first shapes that it meets, and those that are
+// listed, get exact plans. Others resize an open plan, unless the segment can have none.
+class PlanCache {
+ public:
+  struct Entry {
+    // The shapes that it is now for, with the values that they depend on.
+    std::vector<Fact> inputs;
+    Plan* plan = nullptr;
+    std::vector<size_t> output_bytes;
+
+    template <typename Inputs>
+    bool Matches(const Inputs& given) const {
+      for (size_t i = 0; i < inputs.size(); ++i) {
+        const Fact& made_for = inputs[i];
+        const GivenInput input = given(i);
+        if (made_for.shape.size() != input.shape->size()) return false;
+        for (size_t axis = 0; axis < made_for.shape.size(); ++axis) {
+          if (made_for.shape[axis] != (*input.shape)[axis]) return false;
+        }
+        const size_t bytes = made_for.value ? made_for.value.bytes() : 0;
+        if (bytes > 0 && std::memcmp(made_for.value.data(), input.data, bytes) != 0) return false;
+      }
+      return true;
+    }
+  };
+
+  PlanCache(const Stage& stage, Machine& machine) : stage_(stage), machine_(machine) {}
+
+  // An entry lasts, and stays as it is, until the next call. The machine's arena is large enough
+  // for it.
+  absl::StatusOr<Entry*> For(GivenInputs given);
+  // An exact plan that is never evicted. `inputs` have values where the shapes depend on them.
+  absl::StatusOr<Entry*> Pin(const std::vector<Fact>& inputs);
+  void Clear();
+
+ private:
+  struct Exact : Entry {
+    std::unique_ptr<Plan> owned;
+    bool pinned = false;
+    uint64_t last_use = 0;
+  };
+  struct Open : Entry {
+    std::unique_ptr<OpenPlan> owned;
+    bool staffed = false;
+  };
+
+  Exact* FindExact(GivenInputs given);
+  absl::StatusOr<Entry*> FindOpen(GivenInputs given);
+  absl::StatusOr<std::vector<Fact>> FactsOf(GivenInputs given) const;
+  absl::StatusOr<Entry*> Make(const std::vector<Fact>& inputs);
+  absl::StatusOr<Exact*> MakeExact(const std::vector<Fact>& inputs);
+  absl::StatusOr<Entry*> MakeOpen(const std::vector<Fact>& inputs);
+  void StopOpening(const absl::Status& why);
+  absl::Status Equip(Open& entry);
+  void MakeRoomFor(const Exact& entry);
+
+  const Stage& stage_;
+  Machine& machine_;
+  std::vector<std::unique_ptr<Exact>> exact_;
+  std::vector<std::unique_ptr<Open>> open_;
+  bool opens_ = true;
+  uint64_t clock_ = 0;
+};
+
+}  // namespace infer
+
+#endif  // INFER_RUNTIME_PLAN_CACHE_H_
