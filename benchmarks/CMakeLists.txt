@@ -8,6 +8,10 @@ infer_set_compile_options(serving)
 target_include_directories(serving PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(serving PRIVATE infer)
 
+add_executable(sizing sizing.cc)
+infer_set_compile_options(sizing)
+target_link_libraries(sizing PRIVATE infer_internal example_allocation_counter)
+
 find_package(benchmark QUIET)
 if(benchmark_FOUND)
   add_executable(microbenchmarks micro/calls.cc micro/kernels.cc micro/pool.cc)

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import torch
 
-from comparison import make_pretrained, make_seeded
+from comparison import make_decoder, make_pretrained, make_seeded
 from comparison.workloads import select
 
 
 def main() -> None:
     folder = Path(sys.argv[1])
     folder.mkdir(parents=True, exist_ok=True)
-    makers = make_seeded.MAKERS | make_pretrained.MAKERS
+    makers = make_seeded.MAKERS | make_pretrained.MAKERS | {"smollm2": make_decoder.make_smollm2}
     for workload in select(sys.argv[2:], folder):
         print(f"making {workload.model}", file=sys.stderr, flush=True)
         torch.manual_seed(0)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from comparison.workloads import REPOSITORY, SETS
 
-ON_REQUEST = ["quotas", "crowding", "long_graphs", "oversized"]
+ON_REQUEST = ["quotas", "crowding", "long_graphs", "oversized", "loops", "baseline"]
 FIGURES = [
     "speed",
     "startup",
@@ -28,6 +28,7 @@ class Options:
     rounds: int
     seconds: float
     build: Path
+    baseline: Path | None
     work: Path
     models: Path | None
     output: Path | None
@@ -61,6 +62,7 @@ def parse_options() -> Options:
     add("--rounds", type=positive, default=5, help="turns for each engine (5)")
     add("--seconds", type=float, default=0.15, help="the length of a turn (0.15)")
     add("--build", type=absolute, default=REPOSITORY / "build", help="libinfer's build folder")
+    add("--baseline", type=absolute, help="another build folder, with libinfer_worker built")
     add("--no-build", action="store_true", help="use the workers as they were last built")
     add("--work", type=absolute, default=REPOSITORY / "build-comparison", help="for the peers")
     add("--models", type=absolute, help="where workloads are kept (WORK/models)")

@@ -11,7 +11,7 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from comparison import containers, footprint, loading, precision, shapes, speed
+from comparison import baseline, containers, footprint, loading, loops, precision, shapes, speed
 from comparison.bench import Bench
 from comparison.chart import draw
 from comparison.options import Options
@@ -53,6 +53,8 @@ def compare(options: Options) -> int:
         "crowding": containers.crowding,
         "long_graphs": loading.long_graphs,
         "oversized": loading.oversized,
+        "loops": loops.loops,
+        "baseline": baseline.baseline,
         "tensorflow": versus_tensorflow,
     }
     try:

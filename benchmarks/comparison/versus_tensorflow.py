@@ -6,12 +6,22 @@ from pathlib import Path
 
 from comparison.bench import OURS, TENSORFLOW, Bench, add_row
 from comparison.inputs import channels_last
+from comparison.options import Options
 from comparison.peers import HERE, call, ensure_python
 from comparison.speed import timed_columns
 from comparison.table import Table, show_ratio
 from comparison.worker import Engine
 
 FROM_ONNX = "libinfer from ONNX"
+
+
+def tensorflow_engine(options: Options) -> Engine:
+    python = options.tensorflow_python or ensure_python(options.work, "requirements-tensorflow.txt")
+    return Engine(
+        Path(python),
+        environment={"PYTHONPATH": str(HERE.parent), "CUDA_VISIBLE_DEVICES": ""},
+        arguments=("-m", "comparison.tensorflow_worker"),
+    )
 
 
 def versus_tensorflow(bench: Bench) -> Table:
@@ -24,15 +34,11 @@ def versus_tensorflow(bench: Bench) -> Table:
     if not (workloads := bench.among("tensorflow")):
         return table
     options, ours = bench.options, bench.engines[OURS]
-    python = options.tensorflow_python or ensure_python(options.work, "requirements-tensorflow.txt")
+    peer = tensorflow_engine(options)
+    python = peer.program
     query = "import tensorflow; print(tensorflow.__version__)"
     version = subprocess.check_output([python, "-c", query], text=True).strip()
     table.caption += f" TensorFlow {version} is called from Python, through the signature."
-    peer = Engine(
-        Path(python),
-        environment={"PYTHONPATH": str(HERE.parent), "CUDA_VISIBLE_DEVICES": ""},
-        arguments=("-m", "comparison.tensorflow_worker"),
-    )
     for workload in workloads:
         folder = workload.model.with_suffix(".saved_model")
         if not folder.exists():

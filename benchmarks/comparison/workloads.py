@@ -31,6 +31,7 @@ SETS = {
         "vit_dynamo",
         "silero",
         "faster_rcnn",
+        "smollm2",
     ],
 }
 SETS["all"] = SETS["core"] + SETS["untuned"] + SETS["real"] + SETS["int8"]

@@ -1,5 +1,7 @@
 # The benchmarks are built with the tests, and the smallest are run once, so that none goes stale.
-add_custom_target(serving_for_tests ALL DEPENDS serving)
+add_custom_target(serving_for_tests ALL DEPENDS serving sizing)
+add_test(NAME Sizing.AllocatesNothing COMMAND sizing ${PROJECT_SOURCE_DIR}/examples/digits/model.onnx batch=N)
+set_tests_properties(Sizing.AllocatesNothing PROPERTIES PASS_REGULAR_EXPRESSION " 0 allocations")
 add_test(NAME Serving.AnswersAreRight
          COMMAND serving callers ${PROJECT_SOURCE_DIR}/examples/digits/model.onnx 0.01)
 if(TARGET microbenchmarks)
