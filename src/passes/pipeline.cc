@@ -36,12 +36,21 @@ absl::StatusOr<Graph> Sweep(Graph graph, std::span<const Rewriter::Rule> rules,
   return graph;
 }
 
+// A kernel reads its shape operands when it is made, even if its result's shape is known without
+// them.
+bool IsDynamic(const Graph& graph, const Node& node) {
+  for (int i = 0; i < std::ssize(node.inputs); ++i) {
+    const ValueId id = node.inputs[i];
+    if (node.op.IsShapeOperand(i) && id != kNoValue && !graph.values[id].is_known()) return true;
+  }
+  return node.op.As<op::If>() != nullptr || !std::ranges::all_of(node.outputs, [&](ValueId id) {
+           return graph.values[id].is_sized();
+         });
+}
+
 const Node* FirstDynamicNode(const Graph& graph) {
-  const auto dynamic = std::ranges::find_if(graph.nodes, [&](const Node& node) {
-    return node.op.As<op::If>() != nullptr || !std::ranges::all_of(node.outputs, [&](ValueId id) {
-             return graph.values[id].is_sized();
-           });
-  });
+  const auto dynamic =
+      std::ranges::find_if(graph.nodes, [&](const Node& node) { return IsDynamic(graph, node); });
   return dynamic == graph.nodes.end() ? nullptr : &*dynamic;
 }
 

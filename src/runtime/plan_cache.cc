@@ -32,8 +32,9 @@ size_t ArenaBytes(const Plan& plan, const Target& target) {
 
 absl::StatusOr<PlanCache::Entry*> PlanCache::For(GivenInputs given) {
   if (Exact* exact = FindExact(given)) return exact;
-  INFER_ASSIGN_OR_RETURN(Entry* const open, FindOpen(given));
-  if (open != nullptr) return open;
+  // An exact plan may fit where an open one does not.
+  absl::StatusOr<Entry*> open = FindOpen(given);
+  if (open.ok() ? *open != nullptr : !absl::IsResourceExhausted(open.status())) return open;
   if (machine_.target.realtime) {
     std::string shapes;
     for (size_t i = 0; i < stage_.inputs.size(); ++i) shapes += Cat(" ", *given(i).shape);
@@ -82,7 +83,7 @@ absl::StatusOr<PlanCache::Entry*> PlanCache::FindOpen(GivenInputs given) {
       if (fact.value && fact.value.bytes() > 0)
         std::memcpy(fact.value.mutable_data(), input.data, fact.value.bytes());
     }
-    INFER_RETURN_IF_ERROR(Equip(*entry));
+    INFER_RETURN_IF_ERROR(Equip(*entry, /*will_grow=*/true));
     return entry.get();
   }
   return nullptr;
@@ -149,9 +150,7 @@ absl::StatusOr<PlanCache::Entry*> PlanCache::MakeOpen(const std::vector<Fact>& i
                            return GivenInput{&inputs[i].shape, inputs[i].value.data()};
                          }));
   entry->output_bytes.resize(stage_.outputs.size());
-  INFER_RETURN_IF_ERROR(
-      machine_.account.Reserve(machine_.arena, ArenaBytes(*entry->plan, machine_.target)));
-  INFER_RETURN_IF_ERROR(Equip(*entry));
+  INFER_RETURN_IF_ERROR(Equip(*entry, /*will_grow=*/false));
   return open_.emplace_back(std::move(entry)).get();
 }
 
@@ -162,9 +161,15 @@ void PlanCache::StopOpening(const absl::Status& why) {
 }
 
 // Gives a plan that was just sized its memory and its threads.
-absl::Status PlanCache::Equip(Open& entry) {
+absl::Status PlanCache::Equip(Open& entry, bool will_grow) {
   const Plan& plan = *entry.plan;
-  INFER_RETURN_IF_ERROR(machine_.account.Extend(machine_.arena, ArenaBytes(plan, machine_.target)));
+  const size_t bytes = ArenaBytes(plan, machine_.target);
+  if (bytes > machine_.arena.capacity() &&
+      std::cmp_greater(bytes, machine_.target.limits.max_memory_bytes / 4)) {
+    return Exhausted("near the limit on memory, an exact plan's smaller arena is needed");
+  }
+  INFER_RETURN_IF_ERROR(will_grow ? machine_.account.Extend(machine_.arena, bytes)
+                                  : machine_.account.Reserve(machine_.arena, bytes));
   for (size_t i = 0; i < entry.output_bytes.size(); ++i)
     entry.output_bytes[i] = plan.outputs()[i].bytes();
   if (!plan.parallel() || entry.staffed) return absl::OkStatus();

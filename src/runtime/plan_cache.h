@@ -64,7 +64,7 @@ class PlanCache {
   absl::StatusOr<Exact*> MakeExact(const std::vector<Fact>& inputs);
   absl::StatusOr<Entry*> MakeOpen(const std::vector<Fact>& inputs);
   void StopOpening(const absl::Status& why);
-  absl::Status Equip(Open& entry);
+  absl::Status Equip(Open& entry, bool will_grow);
   void MakeRoomFor(const Exact& entry);
 
   const Stage& stage_;

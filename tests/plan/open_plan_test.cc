@@ -118,6 +118,33 @@ TEST(OpenPlans, SayWhyAGraphHasNone) {
   EXPECT_NE(reason("in x f32[n,2,5,5]; y = Neg x; out y", {.backend = Backend::kReference}), "");
 }
 
+TEST(OpenPlans, AreNotMadeWhereAnAxisFollowsFromSizesInReals) {
+  for (const char* last : {"y = ReduceSum x axis keepdims=0", "y = CumSum x axis"}) {
+    const OnnxText text(
+        Cat("in x f32[n]; const big f32[] 400; s = Shape x; r = Cast s to=1; q = Div r big; axis = "
+            "Cast q to=7; ",
+            last, "; out y"));
+    ASSERT_OK_AND_ASSIGN(Session session, text.Start());
+    for (const int64_t n : {2, 3, 5}) {
+      ASSERT_OK(RunOn(session, {F32({n}, std::vector<double>(n, 1))}));
+      EXPECT_EQ(session.Output<float>("y")->back(), n);
+    }
+    EXPECT_NE(session.exact_plan_reason(), "");
+  }
+}
+
+TEST(OpenPlans, YieldToExactOnesNearTheMemoryLimit) {
+  // Only an exact plan has both halves written into the Concat.
+  const OnnxText text(
+      "in x f32[n]; a = Neg x; b = Abs x; c = Concat a b axis=0; y = ReduceMax c; out y");
+  ASSERT_OK_AND_ASSIGN(Session session,
+                       text.Start({.threads = 1}, {.limits = {.max_memory_bytes = 1 << 20}}));
+  for (const int64_t n : {4, 9, 70'000, 11}) {
+    ASSERT_OK(RunOn(session, {F32({n}, std::vector<double>(n, -2))}));
+    EXPECT_EQ(session.Output<float>("y")->front(), 2);
+  }
+}
+
 TEST(ArenaStack, KeepsBuffersApartAtAnySizes) {
   Random random;
   for (int trial = 0; trial < 200; ++trial) {

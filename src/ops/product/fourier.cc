@@ -21,6 +21,7 @@ Inferred Fourier::Infer(Facts in) const {
 }
 
 OpenShapes Fourier::InferOpen(Facts in) const {
+  in[0].dims().back().Pin();
   in[1].elements().Pin();
   return {in[0].dims()};
 }
