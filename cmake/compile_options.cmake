@@ -10,6 +10,8 @@ function(infer_set_compile_options target)
       -Wno-stringop-overflow -Wno-stringop-overread -Wno-free-nonheap-object
       # A unity build makes every source look like a header to this one.
       -Wno-subobject-linkage>
+    # Clang blames us for what libstdc++ 12's stable_sort calls.
+    $<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-deprecated-declarations>
     $<$<BOOL:${INFER_WERROR}>:-Werror>
     # The kernels are vectorised by hand, so -O3 buys only size and build time. A parent project
     # with no build type gets optimised kernels too.
