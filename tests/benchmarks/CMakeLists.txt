@@ -2,6 +2,10 @@
 add_custom_target(serving_for_tests ALL DEPENDS serving sizing)
 add_test(NAME Sizing.AllocatesNothing COMMAND sizing ${PROJECT_SOURCE_DIR}/examples/digits/model.onnx batch=N)
 set_tests_properties(Sizing.AllocatesNothing PROPERTIES PASS_REGULAR_EXPRESSION " 0 allocations")
+if(INFER_SANITIZE)
+  # There each new size is checked against the ops' rules, which allocate.
+  set_tests_properties(Sizing.AllocatesNothing PROPERTIES DISABLED ON)
+endif()
 add_test(NAME Serving.AnswersAreRight
          COMMAND serving callers ${PROJECT_SOURCE_DIR}/examples/digits/model.onnx 0.01)
 if(TARGET microbenchmarks)

@@ -156,7 +156,9 @@ TEST(LoopUpdates, GrowTheirBuffersGeometrically) {
   ASSERT_OK(session.Feed("x", int64_t{20'000}));
   const AllocationCounter allocations;
   const bool ok = session.Run().ok();
-  EXPECT_LT(allocations.count(), 60);
+  if (!kSizingAllocates) {
+    EXPECT_LT(allocations.count(), 60);
+  }
   ASSERT_TRUE(ok);
   std::vector<double> expected(20'000);
   std::iota(expected.begin(), expected.end(), 0);
@@ -173,7 +175,9 @@ TEST(CarriedState, GrowsGeometrically) {
   ASSERT_OK(session.Run());
   const AllocationCounter allocations;
   const bool ok = session.Run(4000).ok();
-  EXPECT_LT(allocations.count(), 100);
+  if (!kSizingAllocates) {
+    EXPECT_LT(allocations.count(), 100);
+  }
   ASSERT_TRUE(ok);
   EXPECT_EQ(ValuesOf(*session.OutputView("y")), std::vector<double>(4003, 1));
 }

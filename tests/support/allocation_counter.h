@@ -5,6 +5,13 @@
 
 namespace infer::test {
 
+// Under a sanitizer, an open plan checks each new size against the ops' rules, which allocate.
+#ifdef INFER_SANITIZED
+inline constexpr bool kSizingAllocates = true;
+#else
+inline constexpr bool kSizingAllocates = false;
+#endif
+
 // Counts the calls of malloc and its relatives, on every thread, since it was made. Linking this
 // replaces the C library's functions with ones that count and then call them.
 class AllocationCounter {
