@@ -5,8 +5,9 @@
 #   subdirectory  Runs a parent project that links the archive through add_subdirectory.
 #   fetched       Runs one that links the shared library through FetchContent, from a git URL.
 #   wheel         Builds a wheel from a git URL, and installs it with the pip on the PATH.
-#   plain         Configures, builds and installs a fresh copy with the manual's own command.
-# The three before it borrow the library's objects from BUILD, which must be a unity build.
+#   configured    Configures a fresh copy with the manual's own command.
+#   plain         The same, and then builds and installs it, which takes too long for CI.
+# The three before those borrow the library's objects from BUILD, which must be a unity build.
 set -euo pipefail
 source=$(realpath "$(dirname "$0")/../..")
 build=$(realpath "$2")
@@ -134,10 +135,15 @@ case $1 in
       --config-settings=cmake.define.INFER_WERROR=ON
     pip install --quiet --no-deps --force-reinstall libinfer-*.whl
     ;;
-  plain)
+  configured | plain)
     make_repository
     git clone --quiet repository clone
     command=$(grep -m 1 '^cmake ' clone/docs/building.md)
+    if [[ $1 == configured ]]; then
+      (cd clone && env -u CMAKE_GENERATOR sh -c "${command%% &&*}" >/dev/null)
+      [[ -f clone/build/Makefile ]] || fail "it configured nothing"
+      exit
+    fi
     (cd clone && env -u CMAKE_GENERATOR DESTDIR="$work/root" CMAKE_BUILD_PARALLEL_LEVEL="$(nproc)" \
       sh -c "$command" >/dev/null)
     root/usr/local/bin/infer bench "$model" --seconds 0

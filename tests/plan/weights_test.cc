@@ -1,5 +1,6 @@
 #include <vector>
 
+#include "infer/session.h"
 #include "kernels/native/native.h"
 #include "kernels/weight_store.h"
 #include "ops/product/quantized.h"
