@@ -1,11 +1,14 @@
 infer_add_layer(kernels ops platform)
 infer_add_sources(kernels
   chain.cc
+  code_panels.cc
   copy.cc
   interruption.cc
   kernel_home.cc
   lowered_ops.cc
+  moved_view.cc
   panel_matrix.cc
+  picks.cc
   range_kernel.cc
   resize_taps.cc
   row_kernel.cc

@@ -1,5 +1,6 @@
 #include "kernels/lowered_ops.h"
 
+#include "base/errors.h"
 #include "ops/checks.h"
 
 namespace infer::lowered {
@@ -14,6 +15,22 @@ Inferred Bf16Linear::Infer(Facts in) const { return op::InferAsReals(product, in
 
 OpenShapes Bf16Linear::InferOpen(Facts in) const {
   return std::visit([&](const auto& op) { return op.InferOpen(in); }, product);
+}
+
+Inferred Move::Infer(Facts in) const { return op::One(Fact::Of(in[0].type, shape)); }
+
+Inferred ElementProgram::Infer(Facts in) const {
+  Fact result = in[0].Like(code.back().type);
+  for (int i = 1; i < in.size(); ++i) {
+    INFER_ASSIGN_OR_RETURN(result, op::Broadcast(result, in[i]));
+  }
+  return op::One(result);
+}
+
+OpenShapes ElementProgram::InferOpen(Facts in) const {
+  Dims dims = in[0].dims();
+  for (int i = 1; i < in.size(); ++i) dims = op::BroadcastDims(dims, in[i].dims());
+  return {dims};
 }
 
 std::optional<op::QuantizedLinear> LowPrecisionLinear(const Op& op) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "ops/fields.h"
 #include "ops/product/attention.h"
@@ -50,6 +51,34 @@ struct Bf16Linear {
   op::Activation activation;
   ElementType to = ElementType::kF32;  // Or bf16.
   INFER_FIELDS(product, activation, to)
+  Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
+};
+
+// (x): the elements of a view of x, in its order. It stands for a run of ops that only move them.
+struct Move {
+  static constexpr std::string_view kName = "Move";
+  static constexpr Arity kArity = {1};
+  MatrixView view;
+  Shape shape;  // Of the result.
+  INFER_FIELDS(view, shape)
+  Inferred Infer(Facts in) const;
+};
+
+// (operands...): element-wise ops whose results all have one shape. The last gives the result.
+struct ElementProgram {
+  static constexpr std::string_view kName = "ElementProgram";
+  static constexpr Arity kArity = {1, 8};
+  static constexpr int kMostInstructions = 24;
+  struct Instruction {
+    Op op;  // A Unary, Binary, Select or Cast.
+    // Counted through the program's operands, and then the instructions' results.
+    Ints operands;
+    ElementType type = ElementType::kF32;  // Of its result.
+    INFER_FIELDS(op, operands, type)
+  };
+  std::vector<Instruction> code;
+  INFER_FIELDS(code)
   Inferred Infer(Facts in) const;
   OpenShapes InferOpen(Facts in) const;
 };

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include "ops/product/block_codes.h"
 
 namespace infer {
 
@@ -10,23 +11,30 @@ namespace infer {
 // takes one dword of the left side and `depth` values of every column of the right, so the two
 // sides need not be of one width.
 struct Packing {
-  enum class Element : uint8_t { kF32, kF16, kBf16, kI16, kI8, kI4 };
+  enum class Element : uint8_t { kF32, kF16, kBf16, kI16, kI8, kU8, kU4, kU2 };
 
   Element element = Element::kF32;
   int depth = 1;
-  // If not zero, every block of this many steps is followed by an f32 scale for each column.
+  // If not zero, the elements are codes. Every block of this many steps is followed by an f32 scale
+  // for each column, and then perhaps by a zero point for each.
   int block_steps = 0;
+  bool has_zeros = false;
+  op::Codebook book = op::Codebook::kIntegers;
 
-  constexpr int64_t StepBytes(int64_t columns) const {
-    constexpr int kBits[] = {32, 16, 16, 16, 8, 4};
-    return columns * depth * kBits[static_cast<int>(element)] / 8;
+  constexpr int bits() const {
+    constexpr int kBits[] = {32, 16, 16, 16, 8, 8, 4, 2};
+    return kBits[static_cast<int>(element)];
   }
+  // It stands for f32 weights, and is widened to them in the tile.
+  constexpr bool is_compact() const {
+    return block_steps > 0 || (depth == 1 && element != Element::kF32);
+  }
+  constexpr int64_t StepBytes(int64_t columns) const { return columns * depth * bits() / 8; }
   // Of the first `steps`, which are whole blocks.
   constexpr int64_t Bytes(int64_t steps, int64_t columns) const {
-    const int64_t scales = block_steps > 0 ? steps / block_steps * columns : 0;
-    return steps * StepBytes(columns) + scales * int64_t{sizeof(float)};
+    const int64_t reals = block_steps > 0 ? steps / block_steps * columns * (has_zeros ? 2 : 1) : 0;
+    return steps * StepBytes(columns) + reals * int64_t{sizeof(float)};
   }
-
   bool operator==(const Packing&) const = default;
 };
 

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/buffer.h"
+#include "base/elements.h"
 #include "base/errors.h"
 #include "platform/pages.h"
 
@@ -44,6 +45,28 @@ void ForEachRun(const PlainLayout& layout, int64_t group, int64_t index, int64_t
   }
 }
 
+// The weight at `place`, counted as in a panel of f32.
+float ValueAt(const Packing& packing, const std::byte* panel, int64_t place) {
+  if (packing.element == Packing::Element::kF32)
+    return reinterpret_cast<const float*>(panel)[place];
+  if (packing.element == Packing::Element::kF16)
+    return ToFloat(reinterpret_cast<const Float16*>(panel)[place]);
+  if (packing.element == Packing::Element::kBf16)
+    return ToFloat(reinterpret_cast<const BFloat16*>(panel)[place]);
+  const int64_t row = place / kBaseWidth;
+  const int64_t step = row / packing.depth % packing.block_steps;
+  const std::byte* block = panel + packing.Bytes(row / packing.depth - step, kBaseWidth) +
+                           place % kBaseWidth * sizeof(float);
+  const uint32_t dword = reinterpret_cast<const uint32_t*>(block)[step * kBaseWidth];
+  const uint32_t code =
+      dword >> (row % packing.depth * packing.bits()) & ((1U << packing.bits()) - 1);
+  const float* scale = reinterpret_cast<const float*>(block) + packing.block_steps * kBaseWidth;
+  if (packing.book != op::Codebook::kIntegers) return LevelsOf(packing.book)[code] * *scale;
+  const float zero =
+      packing.has_zeros ? scale[kBaseWidth] : static_cast<float>(1 << (packing.bits() - 1));
+  return (static_cast<float>(code) - zero) * *scale;
+}
+
 }  // namespace
 
 PlainLayout PlainLayout::OfMatrix(const Shape& shape, bool transposed) {
@@ -71,7 +94,10 @@ absl::StatusOr<PanelMatrix> PanelMatrix::Allocate(const PlainLayout& layout, Pac
   matrix.width_ = width;
   matrix.panels_ = CeilDiv(layout.columns, width);
   matrix.step_bytes_ = packing.StepBytes(width);
-  matrix.panel_bytes_ = packing.Bytes(layout.rows(), width);
+  matrix.panel_bytes_ = packing.Bytes(
+      packing.block_steps > 0 ? RoundUp(CeilDiv(layout.rows(), packing.depth), packing.block_steps)
+                              : layout.rows(),
+      width);
   INFER_ASSIGN_OR_RETURN(matrix.data_, AllocateBytes(matrix.bytes()));
   return matrix;
 }
@@ -85,6 +111,28 @@ absl::StatusOr<PanelMatrix> PanelMatrix::Pack(const PlainLayout& layout, const f
       PackPanel(layout, plain, group, index, width, matrix.f32_panel(group, index));
       matrix.finite_ &= AllFinite(matrix.f32_panel(group, index), layout.rows() * width);
     }
+  }
+  return matrix;
+}
+
+absl::StatusOr<PanelMatrix> PanelMatrix::PackHalves(const PlainLayout& layout,
+                                                    const Tensor& plain) {
+  const bool f16 = plain.type() == ElementType::kF16;
+  INFER_ASSIGN_OR_RETURN(PanelMatrix matrix, Allocate(layout, {f16 ? Packing::Element::kF16
+                                                                   : Packing::Element::kBf16}));
+  const auto* bits = static_cast<const uint16_t*>(plain.data());
+  const int64_t stride = layout.column_stride;
+  for (int64_t i = 0; i < layout.groups * matrix.panels(); ++i) {
+    auto* panel = reinterpret_cast<uint16_t*>(matrix.panel(0, i));
+    if ((i + 1) % matrix.panels() == 0) std::fill_n(panel, layout.rows() * kBaseWidth, 0);
+    ForEachRun(layout, i / matrix.panels(), i % matrix.panels(), kBaseWidth,
+               [=](int64_t to, int64_t from, int64_t count) {
+                 if (stride == 1 && count == kBaseWidth) {
+                   std::copy_n(bits + from, kBaseWidth, panel + to);
+                   return;
+                 }
+                 for (int64_t j = 0; j < count; ++j) panel[to + j] = bits[from + j * stride];
+               });
   }
   return matrix;
 }
@@ -158,10 +206,10 @@ std::optional<PanelMatrix> PanelMatrix::SharedWith(const PlainLayout& layout,
 void PanelMatrix::Unpack(float* plain) const {
   for (int64_t group = 0; group < layout_.groups; ++group) {
     for (int64_t index = 0; index < panels(); ++index) {
-      const float* source = f32_panel(group, index);
+      const std::byte* source = panel(group, index);
       ForEachRun(layout_, group, index, width_, [&](int64_t from, int64_t to, int64_t count) {
         for (int64_t i = 0; i < count; ++i)
-          plain[to + i * layout_.column_stride] = source[from + i];
+          plain[to + i * layout_.column_stride] = ValueAt(packing_, source, from + i);
       });
     }
   }

@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "base/sizes.h"
+#include "infer/tensor.h"
 #include "kernels/packing.h"
 
 namespace infer {
@@ -41,9 +42,13 @@ class PanelMatrix {
   // One cache line. Every width is a multiple of it.
   static constexpr int64_t kBaseWidth = 16;
 
-  // Every element is left for the caller to write. The layout's channels count steps.
+  // Every element is left for the caller to write. The layout's channels count steps, unless the
+  // packing is compact.
   static absl::StatusOr<PanelMatrix> Allocate(const PlainLayout& layout, Packing packing = {},
                                               int64_t width = kBaseWidth);
+
+  // Compact panels of f16 or bf16.
+  static absl::StatusOr<PanelMatrix> PackHalves(const PlainLayout& layout, const Tensor& plain);
 
   // These are for f32.
   static absl::StatusOr<PanelMatrix> Pack(const PlainLayout& layout, const float* plain,
@@ -51,6 +56,7 @@ class PanelMatrix {
   // The same, but it gives the memory of `plain` back as it goes, so that the two together never
   // take much more than one.
   static absl::StatusOr<PanelMatrix> PackConsuming(const PlainLayout& layout, float* plain);
+  // For compact panels too.
   void Unpack(float* plain) const;
   // The same panels under another layout, if packing `plain` would give them.
   std::optional<PanelMatrix> SharedWith(const PlainLayout& layout, const float* plain) const;

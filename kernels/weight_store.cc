@@ -46,6 +46,15 @@ absl::StatusOr<WeightStore::Erased> WeightStore::GetErased(
   return holder;
 }
 
+WeightStore::Erased WeightStore::GetKept(const Erased& attribute,
+                                         absl::FunctionRef<Erased()> make) {
+  const ForkGuard fork_guard;
+  const std::scoped_lock lock(mutex_);
+  Erased& form = kept_[attribute];
+  if (!form) form = make();
+  return form;
+}
+
 void WeightStore::DropPlain(const Fact& weights, Restorer restore) {
   if (weights.stored == WeightId::kNone) return;
   const ForkGuard fork_guard;

@@ -37,9 +37,12 @@ class WeightStore {
   // Of all that was added.
   size_t bytes() const;
 
-  // Null unless the weights were added in panels.
+  // Null unless the weights were added in panels of f32, or in compact ones.
   std::shared_ptr<const PanelMatrix> Panels(const Fact& weights) const {
-    return weights.stored == WeightId::kNone ? nullptr : EntryOf(weights).panels;
+    return PanelsIf(weights, false);
+  }
+  std::shared_ptr<const PanelMatrix> CompactPanels(const Fact& weights) const {
+    return PanelsIf(weights, true);
   }
 
   // A form of the constant `weights`. If there is none, `make` returns a StatusOr<T>.
@@ -61,6 +64,14 @@ class WeightStore {
     return form;
   }
 
+  // The one form of a large attribute of an op, such as a forest's trees. It stays with the store.
+  template <typename T, typename Make>
+  std::shared_ptr<const T> FormOfAttribute(const std::shared_ptr<const void>& attribute,
+                                           Make make) {
+    return std::static_pointer_cast<const T>(
+        GetKept(attribute, [&]() -> Erased { return std::make_shared<const T>(make()); }));
+  }
+
   // The constant as the op defines it, restored if the store has it in another form.
   absl::StatusOr<std::shared_ptr<const Tensor>> Plain(const Fact& weights);
 
@@ -78,8 +89,14 @@ class WeightStore {
   const Entry& EntryOf(const Fact& weights) const {
     return entries_[static_cast<int>(weights.stored)];
   }
+  std::shared_ptr<const PanelMatrix> PanelsIf(const Fact& weights, bool compact) const {
+    if (weights.stored == WeightId::kNone) return nullptr;
+    const std::shared_ptr<const PanelMatrix>& panels = EntryOf(weights).panels;
+    return panels && panels->packing().is_compact() == compact ? panels : nullptr;
+  }
   absl::StatusOr<Erased> GetErased(const Fact& weights, const FormKey& name,
                                    absl::FunctionRef<absl::StatusOr<Erased>()> make);
+  Erased GetKept(const Erased& attribute, absl::FunctionRef<Erased()> make);
   void DropPlain(const Fact& weights, Restorer restore);
 
   std::vector<Entry> entries_;
@@ -87,6 +104,7 @@ class WeightStore {
   std::recursive_mutex mutex_;  // One form may be made from another.
   std::map<std::pair<const void*, std::string>, std::weak_ptr<const void>> forms_;
   size_t sweep_at_ = 0;
+  std::map<Erased, Erased> kept_;  // By attribute.
 };
 
 }  // namespace infer

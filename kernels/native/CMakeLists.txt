@@ -1,6 +1,7 @@
 infer_add_sources(kernels
   attention/attention.cc
   convolution/conv_transpose.cc
+  convolution/depthwise_taps.cc
   convolution/direct_conv.cc
   convolution/patches.cc
   convolution/sliding.cc
@@ -8,8 +9,14 @@ infer_add_sources(kernels
   convolution/winograd.cc
   convolution/winograd_plan.cc
   convolution/winograd_simd.cc
+  elementwise/block_code.cc
+  elementwise/element_program.cc
   elementwise/elementwise.cc
+  elementwise/libm_simd.cc
   elementwise/map_simd.cc
+  elementwise/typed_simd.cc
+  forest/flat_trees.cc
+  forest/forest.cc
   low_precision/bf16_simd.cc
   low_precision/conv.cc
   low_precision/convert_simd.cc
@@ -18,26 +25,39 @@ infer_add_sources(kernels
   low_precision/interleaved_weights.cc
   low_precision/output.cc
   low_precision/quantize.cc
+  movement/copies.cc
   movement/gather_panels.cc
+  movement/indexing.cc
+  movement/mover.cc
+  movement/range.cc
   movement/transpose.cc
   movement/transpose_simd.cc
   native.cc
   partition.cc
+  product/compact.cc
+  product/fourier.cc
+  product/fourier_simd.cc
   product/gemm_simd.cc
   product/linear.cc
   product/macro_kernel.cc
   product/matmul.cc
   product/matvec.cc
   product/strided_product.cc
+  product/widen_simd.cc
   recurrent/gate_weights.cc
   recurrent/recurrent.cc
+  reduction/fold_simd.cc
+  reduction/folds.cc
   reduction/lrn.cc
   reduction/lrn_simd.cc
   reduction/normalization.cc
   reduction/normalize_simd.cc
+  reduction/rank_simd.cc
   reduction/reduce_simd.cc
   reduction/reduction.cc
+  reduction/selection.cc
   sampling/blend_simd.cc
+  sampling/grid_sample.cc
   sampling/resize.cc
   sampling/roi_align.cc
 )
@@ -50,6 +70,13 @@ set_property(SOURCE ${sources} TARGET_DIRECTORY infer_layer_kernels PROPERTY SKI
 set_property(SOURCE elementwise/map_simd.cc reduction/normalize_simd.cc TARGET_DIRECTORY infer_layer_kernels
   PROPERTY COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
 
+# Their plain loops are left to the compiler, and at -O2 GCC takes only those of a fixed length.
+# After a precompiled header, GCC 12 takes none at all in these files.
+set(sources elementwise/typed_simd.cc reduction/fold_simd.cc reduction/rank_simd.cc)
+set_property(SOURCE ${sources} TARGET_DIRECTORY infer_layer_kernels PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+set_property(SOURCE ${sources}
+  TARGET_DIRECTORY infer_layer_kernels PROPERTY COMPILE_OPTIONS -fno-trapping-math -fno-math-errno
+  "$<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic;-funswitch-loops;--param=vect-epilogues-nomask=0>")
 # Instrumented, these take longer to compile than all the other kernels. They are the f32
 # micro-kernels with another instruction, and their tests run between guard pages.
 if(INFER_SANITIZE AND NOT INFER_FUZZ)

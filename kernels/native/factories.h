@@ -9,12 +9,14 @@ namespace infer {
 
 struct Linear;
 
+MadeKernel MakeCompactLinear(const KernelRequest& request, const Linear& shape);
 MadeKernel MakeMatVec(const KernelRequest& request, const Linear& shape);
 MadeKernel MakeSkinnyDense(const KernelRequest& request, const Linear& shape);
 MadeKernel MakeDepthwise(const KernelRequest& request, const Linear& shape);
 MadeKernel MakeBestWinograd(const KernelRequest& request, const Linear& shape);
 MadeKernel MakeDirectConv(const KernelRequest& request, const Linear& shape);
 
+MadeKernel MakeDepthwiseTaps(const KernelRequest& request);
 MadeKernel MakeNativeMatMul(const KernelRequest& request);
 MadeKernel MakeNativeAttention(const KernelRequest& request);
 MadeKernel MakeNativePool(const KernelRequest& request);
@@ -23,7 +25,15 @@ MadeKernel MakeNativeBinary(const KernelRequest& request);
 MadeKernel MakeNativeReduce(const KernelRequest& request);
 MadeKernel MakeNativeSoftmax(const KernelRequest& request);
 MadeKernel MakeNativeLayerNorm(const KernelRequest& request);
-MadeKernel MakeNativeGather(const KernelRequest& request);
+MadeKernel MakePanelGather(const KernelRequest& request);
+MadeKernel MakeElementProgram(const KernelRequest& request);
+MadeKernel MakeNativeIndexing(const KernelRequest& request);
+MadeKernel MakeNativeFold(const KernelRequest& request);
+MadeKernel MakeNativeSelection(const KernelRequest& request);
+MadeKernel MakeNativeRange(const KernelRequest& request);
+MadeKernel MakeNativeFourier(const KernelRequest& request);
+MadeKernel MakeNativeGridSample(const KernelRequest& request);
+MadeKernel MakeNativeForest(const KernelRequest& request);
 MadeKernel MakeNativeTranspose(const KernelRequest& request);
 MadeKernel MakeNativeConvTranspose(const KernelRequest& request);
 MadeKernel MakeNativeLowPrecision(const KernelRequest& request);

@@ -1,33 +1,56 @@
 #include "kernels/native/native.h"
 
+#include <initializer_list>
+#include <optional>
 #include "kernels/lowered_ops.h"
 #include "kernels/native/factories.h"
 #include "kernels/native/product/linear.h"
 #include "ops/product/quantized.h"
 
 namespace infer {
+namespace {
+
+using Maker = MadeKernel (*)(const KernelRequest&);
+using LinearMaker = MadeKernel (*)(const KernelRequest&, const Linear&);
+
+template <typename Function, typename... Arguments>
+MadeKernel FirstMade(std::initializer_list<Function> makers, const Arguments&... arguments) {
+  for (const auto make : makers) {
+    if (MadeKernel kernel = make(arguments...); !kernel.ok() || *kernel != nullptr) return kernel;
+  }
+  return nullptr;
+}
+
+MadeKernel MakeForLinear(const KernelRequest& request) {
+  const std::optional<Linear> shape = Linear::Of(request);
+  if (!shape) return nullptr;
+  return FirstMade<LinearMaker>({MakeCompactLinear, MakeSkinnyDense, MakeMatVec, MakeDepthwise,
+                                 MakeBestWinograd, MakeDirectConv},
+                                request, *shape);
+}
+
+MadeKernel MakeForF32(const KernelRequest& request) {
+  if (request.in[0].type != ElementType::kF32) return nullptr;
+  return FirstMade<Maker>(
+      {MakeDepthwiseTaps, MakeForLinear, MakeNativeUnary, MakeNativeBinary, MakeNativeMatMul,
+       MakeNativeAttention, MakeNativePool, MakeNativeReduce, MakeNativeSoftmax,
+       MakeNativeLayerNorm, MakeNativeTranspose, MakeNativeConvTranspose, MakeNativeLrn,
+       MakeNativeRecurrent, MakeNativeRoiAlign, MakePanelGather, MakeNativeFourier,
+       MakeNativeGridSample, MakeNativeForest},
+      request);
+}
+
+}  // namespace
 
 MadeKernel MakeNativeKernel(const KernelRequest& request) {
-  if (request.in.size() == 0 || request.in[0].count() == 0) return nullptr;
+  if (!request.in.has(0)) return nullptr;
+  if (request.in[0].count() == 0) return MakeNativeCopy(request);
   if (lowered::LowPrecisionLinear(request.op)) return MakeNativeLowPrecision(request);
   if (request.op.As<op::Quantize>() != nullptr || request.op.As<op::Dequantize>() != nullptr)
     return MakeNativeQuantize(request);
-  if (request.in[0].type != ElementType::kF32) return nullptr;
-  if (const std::optional<Linear> shape = Linear::Of(request)) {
-    for (const auto make :
-         {MakeSkinnyDense, MakeMatVec, MakeDepthwise, MakeBestWinograd, MakeDirectConv}) {
-      if (MadeKernel kernel = make(request, *shape); !kernel.ok() || *kernel != nullptr)
-        return kernel;
-    }
-  }
-  for (const auto make :
-       {MakeNativeUnary, MakeNativeBinary, MakeNativeMatMul, MakeNativeAttention, MakeNativePool,
-        MakeNativeReduce, MakeNativeSoftmax, MakeNativeLayerNorm, MakeNativeTranspose,
-        MakeNativeConvTranspose, MakeNativeLrn, MakeNativeRecurrent, MakeNativeResize,
-        MakeNativeRoiAlign, MakeNativeGather}) {
-    if (MadeKernel kernel = make(request); !kernel.ok() || *kernel != nullptr) return kernel;
-  }
-  return nullptr;
+  return FirstMade<Maker>({MakeForF32, MakeElementProgram, MakeNativeCopy, MakeNativeIndexing,
+                           MakeNativeFold, MakeNativeSelection, MakeNativeRange, MakeNativeResize},
+                          request);
 }
 
 }  // namespace infer

@@ -9,6 +9,12 @@ namespace infer {
 // those that `reorder_arithmetic` allows.
 MadeKernel MakeNativeKernel(const KernelRequest& request);
 
+// The one among them for an op that only moves elements, which gives the same bits on every CPU.
+MadeKernel MakeNativeCopy(const KernelRequest& request);
+
+// Whether the op can be an instruction of an ElementProgram.
+bool FitsElementProgram(const Op& op, Facts in, ElementType result);
+
 // Whether an f32 Conv or MatMul by constant weights would be faster as a Bf16Linear.
 bool GainsFromBf16(const Op& op, Facts in, const Cpu& cpu, bool reorder_arithmetic);
 

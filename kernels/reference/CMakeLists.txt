@@ -2,9 +2,11 @@ infer_add_sources(kernels
   algebra.cc
   attention.cc
   bit_cast.cc
+  block_codes.cc
   convolution.cc
   custom.cc
   elementwise.cc
+  forest.cc
   fourier.cc
   functions.cc
   indexing.cc
@@ -23,6 +25,5 @@ infer_add_sources(kernels
   sampling.cc
   selection.cc
   special_functions.cc
-  transposition.cc
   wide.cc
 )

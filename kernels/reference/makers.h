@@ -9,6 +9,8 @@ namespace infer::reference {
 MadeKernel MakeAlgebra(const KernelRequest& request);
 MadeKernel MakeAttention(const KernelRequest& request);
 MadeKernel MakeBitCast(const KernelRequest& request);
+MadeKernel MakeBlockCodes(const KernelRequest& request);
+MadeKernel MakeForest(const KernelRequest& request);
 MadeKernel MakeConvolution(const KernelRequest& request);
 MadeKernel MakeCustom(const KernelRequest& request);
 MadeKernel MakeElementwise(const KernelRequest& request);

@@ -6,13 +6,13 @@ namespace infer {
 
 MadeKernel MakeReferenceKernel(const KernelRequest& request) {
   for (const auto make :
-       {reference::MakeElementwise, reference::MakeMovement, reference::MakeIndexing,
-        reference::MakeAlgebra, reference::MakeAttention, reference::MakeBitCast,
-        reference::MakeConvolution, reference::MakeCustom, reference::MakeFourier,
-        reference::MakeMatMul, reference::MakeNormalization, reference::MakePooling,
-        reference::MakeQuantized, reference::MakeRandom, reference::MakeRecurrent,
-        reference::MakeReduction, reference::MakeResize, reference::MakeSampling,
-        reference::MakeSelection}) {
+       {reference::MakeElementwise,   reference::MakeMovement,  reference::MakeIndexing,
+        reference::MakeAlgebra,       reference::MakeAttention, reference::MakeBitCast,
+        reference::MakeBlockCodes,    reference::MakeForest,    reference::MakeConvolution,
+        reference::MakeCustom,        reference::MakeFourier,   reference::MakeMatMul,
+        reference::MakeNormalization, reference::MakePooling,   reference::MakeQuantized,
+        reference::MakeRandom,        reference::MakeRecurrent, reference::MakeReduction,
+        reference::MakeResize,        reference::MakeSampling,  reference::MakeSelection}) {
     if (MadeKernel kernel = make(request); !kernel.ok() || *kernel != nullptr) return kernel;
   }
   return nullptr;

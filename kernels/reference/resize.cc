@@ -7,8 +7,8 @@
 
 #include "base/errors.h"
 #include "kernels/range_kernel.h"
+#include "kernels/reference/element_copy.h"
 #include "kernels/reference/makers.h"
-#include "kernels/reference/remap.h"
 #include "kernels/reference/wide.h"
 #include "kernels/resize_taps.h"
 #include "ops/sampling/resize.h"
@@ -23,22 +23,15 @@ void AddNearest(RangeKernel& kernel, const std::vector<ResizeTaps>& axes, float 
   static_assert(ResizeTaps::kOutside == kFill);
   const Fact& x = request.in[0];
   std::vector<std::optional<Region<Tap>>> tables(std::max(x.rank(), 1));
-  int last = 0;
-  for (const ResizeTaps& taps : axes) {
-    tables[taps.axis().axis] = taps.AddTable(kernel);
-    last = std::max(last, taps.axis().axis);
-  }
-  alignas(double) std::array<std::byte, sizeof(double)> fill = {};
-  StoreReal(x.type, fill.data(), 0, extrapolation);
-  const Remap remap(x, request.out[0].shape, last);
-  kernel.AddPhase(remap.units(), CostOf(remap.unit_bytes()) + 8,
-                  [=](const Call& call, int64_t begin, int64_t end) {
-                    remap.Run(call.in<std::byte>(0), fill.data(), call.out<std::byte>(), begin, end,
-                              [&](int axis, int64_t i) {
-                                const std::optional<Region<Tap>>& table = tables[axis];
-                                return table ? table->In(call.workspace)[i].index : i;
-                              });
-                  });
+  for (const ResizeTaps& taps : axes) tables[taps.axis().axis] = taps.AddTable(kernel);
+  const auto fill = std::make_shared<double>();
+  StoreReal(x.type, fill.get(), 0, extrapolation);
+  AddElementCopy(
+      kernel, request, [=](const Call& /*call*/) -> const void* { return fill.get(); },
+      [=](const Call& call, int axis, int64_t i) {
+        const std::optional<Region<Tap>>& table = tables[axis];
+        return table ? table->In(call.workspace)[i].index : i;
+      });
 }
 
 // Resizes one axis of [outer, axis, inner]. Between passes the values are doubles in the workspace.

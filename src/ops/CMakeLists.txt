@@ -18,10 +18,12 @@ infer_add_sources(ops
   polynomial.cc
   product/algebra.cc
   product/attention.cc
+  product/block_codes.cc
   product/fourier.cc
   product/matmul.cc
   product/quantized.cc
   product/recurrent.cc
+  reduction/forest.cc
   reduction/normalization.cc
   reduction/reduction.cc
   reduction/selection.cc

@@ -97,7 +97,10 @@ class Pattern::Matcher {
   std::span<const Node* const> nodes() const { return nodes_; }
 
  private:
-  static bool Near(double a, double b) { return a == b || std::abs(a - b) <= 2e-6 * std::abs(b); }
+  // Or as a file of f16 has it.
+  static bool Near(double a, double b) {
+    return a == b || std::abs(a - b) <= 2e-6 * std::abs(b) || a == ToFloat(ToFloat16(b));
+  }
 
   bool SolveRest(const Goal* rest) { return rest == nullptr || Solve(*rest); }
 

@@ -2,6 +2,9 @@ infer_add_layer(plan kernels passes)
 infer_add_sources(plan
   arena_planner.cc
   attention_views.cc
+  compact_weights.cc
+  compose_moves.cc
+  element_programs.cc
   evaluate.cc
   kernel_chooser.cc
   kernel_race.cc
@@ -11,12 +14,14 @@ infer_add_sources(plan
   pack_weights.cc
   plan.cc
   program.cc
+  separate_axes.cc
   sized_facts.cc
   specialize.cc
   storage_map.cc
   tuning_cache.cc
   use_bf16.cc
   vendors.cc
+  view_algebra.cc
   views.cc
 )
 

@@ -1,6 +1,7 @@
 #include "plan/evaluate.h"
 
 #include "base/errors.h"
+#include "kernels/native/native.h"
 #include "kernels/reference/reference.h"
 #include "kernels/run_once.h"
 #include "kernels/weight_store.h"
@@ -16,7 +17,11 @@ absl::StatusOr<std::vector<Tensor>> Evaluate(const Op& op, Facts in, Facts out, 
   WeightStore store;
   std::unique_ptr<Kernel> kernel;
   if (has_elements) {
-    INFER_ASSIGN_OR_RETURN(kernel, MakeReferenceKernel({op, in, out, store}));
+    const KernelRequest request = {op, in, out, store};
+    INFER_ASSIGN_OR_RETURN(kernel, MakeNativeCopy(request));
+    if (kernel == nullptr) {
+      INFER_ASSIGN_OR_RETURN(kernel, MakeReferenceKernel(request));
+    }
     if (kernel == nullptr || kernel->traits().flops > most_flops) return results;
     INFER_RETURN_IF_ERROR(budget.CheckBytes(kernel->traits().workspace_bytes));
     INFER_RETURN_IF_ERROR(budget.CheckBytes(kernel->traits().scratch_bytes));

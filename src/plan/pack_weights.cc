@@ -25,7 +25,7 @@ struct WeightUse {
 };
 
 std::optional<WeightUse> UseOf(const Node& node, size_t operand, const Fact& weights) {
-  if (!weights.value || weights.count() == 0) return std::nullopt;
+  if (weights.count() == 0) return std::nullopt;
   if (node.op.As<op::QuantizedLinear>() != nullptr && operand == op::QuantizedLinear::kWeights)
     return WeightUse();
   if (weights.type != ElementType::kF32) return std::nullopt;
@@ -47,15 +47,16 @@ std::optional<WeightUse> UseOf(const Node& node, size_t operand, const Fact& wei
   return use;
 }
 
-// By value: the use that all its readers agree on.
-std::vector<std::optional<WeightUse>> AgreedUses(const Graph& graph) {
+// By value: the use that all its readers agree on, if it is among the `candidates`.
+std::vector<std::optional<WeightUse>> AgreedUses(const Graph& graph,
+                                                 const std::vector<bool>& candidates) {
   std::vector<int> others = graph.CountUses();
   std::vector<std::optional<WeightUse>> uses(graph.values.size());
   for (const Node& node : graph.nodes) {
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       const ValueId id = node.inputs[i];
       const std::optional<WeightUse> use =
-          id == kNoValue ? std::nullopt : UseOf(node, i, graph.values[id]);
+          id == kNoValue || !candidates[id] ? std::nullopt : UseOf(node, i, graph.values[id]);
       if (!use) continue;
       if (!uses[id]) uses[id] = use;
       if (uses[id]->panels == use->panels) --others[id];
@@ -90,7 +91,10 @@ class Packer {
       INFER_RETURN_IF_ERROR(
           ChangeSubgraphs(node.op, [&](Graph& inner) { return Run(inner, tables); }));
     }
-    const std::vector<std::optional<WeightUse>> uses = AgreedUses(graph);
+    std::vector<bool> constants;
+    constants.reserve(graph.values.size());
+    for (const Fact& fact : graph.values) constants.push_back(static_cast<bool>(fact.value));
+    const std::vector<std::optional<WeightUse>> uses = AgreedUses(graph, constants);
     for (size_t id = 0; id < uses.size(); ++id) {
       if (uses[id] && uses[id]->is_table == tables)
         INFER_RETURN_IF_ERROR(Store(graph.values[id], *uses[id]));
@@ -133,6 +137,14 @@ class Packer {
 };
 
 }  // namespace
+
+std::vector<std::optional<PlainLayout>> AgreedPanels(const Graph& graph,
+                                                     const std::vector<bool>& candidates) {
+  std::vector<std::optional<PlainLayout>> layouts;
+  for (const std::optional<WeightUse>& use : AgreedUses(graph, candidates))
+    layouts.push_back(use && !use->is_table ? use->panels : std::nullopt);
+  return layouts;
+}
 
 absl::Status PackWeights(Graph& graph, WeightStore& store, const Limits& limits) {
   Packer packer(store, limits);

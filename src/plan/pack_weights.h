@@ -1,6 +1,8 @@
 #ifndef INFER_SRC_PLAN_PACK_WEIGHTS_H_
 #define INFER_SRC_PLAN_PACK_WEIGHTS_H_
 
+#include <optional>
+#include <vector>
 #include "graph/graph.h"
 #include "infer/limits.h"
 #include "kernels/weight_store.h"
@@ -12,6 +14,10 @@ namespace infer {
 // matrices, such as an embedding and the layer that it is tied to, share their panels. A constant
 // that something else reads too stays in the graph, so no weight is held twice.
 absl::Status PackWeights(Graph& graph, WeightStore& store, const Limits& limits);
+
+// By value: the panels in which all its readers would take one of the `candidates`, if they agree.
+std::vector<std::optional<PlainLayout>> AgreedPanels(const Graph& graph,
+                                                     const std::vector<bool>& candidates);
 
 }  // namespace infer
 

@@ -8,7 +8,9 @@
 #include "passes/merge_equal_nodes.h"
 #include "passes/pipeline.h"
 #include "plan/attention_views.h"
+#include "plan/element_programs.h"
 #include "plan/evaluate.h"
+#include "plan/lowering_rules.h"
 #include "plan/use_bf16.h"
 
 namespace infer {
@@ -24,11 +26,17 @@ absl::StatusOr<Graph> SpecializeFor(const Target& target, const Graph& segment,
     constexpr Rewriter::Rule kRules[] = {ReadAttentionThroughViews};
     INFER_ASSIGN_OR_RETURN(graph, Rewriter::Run(std::move(graph), kRules, context));
   }
-  if (backend != Backend::kReference) MergeEqualNodes(graph);
+  if (backend != Backend::kReference) {
+    constexpr Rewriter::Rule kRules[] = {ComposeMoves, SeparateAxes};
+    context = context.Renewed();
+    INFER_ASSIGN_OR_RETURN(graph, Rewriter::Run(std::move(graph), kRules, context));
+    MergeEqualNodes(graph);
+  }
   if (target.precision == Precision::kBf16) {
     const bool has_winograd = backend != Backend::kOneDnn;
     UseBf16(graph, target.cpu, target.reorder_arithmetic && has_winograd);
   }
+  if (backend != Backend::kReference) FormElementPrograms(graph);
   return graph;
 }
 

@@ -5,6 +5,7 @@ infer_add_test(kernel_test
   chain_test.cc
   kernel_check.cc
   native/cpu_model_test.cc native/linear_test.cc
+  native/any_type_test.cc
   native/map_test.cc
   native/low_precision_test.cc
   native/rows_test.cc

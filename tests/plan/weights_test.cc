@@ -73,11 +73,11 @@ TEST(WeightStore, DropsPlainIntegersOnceTheyArePackedAndCanRestoreThem) {
 }
 
 TEST(Packing, HasRoomForSidesNarrowerThanADword) {
-  const PlainLayout layout = {.columns = 20, .channels = 8};
-  EXPECT_EQ(PanelMatrix::Allocate(layout, {Packing::Element::kF16})->bytes(), 2 * 16 * 8 * 2);
+  const PlainLayout layout = {.columns = 20, .channels = 64};
+  EXPECT_EQ(PanelMatrix::Allocate(layout, {Packing::Element::kF16})->bytes(), 2 * 16 * 64 * 2);
   // Blocks of 32 weights in 4 steps, with a scale after each.
   ASSERT_OK_AND_ASSIGN(const PanelMatrix blocks,
-                       PanelMatrix::Allocate(layout, {Packing::Element::kI4, 8, 4}));
+                       PanelMatrix::Allocate(layout, {Packing::Element::kU4, 8, 4}));
   EXPECT_EQ(blocks.panel_bytes(), 16 * 2 * (16 + 4));
   EXPECT_EQ(blocks.SideFrom(0, 0).At(0, 1).data, blocks.panel(0, 1));
 }

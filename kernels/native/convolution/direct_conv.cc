@@ -203,9 +203,11 @@ void DirectConv::Compute(const Call& call, const Band& band, Interval panels, bo
   }
 }
 
-void DirectConv::MultiplyBlocks(const simd::Product& whole, const Lookahead& after,
-                                const Epilogue* epilogue) const {
-  RightSide b = whole.b;
+void DirectConv::MultiplyBlocks(const Call& call, const simd::Product& whole,
+                                const Lookahead& after, const Epilogue* epilogue) const {
+  // A step of codes holds several rows, and only MultiplyBlock can find them.
+  const int64_t step = weights_ && weights_->packing().is_compact() ? 0 : 1;
+  int64_t first = 0;
   for (const DepthBlock& block : blocks_) {
     const bool last = &block == &blocks_.back();
     simd::Product product = whole;
@@ -213,10 +215,12 @@ void DirectConv::MultiplyBlocks(const simd::Product& whole, const Lookahead& aft
     product.a += block.within.begin;
     product.segments = &patches_.segments()[block.first_segment];
     product.segment_count = block.segments;
-    product.b = b;
-    b = b.At(block.segments * product.depth, 0);
+    const int64_t end = first + block.segments * product.depth;
+    product.b = whole.b.At(first * step, 0);
     AdaptToDepthBlock(product, &block == &blocks_.front(), last);
-    gemm_.Run(product, last ? after : Lookahead{streams_, b.data}, last ? epilogue : nullptr);
+    MultiplyBlock(call, product, whole.b, std::exchange(first, end),
+                  last ? after : Lookahead{streams_, whole.b.At(end * step, 0).data},
+                  last ? epilogue : nullptr);
   }
 }
 
@@ -225,7 +229,7 @@ void DirectConv::Produce(const Call& call, const Band& band, const Corner& corne
   product.c = band.out + corner.within_band;
   product.c_stride = pitch_;
   product.epilogue = epilogue_.TileAt(call, corner.pixel, corner.column);
-  MultiplyBlocks(product, ahead, &epilogue_);
+  MultiplyBlocks(call, product, ahead, &epilogue_);
 }
 
 MadeKernel MakeDirectConv(const KernelRequest& request, const Linear& shape) {

@@ -40,7 +40,14 @@ class DirectConv : public LinearKernel {
   // Sets where the product's sums go, multiplies, and finishes them.
   virtual void Produce(const Call& call, const Band& band, const Corner& corner,
                        simd::Product& product, const Lookahead& ahead) const;
-  void MultiplyBlocks(const simd::Product& whole, const Lookahead& after,
+  // One block of the depth, which starts at row `first` of the panels at `start`.
+  virtual void MultiplyBlock(const Call& /*call*/, const simd::Product& product,
+                             const RightSide& /*start*/, int64_t /*first*/, const Lookahead& ahead,
+                             const Epilogue* epilogue) const {
+    gemm_.Run(product, ahead, epilogue);
+  }
+  const MacroKernel& gemm() const { return gemm_; }
+  void MultiplyBlocks(const Call& call, const simd::Product& whole, const Lookahead& after,
                       const Epilogue* epilogue) const;
 
   // A product's whole depth is summed in registers.

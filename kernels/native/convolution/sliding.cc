@@ -7,6 +7,7 @@
 
 #include "base/errors.h"
 #include "kernels/kernel_home.h"
+#include "kernels/native/convolution/depthwise_taps.h"
 #include "kernels/native/factories.h"
 #include "kernels/native/partition.h"
 #include "kernels/native/product/linear.h"
@@ -49,7 +50,12 @@ class Depthwise final : public LinearKernel {
     by_channels_ =
         traits_.chunks[0] > 1 && shape.pixels() <= 64 && Groups() >= 4 * int64_t{request.cpu.cores};
     if (by_channels_) traits_.chunks = {request.cpu.cores};
-    rows_.reads_ring = true;
+    const op::WindowAxis& width = shape.width;
+    one_axis_ = width.in == 1 && width.out == 1 && width.size == 1 && width.pad_begin == 0;
+    rows_.reads_ring = !one_axis_;
+    if (!one_axis_) return;
+    routine_ = simd::DepthwiseRoutineFor(request.cpu.isa, shape.height);
+    rows_.efficient_count = 16;
   }
 
   absl::Status Run(const Call& call, int phase, int64_t chunk) override {
@@ -74,9 +80,39 @@ class Depthwise final : public LinearKernel {
  private:
   int64_t Groups() const { return CeilDiv(shape_.in_channels(), simd::kWeightPadding); }
 
+  // Rows of one pixel are taken as the pixels of one row.
+  void ComputeAlong(const Call& call, const Band& band, Interval channels) const {
+    const op::WindowAxis& axis = shape_.height;
+    for (int64_t row = band.rows.begin; row < band.rows.end;) {
+      const int64_t start = row % axis.out * axis.stride - axis.pad_begin;
+      const int64_t skipped = std::clamp<int64_t>(start, 0, axis.in);
+      op::WindowAxis part = axis;
+      part.out = std::min(band.rows.end - row, axis.out - row % axis.out);
+      part.pad_begin = std::max<int64_t>(-start, 0);
+      part.in = std::clamp(start + (part.out - 1) * axis.stride + axis.extent(), skipped, axis.in) -
+                skipped;
+      const simd::SlidingRow sliding = {
+          .in = band.in + (part.in > 0 ? row / axis.out * axis.in + skipped - band.in_first : 0) *
+                              shape_.in_channels(),
+          .in_rows = 1,
+          .width = part,
+          .channels = shape_.in_channels(),
+          .count = channels.size(),
+          .out = band.out + (row - band.rows.begin) * pitch_,
+          .out_pitch = pitch_,
+          .to_bf16 = to_bf16_,
+          .weights = static_cast<const float*>(weights_->data()) + channels.begin,
+          .epilogue = epilogue_.TileAt(call, row, channels.begin)};
+      routine_(sliding);
+      epilogue_.Activate(sliding.out, part.out, sliding.count, pitch_);
+      row += part.out;
+    }
+  }
+
   void Compute(const Call& call, Band band, Interval channels) const {
     band.in += channels.begin;
     band.out += channels.begin;
+    if (one_axis_) return ComputeAlong(call, band, channels);
     const int64_t width = shape_.width.out;
     simd::SlidingRow sliding = {.width = shape_.width,
                                 .channels = shape_.in_channels(),
@@ -105,22 +141,9 @@ class Depthwise final : public LinearKernel {
   simd::SlidingRoutine routine_;
   simd::PairRoutine pair_ = nullptr;
   bool by_channels_ = false;
+  bool one_axis_ = false;
   bool to_bf16_ = false;
 };
-
-absl::StatusOr<Tensor> ChannelsLast(const KernelRequest& request, int64_t channels, int64_t taps) {
-  const int64_t padded = RoundUp(channels, simd::kWeightPadding);
-  INFER_ASSIGN_OR_RETURN(const std::shared_ptr<const Tensor> plain,
-                         request.store.Plain(request.in[1]));
-  INFER_ASSIGN_OR_RETURN(Tensor form, Tensor::Allocate(ElementType::kF32, {taps, padded}));
-  const std::span<const float> from = plain->values<float>();
-  float* to = form.mutable_values<float>().data();
-  for (int64_t tap = 0; tap < taps; ++tap) {
-    for (int64_t channel = 0; channel < padded; ++channel)
-      *to++ = channel < channels ? from[channel * taps + tap] : 0;
-  }
-  return form;
-}
 
 class PoolRows final : public RowKernel {
  public:
@@ -182,9 +205,7 @@ MadeKernel MakeDepthwise(const KernelRequest& request, const Linear& shape) {
   if (layout.channels != 1 || layout.columns != 1 || !shape.is_planar() ||
       !request.in[1].is_constant())
     return nullptr;
-  INFER_ASSIGN_OR_RETURN(auto weights, FormOf<Tensor>(request, 1, {"depthwise"}, [&] {
-                           return ChannelsLast(request, layout.groups, layout.taps);
-                         }));
+  INFER_ASSIGN_OR_RETURN(auto weights, DepthwiseWeightsOf(request));
   return request.New<Depthwise>(request, shape, std::move(weights));
 }
 

@@ -66,6 +66,9 @@ class BinaryMap final : public Kernel {
                .in_place = 0b11};
   }
 
+  // An element program is then faster, since it fills its vectors.
+  bool has_short_rows() const { return axes_[0].size < kLine && rows_ > kLine; }
+
   absl::Status Run(const Call& call, int /*phase*/, int64_t chunk) override {
     const Axis& inner = axes_[0];
     const Axis& next = axes_[1];
@@ -120,7 +123,9 @@ MadeKernel MakeNativeBinary(const KernelRequest& request) {
   const simd::BinaryRoutine routine =
       binary != nullptr ? simd::BinaryRoutineFor(request.cpu.isa, binary->kind) : nullptr;
   if (routine == nullptr) return nullptr;
-  return request.New<BinaryMap>(request, binary->kind, routine);
+  std::unique_ptr<BinaryMap> kernel = request.New<BinaryMap>(request, binary->kind, routine);
+  if (kernel->has_short_rows()) return nullptr;
+  return kernel;
 }
 
 }  // namespace infer

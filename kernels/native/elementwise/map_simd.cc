@@ -1,5 +1,6 @@
 #include "kernels/native/elementwise/map_simd.h"
 
+#include "kernels/native/elementwise/libm_simd.h"
 #include "kernels/native/simd/targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -37,6 +38,11 @@ HWY_INLINE V Apply(V x, V alpha, V beta) {
   if constexpr (kKind == kReciprocal) return Divide(Splat(1), x);
   if constexpr (kKind == kAbs) return hn::Abs(x);
   if constexpr (kKind == kNeg) return hn::Neg(x);
+  if constexpr (kKind == kSign)
+    return hn::IfThenElse(hn::Gt(hn::Abs(x), zero), hn::CopySign(Splat(1), x), hn::Abs(x));
+  if constexpr (kKind == kFloor) return hn::Floor(x);
+  if constexpr (kKind == kCeil) return hn::Ceil(x);
+  if constexpr (kKind == kRound) return hn::Round(x);
 }
 
 template <UnaryKind kKind>
@@ -60,7 +66,8 @@ UnaryRoutine FindAmong(UnaryKind kind) {
 UnaryRoutine FindUnary(UnaryKind kind) {
   using enum UnaryKind;
   return FindAmong<kClamp, kLeakyRelu, kElu, kHardSigmoid, kHardSwish, kSigmoid, kSilu, kTanh,
-                   kGelu, kGeluTanh, kSoftplus, kErf, kExp, kSqrt, kReciprocal, kAbs, kNeg>(kind);
+                   kGelu, kGeluTanh, kSoftplus, kErf, kExp, kSqrt, kReciprocal, kAbs, kNeg, kSign,
+                   kFloor, kCeil, kRound>(kind);
 }
 
 template <BinaryKind kKind>
@@ -117,7 +124,8 @@ HWY_AFTER_NAMESPACE();
 namespace infer::simd {
 
 UnaryRoutine UnaryRoutineFor(Isa isa, op::UnaryKind kind) {
-  return INFER_FOR_ISA(isa, FindUnary)(kind);
+  const UnaryRoutine routine = INFER_FOR_ISA(isa, FindUnary)(kind);
+  return routine != nullptr ? routine : LibmRoutineFor(isa, kind);
 }
 BinaryRoutine BinaryRoutineFor(Isa isa, op::BinaryKind kind) {
   return INFER_FOR_ISA(isa, FindBinary)(kind);

@@ -144,7 +144,7 @@ class LowPrecisionConv final : public DirectConv {
     if (to_ == ElementType::kI32) {
       product.c = static_cast<float*>(out);
       product.c_stride = pitch_;
-      return MultiplyBlocks(product, ahead, nullptr);
+      return MultiplyBlocks(call, product, ahead, nullptr);
     }
     product.c = spare_.In(call.scratch);
     product.c_stride = kSpareColumns;
@@ -153,7 +153,7 @@ class LowPrecisionConv final : public DirectConv {
                                              product.c,       kSpareColumns};
     const simd::OutputStage stage(output_.Begin(call, block, grid.scale));
     product.epilogue.stage = &stage;
-    MultiplyBlocks(product, ahead, nullptr);
+    MultiplyBlocks(call, product, ahead, nullptr);
     output_.Complete(block);
   }
 

@@ -3,13 +3,14 @@
 #include "base/elements.h"
 #include "base/errors.h"
 #include "kernels/native/factories.h"
+#include "kernels/picks.h"
 #include "kernels/range_kernel.h"
 #include "kernels/weight_store.h"
 #include "ops/movement/indexing.h"
 
 namespace infer {
 
-MadeKernel MakeNativeGather(const KernelRequest& request) {
+MadeKernel MakePanelGather(const KernelRequest& request) {
   const auto* gather = request.op.As<op::Gather>();
   if (gather == nullptr || request.in[0].rank() != 2 || gather->axis % 2 != 0) return nullptr;
   std::shared_ptr<const PanelMatrix> table = request.store.Panels(request.in[0]);
@@ -27,9 +28,7 @@ MadeKernel MakeNativeGather(const KernelRequest& request) {
         for (int64_t i = begin; i < end; ++i) {
           const int64_t index = LoadInteger(type, call.inputs[1], i);
           if (index < (IsUnsigned(type) ? 0 : -rows) || index >= rows) {
-            return Invalid("index ",
-                           IsUnsigned(type) ? Piece(static_cast<uint64_t>(index)) : Piece(index),
-                           " is out of range for a dimension of ", rows);
+            return IndexOutOfRange(type, index, rows);
           }
           const int64_t row = index < 0 ? index + rows : index;
           const float* from = table->f32_panel(0, row / kWidth) + row % kWidth;

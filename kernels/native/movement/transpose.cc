@@ -4,9 +4,7 @@
 
 #include "kernels/native/factories.h"
 #include "kernels/native/partition.h"
-#include "kernels/range_kernel.h"
 #include "kernels/row_kernel.h"
-#include "kernels/strided_view.h"
 #include "ops/movement/movement.h"
 
 namespace infer {
@@ -48,26 +46,6 @@ class BatchedTranspose final : public RowKernel {
   int64_t width_ = 1;
 };
 
-// Transposes the planes that the operand's and the result's innermost axes span. `steps` are the
-// operand's strides along the result's axes.
-MadeKernel MakeAnyTranspose(const KernelRequest& request, Ints sizes, const Ints& steps) {
-  const Ints strides = StridesOf(sizes);
-  const int64_t axis = std::ranges::find(steps, 1) - steps.begin();
-  const int64_t rows = std::exchange(sizes.back(), 1);
-  const int64_t columns = std::exchange(sizes[axis], 1);
-  auto kernel = RangeKernel::Create(request, "transpose", Backend::kNative);
-  kernel->AddPhase(
-      Count(sizes), CostOf(2 * sizeof(float), rows, columns),
-      [=, routine = simd::TransposeRoutineFor(request.cpu.isa), from = StridedView(sizes, steps),
-       to = StridedView(sizes, strides)](const Call& call, int64_t begin, int64_t end) {
-        from.ForEach(begin, end - begin, [&](int64_t done, int64_t offset) {
-          routine(call.in(0) + offset, steps.back(), rows, columns,
-                  call.out() + to.OffsetOf(begin + done), strides[axis]);
-        });
-      });
-  return kernel;
-}
-
 }  // namespace
 
 MadeKernel MakeNativeTranspose(const KernelRequest& request) {
@@ -88,9 +66,10 @@ MadeKernel MakeNativeTranspose(const KernelRequest& request) {
     steps.back() = strides[axis];
   }
   const int rank = sizes.rank();
-  if (rank < 2 || steps.back() == 1) return nullptr;
-  if (rank > 3 || steps[rank - 2] != 1 || steps.back() != sizes[rank - 2])
-    return MakeAnyTranspose(request, sizes, steps);
+  if (rank < 2 || rank > 3 || steps[rank - 2] != 1 || steps.back() != sizes[rank - 2])
+    return nullptr;
+  // With fewer rows, the mover's tiles share out better.
+  if (sizes.back() > 1024) return nullptr;
   return request.New<BatchedTranspose>(request, sizes.back(), sizes[rank - 2]);
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <cstring>
+
 #include "kernels/native/simd/targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -43,14 +45,29 @@ HWY_INLINE void Transpose4x4(const float* in, int64_t in_stride, float* out, int
 
 void Transpose(const float* in, int64_t in_stride, int64_t rows, int64_t columns, float* out,
                int64_t out_stride) {
-  if (rows == 3 && out_stride == 3) {  // The planes of a colour image.
+  // Two or three planes, such as an image's colours, to their pixels and back.
+  if ((rows == 2 || rows == 3) && out_stride == rows) {
     int64_t i = 0;
     for (; i + kLanes <= columns; i += kLanes) {
-      hn::StoreInterleaved3(hn::LoadU(kD, in + i), hn::LoadU(kD, in + in_stride + i),
-                            hn::LoadU(kD, in + 2 * in_stride + i), kD, out + 3 * i);
+      const V a = hn::LoadU(kD, in + i);
+      const V b = hn::LoadU(kD, in + in_stride + i);
+      rows == 2
+          ? hn::StoreInterleaved2(a, b, kD, out + 2 * i)
+          : hn::StoreInterleaved3(a, b, hn::LoadU(kD, in + 2 * in_stride + i), kD, out + 3 * i);
     }
-    TransposeByElement(in + i, in_stride, 3, columns - i, out + 3 * i, 3);
-    return;
+    return TransposeByElement(in + i, in_stride, rows, columns - i, out + rows * i, rows);
+  }
+  if ((columns == 2 || columns == 3) && in_stride == columns) {
+    int64_t i = 0;
+    for (; i + kLanes <= rows; i += kLanes) {
+      V planes[3];
+      columns == 2 ? hn::LoadInterleaved2(kD, in + 2 * i, planes[0], planes[1])
+                   : hn::LoadInterleaved3(kD, in + 3 * i, planes[0], planes[1], planes[2]);
+      hn::StoreU(planes[0], kD, out + i);
+      hn::StoreU(planes[1], kD, out + out_stride + i);
+      if (columns == 3) hn::StoreU(planes[2], kD, out + 2 * out_stride + i);
+    }
+    return TransposeByElement(in + columns * i, columns, rows - i, columns, out + i, out_stride);
   }
   const int64_t whole_rows = rows / 4 * 4;
   const int64_t whole_columns = columns / 4 * 4;
@@ -70,7 +87,51 @@ void Transpose(const float* in, int64_t in_stride, int64_t rows, int64_t columns
 }
 
 constexpr TransposeRoutine kRoutine = Transpose;
+
 #endif
+
+template <typename T>
+void TransposeNarrow(const std::byte* in, int64_t in_stride, int64_t rows, int64_t columns,
+                     std::byte* out, int64_t out_stride) {
+  int64_t whole_rows = 0;
+  int64_t whole_columns = 0;
+#if HWY_TARGET != HWY_SCALAR
+  constexpr int kSide = 16 / sizeof(T);
+  const hn::FixedTag<uint8_t, 16> bytes;
+  const hn::FixedTag<T, kSide> d;
+  whole_rows = rows / kSide * kSide;
+  whole_columns = columns / kSide * kSide;
+  for (int64_t column = 0; column < whole_columns; column += kSide) {
+    for (int64_t row = 0; row < whole_rows; row += kSide) {
+      hn::Vec<decltype(d)> lines[2][kSide];
+      INFER_UNROLL for (int i = 0; i < kSide; ++i) lines[0][i] = hn::BitCast(
+          d, hn::LoadU(bytes, reinterpret_cast<const uint8_t*>(in + (row + i) * in_stride) +
+                                  column * sizeof(T)));
+      // Each round moves one bit of an element's row into its column.
+      constexpr int kRounds = sizeof(T) == 1 ? 4 : 3;
+      INFER_UNROLL for (int round = 0; round < kRounds; ++round) {
+        const auto& from = lines[round % 2];
+        INFER_UNROLL for (int i = 0; i < kSide / 2; ++i) {
+          lines[1 - round % 2][2 * i] = hn::InterleaveLower(d, from[i], from[i + kSide / 2]);
+          lines[1 - round % 2][2 * i + 1] = hn::InterleaveUpper(d, from[i], from[i + kSide / 2]);
+        }
+      }
+      INFER_UNROLL for (int i = 0; i < kSide; ++i)
+          hn::StoreU(hn::BitCast(bytes, lines[kRounds % 2][i]), bytes,
+                     reinterpret_cast<uint8_t*>(out + (column + i) * out_stride) + row * sizeof(T));
+    }
+  }
+#endif
+  for (int64_t column = 0; column < columns; ++column) {
+    for (int64_t row = column < whole_columns ? whole_rows : 0; row < rows; ++row)
+      std::memcpy(out + column * out_stride + row * sizeof(T),
+                  in + row * in_stride + column * sizeof(T), sizeof(T));
+  }
+}
+
+NarrowTransposeRoutine FindNarrow(int64_t bytes) {
+  return bytes == 1 ? TransposeNarrow<uint8_t> : bytes == 2 ? TransposeNarrow<uint16_t> : nullptr;
+}
 
 }  // namespace
 }  // namespace infer::simd::HWY_NAMESPACE
@@ -79,6 +140,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace infer::simd {
 
+NarrowTransposeRoutine NarrowTransposeRoutineFor(Isa isa, int64_t bytes) {
+  return INFER_FOR_ISA(isa, FindNarrow)(bytes);
+}
 TransposeRoutine TransposeRoutineFor(Isa isa) { return *INFER_FOR_ISA(isa, kRoutine); }
 
 }  // namespace infer::simd

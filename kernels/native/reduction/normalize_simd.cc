@@ -50,6 +50,39 @@ void Softmax(const float* in, int64_t rows, int64_t count, bool log, float* out)
   }
 }
 
+void SoftmaxColumns(const float* in, int64_t rows, int64_t count, int64_t stride, bool log,
+                    float* out) {
+  constexpr int64_t kMost = 256;
+  alignas(64) float largest[kMost];
+  alignas(64) float sums[kMost];
+  alignas(64) float ones[kMost];  // As in Softmax, the largest terms are summed apart.
+  const auto each = [&](auto body) INFER_LAMBDA {
+    for (int64_t at = 0; at < rows * stride; at += stride)
+      ForEachPart(count, [&](int64_t i, auto access) INFER_LAMBDA { body(at + i, i, access); });
+  };
+  const auto load = [](const float* from) INFER_LAMBDA { return hn::Load(kD, from); };
+  std::fill_n(largest, RoundUp(count, kLanes), -std::numeric_limits<float>::infinity());
+  std::fill_n(sums, RoundUp(count, kLanes), 0);
+  std::fill_n(ones, RoundUp(count, kLanes), 0);
+  each([&](int64_t at, int64_t i, auto access) INFER_LAMBDA {
+    hn::Store(hn::Max(load(largest + i), access.Load(in + at)), kD, largest + i);
+  });
+  each([&](int64_t at, int64_t i, auto access) INFER_LAMBDA {
+    const V shifted = hn::Sub(access.Load(in + at), load(largest + i));
+    const V e = ExpOfNegative(shifted);
+    const auto top = hn::Eq(shifted, hn::Zero(kD));
+    hn::Store(hn::Add(load(sums + i), hn::IfThenZeroElse(top, e)), kD, sums + i);
+    hn::Store(hn::Add(load(ones + i), hn::IfThenElseZero(top, e)), kD, ones + i);
+    access.Store(log ? shifted : e, out + at);
+  });
+  for (int64_t i = 0; i < count; ++i)
+    sums[i] = log ? std::log1p(sums[i] + (ones[i] - 1)) : 1 / (sums[i] + ones[i]);
+  each([&](int64_t at, int64_t i, auto access) INFER_LAMBDA {
+    const V x = access.Load(out + at);
+    access.Store(log ? hn::Sub(x, load(sums + i)) : hn::Mul(x, load(sums + i)), out + at);
+  });
+}
+
 // Each pass takes several rows, so that one row's sum across lanes is under way during the next's.
 void SoftmaxScores(const Scores& s) {
   constexpr int64_t kRows = 8;
@@ -124,7 +157,7 @@ void LayerNorm(const op::LayerNorm& op, const float* in, int64_t rows, int64_t c
   }
 }
 
-constexpr NormalizeRoutines kRoutines = {Softmax, LayerNorm, SoftmaxScores};
+constexpr NormalizeRoutines kRoutines = {Softmax, LayerNorm, SoftmaxScores, SoftmaxColumns};
 
 }  // namespace
 }  // namespace infer::simd::HWY_NAMESPACE

@@ -27,6 +27,9 @@ struct NormalizeRoutines {
   void (*layer_norm)(const op::LayerNorm& op, const float* in, int64_t rows, int64_t count,
                      const float* scale, const float* bias, float* out);
   void (*attention)(const Scores& scores);
+  // Down each of at most 256 columns, whose rows lie `stride` apart.
+  void (*softmax_columns)(const float* in, int64_t rows, int64_t count, int64_t stride, bool log,
+                          float* out);
 };
 
 const NormalizeRoutines& NormalizeRoutinesFor(Isa isa);

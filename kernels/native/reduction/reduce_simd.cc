@@ -55,9 +55,25 @@ struct Reducer {
     }
   }
 
+  // A lane for each row.
+  static void ShortRows(const float* in, int64_t rows, int64_t count, float divisor, float* out) {
+    const hn::RebindToSigned<D> ints;
+    for (int64_t row = 0; row < rows; row += kLanes) {
+      const Part part(rows - row);
+      const auto starts =
+          hn::Mul(hn::Min(hn::Iota(ints, 0), hn::Set(ints, static_cast<int32_t>(part.lanes() - 1))),
+                  hn::Set(ints, static_cast<int32_t>(count)));
+      V total = Neutral();
+      for (int64_t i = 0; i < count; ++i)
+        total = Join(total, hn::GatherIndex(kD, in + row * count + i, starts));
+      part.Store(Divide(total, Splat(divisor)), out + row);
+    }
+  }
+
   static void Rows(const float* in, int64_t rows, int64_t count, float divisor, float* out) {
     constexpr int64_t kStep = kWidth * kLanes;
     const int64_t whole = count / kStep * kStep;
+    if (count <= 8) return ShortRows(in, rows, count, divisor, out);
     for (int64_t row = 0; row < rows; ++row, in += count) {
       V totals[kWidth];
       Down(in, count / kStep, kStep, Whole(), totals);

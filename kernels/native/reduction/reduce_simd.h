@@ -17,7 +17,7 @@ struct ReduceRoutines {
                   float* out);
 };
 
-// Null for a product.
+// Null for a product, which needs the range of an f64.
 const ReduceRoutines* ReduceRoutinesFor(Isa isa, op::ReduceKind kind);
 
 }  // namespace infer::simd

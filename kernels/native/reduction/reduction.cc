@@ -4,6 +4,7 @@
 #include "kernels/native/factories.h"
 #include "kernels/native/partition.h"
 #include "kernels/native/reduction/reduce_simd.h"
+#include "kernels/native/reduction/reduced_axis.h"
 #include "kernels/row_kernel.h"
 
 namespace infer {
@@ -92,16 +93,10 @@ MadeKernel MakeNativeReduce(const KernelRequest& request) {
   const simd::ReduceRoutines* routines =
       reduce != nullptr ? simd::ReduceRoutinesFor(request.cpu.isa, reduce->kind) : nullptr;
   if (routines == nullptr) return nullptr;
-  const Shape& shape = request.in[0].shape;
-  Ints axes = reduce->Resolve(request.in);
-  axes.erase(
-      std::remove_if(axes.begin(), axes.end(), [&](int64_t axis) { return shape[axis] == 1; }),
-      axes.end());
-  const int64_t length = request.in[0].count() / request.out[0].count();
-  // The reduced axes must be neighbours.
-  if (!axes.empty() && Count(shape, axes.front(), axes.back() + 1) != length) return nullptr;
-  return request.New<AxisReduction>(request, reduce->kind, *routines, length,
-                                    Count(shape, axes.empty() ? 0 : axes.back() + 1, shape.rank()));
+  const std::optional<ReducedAxis> axis =
+      ReducedAxis::Of(request.in[0].shape, reduce->Resolve(request.in));
+  if (!axis) return nullptr;
+  return request.New<AxisReduction>(request, reduce->kind, *routines, axis->length, axis->inner);
 }
 
 }  // namespace infer

@@ -40,6 +40,33 @@ void Blend(const float* in, std::span<const ResizeTaps::Tap> taps, int64_t count
   });
 }
 
+template <int kVectors, typename Access>
+HWY_INLINE void WeighVectors(std::span<const WeightedRow> rows, int64_t at,
+                             const TileEpilogue& epilogue, Access access, float* out) {
+  const auto load = [&](const float* from, int v)
+                        INFER_LAMBDA { return access.Load(from + at + v * kLanes); };
+  V sums[kVectors];
+  INFER_UNROLL for (int v = 0; v < kVectors; ++v) sums[v] =
+      epilogue.bias != nullptr ? load(epilogue.bias, v) : hn::Zero(kD);
+  for (const WeightedRow& row : rows) {
+    INFER_UNROLL for (int v = 0; v < kVectors; ++v) sums[v] =
+        hn::MulAdd(load(row.values, v), load(row.weights, v), sums[v]);
+  }
+  INFER_UNROLL for (int v = 0; v < kVectors; ++v) {
+    if (epilogue.residual != nullptr) sums[v] = hn::Add(sums[v], load(epilogue.residual, v));
+    access.Store(Clamp(sums[v], Splat(epilogue.low), Splat(epilogue.high)), out + at + v * kLanes);
+  }
+}
+
+void Weigh(std::span<const WeightedRow> rows, int64_t count, const TileEpilogue& epilogue,
+           float* out) {
+  constexpr int kWide = 4;
+  int64_t at = 0;
+  for (; at + kWide * kLanes <= count; at += kWide * kLanes)
+    WeighVectors<kWide>(rows, at, epilogue, Whole(), out);
+  for (; at < count; at += kLanes) WeighVectors<1>(rows, at, epilogue, Part(count - at), out);
+}
+
 }  // namespace
 }  // namespace infer::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -47,6 +74,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace infer::simd {
 
+WeighRoutine WeighRoutineFor(Isa isa) { return INFER_FOR_ISA(isa, Weigh); }
 BlendRoutine BlendRoutineFor(Isa isa) { return INFER_FOR_ISA(isa, Blend); }
 
 }  // namespace infer::simd

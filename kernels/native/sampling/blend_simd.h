@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 
+#include "kernels/native/product/tile_epilogue.h"
 #include "kernels/resize_taps.h"
 #include "platform/cpu.h"
 
@@ -15,6 +16,15 @@ using BlendRoutine = void (*)(const float* in, std::span<const ResizeTaps::Tap> 
                               bool accumulates, float* out);
 
 BlendRoutine BlendRoutineFor(Isa isa);
+
+// The same with a weight for each value: `out` becomes the sum of the rows' products, finished.
+struct WeightedRow {
+  const float* values;
+  const float* weights;
+};
+using WeighRoutine = void (*)(std::span<const WeightedRow> rows, int64_t count,
+                              const TileEpilogue& epilogue, float* out);
+WeighRoutine WeighRoutineFor(Isa isa);
 
 }  // namespace infer::simd
 

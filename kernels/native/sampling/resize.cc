@@ -1,13 +1,16 @@
 #include "ops/sampling/resize.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
+#include "base/elements.h"
 #include "base/errors.h"
 #include "kernels/native/factories.h"
+#include "kernels/native/movement/remap.h"
 #include "kernels/native/sampling/blend_simd.h"
 #include "kernels/range_kernel.h"
 #include "kernels/resize_taps.h"
@@ -69,16 +72,45 @@ struct ResizePass {
   }
 };
 
+void AddNearest(RangeKernel& kernel, const std::vector<ResizeTaps>& axes, float extrapolation,
+                const KernelRequest& request) {
+  static_assert(ResizeTaps::kOutside == kFill);
+  const Fact& x = request.in[0];
+  std::vector<std::optional<Region<ResizeTaps::Tap>>> tables(std::max(x.rank(), 1));
+  int last = 0;
+  for (const ResizeTaps& taps : axes) {
+    tables[taps.axis().axis] = taps.AddTable(kernel);
+    last = std::max(last, taps.axis().axis);
+  }
+  alignas(double) std::array<std::byte, sizeof(double)> fill = {};
+  StoreReal(x.type, fill.data(), 0, extrapolation);
+  const Remap remap(x, request.out[0].shape, last);
+  const auto innermost = tables[last];
+  kernel.AddPhase(remap.units(), CostOf(remap.unit_bytes()) + 4,
+                  [=](const Call& call, int64_t begin, int64_t end) {
+                    const ResizeTaps::Tap* columns =
+                        innermost ? innermost->In(call.workspace) : nullptr;
+                    remap.Run(call.in<std::byte>(0), fill.data(), call.out<std::byte>(), begin, end,
+                              [&, columns, last](int axis, int64_t i) {
+                                if (axis == last && columns != nullptr) return columns[i].index;
+                                const auto& table = tables[axis];
+                                return table ? table->In(call.workspace)[i].index : i;
+                              });
+                  });
+}
+
 }  // namespace
 
 MadeKernel MakeNativeResize(const KernelRequest& request) {
   if (request.op.As<op::Resize>() == nullptr) return nullptr;
   const op::Resize& op = *request.op.As<op::Resize>();
-  // The nearest element is a copy, which the reference kernel makes in one pass.
-  if (op.interpolation == op::Interpolation::kNearest) return nullptr;
   INFER_ASSIGN_OR_RETURN(const std::vector<ResizeTaps> axes, ResizeTaps::Of(op, request.in));
-  if (axes.empty()) return nullptr;
   auto kernel = RangeKernel::Create(request, "resize", Backend::kNative);
+  if (op.interpolation == op::Interpolation::kNearest || axes.empty()) {
+    AddNearest(*kernel, axes, op.extrapolation_value, request);
+    return kernel;
+  }
+  if (request.in[0].type != ElementType::kF32) return nullptr;
   Shape shape = request.in[0].shape;
   ResizePass pass = {.blend = simd::BlendRoutineFor(request.cpu.isa),
                      .extrapolation = op.extrapolation_value};

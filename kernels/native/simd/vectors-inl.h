@@ -14,6 +14,12 @@
 #ifndef INFER_UNROLL
 // Whole unrolling is what keeps an array of vectors in registers.
 #define INFER_UNROLL _Pragma("GCC unroll 32")
+// For a plain loop that the compiler vectorises, whose result may be in an operand's place.
+#ifdef __clang__
+#define INFER_INDEPENDENT _Pragma("clang loop interleave_count(2)")
+#else
+#define INFER_INDEPENDENT _Pragma("GCC ivdep")
+#endif
 #define INFER_LAMBDA __attribute__((always_inline)) HWY_ATTR
 #endif
 

@@ -1,0 +1,17 @@
+#ifndef INFER_PLAN_LOWERING_RULES_H_
+#define INFER_PLAN_LOWERING_RULES_H_
+
+#include "passes/rewriter.h"
+
+// Rules that fit a sized graph to the native kernels, one file each.
+namespace infer {
+
+// Makes one Move of a run of Transposes, Slices and Expands, and the views between them.
+Expr ComposeMoves(Rewriter& rewriter, const Node& node, const Fact& result);
+
+// A reduction over axes that are no neighbours, or a pool over three, as one after another.
+Expr SeparateAxes(Rewriter& rewriter, const Node& node, const Fact& result);
+
+}  // namespace infer
+
+#endif  // INFER_PLAN_LOWERING_RULES_H_
