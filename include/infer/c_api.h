@@ -146,6 +146,16 @@ INFER_API infer_error* infer_model_input_index(const infer_model* model, const c
 INFER_API infer_error* infer_model_output_index(const infer_model* model, const char* name,
                                                 size_t* output);
 INFER_API size_t infer_model_weight_bytes(const infer_model* model);
+// The texts below last as long as the model's handle. Each is null where there is none.
+INFER_API const char* infer_model_producer(const infer_model* model);
+INFER_API const char* infer_model_producer_version(const infer_model* model);
+// The keys of the file's metadata, in order from index 0.
+INFER_API const char* infer_model_property_key(const infer_model* model, size_t index);
+// A value may hold zero bytes, so `size`, unless it is null, gets its length.
+INFER_API const char* infer_model_property(const infer_model* model, const char* key, size_t* size);
+// The name of an entry of an output's last axis, such as a classifier's class.
+INFER_API const char* infer_model_output_label(const infer_model* model, size_t output,
+                                               size_t index);
 
 // Session options. Everything passed is copied.
 

@@ -8,6 +8,7 @@
 #include "infer/element_type.h"
 #include "infer/graph_builder.h"
 #include "infer/load_options.h"
+#include "infer/metadata.h"
 #include "infer/model.h"
 #include "infer/port.h"
 #include "infer/profile.h"

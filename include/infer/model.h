@@ -13,6 +13,7 @@
 #include "absl/status/statusor.h"
 #include "infer/export.h"
 #include "infer/load_options.h"
+#include "infer/metadata.h"
 #include "infer/port.h"
 
 namespace infer {
@@ -34,6 +35,7 @@ struct ModelSummary {
   std::string format;
   std::vector<Signature> signatures;
   std::vector<OpCount> ops;
+  Metadata metadata;
 };
 
 // A network with its weights. It is immutable, cheap to copy and safe to share between threads, and
@@ -67,6 +69,9 @@ class INFER_API Model {
 
   // The absolute paths of the files that it was loaded from, the one that told the format first.
   std::span<const std::string> files() const;
+
+  // It lasts as long as any copy of the model.
+  const Metadata& metadata() const;
 
   // The bytes of weights that the model holds.
   size_t weight_bytes() const;

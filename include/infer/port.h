@@ -60,6 +60,9 @@ struct PortInfo {
   // The model's names for its unknown dimensions ("batch"): empty, or one for each dimension, ""
   // where it has none. Inputs that share a name must agree on that dimension.
   std::vector<std::string> dim_names;
+  // Empty, or the name of each entry of the last axis: the classes of a classifier's ZipMap, with
+  // integers in decimal.
+  std::vector<std::string> labels;
 };
 
 }  // namespace infer

@@ -13,7 +13,7 @@ from ._errors import (
     ResourceExhaustedError,
     UnsupportedError,
 )
-from ._model import Limits, Model, Port
+from ._model import Limits, Metadata, Model, Port
 from ._session import Profile, Session, Step
 from ._system import SystemInfo, system_info
 
@@ -24,6 +24,7 @@ __all__ = [
     "Error",
     "InvalidArgumentError",
     "Limits",
+    "Metadata",
     "Model",
     "NotFoundError",
     "Port",

@@ -1,7 +1,7 @@
 import os
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -25,15 +25,25 @@ class Port:
     """What a model declares about an input or output.
 
     An open dimension is its name, or None. The shape is None where even the rank is unknown.
+    Labels, if there are any, name the entries of the last axis.
     """
 
     name: str
     type: str
     shape: tuple[int | str | None, ...] | None
+    labels: tuple[str, ...] = field(default=(), repr=False)
 
     @property
     def dtype(self) -> np.dtype[Any]:
         return _arrays.dtype_of(self.type)
+
+
+class Metadata(NamedTuple):
+    """What a file says about its model. The properties are ONNX's `metadata_props`."""
+
+    producer: str
+    producer_version: str
+    properties: dict[str, str]
 
 
 class _Options(NamedTuple):
@@ -86,6 +96,7 @@ class Model:
         self._options = options
         self.inputs = tuple(Port(*port) for port in native.inputs())
         self.outputs = tuple(Port(*port) for port in native.outputs())
+        self.metadata = Metadata(*native.metadata())
         self.weight_bytes = native.weight_bytes()
 
     @classmethod

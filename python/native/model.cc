@@ -59,11 +59,20 @@ nb::list Describe(std::span<const PortInfo> ports) {
         dims.append(named ? nb::object(Text(port.dim_names[axis])) : nb::object(nb::none()));
       }
     }
-    described.append(
-        nb::make_tuple(Text(port.name), Text(NameOf(port.type)),
-                       port.shape ? nb::object(nb::tuple(dims)) : nb::object(nb::none())));
+    nb::list labels;
+    for (const std::string& label : port.labels) labels.append(Text(label));
+    described.append(nb::make_tuple(
+        Text(port.name), Text(NameOf(port.type)),
+        port.shape ? nb::object(nb::tuple(dims)) : nb::object(nb::none()), nb::tuple(labels)));
   }
   return described;
+}
+
+nb::tuple DescribeMetadata(const Model& model) {
+  const Metadata& metadata = model.metadata();
+  nb::dict properties;
+  for (const auto& [key, value] : metadata.properties) properties[Text(key)] = Text(value);
+  return nb::make_tuple(Text(metadata.producer), Text(metadata.producer_version), properties);
 }
 
 }  // namespace
@@ -75,6 +84,7 @@ void DefineModel(nb::module_& module) {
       .def_static("from_bytes", FromBytes)
       .def("inputs", [](const Model& model) { return Describe(model.inputs()); })
       .def("outputs", [](const Model& model) { return Describe(model.outputs()); })
+      .def("metadata", DescribeMetadata)
       .def("weight_bytes", &Model::weight_bytes);
 }
 

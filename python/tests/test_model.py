@@ -20,6 +20,15 @@ def test_describes_its_ports(digits):
     assert digits.weight_bytes >= 4 * 64 * 48
 
 
+def test_keeps_the_files_metadata(digits_path):
+    more = (
+        b"\x12\x04tool\x1a\x011r\x07\n\x01k\x12\x02\xc3\xa9"  # A producer, its version, a property.
+    )
+    model = libinfer.Model.from_bytes(digits_path.read_bytes() + more)
+    assert model.metadata == ("tool", "1", {"k": "é"})
+    assert model.outputs[0].labels == ()
+
+
 def test_errors_tell_their_causes_apart(digits_path, one_node):
     with pytest.raises(libinfer.NotFoundError, match=r"absent\\xff"):
         libinfer.Model.load(os.fsdecode(b"absent\xff"))

@@ -31,6 +31,8 @@ absl::Status Describe(std::span<const PortInfo> ports, const absl::StatusOr<int>
   return absl::OkStatus();
 }
 
+const char* TextOrNull(const std::string& text) { return text.empty() ? nullptr : text.c_str(); }
+
 }  // namespace
 
 // With C linkage, these are the functions that c_api.h declares outside the namespace.
@@ -133,6 +135,34 @@ infer_error* infer_model_output_index(const infer_model* model, const char* name
 
 size_t infer_model_weight_bytes(const infer_model* model) {
   return model ? model->model.weight_bytes() : 0;
+}
+
+const char* infer_model_producer(const infer_model* model) {
+  return model ? TextOrNull(model->model.metadata().producer) : nullptr;
+}
+
+const char* infer_model_producer_version(const infer_model* model) {
+  return model ? TextOrNull(model->model.metadata().producer_version) : nullptr;
+}
+
+const char* infer_model_property_key(const infer_model* model, size_t index) {
+  if (model == nullptr || index >= model->model.metadata().properties.size()) return nullptr;
+  return std::next(model->model.metadata().properties.begin(), static_cast<ptrdiff_t>(index))
+      ->first.c_str();
+}
+
+const char* infer_model_property(const infer_model* model, const char* key, size_t* size) {
+  if (model == nullptr || key == nullptr) return nullptr;
+  const auto found = model->model.metadata().properties.find(std::string_view(key));
+  if (found == model->model.metadata().properties.end()) return nullptr;
+  if (size != nullptr) *size = found->second.size();
+  return found->second.c_str();
+}
+
+const char* infer_model_output_label(const infer_model* model, size_t output, size_t index) {
+  if (output >= infer_model_output_count(model)) return nullptr;
+  const std::vector<std::string>& labels = model->model.outputs()[output].labels;
+  return index < labels.size() ? labels[index].c_str() : nullptr;
 }
 
 }  // extern "C"

@@ -53,4 +53,14 @@ void WarnIfUnoptimized() {
   std::fputs("infer: this build is not optimised, so its times mean little\n", stderr);
 }
 
+std::vector<std::string> ReferenceSteps(const Profile& profile) {
+  std::vector<std::string> steps;
+  for (const StepProfile& step : profile.steps) {
+    if (step.backend == Backend::kReference)
+      steps.push_back(step.nodes.empty() ? step.kernel
+                                         : Cat(step.nodes.back(), " (", step.kernel, ")"));
+  }
+  return steps;
+}
+
 }  // namespace infer::cli

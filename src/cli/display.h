@@ -4,8 +4,10 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "infer/port.h"
+#include "infer/profile.h"
 #include "nlohmann/json_fwd.hpp"
 
 namespace infer::cli {
@@ -22,6 +24,9 @@ void PrintJson(const Json& json);
 
 // Writes to standard error if the library's times mean nothing.
 void WarnIfUnoptimized();
+
+// The steps that run on reference kernels, which are slow, each by its last node and its kernel.
+std::vector<std::string> ReferenceSteps(const Profile& profile);
 
 }  // namespace infer::cli
 

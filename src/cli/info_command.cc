@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <chrono>
 #include <optional>
 #include "absl/strings/str_join.h"
 #include "base/errors.h"
@@ -44,8 +45,23 @@ void DescribeSystem(InfoReport& report) {
   report.json["optimized"] = info.optimized;
 }
 
+void DescribeMetadata(const Metadata& metadata, InfoReport& report) {
+  constexpr size_t kShown = 60;
+  report.json["producer"] = metadata.producer;
+  report.json["producer_version"] = metadata.producer_version;
+  report.json["metadata"] = metadata.properties;
+  if (!metadata.producer.empty())
+    report.rows.emplace_back("producer", Cat(metadata.producer, " ", metadata.producer_version));
+  for (const auto& [key, value] : metadata.properties) {
+    const std::string rest =
+        value.size() > kShown ? Cat("... (", value.size(), " bytes; --json has all)") : "";
+    report.rows.emplace_back("metadata", Cat(key, " = ", value.substr(0, kShown), rest));
+  }
+}
+
 void DescribeFile(const ModelSummary& summary, InfoReport& report) {
   report.Add("format", summary.format, "format", summary.format);
+  DescribeMetadata(summary.metadata, report);
   Json& signatures = report.json["signatures"] = Json::array();
   for (const ModelSummary::Signature& signature : summary.signatures) {
     signatures.push_back(
@@ -72,8 +88,11 @@ void DescribePorts(std::span<const PortInfo> ports, const std::string& kind, Inf
     list.push_back({{"name", port.name},
                     {"type", NameOf(port.type)},
                     {"shape", port.shape ? Json(*port.shape) : Json()},
-                    {"dim_names", port.dim_names}});
+                    {"dim_names", port.dim_names},
+                    {"labels", port.labels}});
     report.rows.emplace_back(kind, ShowPort(port));
+    if (!port.labels.empty())
+      report.rows.emplace_back("  labels", absl::StrJoin(port.labels, ", "));
   }
 }
 
@@ -102,15 +121,33 @@ void DescribePlans(const Model& model, SessionOptions options, InfoReport& repor
   }
 }
 
+// Only a Run plans what follows a size that depends on the data.
+void DescribeSlowSteps(Session& session, const std::vector<Tensor>& inputs, InfoReport& report) {
+  absl::Status status;
+  for (size_t i = 0; i < inputs.size(); ++i) status.Update(session.Feed(i, inputs[i]));
+  if (status.ok())
+    status = session.Run({.deadline = std::chrono::steady_clock::now() + std::chrono::seconds(5)});
+  const absl::StatusOr<Profile> profile = status.ok() ? session.Profile() : status;
+  if (!profile.ok()) {
+    report.rows.emplace_back("reference steps", Cat("unknown, since a trial run failed: ",
+                                                    std::string(profile.status().message())));
+    return;
+  }
+  const std::vector<std::string> steps = ReferenceSteps(*profile);
+  report.Add("reference_steps", steps, "reference steps",
+             steps.empty() ? "none" : absl::StrJoin(steps, ", "));
+}
+
 absl::Status DescribeSession(const Arguments& arguments, const Model& model, InfoReport& report) {
   const Progress progress("preparing");
   INFER_ASSIGN_OR_RETURN(const std::vector<Tensor> inputs, GatherInputs(arguments, model));
   SessionOptions options = OptionsFor(arguments, inputs);
-  INFER_ASSIGN_OR_RETURN(const Session session, Session::Create(model, options));
+  INFER_ASSIGN_OR_RETURN(Session session, Session::Create(model, options));
   std::string shapes;
   for (const Tensor& input : inputs) shapes += Cat(shapes.empty() ? " for " : ", ", input.shape());
   report.Add("arena_bytes", session.arena_bytes(), "arena",
              ShowBytes(session.arena_bytes()) + shapes);
+  DescribeSlowSteps(session, inputs, report);
   DescribePlans(model, options, report);
   options.realtime = true;
   const absl::Status realtime = Session::Create(model, options).status();

@@ -77,6 +77,8 @@ void PrintTables(const Profile& profile) {
   absl::PrintF("\n%s %6s\n", heading, "steps");
   for (const auto& [seconds, row] : rows) absl::PrintF("%s\n", row);
   absl::PrintF("%s  in all, the mean of %d runs\n", all.Show(), profile.runs);
+  if (const std::vector<std::string> slow = ReferenceSteps(profile); !slow.empty())
+    absl::PrintF("\non reference kernels: %s\n", Printable(absl::StrJoin(slow, ", ")));
 }
 
 Json ProfileJson(const Profile& profile) {

@@ -3,10 +3,13 @@
 #include <limits>
 #include <utility>
 
+#include "base/elements.h"
 #include "base/errors.h"
 #include "base/permutation.h"
 #include "graph/widen_halves.h"
+#include "ops/elementwise/elementwise.h"
 #include "ops/movement/movement.h"
+#include "ops/product/block_codes.h"
 #include "ops/product/quantized.h"
 
 namespace infer {
@@ -35,6 +38,7 @@ absl::StatusOr<std::vector<Tensor>> FoldedValues(const Op& op, Facts in, Facts o
     return results;
   }
 
+  if (context.folding == Folding::kKeepQuantized && WidensWeights(op, in)) return results;
   double elements_in = 0;
   for (int i = 0; i < in.size(); ++i) {
     if (in.has(i) && (i == 0 || !in.has(0) || in[i].value.data() != in[0].value.data()))
@@ -42,7 +46,8 @@ absl::StatusOr<std::vector<Tensor>> FoldedValues(const Op& op, Facts in, Facts o
   }
   double elements_out = 0;
   for (int i = 0; i < out.size(); ++i) elements_out += static_cast<double>(out[i].count());
-  if (elements_out > kGrowth * elements_in + kFreeElements) return results;
+  if (elements_out > kGrowth * elements_in + kFreeElements && !WidensWeights(op, in))
+    return results;
   INFER_ASSIGN_OR_RETURN(results,
                          context.evaluator(op, in, out, kMostFlops + elements_in, context.budget));
   if (!results.empty() && NeedsWidening(op, in, results[0])) results.clear();
@@ -50,6 +55,15 @@ absl::StatusOr<std::vector<Tensor>> FoldedValues(const Op& op, Facts in, Facts o
 }
 
 }  // namespace
+
+bool WidensWeights(const Op& op, Facts in) {
+  // Smaller ones may be needed at load, and take little room anyway.
+  constexpr int64_t kFewest = 1024;
+  if (op.As<op::BlockDequantize>() != nullptr) return true;
+  const auto* cast = op.As<op::Cast>();
+  return cast != nullptr && cast->to == ElementType::kF32 && IsFloat(in[0].type) &&
+         SizeOf(in[0].type) == 2 && in[0].rank() >= 2 && in[0].count() >= kFewest;
+}
 
 absl::Status Fold(const Op& op, Facts in, std::vector<Fact>& out, BuildContext& context) {
   if (context.evaluator == nullptr || op.impure()) return absl::OkStatus();

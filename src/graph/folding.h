@@ -16,7 +16,8 @@ using Evaluator = absl::StatusOr<std::vector<Tensor>> (*)(const Op& op, Facts in
                                                           double most_flops, Budget& budget);
 
 enum class Folding : uint8_t {
-  kKeepQuantized,  // As kCheap, but quantised weights stay so, for the rule that looks for them.
+  kKeepQuantized,  // As kCheap, but quantised and 16-bit weights stay so, for the rules that look
+                   // for them.
   kCheap,  // A result much larger than its operands, or slow to compute, is left to the plan.
   kEverything,
 };
@@ -33,6 +34,9 @@ struct BuildContext {
     return {Budget(budget.limits()), evaluator, how};
   }
 };
+
+// Whether the node, whose operands are constants, makes f32 weights of 16-bit or block-coded ones.
+bool WidensWeights(const Op& op, Facts in);
 
 // Gives `out` its values, if the operands all have theirs and the context's policy allows.
 absl::Status Fold(const Op& op, Facts in, std::vector<Fact>& out, BuildContext& context);

@@ -7,13 +7,19 @@
 
 #include "base/elements.h"
 #include "graph/control_flow.h"
+#include "ops/convolution/convolution.h"
 #include "ops/convolution/pooling.h"
 #include "ops/elementwise/elementwise.h"
+#include "ops/movement/indexing.h"
 #include "ops/movement/movement.h"
 #include "ops/movement/reshape.h"
+#include "ops/product/fourier.h"
 #include "ops/product/matmul.h"
+#include "ops/product/recurrent.h"
 #include "ops/reduction/normalization.h"
 #include "ops/reduction/reduction.h"
+#include "ops/sampling/resize.h"
+#include "ops/sampling/sampling.h"
 
 namespace infer {
 namespace {
@@ -27,13 +33,18 @@ bool IsSmoothArithmetic(const Op& op) {
   if (const auto* binary = op.As<op::Binary>()) return binary->kind <= op::BinaryKind::kPow;
   return op.As<op::Reduce>() != nullptr || op.As<op::CumSum>() != nullptr ||
          op.As<op::Softmax>() != nullptr || op.As<op::LayerNorm>() != nullptr ||
-         op.As<op::Pool>() != nullptr;
+         op.As<op::Pool>() != nullptr || op.As<op::Lrn>() != nullptr ||
+         op.As<op::MatMul>() != nullptr || op.As<op::Conv>() != nullptr ||
+         op.As<op::ConvTranspose>() != nullptr || op.As<op::Recurrent>() != nullptr ||
+         op.As<op::Fourier>() != nullptr || op.As<op::GridSample>() != nullptr ||
+         op.As<op::RoiAlign>() != nullptr || op.As<op::Resize>() != nullptr;
 }
 
 bool OnlyMovesValues(const Op& op) {
   return op::IsView(op) || op.As<op::Transpose>() != nullptr || op.As<op::Slice>() != nullptr ||
          op.As<op::Expand>() != nullptr || op.As<op::Concat>() != nullptr ||
-         op.As<op::Pad>() != nullptr || op.As<op::Select>() != nullptr;
+         op.As<op::Pad>() != nullptr || op.As<op::Select>() != nullptr ||
+         op.As<op::Gather>() != nullptr || op.As<op::Tile>() != nullptr;
 }
 
 // Gives 16-bit values an f32 twin. A widened node computes the twin and a Cast gives the value
@@ -41,7 +52,7 @@ bool OnlyMovesValues(const Op& op) {
 class HalfWidener {
  public:
   explicit HalfWidener(Graph& graph)
-      : graph_(graph), twins_(graph.values.size(), kNoValue), unrounded_(graph.values.size()) {}
+      : graph_(graph), twins_(graph.values.size(), kNoValue), origins_(graph.values.size()) {}
 
   void Run() && {
     for (Node& node : std::exchange(graph_.nodes, {})) {
@@ -52,6 +63,7 @@ class HalfWidener {
       if (ShouldWiden(node)) {
         Widen(std::move(node));
       } else {
+        if (node.op.As<op::Cast>() != nullptr) SeeThrough(node);
         graph_.nodes.push_back(std::move(node));
       }
     }
@@ -65,15 +77,23 @@ class HalfWidener {
   }
 
   bool ShouldWiden(const Node& node) const {
-    if (node.outputs.size() != 1 || !IsHalf(node.outputs[0])) return false;
-    const auto any_operand = [&](auto test) {
-      return std::ranges::any_of(node.inputs, [&](ValueId id) { return IsHalf(id) && test(id); });
-    };
-    // Weights stay at half the size.
-    if (node.op.As<op::MatMul>() != nullptr)
-      return !any_operand([&](ValueId id) { return graph_.values[id].is_constant(); });
-    if (OnlyMovesValues(node.op)) return any_operand([&](ValueId id) { return unrounded_[id]; });
-    return IsSmoothArithmetic(node.op);
+    if (!std::ranges::all_of(node.outputs, [&](ValueId id) { return IsHalf(id); })) return false;
+    if (!OnlyMovesValues(node.op)) return IsSmoothArithmetic(node.op);
+    return std::ranges::any_of(
+        node.inputs, [&](ValueId id) { return IsHalf(id) && origins_[id] != Origin::kRounded; });
+  }
+
+  // The casts around a run of arithmetic go. One straight after another still rounds.
+  void SeeThrough(Node& cast) {
+    ValueId& source = cast.inputs[0];
+    const ValueId result = cast.outputs[0];
+    if (IsHalf(result) && graph_.values[source].type == ElementType::kF32) {
+      twins_[result] = source;
+      origins_[result] = Origin::kCast;
+    } else if (IsHalf(source) && origins_[source] == Origin::kComputed &&
+               graph_.values[result].type == ElementType::kF32) {
+      source = twins_[source];
+    }
   }
 
   ValueId AddTwin(ValueId id) {
@@ -82,23 +102,29 @@ class HalfWidener {
   }
 
   void Widen(Node node) {
+    Origin origin = OnlyMovesValues(node.op) ? Origin::kCast : Origin::kComputed;
     for (ValueId& id : node.inputs) {
       if (!IsHalf(id)) continue;
+      origin = std::max(origin, origins_[id]);
       if (twins_[id] == kNoValue)
         graph_.nodes.push_back({op::Cast{ElementType::kF32}, {id}, {AddTwin(id)}, node.sources});
       id = twins_[id];
     }
-    const ValueId result = node.outputs[0];
-    node.outputs[0] = AddTwin(result);
-    unrounded_[result] = true;
-    Node rounding = {op::Cast{graph_.values[result].type}, node.outputs, {result}, node.sources};
-    graph_.nodes.push_back(std::move(node));
-    graph_.nodes.push_back(std::move(rounding));
+    const ValueIds results = node.outputs;
+    for (ValueId& id : node.outputs) id = AddTwin(id);
+    graph_.nodes.push_back(node);
+    for (const ValueId id : results) {
+      origins_[id] = origin;
+      graph_.nodes.push_back({op::Cast{graph_.values[id].type}, {twins_[id]}, {id}, node.sources});
+    }
   }
 
+  // Why a value's twin may have more digits than it.
+  enum class Origin : uint8_t { kRounded, kCast, kComputed };
+
   Graph& graph_;
-  std::vector<ValueId> twins_;   // By value.
-  std::vector<bool> unrounded_;  // By value: its twin has more digits than it.
+  std::vector<ValueId> twins_;  // By value.
+  std::vector<Origin> origins_;
 };
 
 }  // namespace

@@ -6,7 +6,9 @@
 
 #include "base/errors.h"
 #include "graph/control_flow.h"
+#include "ops/reduction/forest.h"
 #include "passes/pipeline.h"
+#include "plan/compact_weights.h"
 #include "plan/evaluate.h"
 #include "plan/pack_weights.h"
 #include "platform/file_log.h"
@@ -23,6 +25,9 @@ size_t WeightBytes(const Graph& graph, std::unordered_set<const void*>& seen) {
     if (fact.value && seen.insert(fact.value.data()).second) bytes += fact.bytes();
   }
   for (const Node& node : graph.nodes) {
+    if (const auto* forest = node.op.As<op::Forest>())
+      bytes += std::span(forest->trees->nodes).size_bytes() +
+               std::span(forest->trees->votes).size_bytes();
     if (const auto* loop = node.op.As<op::Loop>()) bytes += WeightBytes(*loop->body, seen);
     if (const auto* choice = node.op.As<op::If>()) {
       for (const op::Branch& branch : choice->branches)
@@ -67,8 +72,9 @@ absl::StatusOr<int> IndexOf(const PortList& ports, Port port, std::string_view k
 
 absl::StatusOr<Model> ModelData::Make(ImportedModel imported, BuildContext& context,
                                       std::vector<std::string> files) {
-  INFER_ASSIGN_OR_RETURN(Graph graph, OptimizeAtLoad(std::move(imported.graph), context));
   auto data = std::make_shared<ModelData>();
+  INFER_RETURN_IF_ERROR(StoreCompactWeights(imported.graph, data->store, context.budget.limits()));
+  INFER_ASSIGN_OR_RETURN(Graph graph, OptimizeAtLoad(std::move(imported.graph), context));
   INFER_RETURN_IF_ERROR(PackWeights(graph, data->store, context.budget.limits()));
   for (size_t i = 0; i < graph.inputs.size(); ++i)
     Refine(imported.inputs[i], graph.values[graph.inputs[i]]);
@@ -77,6 +83,7 @@ absl::StatusOr<Model> ModelData::Make(ImportedModel imported, BuildContext& cont
   data->inputs = PortList(std::move(imported.inputs));
   data->outputs = PortList(std::move(imported.outputs));
   data->files = std::move(files);
+  data->metadata = std::move(imported.metadata);
   data->limits = context.budget.limits();
   std::unordered_set<const void*> seen;
   data->weight_bytes = data->store.bytes() + WeightBytes(graph, seen);
@@ -102,6 +109,7 @@ absl::StatusOr<ModelSummary> Model::Summarize(const std::string& path, const Loa
 std::span<const PortInfo> Model::inputs() const { return data_->inputs.all(); }
 std::span<const PortInfo> Model::outputs() const { return data_->outputs.all(); }
 std::span<const std::string> Model::files() const { return data_->files; }
+const Metadata& Model::metadata() const { return data_->metadata; }
 size_t Model::weight_bytes() const { return data_->weight_bytes; }
 absl::StatusOr<int> Model::InputIndex(Port input) const {
   return IndexOf(data_->inputs, input, "input");

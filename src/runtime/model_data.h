@@ -19,6 +19,7 @@ struct ModelData {
   PortList inputs;
   PortList outputs;
   std::vector<std::string> files;
+  Metadata metadata;
   Limits limits;
   Program program;
   size_t weight_bytes = 0;

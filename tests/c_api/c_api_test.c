@@ -77,6 +77,9 @@ static void DescribesAModelFromBytes(void) {
   size_t index = 9;
   CHECK(infer_model_input_count(model) == 1 && infer_model_output_count(model) == 1);
   CHECK(infer_model_weight_bytes(model) >= sizeof(float) * 64 * 48);
+  CHECK(infer_model_property_key(model, 0) == NULL &&
+        infer_model_property(model, "k", NULL) == NULL);
+  CHECK(infer_model_output_label(model, 0, 0) == NULL && infer_model_producer(NULL) == NULL);
   OK(infer_model_input(model, 0, &port));
   CHECK(strcmp(port.name, "pixels") == 0 && port.type == INFER_F32 && port.rank == 2);
   CHECK(port.shape[0] == INFER_UNKNOWN_DIM && port.shape[1] == 64);

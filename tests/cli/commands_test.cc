@@ -175,6 +175,19 @@ TEST_F(CommandsTest, InfoDescribesTheMachineOrAModel) {
   EXPECT_TRUE(Printed("pixels f32[batch,64]") && Printed("Gemm 2") && Printed("arena")) << out_;
 }
 
+TEST_F(CommandsTest, InfoAndProfileNameWhatRunsOnReferenceKernels) {
+  EXPECT_EQ(InferJson("info m.onnx")["reference_steps"].dump(), "[]");
+  // With a property.
+  folder_.Write("slow.onnx",
+                test::OnnxText("in x f32[2,2]; y = Det x; out y").bytes + "\162\6\12\1k\22\1v");
+  for (const char* call : {"profile slow.onnx --seconds 0", "info slow.onnx"}) {
+    ASSERT_EQ(Infer(call), 0) << err_;
+    EXPECT_TRUE(Printed("reference") && Printed("Det 'y' (")) << out_;
+  }
+  EXPECT_TRUE(Printed("k = v")) << out_;
+  EXPECT_EQ(InferJson("info slow.onnx")["metadata"]["k"], "v");
+}
+
 TEST_F(CommandsTest, HelpAndVersionSucceed) {
   EXPECT_EQ(Infer("run --help"), 0);
   EXPECT_TRUE(Printed("examples:"));

@@ -15,10 +15,6 @@ SET_ASIDE = {
         "Where the exact result is 0, the test expects NumPy's f32 rounding error, 1.9e-7, to "
         "within 1e-7."
     ),
-    r"test_attention_4d_causal_fp16_expanded": (
-        "The expected values round to f16 after each step inside Softmax. Rounding its result once "
-        "moves 2 of 192 values by 2 units in the last place; the tolerance allows 1."
-    ),
 }
 
 

@@ -62,17 +62,19 @@ TEST(WidenHalves, ReachesIntoLoops) {
   EXPECT_EQ(Widened(once, "f16[1] -1000"), Doubles{1000});
 }
 
-TEST(WidenHalves, CastsAndJumpsSeeRoundedValues) {
-  EXPECT_EQ(Widened([](Expr x) { return Cast(x + 1, ElementType::kF32); }, "f16[1] 2048"),
-            Doubles{2048});
-  EXPECT_EQ(Widened([](Expr x) { return Unary(kFloor, x - 0.25); }, "f16[1] 2000"), Doubles{2000});
+TEST(WidenHalves, CastsAroundArithmeticGo) {
+  const auto through = [](Expr x) {
+    return Cast(Cast(x, ElementType::kF16) + 1, ElementType::kF32);
+  };
+  EXPECT_EQ(Widened(through, "f32[1] 2048.5"), Doubles{2049.5});
 }
 
-TEST(WidenHalves, WeightsStayNarrow) {
-  Sketch s;
-  Graph graph = s.Finish({MatMul(s.Input("f16[1,2]") * 2, s.Constant("f16[2,2] 1.."))}).value();
-  WidenHalves(graph);
-  EXPECT_EQ(graph.values[graph.nodes.back().inputs[1]].type, ElementType::kF16);
+TEST(WidenHalves, RoundTripsAndJumpsSeeRoundedValues) {
+  const auto there_and_back = [](Expr x) {
+    return Cast(Reshape(Cast(x, ElementType::kF16), {1, 1}), ElementType::kF32);
+  };
+  EXPECT_EQ(Widened(there_and_back, "f32[1] 2048.5"), Doubles{2048});
+  EXPECT_EQ(Widened([](Expr x) { return Unary(kFloor, x - 0.25); }, "f16[1] 2000"), Doubles{2000});
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ namespace {
 constexpr std::string_view kFolders[] = {
     "models",
     "wanted/hosts",
-    "wanted/onnx/layernorm-f16-outlier",
+    "wanted/onnx",
     "wanted/wrong",
 };
 

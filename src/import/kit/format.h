@@ -19,6 +19,7 @@ struct ImportedModel {
   // runtime prefers what the rules infer.
   std::vector<PortInfo> inputs;
   std::vector<PortInfo> outputs;
+  Metadata metadata;
 };
 
 // The file that tells a model's format.

@@ -74,12 +74,15 @@ class Importer {
     }
     absl::StatusOr<ImportedModel> result = Translate(cut, context);
     // Judged only now, since translating drops the branches that constants rule out.
+    if (!result.ok()) INFER_RETURN_IF_ERROR(CheckPortable());
     if (!result.ok()) INFER_RETURN_IF_ERROR(Census().Check());
+    if (result.ok()) result->metadata = ReadMetadata();
     return result;
   }
 
   ModelSummary Summary() const {
-    ModelSummary summary = {Cat("ONNX, opset ", model_.opset), {{}}, Census().Counts()};
+    ModelSummary summary = {
+        Cat("ONNX, opset ", model_.opset), {{}}, Census().Counts(), ReadMetadata()};
     for (const ValueInfo& input : model_.graph.inputs) {
       if (model_.graph.initializers.contains(input.name)) continue;
       summary.signatures[0].inputs.push_back(DescribePort(input));
@@ -91,6 +94,21 @@ class Importer {
   }
 
  private:
+  Metadata ReadMetadata() const {
+    Metadata metadata = {std::string(model_.producer), std::string(model_.producer_version)};
+    for (const auto& [key, value] : model_.properties)
+      metadata.properties[std::string(key)] = value;
+    return metadata;
+  }
+
+  absl::Status CheckPortable() const {
+    if (std::ranges::count(model_.graph.nodes, "com.microsoft.nchwc", &NodeProto::domain) == 0)
+      return absl::OkStatus();
+    return Unsupported(
+        "ONNX Runtime laid this file out for one machine (NCHWc); load the original, or save it "
+        "with ORT_ENABLE_EXTENDED");
+  }
+
   Cut AskedCut() const {
     Cut cut = {{options_.inputs.begin(), options_.inputs.end()},
                {options_.outputs.begin(), options_.outputs.end()}};
@@ -208,7 +226,8 @@ class Importer {
     for (const ValueInfo& output : model_.graph.outputs) declared[output.name] = &output;
     ValueIds ids;
     for (size_t i = 0; i < values.size(); ++i) {
-      ids.push_back(values[i].tensor.id());
+      ids.push_back(
+          (values[i].form == Value::Form::kMap ? values[i].parts->front() : values[i].tensor).id());
       const std::string_view name = cut.outputs[i];
       INFER_ASSIGN_OR_RETURN(result.outputs.emplace_back(),
                              OutputPort(name, declared[name], values[i]));
@@ -220,9 +239,17 @@ class Importer {
 
   static absl::StatusOr<PortInfo> OutputPort(std::string_view name, const ValueInfo* declared,
                                              const Value& value) {
-    if (!value.tensor) {
-      return DeclaredPort({name, value.sequence != nullptr ? "a sequence" : "an optional"});
+    if (value.form == Value::Form::kMap) {
+      PortInfo port = InferredPort(name, value.parts->front().fact());
+      port.labels = *value.labels;
+      return port;
     }
+    if (value.form == Value::Form::kText) {
+      return Unsupported("'", name,
+                         "' is a tensor of strings, which is not supported; LoadOptions::outputs "
+                         "can ask for the scores alone");
+    }
+    if (!value.tensor) return DeclaredPort({name, value.kind()});
     if (declared == nullptr || (declared->data_type == 0 && declared->container.empty())) {
       return InferredPort(name, value.tensor.fact());
     }

@@ -64,6 +64,8 @@ class Parser {
       has_graph |= field.tag() == 7;
       has_opsets |= field.tag() == 8;
       if (field.tag() == 2) model.producer = field.Text();
+      if (field.tag() == 3) model.producer_version = field.Text();
+      if (field.tag() == 14) model.properties.push_back(Property(field.Unread()));
       if (field.tag() == 7) model.graph = Graph(field.Unread(), 0);
       if (field.tag() == 8) Opset(field.Unread(), model.opset);
       if (field.tag() == 25) Function(field.Unread(), model);
@@ -72,6 +74,15 @@ class Parser {
     if (has_graph && has_opsets) return model;
     return Invalid("the ONNX file is cut short or damaged: it has no ",
                    has_graph ? "list of opsets" : "graph");
+  }
+
+  std::pair<std::string_view, std::string_view> Property(std::string_view message) {
+    std::pair<std::string_view, std::string_view> property;
+    for (Fields field(wire_, message); field.Next();) {
+      if (field.tag() == 1) property.first = field.Text();
+      if (field.tag() == 2) property.second = field.Text();
+    }
+    return property;
   }
 
   ValueInfo Value(std::string_view message) {

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <tuple>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -97,6 +98,8 @@ struct FunctionProto {
 struct ModelProto {
   GraphProto graph;
   std::string_view producer;
+  std::string_view producer_version;
+  std::vector<std::pair<std::string_view, std::string_view>> properties;
   int64_t opset = 0;
   std::map<std::tuple<std::string_view, std::string_view, std::string_view>,
            FunctionProto>

@@ -65,8 +65,9 @@ Expr ImportCustom(Site& site, const NodeProto& node, const CustomOp& definition)
 // A name's reads are only known for tensors; those in a sequence are kept to the end.
 void ExpectReads(ConstantSweeper& sweeper, const Value& value, int reads) {
   sweeper.Expect(value.tensor.id(), reads);
-  if (value.sequence == nullptr || reads < 0) return;
-  for (const Expr item : *value.sequence) sweeper.Expect(item.id(), 1);
+  if (value.form == Value::Form::kNibbles) return sweeper.Expect(value.parts->front().id(), reads);
+  if (value.parts == nullptr || reads < 0) return;
+  for (const Expr item : *value.parts) sweeper.Expect(item.id(), 1);
 }
 
 }  // namespace
@@ -198,21 +199,24 @@ Value Scope::Find(std::string_view name) {
   if (const auto known = values_.find(name); known != values_.end()) return known->second;
 
   if (graph_ != nullptr && graph_->initializers.contains(name)) {
+    bool nibbles = false;
     absl::StatusOr<Tensor> tensor =
-        load_.tensors.Read(graph_->initializers.at(name), builder_.budget());
+        load_.tensors.Read(graph_->initializers.at(name), builder_.budget(), &nibbles);
     if (!tensor.ok()) tensor = Annotate(tensor.status(), Cat("initializer '", name, "'"));
-    return values_[name] = Expr(builder_, builder_.Constant(tensor));
+    const Expr constant(builder_, builder_.Constant(tensor));
+    return values_[name] = nibbles ? Value::Of(Value::Form::kNibbles, {constant}) : constant;
   }
   if (parent_ == nullptr) {
     builder_.Fail(Invalid("the graph has no tensor '", name, "'"));
     return {};
   }
-  const Value outer = parent_->Find(name);
+  Value outer = parent_->Find(name);
   if (&parent_->builder_ == &builder_) return outer;
-  if (outer.sequence == nullptr) return Expr(builder_, builder_.Capture(outer.tensor.id()));
-  Exprs items;
-  for (const Expr item : *outer.sequence) items.emplace_back(builder_, builder_.Capture(item.id()));
-  return values_[name] = Value::Sequence(std::move(items));
+  if (outer.parts == nullptr) return Expr(builder_, builder_.Capture(outer.tensor.id()));
+  Exprs parts;
+  for (const Expr part : *outer.parts) parts.emplace_back(builder_, builder_.Capture(part.id()));
+  outer.parts = std::make_shared<const Exprs>(std::move(parts));
+  return values_[name] = outer;
 }
 
 const AttributeProto* Scope::Resolve(const AttributeProto& attribute) const {

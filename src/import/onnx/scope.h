@@ -9,27 +9,10 @@
 #include "graph/expr.h"
 #include "import/onnx/proto.h"
 #include "import/onnx/tensor_reader.h"
+#include "import/onnx/value.h"
 #include "infer/load_options.h"
 
 namespace infer::onnx {
-
-// What a name stands for. Sequences and optionals exist only while importing: the IR gets their
-// tensors. An optional that holds something is that thing.
-struct Value {
-  Value() = default;
-  Value(Expr tensor) : tensor(tensor) {}
-
-  static Value Sequence(Exprs items) {
-    Value value;
-    value.sequence = std::make_shared<const Exprs>(std::move(items));
-    return value;
-  }
-
-  Expr tensor;
-  std::shared_ptr<const Exprs> sequence;
-};
-
-using Values = std::vector<Value>;
 
 // What all the scopes of one load share.
 struct Load {

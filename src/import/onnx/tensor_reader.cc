@@ -26,6 +26,8 @@ struct TensorReader::Header {
   ElementType type = ElementType::kF32;
   Shape shape;
   uint64_t bytes = 0;
+  std::string_view raw;
+  int64_t location = 0;
   ByName<std::string_view> external;
 
   absl::Status WrongSize(uint64_t found) const {
@@ -55,9 +57,10 @@ absl::StatusOr<ElementType> ElementTypeFor(int64_t data_type) {
   return Unsupported("the element type ", line.lacking, " is not supported");
 }
 
-absl::StatusOr<Tensor> TensorReader::Read(const StoredTensor& stored, Budget& budget) {
+absl::StatusOr<Tensor> TensorReader::Read(const StoredTensor& stored, Budget& budget,
+                                          bool* nibbles) {
   INFER_ASSIGN_OR_RETURN(Tensor tensor, stored.sparse ? ReadSparse(stored.message, budget)
-                                                      : ReadDense(stored.message, budget));
+                                                      : ReadDense(stored.message, budget, nibbles));
   if (tensor.type() == ElementType::kBool) {
     for (uint8_t& byte : std::span(static_cast<uint8_t*>(tensor.mutable_data()), tensor.size())) {
       byte = std::min<uint8_t>(byte, 1);
@@ -66,11 +69,10 @@ absl::StatusOr<Tensor> TensorReader::Read(const StoredTensor& stored, Budget& bu
   return tensor;
 }
 
-absl::StatusOr<Tensor> TensorReader::ReadDense(std::string_view message, Budget& budget) {
+absl::StatusOr<Tensor> TensorReader::ReadDense(std::string_view message, Budget& budget,
+                                               bool* nibbles) {
   Header header;
   int64_t data_type = 0;
-  std::string_view raw;
-  int64_t location = 0;
   for (Fields field(wire_, message); field.Next();) {
     if (field.tag() == 1) {
       field.EachInt([&](int64_t dim) {
@@ -80,8 +82,8 @@ absl::StatusOr<Tensor> TensorReader::ReadDense(std::string_view message, Budget&
     }
     if (field.tag() == 2) data_type = field.Int();
     if (field.tag() == 3) return Unsupported("a tensor in segments is not supported");
-    if (field.tag() == 9) raw = field.Unread();
-    if (field.tag() == 14) location = field.Int();
+    if (field.tag() == 9) header.raw = field.Unread();
+    if (field.tag() == 14) header.location = field.Int();
     if (field.tag() != 13) continue;
     std::string_view key;
     std::string_view value;
@@ -96,12 +98,36 @@ absl::StatusOr<Tensor> TensorReader::ReadDense(std::string_view message, Budget&
     header.external[key] = value;
   }
   INFER_RETURN_IF_ERROR(wire_.status);
-  INFER_ASSIGN_OR_RETURN(header.type, ElementTypeFor(data_type));
+  constexpr int64_t kUint4 = 21;
+  constexpr int64_t kInt4 = 22;
   INFER_ASSIGN_OR_RETURN(const int64_t count, CheckedCount(header.shape));
-  header.bytes = count * SizeOf(header.type);
-  if (location == 1) return ReadExternal(header, budget);
-  if (location != 0) return Unsupported("the data location ", location, " is not supported");
+  if (nibbles == nullptr || (data_type != kUint4 && data_type != kInt4)) {
+    INFER_ASSIGN_OR_RETURN(header.type, ElementTypeFor(data_type));
+    header.bytes = count * SizeOf(header.type);
+    return ReadElements(header, message, budget);
+  }
+  *nibbles = true;
+  header.type = ElementType::kU8;
+  const Shape shape = std::exchange(header.shape, {CeilDiv(count, 2)});
+  header.bytes = header.shape[0];
+  INFER_ASSIGN_OR_RETURN(const Tensor pairs, ReadElements(header, message, budget));
+  INFER_ASSIGN_OR_RETURN(
+      Tensor bytes,
+      budget.Allocate(data_type == kInt4 ? ElementType::kI8 : ElementType::kU8, shape));
+  const int sign = data_type == kInt4 ? 8 : 0;
+  const uint8_t* from = pairs.values<uint8_t>().data();
+  auto* to = static_cast<uint8_t*>(bytes.mutable_data());
+  for (int64_t i = 0; i < count; ++i) to[i] = ((from[i / 2] >> (i % 2 * 4) & 15) ^ sign) - sign;
+  return bytes;
+}
 
+absl::StatusOr<Tensor> TensorReader::ReadElements(const Header& header, std::string_view message,
+                                                  Budget& budget) {
+  if (header.location == 1) return ReadExternal(header, budget);
+  if (header.location != 0)
+    return Unsupported("the data location ", header.location, " is not supported");
+  const std::string_view raw = header.raw;
+  const int64_t count = Count(header.shape);
   // A listed value takes at least a byte, so a small file cannot ask for much memory.
   if (raw.empty() ? std::cmp_greater(count, message.size()) : raw.size() != header.bytes) {
     return header.WrongSize(raw.size());

@@ -21,12 +21,16 @@ class TensorReader {
  public:
   TensorReader(Wire& wire, std::string folder) : wire_(wire), folder_(std::move(folder)) {}
 
-  absl::StatusOr<Tensor> Read(const StoredTensor& stored, Budget& budget);
+  // 4-bit integers are refused without `nibbles`. With it they come as i8 or u8, and set it.
+  absl::StatusOr<Tensor> Read(const StoredTensor& stored, Budget& budget, bool* nibbles = nullptr);
 
  private:
   struct Header;
 
-  absl::StatusOr<Tensor> ReadDense(std::string_view message, Budget& budget);
+  absl::StatusOr<Tensor> ReadDense(std::string_view message, Budget& budget,
+                                   bool* nibbles = nullptr);
+  absl::StatusOr<Tensor> ReadElements(const Header& header, std::string_view message,
+                                      Budget& budget);
   absl::StatusOr<Tensor> ReadSparse(std::string_view message, Budget& budget);
   absl::StatusOr<Tensor> ReadExternal(const Header& header, Budget& budget);
   absl::Status ReadListed(std::string_view message, Tensor& tensor);

@@ -49,10 +49,10 @@ TEST(OnnxRefusal, NamesTheCauseOfABadGraph) {
 
 TEST(OnnxRefusal, ListsEveryUnsupportedOpAtOnce) {
   const OnnxText text(R"(function my.F { in a; b = InFunction a; out b };
-    in x f32[1]; in c bool[]; a = First x; b = First a; d = com.microsoft.Attention b; e = my.F d;
+    in x f32[1]; in c bool[]; a = First x; b = First a; d = com.microsoft.BeamSearch b; e = my.F d;
     y = If c then_branch={ t = InBranch e; out t } else_branch={ u = Neg e; out u }; out y)");
   EXPECT_ERROR(text.Start(), "UNIMPLEMENTED", "First (node 'a' and 1 more)",
-               "com.microsoft.Attention (node 'd')", "InFunction", "InBranch");
+               "com.microsoft.BeamSearch (node 'd')", "InFunction", "InBranch");
 }
 
 TEST(OnnxRefusal, AnUnsupportedOpInOneBranchIsFoundAtLoad) {

@@ -1,13 +1,23 @@
 infer_add_sources(import
   attention_ops.cc
-  contrib_ops.cc
+  contrib/attention_ops.cc
+  contrib/block_ops.cc
+  contrib/fused_ops.cc
+  contrib/quantized_ops.cc
   control_flow_ops.cc
   elementwise_ops.cc
+  heads.cc
   image_ops.cc
   indexing_ops.cc
   inert_attributes.cc
+  list.cc
   loss_ops.cc
   matmul_ops.cc
+  ml/feature_ops.cc
+  ml/linear_ops.cc
+  ml/scores.cc
+  ml/tree_ops.cc
+  nibbles.cc
   normalization_ops.cc
   op_table.cc
   packing_ops.cc
@@ -21,5 +31,6 @@ infer_add_sources(import
   signal_ops.cc
   site.cc
   spelled_cell.cc
+  spread.cc
   window_ops.cc
 )

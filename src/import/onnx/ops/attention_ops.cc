@@ -5,6 +5,7 @@
 #include "base/errors.h"
 #include "import/kit/idioms.h"
 #include "import/kit/loops.h"
+#include "import/onnx/ops/heads.h"
 #include "import/onnx/ops/op_table.h"
 #include "import/onnx/ops/site.h"
 #include "ops/checks.h"
@@ -18,13 +19,6 @@ namespace {
 
 using op::UnaryKind;
 
-// [batch, tokens, heads * size] as [batch, tokens, heads, size].
-Expr SplitHeads(Expr x, int64_t heads) {
-  const Expr size = DimOf(x, 2) / static_cast<double>(heads);
-  return Emit(x.builder(), op::Reshape{.zero_keeps_dim = true},
-              {x, JoinDims(x.builder(), {0, 0, heads, size})});
-}
-
 // An input that has an axis of heads may give their number too.
 void CheckHeadCount(const Site& site, Expr x, std::string_view name) {
   const int64_t heads = site.Int(name, 0);
@@ -34,24 +28,11 @@ void CheckHeadCount(const Site& site, Expr x, std::string_view name) {
   }
 }
 
-Expr MergeHeads(Expr x) {
-  return Emit(x.builder(), op::Reshape{.zero_keeps_dim = true},
-              {x, JoinDims(x.builder(), {0, 0, CountOf(x, 2)})});
-}
-
-Expr SwapTokensAndHeads(Expr x) { return Transpose(x, {0, 2, 1, 3}); }
-
 // Repeats each entry of an axis until there are `count`, a size.
 Expr RepeatHeads(Expr x, int64_t axis, Expr count) {
   const Tensor known = count.fact().value;
   if (known && known.values<int64_t>()[0] == x.fact().dim(axis)) return x;
   return Gather(x, Iota(count) / (count / DimOf(x, axis)), axis);
-}
-
-Expr ScaleByHeadSize(const Site& site, Expr x, Expr query) {
-  if (site.Float("scale", 0) != 0) return x * site.Float("scale");
-  const Expr size = Cast(AsScalar(DimOf(query, -1)), ElementType::kF64);
-  return x * Cast(Unary(UnaryKind::kReciprocal, Unary(UnaryKind::kSqrt, size)), x.type());
 }
 
 // What is added to the scores: the mask, and minus infinity for each key that is out of reach.
@@ -140,25 +121,7 @@ Expr ImportRotaryEmbedding(Site& site) {
   const Expr cos = table(1);
   const Expr sin = table(2);
   const int64_t given = site.Int("rotary_embedding_dim", 0);
-  const Expr width = given != 0 ? IntsConstant(site.builder(), {given}) : DimOf(x, 3);
-  const Expr rotated = Slice(x, 3, width * 0, width);
-
-  // Splitting the axis fails for an odd width.
-  const bool interleaved = site.Flag("interleaved");
-  const Expr two = IntsConstant(site.builder(), {2});
-  const Expr pairs =
-      Reshape(rotated, Concat({Slice(ShapeOf(x), 0, 0, 3), interleaved ? width / 2 : two,
-                               interleaved ? two : width / 2},
-                              0));
-  const int axis = interleaved ? 4 : 3;
-  const Expr first = Squeeze(Slice(pairs, axis, 0, 1), {axis});
-  const Expr second = Squeeze(Slice(pairs, axis, 1, 2), {axis});
-  const Expr real = cos * first - sin * second;
-  const Expr imaginary = sin * first + cos * second;
-  Expr y = interleaved ? Reshape(Concat({Unsqueeze(real, {4}), Unsqueeze(imaginary, {4})}, 4),
-                                 ShapeOf(rotated))
-                       : Concat({real, imaginary}, 3);
-  if (given != 0) y = Concat({y, Slice(x, 3, given, kToTheEnd)}, 3);
+  const Expr y = Rotate(x, cos, sin, given, site.Flag("interleaved"));
   return Cast(packed ? MergeHeads(y) : y, site.In(0).type());
 }
 

@@ -1,6 +1,7 @@
 // If, Loop and Scan.
 
 #include <algorithm>
+#include <iterator>
 #include <optional>
 #include <vector>
 
@@ -12,6 +13,7 @@
 #include "import/kit/loops.h"
 #include "import/onnx/ops/op_table.h"
 #include "import/onnx/ops/site.h"
+#include "import/onnx/ops/spread.h"
 #include "ops/checks.h"
 
 namespace infer::onnx {
@@ -22,8 +24,7 @@ Exprs TensorsOnly(Builder& builder, const Values& values) {
   for (const Value& value : values) {
     if (!value.tensor) {
       builder.Fail(
-          Unsupported("a sequence or an empty optional can only be carried through a loop "
-                      "whose trips are known at load"));
+          Unsupported("a loop whose trips are not known at load cannot pass on ", value.kind()));
     }
     tensors.emplace_back(builder, value.tensor.id());
   }
@@ -35,31 +36,15 @@ std::optional<int64_t> KnownNumber(Expr x) {
   return value && value.size() == 1 ? std::optional(IntegerAt(value, 0)) : std::nullopt;
 }
 
-// A branch's outputs, with each sequence spread into its tensors.
-struct FlatBranch {
-  static constexpr int64_t kTensor = -1;
-  static constexpr int64_t kNothing = -2;
+// A branch's builder stays open, so that its sequences can still become lists.
+struct OpenBranch {
+  OpenBranch(const Site& site, const GraphProto& body)
+      : builder(site.builder().Nested()),
+        values(Scope(site.scope(), builder).Translate(body, {})) {}
 
-  absl::StatusOr<Subgraph> subgraph;
-  std::vector<int64_t> lengths;  // For each output.
+  Builder builder;
+  Values values;
 };
-
-FlatBranch TranslateBranch(const Site& site, const GraphProto& body) {
-  Builder inner = site.builder().Nested();
-  FlatBranch branch;
-  Exprs tensors;
-  for (const Value& value : Scope(site.scope(), inner).Translate(body, {})) {
-    if (value.sequence != nullptr) {
-      tensors.insert(tensors.end(), value.sequence->begin(), value.sequence->end());
-      branch.lengths.push_back(std::ssize(*value.sequence));
-    } else {
-      if (value.tensor) tensors.push_back(value.tensor);
-      branch.lengths.push_back(value.tensor ? FlatBranch::kTensor : FlatBranch::kNothing);
-    }
-  }
-  branch.subgraph = inner.FinishNested(IdsOf(tensors));
-  return branch;
-}
 
 Expr ImportIf(Site& site) {
   Builder& builder = site.builder();
@@ -69,25 +54,26 @@ Expr ImportIf(Site& site) {
     return site.SetAll(
         Scope(site.scope(), builder).Translate(*known != 0 ? if_true : if_false, {}));
   }
-  FlatBranch first = TranslateBranch(site, if_true);
-  FlatBranch second = TranslateBranch(site, if_false);
-  const std::vector<int64_t> lengths = first.subgraph.ok() ? first.lengths : second.lengths;
-  if (second.subgraph.ok() && lengths.size() == second.lengths.size() &&
-      lengths != second.lengths) {
-    return site.Fail(Unsupported("the branches give sequences or optionals of different lengths"));
+  OpenBranch first(site, if_true);
+  OpenBranch second(site, if_false);
+  const bool both =
+      first.builder.ok() && second.builder.ok() && first.values.size() == second.values.size();
+  Spread a = Spread::Of(first.builder, first.values, false);
+  Spread b = Spread::Of(second.builder, second.values, false);
+  if (both && !a.IsLike(b)) {
+    a = Spread::Of(first.builder, first.values, true);
+    b = Spread::Of(second.builder, second.values, true);
+    if (!a.IsLike(b))
+      return site.Fail(
+          Unsupported("only one of the branches gives a sequence or an empty optional"));
   }
+  if (both) a.Learn(builder, b);
+  const Spread& shown = first.builder.ok() ? a : b;
   const ValueIds ids =
-      EmitIf(builder, site.In(0).id(), std::move(first.subgraph), std::move(second.subgraph));
+      EmitIf(builder, site.In(0).id(), first.builder.FinishNested(IdsOf(a.tensors)),
+             second.builder.FinishNested(IdsOf(b.tensors)));
   if (!site.ok()) return {};
-  Values outputs;
-  const auto* next = ids.begin();
-  for (const int64_t length : lengths) {
-    Exprs items;
-    for (int64_t i = 0; i < length; ++i) items.emplace_back(builder, *next++);
-    outputs.push_back(length >= 0 ? Value::Sequence(items) : Value());
-    if (length == FlatBranch::kTensor) outputs.back() = Expr(builder, *next++);
-  }
-  return site.SetAll(outputs);
+  return site.SetAll(shown.Gather(ExprsOf(builder, ids, shown.tensors.size())));
 }
 
 // The body's first inputs, each a vector of one element if the body declares it so.
@@ -100,8 +86,10 @@ Values TripInputs(const GraphProto& body, Expr index, Expr condition) {
   return inputs;
 }
 
-// The IR has no sequences, so a loop that carries one is laid out trip by trip.
-Expr UnrollLoop(Site& site, Values carried) {
+// Lays a loop out trip by trip, so that the lengths of its sequences stay known. Gives nothing if
+// its trips are many, or not known at load.
+std::optional<Values> UnrollLoop(const Site& site, Values carried) {
+  constexpr int64_t kMostTrips = 4096;
   Builder& builder = site.builder();
   const GraphProto& body = site.Body("body");
   const std::optional<int64_t> trips = site.Optional(0) ? KnownNumber(site.In(0)) : kToTheEnd;
@@ -110,7 +98,7 @@ Expr UnrollLoop(Site& site, Values carried) {
   std::vector<Exprs> rows(body.outputs.size() - 1 - carried.size());
   for (int64_t trip = 0; site.ok() && trip < trips.value_or(1); ++trip) {
     builder.Fail(builder.budget().ChargeNodes(1));
-    if (!trips || !KnownNumber(condition)) TensorsOnly(builder, {Value()});
+    if (!trips || !KnownNumber(condition) || trip == kMostTrips) return std::nullopt;
     if (KnownNumber(condition) == 0) break;
     Values inputs = TripInputs(body, IntConstant(builder, trip), condition);
     inputs.insert(inputs.end(), carried.begin(), carried.end());
@@ -122,11 +110,10 @@ Expr UnrollLoop(Site& site, Values carried) {
     }
   }
   for (const Exprs& parts : rows) {
-    if (parts.empty())
-      return site.Fail(Unsupported("a loop over a sequence has no trips to stack"));
+    if (parts.empty()) return std::nullopt;
     carried.emplace_back(Stack(parts, 0));
   }
-  return site.SetAll(carried);
+  return carried;
 }
 
 Expr ImportLoop(Site& site) {
@@ -138,19 +125,35 @@ Expr ImportLoop(Site& site) {
                              carried.size(), " carried values"));
   }
   if (!std::ranges::all_of(carried, [](const Value& value) { return bool{value.tensor}; })) {
-    return UnrollLoop(site, carried);
+    if (const std::optional<Values> results = UnrollLoop(site, carried))
+      return site.SetAll(*results);
   }
+  for (const Value& value : carried) {
+    if (!value.is_sequence()) TensorsOnly(site.builder(), {value});
+  }
+  Spread state = Spread::Of(site.builder(), carried, true);
+  if (!site.ok()) return {};
+  const auto count = std::ssize(carried);
   const auto step = [&](const Trip& trip) {
     Values inputs = TripInputs(body, trip.index, trip.condition);
-    inputs.insert(inputs.end(), trip.carried.begin(), trip.carried.end());
-    Exprs next =
-        TensorsOnly(trip.builder, Scope(site.scope(), trip.builder).Translate(body, inputs));
-    next[0] = AsScalar(next[0]);
+    std::ranges::copy(state.Gather(trip.carried), std::back_inserter(inputs));
+    const Values outputs = Scope(site.scope(), trip.builder).Translate(body, inputs);
+    const Spread later =
+        Spread::Of(trip.builder, {outputs.begin() + 1, outputs.begin() + 1 + count}, true);
+    if (!later.IsLike(state))
+      trip.builder.Fail(Invalid("the body gives another kind of value than it takes"));
+    state.Learn(trip.builder, later);
+    Exprs next = {AsScalar(TensorsOnly(trip.builder, {outputs[0]})[0])};
+    std::ranges::copy(trip.builder.ok() ? later.tensors : trip.carried, std::back_inserter(next));
+    std::ranges::copy(TensorsOnly(trip.builder, {outputs.begin() + 1 + count, outputs.end()}),
+                      std::back_inserter(next));
     return next;
   };
-  return site.SetAll(BuildLoop(site.builder(), site.Optional(0), site.Optional(1),
-                               TensorsOnly(site.builder(), carried), body.outputs.size() - 1,
-                               step));
+  const Exprs results = BuildLoop(site.builder(), site.Optional(0), site.Optional(1), state.tensors,
+                                  body.outputs.size() - 1 - count + state.tensors.size(), step);
+  Values outputs = state.Gather(results);
+  outputs.insert(outputs.end(), results.begin() + std::ssize(state.tensors), results.end());
+  return site.SetAll(outputs);
 }
 
 int64_t EntryOrZero(const Ints& list, size_t index) {

@@ -92,6 +92,27 @@ Expr ImportClip(Site& site) {
   return x;
 }
 
+// PyTorch exports atan2(y, x) as atan(y / x), turned by half a circle where x < 0. At the origin
+// that is NaN, where PyTorch has 0. A spectrum's empty bins reach it, the more exact it is.
+Expr ImportWhere(Site& site) {
+  const Expr plain = Select(site.In(0), site.In(1), site.In(2));
+  const Builder& builder = site.builder();
+  const auto operands = [&](ValueId id, const Op& op) {
+    const Node* node = builder.producer(id);
+    return node != nullptr && ToString(node->op) == ToString(op) ? node->inputs
+                                                                 : ValueIds{kNoValue, kNoValue};
+  };
+  const Node* turn = builder.producer(site.In(1).id());
+  if (turn == nullptr || turn->op.As<op::Select>() == nullptr) return plain;
+  const ValueIds ratio = operands(operands(site.In(2).id(), op::Unary{{UnaryKind::kAtan}})[0],
+                                  op::Binary{BinaryKind::kDiv});
+  if (ratio[1] == kNoValue ||
+      operands(site.In(0).id(), op::Binary{BinaryKind::kLess})[0] != ratio[1])
+    return plain;
+  const auto is_zero = [&](int side) { return Equal(Expr(site.builder(), ratio[side]), 0); };
+  return Where(Not(And(is_zero(0), is_zero(1))), plain, 0);
+}
+
 Expr GeluAs(const Site& site, Expr x) {
   const bool exact = site.Choice("approximate", {"none", "tanh"}) == 0;
   return Unary(exact ? UnaryKind::kGelu : UnaryKind::kGeluTanh, x);
@@ -227,7 +248,7 @@ constexpr OpEntry kElementwiseOps[] = {
     {"Tan", ImportUnary<UnaryKind::kTan>},
     {"Tanh", ImportUnary<UnaryKind::kTanh>},
     {"ThresholdedRelu", ImportWidened<ThresholdedRelu>},
-    {"Where", [](Site& site) { return Select(site.In(0), site.In(1), site.In(2)); }},
+    {"Where", ImportWhere},
     {"Xor", ImportBinary<BinaryKind::kXor>},
 };
 

@@ -86,10 +86,16 @@ Expr Hardmax(Expr x, int64_t axis) {
 Expr ImportReverseSequence(Site& site) {
   const Expr x = site.In(0);
   const int64_t time_axis = site.Axis("time_axis", 0);
-  const Expr time = AlongAxis(Iota(DimOf(x, time_axis)), x, time_axis);
-  const Expr lengths = AlongAxis(site.In(1), x, site.Axis("batch_axis", 1));
-  const Expr source = Select(Less(time, lengths), lengths - time - 1, time);
-  return site.Emit(op::GatherElements{time_axis}, {x, Expand(source, ShapeOf(x))});
+  if (site.Axis("batch_axis", 1) + time_axis != 1 || time_axis * (time_axis - 1) != 0)
+    return site.Fail(Invalid("the time and the batch must be the first two axes"));
+  const Expr time = Unsqueeze(Iota(DimOf(x, time_axis)), {1 - time_axis});
+  const Expr batch = Unsqueeze(Iota(DimOf(x, 1 - time_axis)), {time_axis});
+  const Expr lengths = Unsqueeze(site.In(1), {time_axis});
+  const Expr source =
+      Expand(Select(Less(time, lengths), lengths - time - 1, time), DimsOf(x, 0, 2));
+  const Expr place = Expand(batch, DimsOf(x, 0, 2));
+  return site.Emit(op::GatherNd{},
+                   {x, Stack(time_axis == 0 ? Exprs{source, place} : Exprs{place, source}, 2)});
 }
 
 Expr ImportTensorScatter(Site& site) {

@@ -24,11 +24,12 @@ constexpr InertAttribute kInertAttributes[] = {
     {"round_mode", "Cast CastLike"},
     {"saturate", "Cast CastLike QuantizeLinear"},
     // The type of a container with nothing in it.
-    {"dtype", "SequenceEmpty"},
     {"type", "Optional"},
     // Hints that leave a runtime free.
     {"chunk_size", "LinearAttention"},
     {"sorted", "TopK"},
+    // For operands that are refused.
+    {"qk_norm_epsilon", "GroupQueryAttention"},
 };
 
 }  // namespace

@@ -8,7 +8,9 @@
 #include "import/onnx/ops/site.h"
 #include "ops/checks.h"
 #include "ops/movement/indexing.h"
+#include "ops/movement/movement.h"
 #include "ops/product/algebra.h"
+#include "ops/product/block_codes.h"
 #include "ops/product/matmul.h"
 
 namespace infer::onnx {
@@ -47,6 +49,19 @@ Expr ImportGroupedMatMul(Site& site) {
   return Cast(site.Emit(op::GatherNd{1}, {all, Unsqueeze(groups, {2})}), site.In(0).type());
 }
 
+// Weights that stay as codes have their blocks along the rows, so a product reads them transposed.
+Expr ImportMatMul(Site& site) {
+  const Builder& builder = site.builder();
+  const Node* turn = builder.producer(site.In(1).id());
+  const auto* transpose = turn != nullptr ? turn->op.As<op::Transpose>() : nullptr;
+  const Node* source = transpose != nullptr && transpose->perm == Ints{1, 0}
+                           ? builder.producer(turn->inputs[0])
+                           : nullptr;
+  if (source == nullptr || source->op.As<op::BlockDequantize>() == nullptr)
+    return MatMul(site.In(0), site.In(1));
+  return MatMul(site.In(0), {site.builder(), turn->inputs[0]}, false, true);
+}
+
 Expr ImportEinsum(Site& site) { return Einsum(std::string(site.String("equation")), site.AllIn()); }
 
 constexpr OpEntry kMatMulOps[] = {
@@ -54,7 +69,7 @@ constexpr OpEntry kMatMulOps[] = {
     {"Einsum", ImportEinsum},
     {"Gemm", ImportGemm},
     {"GroupedMatMul", ImportGroupedMatMul},
-    {"MatMul", [](Site& site) { return MatMul(site.In(0), site.In(1)); }},
+    {"MatMul", ImportMatMul},
 };
 
 }  // namespace

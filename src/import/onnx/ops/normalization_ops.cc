@@ -107,16 +107,20 @@ Expr NormalizeLayer(const Site& site, bool subtract_mean) {
 
 Expr ImportLayerNormalization(Site& site) {
   if (site.Wants(1) || site.Wants(2)) {
-    const Expr x = Widen(Stashed(site, site.In(0)));
-    const Expr axes = AxesFrom(x, site.Axis("axis", -1));
-    const Expr mean = MeanOver(x, axes);
-    const Expr centred = x - mean;
-    const Expr deviation = SquareRoot(MeanOver(centred * centred, axes) + Epsilon(site));
+    const Statistics statistics =
+        StatisticsOf(Widen(Stashed(site, site.In(0))), site.Axis("axis", -1), Epsilon(site), true);
     const ElementType stash = site.Type("stash_type", ElementType::kF32);
-    site.Set(1, Cast(mean, stash));
-    site.Set(2, Cast(Unary(op::UnaryKind::kReciprocal, deviation), stash));
+    site.Set(1, Cast(statistics.mean, stash));
+    site.Set(2, Cast(statistics.inverse_deviation, stash));
   }
   return NormalizeLayer(site, true);
+}
+
+Expr ImportSimplifiedLayerNormalization(Site& site) {
+  if (site.Wants(1))
+    site.Set(1, StatisticsOf(Widen(site.In(0)), site.Axis("axis", -1), Epsilon(site), false)
+                    .inverse_deviation);
+  return NormalizeLayer(site, false);
 }
 
 Expr ImportMeanVarianceNormalization(Site& site) {
@@ -161,6 +165,7 @@ constexpr OpEntry kNormalizationOps[] = {
     {"LpNormalization", ImportLpNormalization},
     {"MeanVarianceNormalization", ImportMeanVarianceNormalization},
     {"RMSNormalization", [](Site& site) { return NormalizeLayer(site, false); }},
+    {"SimplifiedLayerNormalization", ImportSimplifiedLayerNormalization},
     {"Softmax", [](Site& site) { return ImportSoftmax(site, false); }},
 };
 
@@ -174,6 +179,14 @@ Expr AlongSoftmaxAxis(const Site& site, absl::FunctionRef<Expr(Expr x, int64_t a
   if (!site.HasMeaningBefore(13)) return function(x, site.Axis("axis", -1));
   if (x.fact().ranked) site.AxisOf(x, old_axis);
   return Reshape(function(FlattenAt(x, old_axis), -1), ShapeOf(x));
+}
+
+Statistics StatisticsOf(Expr x, int64_t axis, float epsilon, bool subtract_mean) {
+  const Expr axes = AxesFrom(x, axis);
+  const Expr mean = MeanOver(x, axes);
+  const Expr centred = subtract_mean ? x - mean : x;
+  return {mean, Unary(op::UnaryKind::kReciprocal,
+                      SquareRoot(MeanOver(centred * centred, axes) + epsilon))};
 }
 
 OpEntries NormalizationOps() { return kNormalizationOps; }

@@ -12,6 +12,13 @@ namespace infer::onnx {
 // and those after it count as one.
 Expr AlongSoftmaxAxis(const Site& site, absl::FunctionRef<Expr(Expr x, int64_t axis)> function);
 
+// What a layer norm finds over the axes from `axis` on, which are kept.
+struct Statistics {
+  Expr mean;
+  Expr inverse_deviation;
+};
+Statistics StatisticsOf(Expr x, int64_t axis, float epsilon, bool subtract_mean);
+
 }  // namespace infer::onnx
 
 #endif  // INFER_SRC_IMPORT_ONNX_OPS_NORMALIZATION_OPS_H_

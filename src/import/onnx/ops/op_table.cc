@@ -5,23 +5,29 @@
 namespace infer::onnx {
 namespace {
 
-const OpEntry* LookUpOp(const NodeProto& node) {
-  if (node.domain == "com.microsoft") {
-    const auto found = std::ranges::find(ContribOps(), node.op_type, &OpEntry::name);
-    return found != ContribOps().end() ? &*found : nullptr;
+using OpTable = ByName<const OpEntry*>;
+
+OpTable TableOf(std::initializer_list<OpEntries> families) {
+  OpTable table;
+  for (const OpEntries family : families) {
+    for (const OpEntry& entry : family) table[entry.name] = &entry;
   }
-  static const ByName<const OpEntry*> kTable = [] {
-    ByName<const OpEntry*> table;
-    for (const OpEntries family :
-         {AttentionOps(), ControlFlowOps(), ElementwiseOps(), ImageOps(), IndexingOps(), LossOps(),
-          MatMulOps(), NormalizationOps(), PackingOps(), PatchOps(), QuantizedOps(), RandomOps(),
-          RecurrentOps(), ReductionOps(), SequenceOps(), ShapeOps(), SignalOps(), WindowOps()}) {
-      for (const OpEntry& entry : family) table[entry.name] = &entry;
-    }
-    return table;
-  }();
-  const auto found = kTable.find(node.op_type);
-  return node.domain.empty() && found != kTable.end() ? found->second : nullptr;
+  return table;
+}
+
+const OpEntry* LookUpOp(const NodeProto& node) {
+  static const ByName<OpTable> kDomains = {
+      {"", TableOf({AttentionOps(), ControlFlowOps(), ElementwiseOps(), ImageOps(), IndexingOps(),
+                    LossOps(), MatMulOps(), NormalizationOps(), PackingOps(), PatchOps(),
+                    QuantizedOps(), RandomOps(), RecurrentOps(), ReductionOps(), SequenceOps(),
+                    ShapeOps(), SignalOps(), WindowOps()})},
+      {"com.microsoft", TableOf({ContribAttentionOps(), ContribBlockOps(), ContribFusedOps(),
+                                 ContribQuantizedOps()})},
+      {"ai.onnx.ml", TableOf({MlFeatureOps(), MlLinearOps(), MlTreeOps()})}};
+  const auto table = kDomains.find(node.domain);
+  if (table == kDomains.end()) return nullptr;
+  const auto found = table->second.find(node.op_type);
+  return found != table->second.end() ? found->second : nullptr;
 }
 
 }  // namespace

@@ -15,8 +15,11 @@ class Site;
 
 inline constexpr int64_t kOldestOpset = 7;
 inline constexpr int64_t kNewestOpset = 29;
+// The ops of com.microsoft have one version, whichever opset of the default domain the model
+// imports.
+inline constexpr int64_t kContribOpset = 13;
 
-// An op of the default domain, in every opset from `oldest` on.
+// An op, which in the default domain is in every opset from `oldest` on.
 struct OpEntry {
   std::string_view name;
   Expr (*translate)(Site& site);
@@ -33,7 +36,6 @@ bool IsBuiltIn(const NodeProto& node);
 
 // One for each file of translations.
 OpEntries AttentionOps();
-OpEntries ContribOps();  // Of the domain com.microsoft.
 OpEntries ControlFlowOps();
 OpEntries ElementwiseOps();
 OpEntries ImageOps();
@@ -51,6 +53,15 @@ OpEntries SequenceOps();
 OpEntries ShapeOps();
 OpEntries SignalOps();
 OpEntries WindowOps();
+// Of the domain com.microsoft.
+OpEntries ContribAttentionOps();
+OpEntries ContribBlockOps();
+OpEntries ContribFusedOps();
+OpEntries ContribQuantizedOps();
+// Of ai.onnx.ml.
+OpEntries MlFeatureOps();
+OpEntries MlLinearOps();
+OpEntries MlTreeOps();
 
 }  // namespace infer::onnx
 

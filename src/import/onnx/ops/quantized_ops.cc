@@ -6,6 +6,7 @@
 #include "base/elements.h"
 #include "base/errors.h"
 #include "import/kit/idioms.h"
+#include "import/onnx/ops/nibbles.h"
 #include "import/onnx/ops/op_table.h"
 #include "import/onnx/ops/window_ops.h"
 #include "ops/product/quantized.h"
@@ -97,6 +98,7 @@ Expr ImportQuantizeLinear(Site& site) {
 }
 
 Expr ImportDequantizeLinear(Site& site) {
+  if (site.AnyIn(0).form == Value::Form::kNibbles) return DequantizeNibbles(site);
   return Cast(DequantizeWith(site, 0, site.Axis("axis", 1), site.Int("block_size", 0)),
               site.Type("output_dtype", site.In(1).type()));
 }
@@ -206,6 +208,13 @@ Expr DequantizeInput(const Site& site, int first, int64_t axis) {
 
 Expr QuantizeAsInputs(const Site& site, Expr x, int scale, ElementType usual) {
   return QuantizeByScalars(x, site.In(scale), site.Optional(scale + 1), usual);
+}
+
+Expr ScaledProduct(const Site& site, const ScaledIntegers& a, const ScaledIntegers& b) {
+  const Expr sums = site.TranslateAs("MatMulInteger", kContribOpset,
+                                     {a.integers, b.integers, a.zero_point, b.zero_point});
+  const auto factor = [](Expr scale) { return Widen(IsOneValue(scale) ? AsScalar(scale) : scale); };
+  return Cast(sums, ElementType::kF32) * (factor(a.scale) * factor(b.scale));
 }
 
 OpEntries QuantizedOps() { return kQuantizedOps; }

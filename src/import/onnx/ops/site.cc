@@ -34,16 +34,25 @@ Expr Site::Emit(const Op& op, const Exprs& operands) const {
   return infer::Emit(builder(), op, operands);
 }
 
-Expr Site::TranslateAs(std::string_view op_type, int64_t opset, Values inputs) const {
+Exprs Site::TranslateAllAs(std::string_view op_type, int64_t opset, Values inputs) const {
   const absl::StatusOr<const OpEntry*> entry = FindOp({.op_type = op_type}, opset);
-  if (!entry.ok()) return Fail(entry.status());
+  if (!entry.ok()) return {Fail(entry.status())};
   Site other = *this;
   other.opset_ = opset;
   other.inputs_ = std::move(inputs);
   other.is_as_written_ = false;
-  const Expr result = (*entry)->translate(other);
+  other.outputs_.clear();
+  Exprs results = {(*entry)->translate(other)};
+  for (size_t i = 1; i < other.outputs_.size(); ++i)
+    results.push_back(other.outputs_[i].value_or(Value()).tensor);
   record_ = other.record_;
-  return result;
+  return results;
+}
+
+void Site::ExpectUsual(std::string_view name, int64_t usual) const {
+  if (const int64_t given = Int(name, usual); given != usual)
+    Fail(Unsupported("the attribute '", name, "' is ", given, ", and only ", usual,
+                     " is supported"));
 }
 
 Value Site::AnyIn(int index) const {
@@ -58,7 +67,10 @@ Expr Site::In(int index) const {
 
 Expr Site::Optional(int index) const {
   const Value value = AnyIn(index);
-  if (value.sequence != nullptr) return Fail(Invalid("input ", index, " is a sequence"));
+  if (value.is_sequence()) return Fail(Invalid("input ", index, " is a sequence"));
+  if (value.parts != nullptr)
+    return Fail(
+        Unsupported("input ", index, " is ", value.kind(), ", which is not supported here"));
   return {builder(), value.tensor.id()};
 }
 
@@ -70,7 +82,10 @@ Exprs Site::AllIn(int first) const {
 
 const Exprs& Site::SequenceIn(int index) const {
   static const Exprs kNothing;
-  if (AnyIn(index).sequence != nullptr) return *inputs_[index].sequence;
+  const Value value = AnyIn(index);
+  if (value.form == Value::Form::kSequence) return *value.parts;
+  if (value.is_sequence())
+    Fail(Unsupported("input ", index, " is ", value.kind(), ", which is not supported here"));
   Fail(Invalid("input ", index, " must be a sequence"));
   return kNothing;
 }
@@ -189,8 +204,8 @@ int Site::ChoiceIndex(std::string_view name, std::initializer_list<std::string_v
 Expr Site::Set(int index, const Value& value) {
   if (index >= std::ssize(outputs_)) outputs_.resize(index + 1);
   outputs_[index] = value;
-  if (value.sequence != nullptr) {
-    Fail(builder().budget().ChargeBytes(value.sequence->size() * sizeof(Expr)));
+  if (value.parts != nullptr) {
+    Fail(builder().budget().ChargeBytes(value.parts->size() * sizeof(Expr)));
   }
   return outputs_[0].value_or(Value()).tensor;
 }

@@ -38,7 +38,10 @@ class Site {
   std::string_view op_type() const { return node_.op_type; }
   // The first output of an op of the default domain, as `opset` has it, with this node's
   // attributes.
-  Expr TranslateAs(std::string_view op_type, int64_t opset, Values inputs) const;
+  Expr TranslateAs(std::string_view op_type, int64_t opset, Values inputs) const {
+    return TranslateAllAs(op_type, opset, std::move(inputs)).front();
+  }
+  Exprs TranslateAllAs(std::string_view op_type, int64_t opset, Values inputs) const;
 
   int input_count() const { return static_cast<int>(inputs_.size()); }
   Expr In(int index) const;
@@ -62,6 +65,8 @@ class Site {
   int64_t Positive(std::string_view name, std::optional<int64_t> usual = {}) const;
   // Small enough to count with; the op that takes it checks it against the rank.
   int64_t Axis(std::string_view name, std::optional<int64_t> usual = {}) const;
+  // Refuses any other value.
+  void ExpectUsual(std::string_view name, int64_t usual) const;
   bool Flag(std::string_view name, bool usual = false) const;
   float Float(std::string_view name, std::optional<float> usual = {}) const;
   std::string_view String(std::string_view name, std::optional<std::string_view> usual = {}) const;

@@ -94,6 +94,7 @@ Expr PoolNorm(const Site& site, Sum sum) {
   const Expr x = Widen(site.In(0));
   const auto p = static_cast<double>(site.Positive("p", 2));
   const auto power = [](Expr base, double exponent) {
+    if (exponent == 0.5) return Unary(op::UnaryKind::kSqrt, base);
     return Binary(op::BinaryKind::kPow, base, ScalarLike(base, exponent));
   };
   return Cast(power(sum(power(Unary(op::UnaryKind::kAbs, x), p)), 1 / p), site.In(0).type());

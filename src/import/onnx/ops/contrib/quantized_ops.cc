@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/elements.h"
 #include "import/kit/idioms.h"
 #include "import/onnx/ops/op_table.h"
 #include "import/onnx/ops/quantized_ops.h"
@@ -9,9 +10,6 @@
 
 namespace infer::onnx {
 namespace {
-
-// These ops have one version, whichever opset of the default domain the model imports.
-constexpr int64_t kContribOpset = 13;
 
 // The default domain's op on reals, which has the name of this one without "QLinear".
 Expr AsRealOp(const Site& site, const Values& reals, int64_t opset = kContribOpset) {
@@ -81,8 +79,54 @@ Expr ImportAsStandard(Site& site) {
   });
 }
 
-constexpr OpEntry kContribOps[] = {
+Expr PlusBias(Expr y, Expr bias) { return bias ? y + bias : y; }
+
+Expr ImportMatMulIntegerToFloat(Site& site) {
+  const Expr y = ScaledProduct(site, {site.In(0), site.In(2), site.Optional(4)},
+                               {site.In(1), site.In(3), site.Optional(5)});
+  return PlusBias(Cast(y, site.In(2).type()), site.Optional(6));
+}
+
+Expr ImportDynamicQuantizeMatMul(Site& site) {
+  const Exprs a = site.TranslateAllAs("DynamicQuantizeLinear", kContribOpset, {site.In(0)});
+  if (!site.ok()) return {};
+  return PlusBias(
+      ScaledProduct(site, {a[0], a[1], a[2]}, {site.In(1), site.In(2), site.Optional(3)}),
+      site.Optional(4));
+}
+
+// Only the weights are integers here: the cell computes in f32, which is the more exact.
+Expr ImportDynamicQuantizeLstm(Site& site) {
+  const auto weights = [&](int index, int scale) {
+    const auto by_column = [&](Expr parameter) {
+      return Cast(ReshapeTo(parameter, {DimOf(parameter, 0), -1, 1}), ElementType::kF32);
+    };
+    const Expr integers = Cast(Transpose(site.In(index), {0, 2, 1}), ElementType::kF32);
+    return (integers - by_column(site.In(scale + 1))) * by_column(site.In(scale));
+  };
+  Values inputs = {site.In(0), weights(1, 8), weights(2, 10)};
+  for (int i = 3; i < 8; ++i) inputs.emplace_back(site.Optional(i));
+  return site.SetAll(site.TranslateAllAs("LSTM", kContribOpset, inputs));
+}
+
+Expr ImportNhwcMaxPool(Site& site) {
+  const int rank = RankOf(site.In(0));
+  return ChannelsLast(site.TranslateAs("MaxPool", kContribOpset, {ChannelsFirst(site.In(0), rank)}),
+                      rank);
+}
+
+constexpr OpEntry kContribQuantizedOps[] = {
     {"DequantizeLinear", ImportAsStandard<3>},
+    {"DynamicQuantizeLSTM", ImportDynamicQuantizeLstm},
+    {"DynamicQuantizeMatMul", ImportDynamicQuantizeMatMul},
+    {"MatMulInteger16",
+     [](Site& site) {
+       const bool is_unsigned = IsUnsigned(site.In(0).type()) && IsUnsigned(site.In(1).type());
+       const ElementType type = is_unsigned ? ElementType::kU32 : ElementType::kI32;
+       return MatMul(Cast(site.In(0), type), Cast(site.In(1), type));
+     }},
+    {"MatMulIntegerToFloat", ImportMatMulIntegerToFloat},
+    {"NhwcMaxPool", ImportNhwcMaxPool},
     {"QGemm", ImportQGemm},
     {"QLinearAdd", ImportQLinear<2>},
     {"QLinearAveragePool", ImportQLinearPool},
@@ -100,6 +144,6 @@ constexpr OpEntry kContribOps[] = {
 
 }  // namespace
 
-OpEntries ContribOps() { return kContribOps; }
+OpEntries ContribQuantizedOps() { return kContribQuantizedOps; }
 
 }  // namespace infer::onnx

@@ -1,0 +1,228 @@
+// What a plan makes of graphs that would otherwise take several passes, or a slow kernel.
+#include <gtest/gtest.h>
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/elements.h"
+#include "infer/session.h"
+#include "ops/convolution/convolution.h"
+#include "ops/convolution/pooling.h"
+#include "ops/product/block_codes.h"
+#include "ops/reduction/forest.h"
+#include "tests/support/sketch.h"
+#include "tests/support/status.h"
+#include "tests/support/tensors.h"
+
+namespace infer::test {
+namespace {
+
+class FastPaths : public testing::Test {
+ protected:
+  // Checks the function of a random f32 input against the reference kernels, and gives the names of
+  // its plan's kernels. Sums of products are granted `absolute`.
+  std::string KernelsOf(const Shape& shape, const std::function<Expr(Sketch&, Expr)>& function,
+                        double absolute = 1e-6) {
+    Sketch s;
+    s.builder().context().folding = Folding::kKeepQuantized;
+    const Graph graph = s.Finish({function(s, s.Input("f32" + ToString(shape)))}).value();
+    const Tensor x = random_.Uniform(shape);
+    const Model model = ModelOf(graph).value();
+    weight_bytes_ = model.weight_bytes();
+    Session session = Session::Create(model).value();
+    EXPECT_OK(session.Feed(0, x));
+    const Profile profile = session.Profile().value();
+    EXPECT_TRUE(Close(session.OutputView(0).value(), Interpret(graph, {x}).value()[0].view(), 1e-5,
+                      {absolute}));
+    std::string names;
+    for (const StepProfile& step : profile.steps) {
+      EXPECT_EQ(step.backend, Backend::kNative) << step.kernel;
+      names += (names.empty() ? "" : ", ") + step.kernel;
+    }
+    return names;
+  }
+
+  Tensor Halves(ElementType type, const Shape& shape) {
+    return MakeTensor(type, shape, ValuesOf(random_.Uniform(shape).view()));
+  }
+
+  Random random_;
+  size_t weight_bytes_ = 0;
+};
+
+TEST_F(FastPaths, ARunOfElementwiseOpsIsOneStep) {
+  for (const Shape& shape : {Shape{2, 3}, {700, 3}, {5, 1500}}) {
+    EXPECT_EQ(KernelsOf(shape,
+                        [&](Sketch& s, Expr x) {
+                          const Expr scaled = x * s.Constant(random_.Uniform({shape[1]})) * 9;
+                          const Expr sine = Unary(op::UnaryKind::kSin, scaled);
+                          const Expr odd =
+                              Binary(op::BinaryKind::kMod, Cast(scaled, ElementType::kI64),
+                                     IntConstant(s.builder(), 2));
+                          return Select(Cast(odd, ElementType::kBool), sine * sine + x,
+                                        s.Constant(random_.Uniform({shape[0], 1})));
+                        }),
+              "elementwise");
+  }
+}
+
+TEST_F(FastPaths, ItFollowsAProductAndFeedsAReductionBandByBand) {
+  EXPECT_EQ(KernelsOf(
+                {40000, 32},
+                [&](Sketch& s, Expr x) {
+                  const Expr y = MatMul(x, s.Constant(random_.Uniform({32, 64})));
+                  const Expr wave = Unary(op::UnaryKind::kCos, y);
+                  return Reduce(op::ReduceKind::kMax, wave * wave + 1, {1}, false);
+                },
+                1e-5),
+            "dense > elementwise > reduce Max");
+}
+
+TEST_F(FastPaths, ARunOfCopiesIsOneStep) {
+  EXPECT_EQ(KernelsOf({2, 12, 5, 7},
+                      [](Sketch& /*s*/, Expr x) {
+                        const Expr spread = Transpose(
+                            Reshape(Slice(x, 1, 0, 8), {2, 2, 2, 2, 5, 7}), {0, 3, 4, 1, 5, 2});
+                        return Transpose(Reshape(spread, {2, 2, 10, 14}), {0, 2, 3, 1});
+                      }),
+            "move");
+}
+
+TEST_F(FastPaths, AxesThatAreNoNeighboursAreReducedInTurn) {
+  EXPECT_EQ(KernelsOf({4, 5, 6, 7},
+                      [](Sketch& /*s*/, Expr x) {
+                        return Reduce(op::ReduceKind::kMean, x, {0, 2, 3}, false);
+                      }),
+            "reduce Mean, reduce Mean");
+  const op::Pool pool = {
+      op::PoolKind::kAverage,
+      {.size = {3, 2, 3}, .strides = {2, 1, 2}, .pads_begin = {1, 0, 1}, .pads_end = {1, 1, 0}}};
+  EXPECT_EQ(KernelsOf({2, 5, 6, 7, 9}, [&](Sketch& s, Expr x) { return s.Emit(pool, {x}); }),
+            "average pool, average pool");
+}
+
+TEST_F(FastPaths, DepthwiseWindowsOfEveryKind) {
+  const auto filtered = [&](const Op& op, const Shape& shape, const Shape& filter) {
+    return KernelsOf(
+        shape,
+        [&](Sketch& s, Expr x) {
+          return s.Emit(
+              op, {x, s.Constant(random_.Uniform(filter)), s.Constant(random_.Uniform({37}))});
+        },
+        1e-5);
+  };
+  const op::Window long_one = {
+      .size = {9}, .strides = {2}, .dilations = {3}, .pads_begin = {40}, .pads_end = {33}};
+  EXPECT_EQ(filtered(op::Conv{long_one, 37}, {3, 900, 37}, {37, 1, 9}), "depthwise");
+  const op::Window cube = {.size = {3, 2, 3}, .pads_begin = {1, 1, 1}, .pads_end = {1, 0, 2}};
+  EXPECT_EQ(
+      filtered(op::Conv{cube, 37, op::Activation::Relu()}, {2, 4, 5, 6, 37}, {37, 1, 3, 2, 3}),
+      "depthwise taps");
+  EXPECT_EQ(
+      filtered(op::ConvTranspose{{.size = {4, 3}, .strides = {2, 3}, .pads_begin = {1, 0}}, 37},
+               {2, 5, 6, 37}, {37, 1, 4, 3}),
+      "depthwise taps");
+  EXPECT_EQ(filtered(op::ConvTranspose{{.size = {8}, .strides = {4}, .pads_begin = {2}}},
+                     {1, 900, 20}, {20, 37, 8}),
+            "conv_transpose");
+}
+
+TEST_F(FastPaths, SixteenBitWeightsStaySo) {
+  for (const ElementType type : {ElementType::kF16, ElementType::kBf16}) {
+    for (const int64_t rows : {1, 2, 13}) {
+      const std::string kernels = KernelsOf(
+          {rows, 701},
+          [&](Sketch& s, Expr x) {
+            const Expr weights = Cast(s.Constant(Halves(type, {701, 75})), ElementType::kF32);
+            return Unary(op::UnaryKind::kTanh,
+                         MatMul(x, weights) * 1 + s.Constant(random_.Uniform({75})));
+          },
+          1e-4);
+      EXPECT_EQ(kernels, rows > 2 ? "compact dense" : "compact matvec");
+      EXPECT_EQ(weight_bytes_, 701 * 80 * 2 + 75 * 4);
+    }
+    EXPECT_EQ(
+        KernelsOf(
+            {1, 9, 9, 90},
+            [&](Sketch& s, Expr x) {
+              const op::Conv conv = {{.size = {3, 3}, .strides = {2, 2}, .pads_begin = {1, 1}}, 2};
+              return s.Emit(conv,
+                            {x, Cast(s.Constant(Halves(type, {40, 45, 3, 3})), ElementType::kF32)});
+            },
+            1e-4),
+        "compact conv");
+  }
+}
+
+TEST_F(FastPaths, CodesStaySo) {
+  using enum op::Codebook;
+  for (const op::BlockDequantize& op :
+       {op::BlockDequantize{4, 32, 1312}, {2, 128, 720}, {8, 16, 100}, {4, 64, 704, kNf4}}) {
+    for (const int64_t rows : {1, 7}) {
+      const std::string kernels = KernelsOf(
+          {rows, op.length},
+          [&](Sketch& s, Expr x) {
+            const Tensor codes =
+                MakeTensor(ElementType::kU8, {70, op.code_bytes()},
+                           ValuesOf(random_.Uniform({70, op.code_bytes()}, 0, 256).view()));
+            const auto by_block = [&](float most) {
+              return s.Constant(random_.Uniform({70, op.blocks()}, 0, most));
+            };
+            const Expr weights = s.Emit(
+                op, {s.Constant(codes), by_block(0.01F), op.bits == 2 ? by_block(3) : Expr()});
+            return MatMul(x, weights, false, true);
+          },
+          1e-5);
+      EXPECT_EQ(kernels, rows > 2 ? "compact dense" : "compact matvec");
+      EXPECT_LE(weight_bytes_, 80 * (op.code_bytes() + 8 * op.blocks()));
+    }
+  }
+}
+
+TEST_F(FastPaths, ForestsOfAnyShape) {
+  for (const int64_t targets : {1, 3}) {
+    op::Trees trees = {.features = 6, .targets = targets};
+    for (int tree = 0; tree < 19; ++tree) {
+      const auto first = static_cast<int32_t>(trees.nodes.size());
+      const auto size = static_cast<int32_t>(random_.Int(1, 40));
+      trees.roots.push_back(first);
+      for (int32_t i = first; i < first + size; ++i) {
+        const auto later = [&] {
+          return static_cast<int32_t>(random_.Int(i + 1, first + size - 1));
+        };
+        if (i + 1 < first + size && random_.Chance(0.7)) {
+          trees.nodes.push_back(
+              {static_cast<int32_t>(random_.Int(0, 5)),
+               {later(), later()},
+               random_.Chance(),
+               random_.Chance(),
+               static_cast<double>(random_.Int(-3, 3)) + random_.Pick({0.0, 0.0, 1e-12, -1e-12})});
+          continue;
+        }
+        const auto votes = static_cast<int32_t>(trees.votes.size());
+        for (int64_t n = random_.Int(0, 3); n > 0; --n)
+          trees.votes.push_back({static_cast<int32_t>(random_.Int(0, targets - 1)),
+                                 static_cast<double>(random_.Int(-99, 99))});
+        trees.nodes.push_back({.children = {votes, static_cast<int32_t>(trees.votes.size())}});
+      }
+    }
+    ASSERT_OK(trees.Check());
+    // Whole numbers, which meet the thresholds, and NaN.
+    EXPECT_EQ(KernelsOf(
+                  {700, 6},
+                  [&](Sketch& s, Expr x) {
+                    const Expr whole = Unary(op::UnaryKind::kRound, x * 3) +
+                                       Unary(op::UnaryKind::kSqrt, x + 0.8) * 0;
+                    return s.Emit(op::Forest{std::make_shared<const op::Trees>(trees)}, {whole});
+                  },
+                  0),
+              "elementwise, forest");
+    trees.nodes[0] = {0, {0, 0}};
+    EXPECT_ERROR(trees.Check(), "INVALID_ARGUMENT", "cycle");
+  }
+}
+
+}  // namespace
+}  // namespace infer::test
