@@ -4,9 +4,19 @@ import argparse
 from dataclasses import dataclass
 from pathlib import Path
 
-from comparison.workloads import REPOSITORY, SETS
+from comparison.workloads import KNOWN, REPOSITORY, SETS
 
-ON_REQUEST = ["quotas", "crowding", "long_graphs", "oversized", "loops", "baseline"]
+ON_REQUEST = [
+    "quotas",
+    "crowding",
+    "long_graphs",
+    "oversized",
+    "loops",
+    "baseline",
+    "ops",
+    "files",
+    "forests",
+]
 FIGURES = [
     "speed",
     "startup",
@@ -24,6 +34,7 @@ FIGURES = [
 class Options:
     workloads: list[str]
     figures: list[str]
+    ops: str
     threads: list[int]
     rounds: int
     seconds: float
@@ -52,12 +63,13 @@ def absolute(text: str) -> Path:
 def parse_options() -> Options:
     parser = argparse.ArgumentParser(
         description="Times libinfer against ONNX Runtime and OpenVINO, and checks outputs.",
-        epilog=f"sets: {', '.join(SETS)}. workloads: {', '.join(SETS['all'])}.",
+        epilog=f"sets: {', '.join(SETS)}. workloads: {', '.join(KNOWN)}.",
     )
     add = parser.add_argument
     add("workloads", nargs="*", default=["default"], help="sets, workloads or .onnx files")
     what = f"what to measure (all but {', '.join(ON_REQUEST)})"
     add("--figures", nargs="+", choices=FIGURES + ON_REQUEST, default=FIGURES, help=what)
+    add("--ops", default="", help="a regular expression for the cases of the figure `ops`")
     add("--threads", nargs="+", type=positive, default=[1, 2], help="thread counts (1 2)")
     add("--rounds", type=positive, default=5, help="turns for each engine (5)")
     add("--seconds", type=float, default=0.15, help="the length of a turn (0.15)")

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from comparison.options import Options
-from comparison.workloads import REPOSITORY, SETS, SILERO, Workload
+from comparison.workloads import KNOWN, REPOSITORY, SILERO, Workload
 
 HERE = Path(__file__).parent
 
@@ -78,7 +78,7 @@ def build_workers(options: Options) -> None:
 def make_workloads(options: Options, workloads: list[Workload]) -> list[Workload]:
     """Gives those that can be had."""
     needed = dict.fromkeys(each for w in workloads for each in (w.source, w))
-    missing = [w for w in needed if not w.model.exists() and w.name in SETS["all"]]
+    missing = [w for w in needed if not w.model.exists() and w.name in KNOWN]
     if not SILERO.is_dir() and any(w.name == "silero" for w in missing):
         print(f"silero is left out: there is no {SILERO}", file=sys.stderr)
         missing = [w for w in missing if w.name != "silero"]

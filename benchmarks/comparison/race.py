@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from statistics import median
+from typing import Any
 
 import numpy as np
 
 from comparison.inputs import Array, Inputs
-from comparison.worker import Engine, Worker, WorkerError
+from comparison.worker import Crew, Engine, WorkerError
 
 TOLERANCE = 1e-4
 # Rounding to bf16 or int8 is reported, not judged, unless nothing of the answer is left.
@@ -37,8 +37,11 @@ def error_of(actual: Sequence[Array], expected: Sequence[Array]) -> float:
 def distance_of(actual: Sequence[Array], expected: Sequence[Array]) -> float:
     """The worst root mean square difference, as a share of that output's own."""
     pairs = zip(actual, expected, strict=True)
-    distances = [np.linalg.norm(a.astype("f8") - e) / np.linalg.norm(e) for a, e in pairs]
-    return float(np.nan_to_num(np.max(distances), nan=math.inf))
+    if [a.shape for a in actual] != [e.shape for e in expected]:
+        return math.inf
+    sizes = [(np.linalg.norm(a.astype("f8") - e), np.linalg.norm(e.astype("f8"))) for a, e in pairs]
+    distances = [float(off / size) if off != 0 else 0.0 for off, size in sizes]
+    return float(np.nan_to_num(np.max(distances), nan=math.inf, posinf=math.inf))
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ class Entrant:
     expected: Sequence[Array]
     count_flops: bool = False
     rounded: bool = False  # It computes in bf16 or int8.
+    chaotic: bool = False  # No two engines agree, so any finite numbers pass.
     threads: int | None = None  # Instead of the race's.
     timing: str = "time"  # The worker's command: "time" gives the median run, and "mean" the mean.
 
@@ -61,6 +65,7 @@ class Lap:
     tolerance: float = TOLERANCE
     failure: str = ""
     flops: float = 0
+    start: dict[str, Any] = field(default_factory=dict)  # See Worker.start.
 
     @property
     def seconds(self) -> float:
@@ -72,25 +77,34 @@ class Lap:
         return self.failure or (wrong if self.error > self.tolerance else "")
 
 
-def race(entrants: dict[str, Entrant], threads: int, rounds: int, seconds: float) -> dict[str, Lap]:
+def race(
+    entrants: dict[str, Entrant],
+    threads: int,
+    rounds: int,
+    seconds: float,
+    crew: Crew | None = None,
+) -> dict[str, Lap]:
     """Each round starts with the next entrant. Outputs are those of the last timed run."""
     laps = {label: Lap() for label in entrants}
-    with ExitStack() as stack:
-        workers = {label: stack.enter_context(Worker(e.engine)) for label, e in entrants.items()}
+    with Crew() as own:
+        workers = {label: (crew or own).worker(label, e.engine) for label, e in entrants.items()}
 
         def take_turn(label: str, turn: int) -> None:
             entrant, worker, lap = entrants[label], workers[label], laps[label]
             if turn < 0:
-                worker.start(
+                lap.start = worker.start(
                     entrant.inputs, threads if entrant.threads is None else entrant.threads
                 )
             elif turn < rounds:
                 lap.rounds.append(worker.ask(entrant.timing, seconds)["seconds"])
             else:
                 lap.tolerance = ROUNDED_TOLERANCE if entrant.rounded else TOLERANCE
+                outputs = worker.outputs()
                 lap.error = (distance_of if entrant.rounded else error_of)(
-                    worker.outputs(), entrant.expected
+                    outputs, entrant.expected
                 )
+                if entrant.chaotic and all(np.isfinite(y).all() for y in outputs):
+                    lap.tolerance = math.inf
                 lap.flops = worker.ask("flops")["flops"] if entrant.count_flops else 0
 
         labels = list(entrants)

@@ -11,7 +11,18 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from comparison import baseline, containers, footprint, loading, loops, precision, shapes, speed
+from comparison import (
+    baseline,
+    containers,
+    downloads,
+    footprint,
+    loading,
+    loops,
+    precision,
+    shapes,
+    speed,
+    sweep,
+)
 from comparison.bench import Bench
 from comparison.chart import draw
 from comparison.options import Options
@@ -54,6 +65,9 @@ def compare(options: Options) -> int:
         "long_graphs": loading.long_graphs,
         "oversized": loading.oversized,
         "loops": loops.loops,
+        "ops": sweep.ops,
+        "files": downloads.files,
+        "forests": downloads.forests,
         "baseline": baseline.baseline,
         "tensorflow": versus_tensorflow,
     }

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import tempfile
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -102,3 +103,25 @@ class Worker:
             np.fromfile(f"{prefix}{index}", TYPES[output["type"]]).reshape(output["shape"])
             for index, output in enumerate(self.ask("outputs", prefix)["outputs"])
         ]
+
+
+class Crew:
+    """Workers by label. Each serves one job after another, which saves starting its process."""
+
+    def __init__(self) -> None:
+        self.stack = ExitStack()
+        self.workers: dict[str, Worker] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stack.close()
+
+    def worker(self, label: str, engine: Engine) -> Worker:
+        """With no job."""
+        if label in self.workers and self.workers[label].process.poll() is None:
+            self.workers[label].ask("forget")
+        else:
+            self.workers[label] = self.stack.enter_context(Worker(engine))
+        return self.workers[label]

@@ -35,6 +35,14 @@ SETS = {
     ],
 }
 SETS["all"] = SETS["core"] + SETS["untuned"] + SETS["real"] + SETS["int8"]
+# As people download or export them.
+MINILM_FORMS = ["f32", "fp16", "int8", "uint8", "quantized", "q4", "q4f16", "bnb4", "optimized"]
+SETS["files"] = [
+    *(f"minilm_as_{form}" for form in MINILM_FORMS),
+    *["whisper_encoder", "whisper_decoder", "piper", "kokoro", "kokoro_quantized"],
+]
+SETS["forests"] = ["random_forest_100", "boosted_500"]
+KNOWN = SETS["all"] + SETS["files"] + SETS["forests"]
 # What fits in a few minutes.
 SETS["default"] = [
     *SETS["core"],
@@ -87,9 +95,9 @@ def select(words: list[str], folder: Path) -> list[Workload]:
             if not Path(word).is_file():
                 raise SystemExit(f"{word}: no such file")
             models.append(Path(word).absolute())
-        elif word in SETS or word in SETS["all"]:
+        elif word in SETS or word in KNOWN:
             models += [folder / f"{name}.onnx" for name in SETS.get(word, [word])]
         else:
-            known = ", ".join([*SETS, *SETS["all"]])
+            known = ", ".join([*SETS, *KNOWN])
             raise SystemExit(f"unknown workload '{word}'; expected an .onnx file or one of {known}")
     return [Workload(model) for model in dict.fromkeys(models)]

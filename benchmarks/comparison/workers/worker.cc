@@ -112,6 +112,9 @@ void Serve() {
     } else if (command == "dim") {
       const std::string name = Word(line);
       job.named_dims[name] = std::stoll(Word(line));
+    } else if (command == "forget") {
+      engine.reset();
+      job = {};
     } else if (command == "start") {
       job.model = Word(line);
       job.threads = std::stoi(Word(line));
