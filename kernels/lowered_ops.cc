@@ -19,6 +19,8 @@ OpenShapes Bf16Linear::InferOpen(Facts in) const {
 
 Inferred Move::Infer(Facts in) const { return op::One(Fact::Of(in[0].type, shape)); }
 
+Inferred GridSum::Infer(Facts in) const { return op::One(in[0].Like(result.type)); }
+
 Inferred ElementProgram::Infer(Facts in) const {
   Fact result = in[0].Like(code.back().type);
   for (int i = 1; i < in.size(); ++i) {

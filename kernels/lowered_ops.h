@@ -65,6 +65,21 @@ struct Move {
   Inferred Infer(Facts in) const;
 };
 
+// (a, b): the clamped sum of two quantised tensors of one shape, on a third grid.
+struct GridSum {
+  static constexpr std::string_view kName = "GridSum";
+  static constexpr Arity kArity = {2};
+
+  op::Grid a;
+  op::Grid b;
+  op::Grid result;
+  op::Activation clamp;  // Or the identity.
+  INFER_FIELDS(a, b, result, clamp)
+
+  Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const { return {in[0].dims()}; }
+};
+
 // (operands...): element-wise ops whose results all have one shape. The last gives the result.
 struct ElementProgram {
   static constexpr std::string_view kName = "ElementProgram";

@@ -3,6 +3,7 @@ infer_add_sources(kernels
   convolution/conv_transpose.cc
   convolution/depthwise_taps.cc
   convolution/direct_conv.cc
+  convolution/overlap_add.cc
   convolution/patches.cc
   convolution/sliding.cc
   convolution/sliding_simd.cc
@@ -14,6 +15,8 @@ infer_add_sources(kernels
   elementwise/elementwise.cc
   elementwise/libm_simd.cc
   elementwise/map_simd.cc
+  elementwise/rotary.cc
+  elementwise/rotary_simd.cc
   elementwise/typed_simd.cc
   forest/flat_trees.cc
   forest/forest.cc
@@ -75,7 +78,7 @@ set_property(SOURCE elementwise/map_simd.cc reduction/normalize_simd.cc TARGET_D
 set(sources elementwise/typed_simd.cc reduction/fold_simd.cc reduction/rank_simd.cc)
 set_property(SOURCE ${sources} TARGET_DIRECTORY infer_layer_kernels PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 set_property(SOURCE ${sources}
-  TARGET_DIRECTORY infer_layer_kernels PROPERTY COMPILE_OPTIONS -fno-trapping-math -fno-math-errno
+  TARGET_DIRECTORY infer_layer_kernels PROPERTY COMPILE_OPTIONS -fno-trapping-math -fno-math-errno -ffp-contract=off
   "$<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic;-funswitch-loops;--param=vect-epilogues-nomask=0>")
 # Instrumented, these take longer to compile than all the other kernels. They are the f32
 # micro-kernels with another instruction, and their tests run between guard pages.

@@ -42,6 +42,9 @@ MadeKernel MakeNativeLrn(const KernelRequest& request);
 MadeKernel MakeNativeRecurrent(const KernelRequest& request);
 MadeKernel MakeNativeResize(const KernelRequest& request);
 MadeKernel MakeNativeRoiAlign(const KernelRequest& request);
+MadeKernel MakeNativeRotary(const KernelRequest& request);
+MadeKernel MakeNativeOverlapAdd(const KernelRequest& request);
+MadeKernel MakeGridSum(const KernelRequest& request);
 
 }  // namespace infer
 

@@ -32,11 +32,12 @@ MadeKernel MakeForLinear(const KernelRequest& request) {
 MadeKernel MakeForF32(const KernelRequest& request) {
   if (request.in[0].type != ElementType::kF32) return nullptr;
   return FirstMade<Maker>(
-      {MakeDepthwiseTaps, MakeForLinear, MakeNativeUnary, MakeNativeBinary, MakeNativeMatMul,
-       MakeNativeAttention, MakeNativePool, MakeNativeReduce, MakeNativeSoftmax,
-       MakeNativeLayerNorm, MakeNativeTranspose, MakeNativeConvTranspose, MakeNativeLrn,
-       MakeNativeRecurrent, MakeNativeRoiAlign, MakePanelGather, MakeNativeFourier,
-       MakeNativeGridSample, MakeNativeForest},
+      {MakeDepthwiseTaps,   MakeForLinear,        MakeNativeUnary,     MakeNativeBinary,
+       MakeNativeMatMul,    MakeNativeAttention,  MakeNativePool,      MakeNativeReduce,
+       MakeNativeSoftmax,   MakeNativeLayerNorm,  MakeNativeTranspose, MakeNativeConvTranspose,
+       MakeNativeLrn,       MakeNativeRecurrent,  MakeNativeRoiAlign,  MakePanelGather,
+       MakeNativeFourier,   MakeNativeGridSample, MakeNativeForest,    MakeNativeRotary,
+       MakeNativeOverlapAdd},
       request);
 }
 
@@ -48,9 +49,10 @@ MadeKernel MakeNativeKernel(const KernelRequest& request) {
   if (lowered::LowPrecisionLinear(request.op)) return MakeNativeLowPrecision(request);
   if (request.op.As<op::Quantize>() != nullptr || request.op.As<op::Dequantize>() != nullptr)
     return MakeNativeQuantize(request);
-  return FirstMade<Maker>({MakeForF32, MakeElementProgram, MakeNativeCopy, MakeNativeIndexing,
-                           MakeNativeFold, MakeNativeSelection, MakeNativeRange, MakeNativeResize},
-                          request);
+  return FirstMade<Maker>(
+      {MakeForF32, MakeElementProgram, MakeNativeCopy, MakeNativeIndexing, MakeNativeFold,
+       MakeNativeSelection, MakeNativeRange, MakeNativeResize, MakeGridSum},
+      request);
 }
 
 }  // namespace infer

@@ -14,6 +14,7 @@ infer_add_sources(kernels
   movement.cc
   normalization.cc
   operand.cc
+  overlap_add.cc
   pooling.cc
   product.cc
   quantized.cc
@@ -22,6 +23,7 @@ infer_add_sources(kernels
   reduction.cc
   reference.cc
   resize.cc
+  rotary.cc
   sampling.cc
   selection.cc
   special_functions.cc

@@ -19,12 +19,14 @@ MadeKernel MakeIndexing(const KernelRequest& request);
 MadeKernel MakeMatMul(const KernelRequest& request);
 MadeKernel MakeMovement(const KernelRequest& request);
 MadeKernel MakeNormalization(const KernelRequest& request);
+MadeKernel MakeOverlapAdd(const KernelRequest& request);
 MadeKernel MakePooling(const KernelRequest& request);
 MadeKernel MakeQuantized(const KernelRequest& request);
 MadeKernel MakeRandom(const KernelRequest& request);
 MadeKernel MakeRecurrent(const KernelRequest& request);
 MadeKernel MakeReduction(const KernelRequest& request);
 MadeKernel MakeResize(const KernelRequest& request);
+MadeKernel MakeRotary(const KernelRequest& request);
 MadeKernel MakeSampling(const KernelRequest& request);
 MadeKernel MakeSelection(const KernelRequest& request);
 

@@ -12,7 +12,8 @@ MadeKernel MakeReferenceKernel(const KernelRequest& request) {
         reference::MakeCustom,        reference::MakeFourier,   reference::MakeMatMul,
         reference::MakeNormalization, reference::MakePooling,   reference::MakeQuantized,
         reference::MakeRandom,        reference::MakeRecurrent, reference::MakeReduction,
-        reference::MakeResize,        reference::MakeSampling,  reference::MakeSelection}) {
+        reference::MakeResize,        reference::MakeSampling,  reference::MakeSelection,
+        reference::MakeOverlapAdd,    reference::MakeRotary}) {
     if (MadeKernel kernel = make(request); !kernel.ok() || *kernel != nullptr) return kernel;
   }
   return nullptr;

@@ -8,8 +8,10 @@
 #include "base/elements.h"
 #include "graph/control_flow.h"
 #include "ops/convolution/convolution.h"
+#include "ops/convolution/overlap_add.h"
 #include "ops/convolution/pooling.h"
 #include "ops/elementwise/elementwise.h"
+#include "ops/elementwise/rotary.h"
 #include "ops/movement/indexing.h"
 #include "ops/movement/movement.h"
 #include "ops/movement/reshape.h"
@@ -37,7 +39,8 @@ bool IsSmoothArithmetic(const Op& op) {
          op.As<op::MatMul>() != nullptr || op.As<op::Conv>() != nullptr ||
          op.As<op::ConvTranspose>() != nullptr || op.As<op::Recurrent>() != nullptr ||
          op.As<op::Fourier>() != nullptr || op.As<op::GridSample>() != nullptr ||
-         op.As<op::RoiAlign>() != nullptr || op.As<op::Resize>() != nullptr;
+         op.As<op::RoiAlign>() != nullptr || op.As<op::Resize>() != nullptr ||
+         op.As<op::Rotary>() != nullptr || op.As<op::OverlapAdd>() != nullptr;
 }
 
 bool OnlyMovesValues(const Op& op) {

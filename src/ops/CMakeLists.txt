@@ -2,6 +2,7 @@ infer_add_layer(ops base)
 infer_add_sources(ops
   checks.cc
   convolution/convolution.cc
+  convolution/overlap_add.cc
   convolution/pooling.cc
   convolution/window.cc
   custom.cc
@@ -9,6 +10,7 @@ infer_add_sources(ops
   elementwise/bit_cast.cc
   elementwise/elementwise.cc
   elementwise/random.cc
+  elementwise/rotary.cc
   fact.cc
   fields.cc
   movement/indexing.cc

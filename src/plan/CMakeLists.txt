@@ -18,6 +18,7 @@ infer_add_sources(plan
   sized_facts.cc
   specialize.cc
   storage_map.cc
+  sum_on_grids.cc
   tuning_cache.cc
   use_bf16.cc
   vendors.cc

@@ -241,8 +241,12 @@ class Lowering {
       for (size_t i = 0; i < std::min<size_t>(draft.values.inputs.size(), 32); ++i) {
         const ValueId operand = draft.values.inputs[i];
         if ((draft.kernel->traits().in_place >> i & 1U) == 0 || operand == kNoValue) continue;
+        const ValueId result = draft.values.outputs[0];
+        // The slot of an update still holds an input.
+        const bool saves_copy = draft.kernel->traits().starts_with_copy && plan_->updates_.empty();
         if (ReadsOnce(draft, operand) &&
-            storage_.TryInPlace(draft.values.outputs[0], operand, step)) {
+            (storage_.TryInPlace(result, operand, step) ||
+             (saves_copy && storage_.TryInSlot(result, operand, step)))) {
           draft.values.in_place = 1U << i;
           break;
         }

@@ -12,6 +12,9 @@ Expr ComposeMoves(Rewriter& rewriter, const Node& node, const Fact& result);
 // A reduction over axes that are no neighbours, or a pool over three, as one after another.
 Expr SeparateAxes(Rewriter& rewriter, const Node& node, const Fact& result);
 
+// Adds two quantised tensors with no reals in memory.
+Expr SumOnGrids(Rewriter& rewriter, const Node& node, const Fact& result);
+
 }  // namespace infer
 
 #endif  // INFER_PLAN_LOWERING_RULES_H_

@@ -27,7 +27,7 @@ absl::StatusOr<Graph> SpecializeFor(const Target& target, const Graph& segment,
     INFER_ASSIGN_OR_RETURN(graph, Rewriter::Run(std::move(graph), kRules, context));
   }
   if (backend != Backend::kReference) {
-    constexpr Rewriter::Rule kRules[] = {ComposeMoves, SeparateAxes};
+    constexpr Rewriter::Rule kRules[] = {ComposeMoves, SeparateAxes, SumOnGrids};
     context = context.Renewed();
     INFER_ASSIGN_OR_RETURN(graph, Rewriter::Run(std::move(graph), kRules, context));
     MergeEqualNodes(graph);

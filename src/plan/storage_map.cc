@@ -51,15 +51,24 @@ void StorageMap::Touch(ValueId id, int step) {
   block.last = step;
 }
 
-bool StorageMap::TryInPlace(ValueId result, ValueId operand, int step) {
+bool StorageMap::CanGivePlace(ValueId operand, ValueId result, int step) const {
   const ValueId old_block = Root(operand).block;
-  if (!IsFree(result) || blocks_[result].first != step || blocks_[old_block].slot != kArena ||
-      blocks_[old_block].last != step || !SameBytes(operand, result) ||
-      !SameBytes(old_block, result)) {
-    return false;
-  }
+  return blocks_[result].first == step && blocks_[old_block].slot == kArena &&
+         blocks_[old_block].last == step && SameBytes(operand, result) &&
+         SameBytes(old_block, result);
+}
+
+bool StorageMap::TryInPlace(ValueId result, ValueId operand, int step) {
+  if (!IsFree(result) || !CanGivePlace(operand, result, step)) return false;
+  const ValueId old_block = Root(operand).block;
   blocks_[result].parent = {old_block};
   blocks_[old_block].last = blocks_[result].last;
+  return true;
+}
+
+bool StorageMap::TryInSlot(ValueId result, ValueId operand, int step) {
+  if (blocks_[result].slot == kArena || !CanGivePlace(operand, result, step)) return false;
+  blocks_[Root(operand).block].parent = {result};
   return true;
 }
 

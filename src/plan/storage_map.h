@@ -35,6 +35,8 @@ class StorageMap {
   void Touch(ValueId id, int step);
   // Lets `result` take the bytes of `operand` if nothing reads those after `step`.
   bool TryInPlace(ValueId result, ValueId operand, int step);
+  // The same for a result that is all of an output's slot, into which the operand then moves.
+  bool TryInSlot(ValueId result, ValueId operand, int step);
   int LastTouch(ValueId id) const { return blocks_[Root(id).block].last; }
   bool ShareBlock(ValueId a, ValueId b) const { return Root(a).block == Root(b).block; }
 
@@ -61,6 +63,7 @@ class StorageMap {
   };
 
   Position Root(ValueId id) const;
+  bool CanGivePlace(ValueId operand, ValueId result, int step) const;
   bool SameBytes(ValueId a, ValueId b) const;
 
   const Graph& graph_;

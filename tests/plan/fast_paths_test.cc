@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/elements.h"
@@ -11,6 +12,7 @@
 #include "ops/convolution/convolution.h"
 #include "ops/convolution/pooling.h"
 #include "ops/product/block_codes.h"
+#include "ops/product/quantized.h"
 #include "ops/reduction/forest.h"
 #include "tests/support/sketch.h"
 #include "tests/support/status.h"
@@ -78,6 +80,33 @@ TEST_F(FastPaths, ItFollowsAProductAndFeedsAReductionBandByBand) {
                 },
                 1e-5),
             "dense > elementwise > reduce Max");
+}
+
+TEST_F(FastPaths, ShortRowsRepeatBetweenAxesThatDoNot) {
+  EXPECT_EQ(KernelsOf({50, 1, 2},
+                      [&](Sketch& s, Expr x) {
+                        return s.Constant(random_.Uniform({50, 1, 2})) +
+                               x * s.Constant(random_.Uniform({37, 2}));
+                      }),
+            "elementwise");
+}
+
+TEST_F(FastPaths, QuantisedTensorsAreAddedAsTheyAre) {
+  // No sum of these steps comes near a tie.
+  EXPECT_EQ(
+      KernelsOf({3, 1001},
+                [&](Sketch& s, Expr x) {
+                  const auto on_grid = [&](Expr real, double scale, std::string_view zero) {
+                    const Expr step = ScalarLike(x, scale);
+                    const Expr origin = s.Constant(zero);
+                    return s.Emit(op::Dequantize{},
+                                  {s.Emit(op::Quantize{}, {real, step, origin}), step, origin});
+                  };
+                  const Expr sum =
+                      on_grid(x, 1.0 / 64, "u8[] 100") + on_grid(x, 1.0 / 16, "i8[] -3");
+                  return on_grid(Unary(op::UnaryKind::kClamp, sum, -1, 1.5), 3.0 / 64, "u8[] 60");
+                }),
+      "quantize, quantize, quantized add, dequantize");
 }
 
 TEST_F(FastPaths, ARunOfCopiesIsOneStep) {

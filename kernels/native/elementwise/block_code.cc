@@ -86,6 +86,11 @@ int BlockCode::AddBinary(op::BinaryKind kind, int a, int b) {
                 slow ? 12 : kPlainCycles);
 }
 
+int BlockCode::AddMultiplyAdd(const Ints& operands) {
+  return Append({.typed = simd::TypedLoopsFor(isa_).multiply_add}, operands, ElementType::kF32,
+                kPlainCycles);
+}
+
 int BlockCode::Add(const Op& op, const Ints& operands, ElementType type) {
   const auto at = [&](int index) { return static_cast<int>(operands[index]); };
   if (const auto* unary = op.As<op::Unary>()) return Cast(AddUnary(unary->function, at(0)), type);

@@ -38,6 +38,8 @@ class BlockCode {
   int AddOperand(ElementType type);
   // Gives the op's result, or -1 if it has no loops.
   int Add(const Op& op, const Ints& operands, ElementType type);
+  // a * b + c as one loop, for f32.
+  int AddMultiplyAdd(const Ints& operands);
 
   const std::pmr::vector<Loop>& loops() const { return loops_; }
   ElementType type(int value) const { return types_[value]; }

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <numeric>
 #include <optional>
+#include <span>
 
 #include "base/buffer.h"
 #include "base/elements.h"
@@ -56,8 +57,12 @@ class BlockSource {
         one_run || (view_.step() == 1 && column == 0 && block.begin % span + block.size() <= span);
     if (repeats && held.offset == offset && held.count >= block.size()) return buffer;
     held = {repeats ? offset : -1, block.size()};
-    if (repeats && !one_run && block.size() % run() == 0) {
-      CopyLine(buffer, data + offset * size_, run() * size_, block.size() / run(), 0);
+    if (!one_run && view_.step() == 1 && column == 0 && block.size() % run() == 0) {
+      for (int64_t at = block.begin, end = 0; at < block.end; at = end) {
+        end = std::min(RoundUp(at + 1, span), block.end);
+        CopyLine(buffer + (at - block.begin) * size_, data + view_.OffsetOf(at) * size_,
+                 run() * size_, (end - at) / run(), 0);
+      }
       return buffer;
     }
     view_.ForEachRun(block.begin, block.size(), [&](int64_t done, int64_t from, int64_t length) {
@@ -204,6 +209,19 @@ class ElementMap final : public RowKernel {
   uint8_t buffers_[BlockCode::kMostValues] = {};  // By value.
 };
 
+// Whether the first two instructions are an f32 product, `value`, and a sum that alone reads it.
+bool StartsMultiplyAdd(std::span<const lowered::ElementProgram::Instruction> code, int value) {
+  const auto is = [&](size_t i, op::BinaryKind kind) {
+    const auto* binary = code[i].op.As<op::Binary>();
+    return binary != nullptr && binary->kind == kind && code[i].type == ElementType::kF32;
+  };
+  const auto reads = [&](const auto& instruction) {
+    return std::ranges::count(instruction.operands, value);
+  };
+  return code.size() >= 2 && is(0, op::BinaryKind::kMul) && is(1, op::BinaryKind::kAdd) &&
+         reads(code[1]) == 1 && std::ranges::none_of(code.subspan(2), reads);
+}
+
 std::optional<BlockCode> CodeFor(const Op& op, Facts in, ElementType type, Isa isa,
                                  std::pmr::memory_resource* memory) {
   const auto* program = op.As<lowered::ElementProgram>();
@@ -218,10 +236,16 @@ std::optional<BlockCode> CodeFor(const Op& op, Facts in, ElementType type, Isa i
     if (code.Add(op, IdentityPermutation(in.size()), type) < 0) return std::nullopt;
     return code;
   }
-  for (const lowered::ElementProgram::Instruction& instruction : program->code) {
-    Ints operands = instruction.operands;
+  for (std::span rest = program->code; !rest.empty(); rest = rest.subspan(1)) {
+    Ints operands = rest[0].operands;
+    const bool fuses = StartsMultiplyAdd(rest, count);
+    if (fuses) {
+      rest = rest.subspan(1);
+      operands.push_back(rest[0].operands[rest[0].operands[0] == count++ ? 1 : 0]);
+    }
     for (int64_t& operand : operands) operand = values[operand];
-    values[count] = code.Add(instruction.op, operands, instruction.type);
+    values[count] =
+        fuses ? code.AddMultiplyAdd(operands) : code.Add(rest[0].op, operands, rest[0].type);
     if (values[count++] < 0) return std::nullopt;
   }
   return code;

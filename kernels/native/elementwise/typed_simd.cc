@@ -171,6 +171,18 @@ bool MapTwo(const DenseValues& values) {
     T zeros = 0;
     for (int64_t i = 0; i < count; ++i) zeros |= b[i] == 0;
     if (zeros != 0) return false;
+    if constexpr (sizeof(T) == 8) {
+      // Most are sizes or indices. Narrow quotients are found in vectors.
+      uint64_t bits = 0;
+      for (int64_t i = 0; i < count; ++i)
+        bits |=
+            (static_cast<uint64_t>(a[i]) + (1U << 30)) | (static_cast<uint64_t>(b[i]) + (1U << 30));
+      if (bits >> 31 == 0) {
+        INFER_INDEPENDENT for (int64_t i = 0; i < count; ++i) out[i] =
+            Apply<int32_t, kKind>(static_cast<int32_t>(a[i]), static_cast<int32_t>(b[i]));
+        return true;
+      }
+    }
   }
   INFER_INDEPENDENT for (int64_t i = 0; i < count; ++i) out[i] = Apply<T, kKind>(a[i], b[i]);
   return true;
@@ -356,7 +368,17 @@ TypedLoop FindCast(ElementType from, ElementType to) {
   }
 }
 
-constexpr TypedLoops kRoutines = {FindUnary, FindBinary, FindSelect, FindCast};
+bool MultiplyAdd(const DenseValues& values) {
+  const float* a = OperandOf<float>(values, 0);
+  const float* b = OperandOf<float>(values, 1);
+  const float* c = OperandOf<float>(values, 2);
+  auto* out = static_cast<float*>(values.out);
+  const int64_t count = values.count;
+  INFER_INDEPENDENT for (int64_t i = 0; i < count; ++i) out[i] = a[i] * b[i] + c[i];
+  return true;
+}
+
+constexpr TypedLoops kRoutines = {FindUnary, FindBinary, FindSelect, FindCast, MultiplyAdd};
 
 }  // namespace
 }  // namespace infer::simd::HWY_NAMESPACE

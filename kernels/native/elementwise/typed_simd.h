@@ -27,6 +27,7 @@ struct TypedLoops {
   TypedLoop (*binary)(op::BinaryKind kind, ElementType type);
   TypedLoop (*select)(ElementType type);
   TypedLoop (*cast)(ElementType from, ElementType to);
+  TypedLoop multiply_add;  // a * b + c in f32, rounded twice.
 };
 const TypedLoops& TypedLoopsFor(Isa isa);
 

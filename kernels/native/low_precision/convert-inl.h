@@ -50,7 +50,7 @@ class Block {
     if (e.residual.format == Format::kF32) {
       AddResidual<Format::kF32>(e, offset, columns, x);
     } else if (e.residual.format != Format::kNone) {
-      AddResidual<kIn == Format::kSums ? Format::kByte : Format::kBf16>(e, offset, columns, x);
+      AddResidual<kIn == Format::kF32 ? Format::kBf16 : Format::kByte>(e, offset, columns, x);
     }
     Store<kIn>(e, row * e.out.stride + column, columns, x);
   }

@@ -79,8 +79,9 @@ void RoundToBf16(const Conversion& shared) {
 void Convert(const Conversion& c) {
   if (c.out.format == Format::kBf16 && c.residual.format == Format::kNone && !c.clamps())
     return RoundToBf16(c);
-  if (c.in.format == Format::kByte && c.out.format == Format::kByte) return Recode<uint8_t>(c);
-  if (c.in.format == Format::kByte && c.out.format == Format::kCentred) return Recode<uint16_t>(c);
+  const bool recodes = c.in.format == Format::kByte && c.residual.format == Format::kNone;
+  if (recodes && c.out.format == Format::kByte) return Recode<uint8_t>(c);
+  if (recodes && c.out.format == Format::kCentred) return Recode<uint16_t>(c);
   OutputStage stage(c);
   const Area area = {0, 0, c.rows, c.columns};
   if (c.in.format != Format::kF32 || !c.divides) return EndArea(stage, c.in, area);

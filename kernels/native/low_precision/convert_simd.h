@@ -32,8 +32,8 @@ struct Matrix {
   op::Grid grid;
 };
 
-// out = clamp(round(in) + residual). From bytes to integers only the representation changes, so the
-// two grids must stand for the same reals.
+// out = clamp(round(in) + residual). From bytes to integers with no residual only the
+// representation changes, so the two grids must stand for the same reals.
 struct Conversion {
   int64_t rows = 1;
   int64_t columns = 0;

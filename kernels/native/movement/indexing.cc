@@ -1,5 +1,6 @@
 // Gathers and scatters.
 #include <algorithm>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <utility>
@@ -48,6 +49,45 @@ absl::Status Locate(const Picks& picks, const Call& call, int64_t first, int64_t
     }
   }
   return absl::OkStatus();
+}
+
+// Gathers single elements of four bytes by one index each, with no list of offsets in between.
+template <typename Index>
+absl::Status GatherSingles(const Picks& picks, const Call& call, int64_t begin, int64_t end) {
+  std::optional<int64_t> outside;
+  picks.bases.ForEachRun(begin, end - begin, [&](int64_t done, int64_t base, int64_t length) {
+    picks.indices.ForEachRun(begin + done, length, [&](int64_t skipped, int64_t at, int64_t count) {
+      const int64_t dim = picks.dims[0];
+      const int64_t stride = picks.strides[0] * int64_t{sizeof(float)};
+      const int64_t step = picks.bases.step() * int64_t{sizeof(float)};
+      const Index* indices = call.in<Index>(1) + at;
+      const std::byte* from = call.in<std::byte>(0) + base * sizeof(float) + skipped * step;
+      std::byte* to = call.out<std::byte>() + (begin + done + skipped) * sizeof(float);
+#pragma GCC unroll 4
+      for (int64_t i = 0; i < count; ++i) {
+        int64_t index = indices[i];
+        if (static_cast<uint64_t>(index) >= static_cast<uint64_t>(dim)) [[unlikely]] {
+          if (index >= 0 || (index += dim) < 0) {
+            outside = outside.value_or(indices[i]);
+            return;
+          }
+        }
+        std::memcpy(to + i * sizeof(float), from + i * step + index * stride, sizeof(float));
+      }
+    });
+  });
+  return outside ? IndexOutOfRange(ElementTypeOf<Index>(), *outside, picks.dims[0])
+                 : absl::OkStatus();
+}
+
+// Null where runs are too short to pay for their start.
+auto SinglesRoutineFor(const Picks& picks, ElementType index, int64_t size)
+    -> decltype(&GatherSingles<int32_t>) {
+  constexpr int64_t kShortestRun = 16;
+  if (picks.slice != 1 || size != 4 || picks.dims.rank() != 1 || picks.indices.step() != 1 ||
+      std::min(picks.bases.dims().back(), picks.indices.dims().back()) < kShortestRun)
+    return nullptr;
+  return index == ElementType::kI32 ? GatherSingles<int32_t> : GatherSingles<int64_t>;
 }
 
 struct Indexer {
@@ -153,8 +193,10 @@ MadeKernel MakeNativeIndexing(const KernelRequest& request) {
   if (picks->scatter) return MakeScatter(request, indexer, *picks->scatter);
   auto kernel = RangeKernel::Create(request, "gather", Backend::kNative);
   kernel->AddPhase(picks->bases.size(), CostOf(picks->slice * indexer.size + 16),
-                   [indexer](const Call& call, int64_t begin, int64_t end) {
-                     return indexer.Gather(call, begin, end);
+                   [indexer, singles = SinglesRoutineFor(*picks, type, indexer.size)](
+                       const Call& call, int64_t begin, int64_t end) {
+                     return singles != nullptr ? singles(indexer.picks, call, begin, end)
+                                               : indexer.Gather(call, begin, end);
                    });
   return kernel;
 }

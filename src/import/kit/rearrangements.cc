@@ -4,8 +4,11 @@
 
 #include "base/errors.h"
 #include "base/permutation.h"
+#include "import/kit/arithmetic.h"
+#include "import/kit/known_ints.h"
 #include "import/kit/refusal.h"
 #include "ops/checks.h"
+#include "ops/movement/indexing.h"
 #include "ops/reduction/selection.h"
 
 namespace infer {
@@ -25,6 +28,15 @@ Expr PadAxis(Expr x, int64_t axis, DimsPart before, DimsPart after) {
 Expr FindNonZero(Expr x) {
   const Exprs padded = EmitAll(x.builder(), op::NonZero{}, {x}, 2);
   return Slice(padded[0], 0, IntsConstant(x.builder(), {0}), padded[1]);
+}
+
+Expr MarkIndices(Expr indices, Expr depth, int64_t axis, Expr on, Expr off) {
+  const Expr given = Unsqueeze(indices, {axis});
+  const Expr last = AsScalar(depth) - 1;
+  const Expr shape = Concat({DimsOf(given, 0, axis), AsSize(depth), DimsAfter(given, axis)}, 0);
+  const Expr marks = Select(And(Less(-1, given), LessOrEqual(given, last)), on, off);
+  return Emit(indices.builder(), op::ScatterElements{axis},
+              {ReshapeKnowing(Expand(off, shape), shape), Min(Max(given, 0), last), marks});
 }
 
 Expr ChannelsLast(Expr x, int rank) {

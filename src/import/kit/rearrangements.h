@@ -19,6 +19,9 @@ Expr PadAxis(Expr x, int64_t axis, DimsPart before, DimsPart after);
 // The coordinates of the non-zero elements, a row for each.
 Expr FindNonZero(Expr x);
 
+// A new axis of `depth` scalars `off`, with `on` at each i64 index that lies within it.
+Expr MarkIndices(Expr indices, Expr depth, int64_t axis, Expr on, Expr off);
+
 Expr ChannelsLast(Expr x, int rank);
 Expr ChannelsFirst(Expr x, int rank);
 

@@ -9,7 +9,9 @@
 #include "base/elements.h"
 #include "base/permutation.h"
 #include "kernels/native/native.h"
+#include "ops/convolution/overlap_add.h"
 #include "ops/elementwise/elementwise.h"
+#include "ops/elementwise/rotary.h"
 #include "ops/movement/indexing.h"
 #include "ops/movement/movement.h"
 #include "ops/product/fourier.h"
@@ -234,6 +236,47 @@ TEST_P(KernelTest, FourierTransformsAgreeForEveryRadix) {
     const Tensor x = random_.Uniform({3, length, random_.Int(1, 4), 2});
     ASSERT_TRUE(Agrees({op::Fourier{random_.Chance()}, {x, I64({}, {1})}, 0b10}, 1e-6, 1e-12))
         << length;
+  }
+}
+
+TEST_P(KernelTest, RotationsAgree) {
+  SKIP_VENDORS("vendors are given no rotation");
+  for (int round = 0; round < 40; ++round) {
+    const int64_t pairs = random_.Int(1, 40);
+    const int64_t rest = random_.Pick({0, 0, 5});
+    const Shape shape = {random_.Int(1, 3), random_.Int(1, 9), random_.Int(1, 4), 2 * pairs + rest};
+    Shape table = shape;
+    for (int64_t& dim : table) dim = random_.Chance() ? dim : 1;
+    table.back() = pairs;
+    ASSERT_TRUE(Agrees({op::Rotary{rest > 0 ? 2 * pairs : 0, round % 2 == 0},
+                        {random_.Uniform(shape), random_.Uniform(table), random_.Uniform(table)}},
+                       1e-6, 1e-6))
+        << round;
+  }
+}
+
+TEST_P(KernelTest, OverlappingBlocksAgree) {
+  SKIP_VENDORS("vendors are given no Col2Im");
+  for (int round = 0; round < 60; ++round) {
+    op::OverlapAdd op;
+    Ints image;
+    Ints block;
+    int64_t places = 1;
+    for (int64_t axis = round % 3; axis >= 0; --axis) {
+      block.push_back(random_.Int(1, 3));
+      op.strides.push_back(random_.Pick({1, 1, 2, 30}));
+      op.dilations.push_back(random_.Int(1, 2));
+      op.pads_begin.push_back(random_.Int(0, 6));
+      op.pads_end.push_back(random_.Int(4, 6));
+      image.push_back(random_.Int(1, axis == 0 ? 40 : 5));
+      const int64_t room = image.back() + op.pads_begin.back() + op.pads_end.back() -
+                           (block.back() - 1) * op.dilations.back();
+      places *= CeilDiv(room, op.strides.back());
+    }
+    ASSERT_TRUE(Agrees(
+        {op, {random_.Uniform({2, 2 * Count(block), places}), ListOf(image), ListOf(block)}, 0b110},
+        1e-6, 1e-5))
+        << round;
   }
 }
 

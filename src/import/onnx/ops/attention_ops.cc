@@ -10,6 +10,7 @@
 #include "import/onnx/ops/site.h"
 #include "ops/checks.h"
 #include "ops/convolution/convolution.h"
+#include "ops/elementwise/rotary.h"
 #include "ops/movement/movement.h"
 #include "ops/movement/reshape.h"
 #include "ops/reduction/normalization.h"
@@ -121,7 +122,7 @@ Expr ImportRotaryEmbedding(Site& site) {
   const Expr cos = table(1);
   const Expr sin = table(2);
   const int64_t given = site.Int("rotary_embedding_dim", 0);
-  const Expr y = Rotate(x, cos, sin, given, site.Flag("interleaved"));
+  const Expr y = site.Emit(op::Rotary{given, site.Flag("interleaved")}, {x, cos, sin});
   return Cast(packed ? MergeHeads(y) : y, site.In(0).type());
 }
 

@@ -16,10 +16,6 @@ Expr SwapTokensAndHeads(Expr x);
 // x times the node's `scale`, or without one, over the root of the query's last dimension.
 Expr ScaleByHeadSize(const Site& site, Expr x, Expr query);
 
-// Turns pairs among the first `given` entries of x's fourth axis, or all if that is 0. The tables
-// broadcast to one half of them.
-Expr Rotate(Expr x, Expr cos, Expr sin, int64_t given, bool interleaved);
-
 }  // namespace infer::onnx
 
 #endif  // INFER_IMPORT_ONNX_OPS_HEADS_H_

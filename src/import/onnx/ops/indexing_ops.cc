@@ -47,10 +47,9 @@ Expr ImportCompress(Site& site) {
 Expr ImportOneHot(Site& site) {
   const int64_t axis = site.Axis("axis", -1);
   const Expr depth = AsScalar(Cast(site.In(1), ElementType::kI64));
-  const Expr given = Unsqueeze(Cast(site.In(0), ElementType::kI64), {axis});
-  const Expr index = Select(Less(given, 0), given + depth, given);
-  return Select(Equal(index, AlongAxis(Iota(depth), index, axis)), Pick(site.In(2), 0, 1),
-                Pick(site.In(2), 0, 0));
+  const Expr given = Cast(site.In(0), ElementType::kI64);
+  return MarkIndices(Select(Less(given, 0), given + depth, given), depth, axis,
+                     Pick(site.In(2), 0, 1), Pick(site.In(2), 0, 0));
 }
 
 // Column minus row, over the last two axes.

@@ -1,5 +1,7 @@
 // Ops that read or write an image patch by patch, at computed positions.
 
+#include <span>
+
 #include "base/errors.h"
 #include "import/kit/idioms.h"
 #include "import/kit/loops.h"
@@ -7,6 +9,7 @@
 #include "import/onnx/ops/site.h"
 #include "import/onnx/ops/window_ops.h"
 #include "ops/checks.h"
+#include "ops/convolution/overlap_add.h"
 #include "ops/convolution/window_rule.h"
 #include "ops/movement/indexing.h"
 #include "ops/movement/movement.h"
@@ -15,50 +18,17 @@
 namespace infer::onnx {
 namespace {
 
-// The entry of an attribute's list for one axis.
-Expr ListEntry(const Site& site, std::string_view name, int64_t index, int64_t usual) {
-  if (!site.Has(name)) return IntsConstant(site.builder(), {usual});
-  return Gather(IntsConstant(site.builder(), site.IntList(name)),
-                IntsConstant(site.builder(), {index}));
-}
-
 Expr OuterSum(Expr rows, Expr columns) {
   const Expr table = Unsqueeze(rows, {1}) + columns;
   return ReshapeTo(table, {CountOf(table)});
 }
 
-// Adds each element to its place in the padded image, and crops that.
 Expr ImportCol2Im(Site& site) {
-  Builder& builder = site.builder();
-  const Expr x = site.In(0);
-  const int64_t axes = site.KnownDim(site.In(1), 0);
-  site.Fail(builder.budget().CheckRank(axes));
-  Expr in_block = IntsConstant(builder, {0});
-  Expr blocks = in_block;
-  Exprs padded;
-  Exprs pads[2];
-  for (int64_t i = 0; site.ok() && i < axes; ++i) {
-    for (const int side : {0, 1}) pads[side].push_back(ListEntry(site, "pads", side * axes + i, 0));
-    const Expr size = Slice(site.In(1), 0, i, i + 1) + pads[0][i] + pads[1][i];
-    const Expr block = Slice(site.In(2), 0, i, i + 1);
-    const Expr dilation = ListEntry(site, "dilations", i, 1);
-    const Expr stride = ListEntry(site, "strides", i, 1);
-    in_block = OuterSum(in_block * size, Iota(block) * dilation);
-    blocks =
-        OuterSum(blocks * size, Iota((size - (block - 1) * dilation - 1) / stride + 1) * stride);
-    padded.push_back(size);
-  }
-  if (padded.empty()) return site.Fail(Invalid("the image has no axes"));
-  const Expr shape = Concat(padded, 0);
-  const Expr planes = JoinDims(builder, {DimOf(x, 0), DimOf(x, 1) / DimOf(in_block, 0)});
-  const Expr places = OuterSum(in_block, blocks);
-  const Expr values = ReshapeTo(x, {planes, DimOf(places, 0)});
-  const Expr zeros =
-      Fill(ScalarLike(x, 0), {planes, Reduce(op::ReduceKind::kProduct, shape, {0}, true)});
-  const Expr sums = site.Emit(op::ScatterElements{2, op::ScatterMode::kAdd},
-                              {zeros, Expand(places, ShapeOf(values)), values});
-  const Expr crop = JoinDims(builder, {0, 0, Concat(pads[0], 0), 0, 0, Concat(pads[1], 0)}) * -1;
-  return site.Emit(op::Pad{}, {ReshapeTo(sums, {planes, shape}), crop});
+  const Ints pads = site.IntList("pads");
+  const size_t axes = pads.size() / 2;
+  const op::OverlapAdd op = {site.IntList("strides"), site.IntList("dilations"),
+                             std::span(pads).first(axes), std::span(pads).subspan(axes)};
+  return site.Emit(op, {site.In(0), site.In(1), site.In(2)});
 }
 
 // Samples every tap of every output, then takes one matrix product for each group.

@@ -82,11 +82,7 @@ Expr ImportScatter(const NodeCall& c) {
 }
 
 Expr ImportOneHot(const NodeCall& c) {
-  const int64_t axis = c.Int("axis", -1);
-  const Expr indices = Unsqueeze(AsI64(c[0]), {axis});
-  const Expr classes = Iota(IndexVector(c[1]));
-  return Select(Equal(indices, axis == -1 ? classes : AlongAxis(classes, indices, axis)), c[2],
-                c[3]);
+  return MarkIndices(AsI64(c[0]), IndexVector(c[1]), c.Int("axis", -1), c[2], c[3]);
 }
 
 Exprs ImportDynamicPartition(const NodeCall& c) {

@@ -9,6 +9,7 @@
 #include "import/onnx/ops/op_table.h"
 #include "import/onnx/ops/quantized_ops.h"
 #include "import/onnx/ops/site.h"
+#include "ops/elementwise/rotary.h"
 #include "ops/movement/indexing.h"
 
 namespace infer::onnx {
@@ -129,7 +130,8 @@ Expr ImportContribRotary(Site& site) {
       : heads > 0 ? SplitHeads(x, site.Positive("num_heads"))
                   : ReshapeTo(x, {DimsOf(x, 0, 2), DimOf(x, 2) / (DimOf(site.In(2), 1) * 2),
                                   DimOf(site.In(2), 1) * 2});
-  const Expr y = Rotate(by_head, table(2), table(3), given, site.Flag("interleaved"));
+  const Expr y =
+      site.Emit(op::Rotary{given, site.Flag("interleaved")}, {by_head, table(2), table(3)});
   return packed ? MergeHeads(y) : y;
 }
 
@@ -182,7 +184,8 @@ class GroupQueryAttention {
     const auto table = [&](int index) {
       return Unsqueeze(Gather(site_.In(index), positions), {2});
     };
-    return Rotate(x, table(7), table(8), 2 * site_.KnownDim(site_.In(7), 1), interleaved);
+    return site_.Emit(op::Rotary{2 * site_.KnownDim(site_.In(7), 1), interleaved},
+                      {x, table(7), table(8)});
   }
 
   // Sets that output to the cache with the new rows, and gives the part in use with an axis for a
