@@ -104,6 +104,8 @@ constexpr Answer kAnswers[] = {
       y = LayerNormalization x s stash_type=11; out y f32[1,2] 1 -1)"},
     {"HalvesAreQuantisedInSinglePrecisionBeforeOpset23", R"(in x f16[1] 28.65625;
       const s f16[] 0.364990234375; y = QuantizeLinear x s; out y u8[1] 79)"},
+    {"HalvesAreQuantisedInTheirOwnPrecisionSince", R"(opset 23; in x f16[1] 28.65625;
+      const s f16[] 0.364990234375; y = QuantizeLinear x s; out y u8[1] 78)"},
 
     // Cells with activations that the IR's lack.
     {"AffineCellRunsBackwardsToItsLength", R"(in x f32[3,1,1] 1 2 9; const w f32[1,1,1] 1;

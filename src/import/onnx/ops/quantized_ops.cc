@@ -93,8 +93,9 @@ Expr ImportQuantizeLinear(Site& site) {
     return QuantizeByScalars(Cast(x, precision), scale, zero_point, type);
   }
   const auto spread = [&](Expr parameter) { return SpreadOver(parameter, x, axis, block); };
-  return Requantize(Cast(x, precision) / Cast(spread(scale), precision),
-                    zero_point ? spread(zero_point) : Expr(), type);
+  // Arithmetic on halves would keep the digits that this quotient is meant to lose.
+  const Expr quotient = Widen(Cast(x, precision)) / Widen(Cast(spread(scale), precision));
+  return Requantize(Cast(quotient, precision), zero_point ? spread(zero_point) : Expr(), type);
 }
 
 Expr ImportDequantizeLinear(Site& site) {
