@@ -21,7 +21,10 @@ Expr SeparateReduction(Rewriter& r, const Node& node, const op::Reduce& reduce,
   if (runs.size() < 2) return {};
   // The outer axes first, whose rows are long.
   Expr y = r.expr(node.inputs[0]);
-  for (const Ints& axes : runs) y = Reduce(reduce.kind, y, axes, true);
+  for (const Ints& axes : runs) {
+    if (!x.dims().Product(axes.front(), axes.back() + 1).Is(1))
+      y = Reduce(reduce.kind, y, axes, true);
+  }
   return ReshapeToDims(y, result.dims());
 }
 

@@ -2,6 +2,7 @@
 #include "kernels/native/convolution/depthwise_taps.h"
 
 #include <algorithm>
+#include <ranges>
 #include <span>
 #include <utility>
 
@@ -38,13 +39,43 @@ struct DepthwisePixels {
   std::shared_ptr<const Tensor> weights;
   op::WindowAxes axes;
   AxisTaps (*taps_of)(const op::WindowAxis& axis, int64_t at);
+  // Away from the edges, outputs `period` apart have the same taps, on inputs `advance` apart.
+  int64_t period;
+  int64_t advance;
   int64_t channels;
   simd::WeighRoutine weigh;
   Epilogue epilogue;
 
+  // Computes outputs of one row from `x` on, a period apart and before `end`, while their taps are
+  // the same. Gives how many. `rows` are the taps of the other two axes.
+  int64_t WeighRun(const Call& call, std::span<const simd::WeightedRow> rows, int64_t row,
+                   int64_t x, int64_t end) const {
+    const op::WindowAxis& width = axes[2];
+    const AxisTaps across = taps_of(width, x);
+    const auto is_alike = [&](int64_t later) {
+      const AxisTaps other = taps_of(width, x + later * period);
+      return across.begin < across.end && other.begin == across.begin && other.end == across.end;
+    };
+    int64_t size = 1;
+    if (const int64_t most = CeilDiv(end - x, period); most > 1 && is_alike(1)) {
+      const auto later = std::views::iota(size, most);
+      size += std::ranges::partition_point(later, is_alike) - later.begin();
+    }
+    simd::WeightedRow taps[kMostTaps];
+    size_t count = 0;
+    for (int64_t tap = across.begin, input = across.input; tap < across.end;
+         tap += across.step, input += across.input_step) {
+      for (const simd::WeightedRow& from : rows)
+        taps[count++] = {from.values + input * channels, from.weights + tap * weights->shape()[1]};
+    }
+    const int64_t pixel = row * width.out + x;
+    weigh({taps, count}, channels, {size, advance * channels, period},
+          epilogue.TileAt(call, pixel, 0), call.out() + pixel * channels);
+    return size;
+  }
+
   void operator()(const Call& call, int64_t begin, int64_t end) const {
     const int64_t padded = weights->shape()[1];
-    // Across the width, each tap of the other two axes has the same ones.
     const op::WindowAxes outer = {axes[0], axes[1], {}};
     const op::WindowAxis& width = axes[2];
     for (int64_t row = begin / width.out; row * width.out < end; ++row) {
@@ -54,18 +85,11 @@ struct DepthwisePixels {
         rows[count++] = {call.in(0) + input * width.in * channels,
                          static_cast<const float*>(weights->data()) + tap * width.size * padded};
       });
-      for (int64_t pixel = std::max(begin, row * width.out);
-           pixel < std::min(end, (row + 1) * width.out); ++pixel) {
-        const AxisTaps across = taps_of(width, pixel - row * width.out);
-        simd::WeightedRow taps[kMostTaps];
-        size_t size = 0;
-        for (int64_t tap = across.begin, x = across.input; tap < across.end;
-             tap += across.step, x += across.input_step) {
-          for (const simd::WeightedRow& from : std::span(rows, count))
-            taps[size++] = {from.values + x * channels, from.weights + tap * padded};
-        }
-        weigh({taps, size}, channels, epilogue.TileAt(call, pixel, 0),
-              call.out() + pixel * channels);
+      const int64_t first = std::max<int64_t>(begin - row * width.out, 0);
+      const int64_t last = std::min(end - row * width.out, width.out);
+      for (int64_t start = first; start < std::min(first + period, last); ++start) {
+        for (int64_t x = start; x < last;)
+          x += period * WeighRun(call, {rows, count}, row, x, last);
       }
     }
     epilogue.Activate(call.out() + begin * channels, end - begin, channels, channels);
@@ -98,13 +122,15 @@ MadeKernel MakeDepthwiseTaps(const KernelRequest& request) {
   const int64_t taps = weights->shape()[0];
   kernel->mutable_traits().absorbed = 0b10;
   kernel->mutable_traits().flops = CostOf(2, (conv != nullptr ? request.out[0] : x).count(), taps);
-  kernel->AddPhase(
-      request.out[0].count() / channels, CostOf(taps + 4, channels + 16),
-      DepthwisePixels{
-          std::move(weights),
-          conv != nullptr ? Resolve(conv->window, x.shape) : transposed->Resolve(x.shape),
-          conv != nullptr ? AxisTaps::Sliding : AxisTaps::Transposed, channels,
-          simd::WeighRoutineFor(request.cpu.isa), Epilogue(request.cpu.isa, activation, channels)});
+  const op::WindowAxes axes =
+      conv != nullptr ? Resolve(conv->window, x.shape) : transposed->Resolve(x.shape);
+  const int64_t stride = axes[2].stride;
+  kernel->AddPhase(request.out[0].count() / channels, CostOf(taps + 4, channels + 16) / 4,
+                   DepthwisePixels{std::move(weights), axes,
+                                   conv != nullptr ? AxisTaps::Sliding : AxisTaps::Transposed,
+                                   conv != nullptr ? 1 : stride, conv != nullptr ? stride : 1,
+                                   channels, simd::WeighRoutineFor(request.cpu.isa),
+                                   Epilogue(request.cpu.isa, activation, channels)});
   return kernel;
 }
 

@@ -5,8 +5,8 @@
 
 #include "base/errors.h"
 #include "kernels/interruption.h"
-#include "kernels/native/elementwise/map_simd.h"
 #include "kernels/native/factories.h"
+#include "kernels/native/sampling/blend_simd.h"
 #include "kernels/range_kernel.h"
 
 namespace infer {
@@ -14,7 +14,7 @@ namespace {
 
 struct OverlappingPlanes {
   op::OverlapAdd::Axes axes;
-  simd::BinaryRoutine add;
+  simd::AddRowsRoutine add;
   int64_t taps;
   int64_t places;
   int64_t pixels;
@@ -29,11 +29,13 @@ struct OverlappingPlanes {
   // `stretch` is the outermost of `rank`, which are listed from the innermost on.
   void Add(const Stretch* stretch, size_t rank, const float* in, float* out) const {
     const auto [count, in_step, out_step] = *stretch;
-    if (rank > 1) {
+    if (rank == 2 && stretch[-1].out_step == 1) {
+      add(in, in_step, count, stretch[-1].count, out, out_step);
+    } else if (rank > 1) {
       for (int64_t i = 0; i < count; ++i)
         Add(stretch - 1, rank - 1, in + i * in_step, out + i * out_step);
     } else if (out_step == 1) {
-      add({out, 0, false}, {in, 0, false}, out, count, 1);
+      add(in, 0, 1, count, out, 0);
     } else {
       for (int64_t i = 0; i < count; ++i) out[i * out_step] += in[i];
     }
@@ -80,8 +82,7 @@ MadeKernel MakeNativeOverlapAdd(const KernelRequest& request) {
   if (op == nullptr || shape.size() > kInlineRank) return nullptr;
   INFER_ASSIGN_OR_RETURN(op::OverlapAdd::Axes axes, op->Resolve(request.in));
   const Fact& x = request.in[0];
-  const OverlappingPlanes planes = {std::move(axes),
-                                    simd::BinaryRoutineFor(request.cpu.isa, op::BinaryKind::kAdd),
+  const OverlappingPlanes planes = {std::move(axes), simd::AddRowsRoutineFor(request.cpu.isa),
                                     x.dim(1) / shape[1], x.dim(2), Count(shape, 2, shape.rank())};
   auto kernel = RangeKernel::Create(request, "overlap add", Backend::kNative);
   kernel->mutable_traits().flops = CostOf(x.count());

@@ -70,10 +70,67 @@ void DepthwisePixels(const SlidingRow& row, int64_t begin, int64_t end) {
   }
 }
 
-void DepthwiseAny(const SlidingRow& row) { DepthwisePixels(row, 0, row.width.out); }
-
 // Seven sums hide the latency of an FMA, and the widths of most feature maps are multiples of 7.
 constexpr int kBlock = 7;
+
+template <typename Access>
+HWY_INLINE void FinishBlock(const SlidingRow& row, int64_t x, int64_t channel, Access access,
+                            V (&sums)[kBlock]) {
+  if (row.epilogue.residual != nullptr) {
+    const float* residual = row.epilogue.residual + x * row.epilogue.residual_stride + channel;
+    INFER_UNROLL for (int i = 0; i < kBlock; ++i) sums[i] =
+        hn::Add(sums[i], access.Load(residual + i * row.epilogue.residual_stride));
+  }
+  StoreSums(row, x, channel, access, sums);
+}
+
+// kBlock neighbouring outputs of any window, which lies within the row for all of them.
+void DepthwiseInside(const SlidingRow& shared, int64_t x) {
+  const SlidingRow row = shared;
+  const op::WindowAxis& width = row.width;
+  const int64_t padded = RoundUp(row.channels, kWeightPadding);
+  const int64_t pitch = width.stride * row.channels;
+  ForEachPart(row.count, [&](int64_t channel, auto access) INFER_LAMBDA {
+    V sums[kBlock];
+    INFER_UNROLL for (V& sum : sums) sum = StartOf(row.epilogue, channel, access);
+    const float* weights = row.weights + channel;
+    // Where taps are as far apart as outputs, several share their inputs.
+    const auto add = [&]<int kTaps>(const float* in) INFER_LAMBDA {
+      V taps[kTaps];
+      INFER_UNROLL for (int tap = 0; tap < kTaps; ++tap, weights += padded) taps[tap] =
+          hn::LoadU(kD, weights);
+      INFER_UNROLL for (int column = 0; column < kBlock + kTaps - 1; ++column, in += pitch) {
+        asm("" : "+r"(in));
+        const V value = access.Load(in);
+        INFER_UNROLL for (int i = 0; i < kBlock; ++i) {
+          const int tap = column - i;
+          if (tap >= 0 && tap < kTaps) sums[i] = hn::MulAdd(value, taps[tap], sums[i]);
+        }
+      }
+    };
+    const float* line = row.in + channel;
+    for (int64_t y = 0; y < row.in_rows; line += row.StepAfter(y++)) {
+      constexpr int kTogether = 6;
+      int64_t tap = 0;
+      for (; width.stride == width.dilation && tap + kTogether <= width.size; tap += kTogether)
+        add.template operator()<kTogether>(line + OffsetOf(row, x, tap));
+      for (; tap < width.size; ++tap) add.template operator()<1>(line + OffsetOf(row, x, tap));
+    }
+    FinishBlock(row, x, channel, access, sums);
+  });
+}
+
+void DepthwiseAny(const SlidingRow& row) {
+  const op::WindowAxis& width = row.width;
+  int64_t x = std::min(CeilDiv(width.pad_begin, width.stride), width.out);
+  DepthwisePixels(row, 0, x);
+  for (; x + kBlock <= width.out &&
+         (x + kBlock - 1) * width.stride - width.pad_begin + width.extent() <= width.in;
+       x += kBlock) {
+    DepthwiseInside(row, x);
+  }
+  DepthwisePixels(row, x, width.out);
+}
 
 // kBlock neighbouring outputs, which load each input once. Only the kSize / 2 columns at either end
 // may lie outside the input.
@@ -105,12 +162,7 @@ HWY_INLINE void DepthwiseBlock(const SlidingRow& shared, int64_t x, int64_t firs
         }
       }
     }
-    if (row.epilogue.residual != nullptr) {
-      const float* residual = row.epilogue.residual + x * row.epilogue.residual_stride + channel;
-      INFER_UNROLL for (int i = 0; i < kBlock; ++i) sums[i] =
-          hn::Add(sums[i], access.Load(residual + i * row.epilogue.residual_stride));
-    }
-    StoreSums(row, x, channel, access, sums);
+    FinishBlock(row, x, channel, access, sums);
   });
 }
 

@@ -35,6 +35,7 @@ class BlockSource {
   struct Held {
     int64_t offset = -1;
     int64_t count = 0;
+    int64_t until = 0;  // It serves every later block that ends by this element of the result.
   };
 
   BlockSource(const Fact& operand, const Shape& shape)
@@ -47,6 +48,7 @@ class BlockSource {
 
   const void* Block(const std::byte* data, Interval block, std::byte* buffer, Held& held) const {
     if (dense_) return data + block.begin * size_;
+    if (block.end <= held.until && block.size() <= held.count) return buffer;
     const int64_t column = block.begin % run();
     const int64_t offset = view_.OffsetOf(block.begin);
     const bool one_run = column + block.size() <= run();
@@ -55,8 +57,10 @@ class BlockSource {
     const int64_t span = one_run ? 0 : run() * view_.dims()[view_.dims().size() - 2];
     const bool repeats =
         one_run || (view_.step() == 1 && column == 0 && block.begin % span + block.size() <= span);
+    held.until = one_run ? block.begin - column + run() : 0;
     if (repeats && held.offset == offset && held.count >= block.size()) return buffer;
-    held = {repeats ? offset : -1, block.size()};
+    held.offset = repeats ? offset : -1;
+    held.count = block.size();
     if (!one_run && view_.step() == 1 && column == 0 && block.size() % run() == 0) {
       for (int64_t at = block.begin, end = 0; at < block.end; at = end) {
         end = std::min(RoundUp(at + 1, span), block.end);
@@ -180,10 +184,11 @@ class ElementMap final : public RowKernel {
     const auto buffer = [&](size_t value) {
       return call.scratch + buffers_[value] * buffer_bytes_;
     };
+    int64_t run_end = 0;
     for (Interval block = {0, range.begin}; block.end < range.end;) {
       const int64_t at = block.end;
-      block = {at, std::min({at + block_, range.end,
-                             long_run_ < count_ ? RoundUp(at + 1, long_run_) : count_})};
+      if (at >= run_end) run_end = long_run_ < count_ ? RoundUp(at + 1, long_run_) : count_;
+      block = {at, std::min({at + block_, range.end, run_end})};
       values[0] = sources_[0].Block(first, {block.begin - skipped, block.end - skipped}, buffer(0),
                                     held[0]);
       for (int i = 1; i < std::ssize(sources_); ++i)

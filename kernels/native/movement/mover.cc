@@ -72,7 +72,8 @@ Mover::Mover(const StridedView& view, int64_t element_bytes, Isa isa) : unit_(el
   to_ = {sizes, to};
   if (transposes && unit_ == sizeof(float) && element_bytes == unit_ && rows_.from == unit_)
     transpose_ = simd::TransposeRoutineFor(isa);
-  if (transposes && rows_.from == unit_ && std::min(rows_.size, columns_.size) * unit_ >= 16)
+  const int64_t side = std::min(rows_.size, columns_.size);
+  if (transposes && rows_.from == unit_ && (side * unit_ >= 16 || (unit_ == 1 && side <= 4)))
     transpose_narrow_ = simd::NarrowTransposeRoutineFor(isa, unit_);
 }
 

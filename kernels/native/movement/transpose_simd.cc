@@ -90,6 +90,38 @@ constexpr TransposeRoutine kRoutine = Transpose;
 
 #endif
 
+#if HWY_TARGET != HWY_SCALAR
+// Between pixels of two to four bytes, such as a camera's, and planes. Gives the pixels done.
+template <bool kToPlanes>
+int64_t Interleave(const std::byte* from, std::byte* to, int64_t planes, int64_t stride,
+                   int64_t pixels) {
+  const hn::ScalableTag<uint8_t> d;
+  constexpr int64_t kStep = hn::MaxLanes(d);
+  const auto* in = reinterpret_cast<const uint8_t*>(from);
+  auto* out = reinterpret_cast<uint8_t*>(to);
+  int64_t at = 0;
+  for (; at + kStep <= pixels; at += kStep) {
+    hn::Vec<decltype(d)> x[4] = {hn::Zero(d), hn::Zero(d), hn::Zero(d), hn::Zero(d)};
+    if constexpr (kToPlanes) {
+      if (planes == 2) hn::LoadInterleaved2(d, in + 2 * at, x[0], x[1]);
+      if (planes == 3) hn::LoadInterleaved3(d, in + 3 * at, x[0], x[1], x[2]);
+      if (planes == 4) hn::LoadInterleaved4(d, in + 4 * at, x[0], x[1], x[2], x[3]);
+      INFER_UNROLL for (int i = 0; i < 4; ++i) {
+        if (i < planes) hn::StoreU(x[i], d, out + i * stride + at);
+      }
+    } else {
+      INFER_UNROLL for (int i = 0; i < 4; ++i) {
+        if (i < planes) x[i] = hn::LoadU(d, in + i * stride + at);
+      }
+      if (planes == 2) hn::StoreInterleaved2(x[0], x[1], d, out + 2 * at);
+      if (planes == 3) hn::StoreInterleaved3(x[0], x[1], x[2], d, out + 3 * at);
+      if (planes == 4) hn::StoreInterleaved4(x[0], x[1], x[2], x[3], d, out + 4 * at);
+    }
+  }
+  return at;
+}
+#endif
+
 template <typename T>
 void TransposeNarrow(const std::byte* in, int64_t in_stride, int64_t rows, int64_t columns,
                      std::byte* out, int64_t out_stride) {
@@ -121,8 +153,15 @@ void TransposeNarrow(const std::byte* in, int64_t in_stride, int64_t rows, int64
                      reinterpret_cast<uint8_t*>(out + (column + i) * out_stride) + row * sizeof(T));
     }
   }
+  if (sizeof(T) == 1 && columns >= 2 && columns <= 4 && in_stride == columns) {
+    whole_rows = Interleave<true>(in, out, columns, out_stride, rows);
+    whole_columns = columns;
+  } else if (sizeof(T) == 1 && rows >= 2 && rows <= 4 && out_stride == rows) {
+    whole_rows = rows;
+    whole_columns = Interleave<false>(in, out, rows, in_stride, columns);
+  }
 #endif
-  for (int64_t column = 0; column < columns; ++column) {
+  for (int64_t column = whole_rows == rows ? whole_columns : 0; column < columns; ++column) {
     for (int64_t row = column < whole_columns ? whole_rows : 0; row < rows; ++row)
       std::memcpy(out + column * out_stride + row * sizeof(T),
                   in + row * in_stride + column * sizeof(T), sizeof(T));

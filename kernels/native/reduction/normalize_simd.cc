@@ -9,36 +9,66 @@
 #define HWY_TARGET_INCLUDE "kernels/native/reduction/normalize_simd.cc"
 #include "hwy/foreach_target.h"
 // The rest is compiled once for each instruction set.
+#include "hwy/contrib/math/math-inl.h"
 #include "kernels/native/simd/math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace infer::simd::HWY_NAMESPACE {
 namespace {
 
-void Softmax(const float* in, int64_t rows, int64_t count, bool log, float* out) {
-  for (; rows > 0; --rows, in += count, out += count) {
-    // It does not matter whether this keeps a NaN, since the sum will.
-    V largest = Splat(-std::numeric_limits<float>::infinity());
-    ForEachVector(count, [&](int64_t i, auto access) INFER_LAMBDA {
-      largest = hn::Max(largest, access.Else(access.Load(in + i), largest));
-    });
-    largest = hn::MaxOfLanes(kD, largest);
-    V sum = hn::Zero(kD);
-    if (log) {
+// It does not matter whether this keeps a NaN, since the sum will.
+HWY_INLINE V LargestOf(const float* in, int64_t count) {
+  V largest = Splat(-std::numeric_limits<float>::infinity());
+  ForEachVector(count, [&](int64_t i, auto access) INFER_LAMBDA {
+    largest = hn::Max(largest, access.Else(access.Load(in + i), largest));
+  });
+  return hn::MaxOfLanes(kD, largest);
+}
+
+// Maps each x, which is finite and not negative or else NaN, to log(1 + x).
+void TakeLogarithms(float* values, int64_t count) {
+  ForEachPart(count, [&](int64_t i, auto access) INFER_LAMBDA {
+    const V x = access.Load(values + i);
+    access.Store(hn::IfThenElse(hn::Eq(x, x), hn::Log1p(kD, x), x), values + i);
+  });
+}
+
+void LogSoftmax(const float* in, int64_t rows, int64_t count, float* out) {
+  // Rows share a vector for their logarithms while they fit in the first-level cache.
+  constexpr int64_t kMostRows = 16;
+  const int64_t together = std::clamp<int64_t>(4096 / count, 1, kMostRows);
+  for (int64_t some = 0; rows > 0; rows -= some, in += some * count, out += some * count) {
+    some = std::min(rows, together);
+    float terms[kMostRows];
+    for (int64_t r = 0; r < some; ++r) terms[r] = hn::GetLane(LargestOf(in + r * count, count));
+    for (int64_t r = 0; r < some; ++r) {
+      const V largest = Splat(terms[r]);
       // The largest term is 1. Leaving it out of the sum keeps a small logarithm's digits.
+      V sum = hn::Zero(kD);
       V ones = hn::Zero(kD);
-      MapValues(in, count, out, [&](V x, auto access) INFER_LAMBDA {
+      MapValues(in + r * count, count, out + r * count, [&](V x, auto access) INFER_LAMBDA {
         const V shifted = access.Else(hn::Sub(x, largest), Splat(-100));
         const auto top = hn::Eq(shifted, hn::Zero(kD));
         sum = hn::Add(sum, hn::IfThenZeroElse(top, ExpOfNegative(shifted)));
         ones = hn::Add(ones, hn::IfThenElseZero(top, Splat(1)));
         return shifted;
       });
-      const V term = Splat(std::log1p(SumOf(sum) + (SumOf(ones) - 1)));
-      MapValues(out, count, out,
-                [&](V x, auto /*access*/) INFER_LAMBDA { return hn::Sub(x, term); });
-      continue;
+      terms[r] = SumOf(sum) + (SumOf(ones) - 1);
     }
+    TakeLogarithms(terms, some);
+    for (int64_t r = 0; r < some; ++r) {
+      const V term = Splat(terms[r]);
+      MapValues(out + r * count, count, out + r * count,
+                [&](V x, auto /*access*/) INFER_LAMBDA { return hn::Sub(x, term); });
+    }
+  }
+}
+
+void Softmax(const float* in, int64_t rows, int64_t count, bool log, float* out) {
+  if (log) return LogSoftmax(in, rows, count, out);
+  for (; rows > 0; --rows, in += count, out += count) {
+    const V largest = LargestOf(in, count);
+    V sum = hn::Zero(kD);
     MapValues(in, count, out, [&](V x, auto access) INFER_LAMBDA {
       const V e = ExpOfNegative(hn::Sub(x, largest));
       sum = hn::Add(sum, access.Else(e, hn::Zero(kD)));
@@ -55,7 +85,7 @@ void SoftmaxColumns(const float* in, int64_t rows, int64_t count, int64_t stride
   constexpr int64_t kMost = 256;
   alignas(64) float largest[kMost];
   alignas(64) float sums[kMost];
-  alignas(64) float ones[kMost];  // As in Softmax, the largest terms are summed apart.
+  alignas(64) float ones[kMost];  // As in LogSoftmax, the largest terms are summed apart.
   const auto each = [&](auto body) INFER_LAMBDA {
     for (int64_t at = 0; at < rows * stride; at += stride)
       ForEachPart(count, [&](int64_t i, auto access) INFER_LAMBDA { body(at + i, i, access); });
@@ -76,7 +106,8 @@ void SoftmaxColumns(const float* in, int64_t rows, int64_t count, int64_t stride
     access.Store(log ? shifted : e, out + at);
   });
   for (int64_t i = 0; i < count; ++i)
-    sums[i] = log ? std::log1p(sums[i] + (ones[i] - 1)) : 1 / (sums[i] + ones[i]);
+    sums[i] = log ? sums[i] + (ones[i] - 1) : 1 / (sums[i] + ones[i]);
+  if (log) TakeLogarithms(sums, count);
   each([&](int64_t at, int64_t i, auto access) INFER_LAMBDA {
     const V x = access.Load(out + at);
     access.Store(log ? hn::Sub(x, load(sums + i)) : hn::Mul(x, load(sums + i)), out + at);

@@ -40,31 +40,47 @@ void Blend(const float* in, std::span<const ResizeTaps::Tap> taps, int64_t count
   });
 }
 
-template <int kVectors, typename Access>
-HWY_INLINE void WeighVectors(std::span<const WeightedRow> rows, int64_t at,
-                             const TileEpilogue& epilogue, Access access, float* out) {
-  const auto load = [&](const float* from, int v)
-                        INFER_LAMBDA { return access.Load(from + at + v * kLanes); };
-  V sums[kVectors];
-  INFER_UNROLL for (int v = 0; v < kVectors; ++v) sums[v] =
-      epilogue.bias != nullptr ? load(epilogue.bias, v) : hn::Zero(kD);
-  for (const WeightedRow& row : rows) {
-    INFER_UNROLL for (int v = 0; v < kVectors; ++v) sums[v] =
-        hn::MulAdd(load(row.values, v), load(row.weights, v), sums[v]);
-  }
-  INFER_UNROLL for (int v = 0; v < kVectors; ++v) {
-    if (epilogue.residual != nullptr) sums[v] = hn::Add(sums[v], load(epilogue.residual, v));
-    access.Store(Clamp(sums[v], Splat(epilogue.low), Splat(epilogue.high)), out + at + v * kLanes);
-  }
+template <int kResults>
+HWY_INLINE void WeighResults(std::span<const WeightedRow> rows, int64_t count, WeighedRun run,
+                             int64_t first, const TileEpilogue& epilogue, float* out) {
+  ForEachPart(count, [&](int64_t at, auto access) INFER_LAMBDA {
+    V sums[kResults];
+    INFER_UNROLL for (V& sum : sums) sum =
+        epilogue.bias != nullptr ? access.Load(epilogue.bias + at) : hn::Zero(kD);
+    for (const WeightedRow& row : rows) {
+      const V weights = access.Load(row.weights + at);
+      const float* values = row.values + first * run.in_step + at;
+      INFER_UNROLL for (int i = 0; i < kResults; ++i) sums[i] =
+          hn::MulAdd(access.Load(values + i * run.in_step), weights, sums[i]);
+    }
+    INFER_UNROLL for (int i = 0; i < kResults; ++i) {
+      const int64_t row = (first + i) * run.out_step;
+      if (epilogue.residual != nullptr)
+        sums[i] =
+            hn::Add(sums[i], access.Load(epilogue.residual + row * epilogue.residual_stride + at));
+      access.Store(Clamp(sums[i], Splat(epilogue.low), Splat(epilogue.high)),
+                   out + row * count + at);
+    }
+  });
 }
 
-void Weigh(std::span<const WeightedRow> rows, int64_t count, const TileEpilogue& epilogue,
-           float* out) {
-  constexpr int kWide = 4;
-  int64_t at = 0;
-  for (; at + kWide * kLanes <= count; at += kWide * kLanes)
-    WeighVectors<kWide>(rows, at, epilogue, Whole(), out);
-  for (; at < count; at += kLanes) WeighVectors<1>(rows, at, epilogue, Part(count - at), out);
+void Weigh(std::span<const WeightedRow> rows, int64_t count, WeighedRun run,
+           const TileEpilogue& shared, float* out) {
+  constexpr int kTogether = 6;
+  const TileEpilogue epilogue = shared;  // Stores cannot alias a copy.
+  int64_t done = 0;
+  for (; done + kTogether <= run.size; done += kTogether)
+    WeighResults<kTogether>(rows, count, run, done, epilogue, out);
+  for (; done < run.size; ++done) WeighResults<1>(rows, count, run, done, epilogue, out);
+}
+
+void AddRows(const float* in, int64_t in_stride, int64_t rows, int64_t count, float* out,
+             int64_t out_stride) {
+  for (; rows > 0; --rows, in += in_stride, out += out_stride) {
+    ForEachVector(count, [&](int64_t i, auto access) INFER_LAMBDA {
+      access.Store(hn::Add(access.Load(out + i), access.Load(in + i)), out + i);
+    });
+  }
 }
 
 }  // namespace
@@ -75,6 +91,7 @@ HWY_AFTER_NAMESPACE();
 namespace infer::simd {
 
 WeighRoutine WeighRoutineFor(Isa isa) { return INFER_FOR_ISA(isa, Weigh); }
+AddRowsRoutine AddRowsRoutineFor(Isa isa) { return INFER_FOR_ISA(isa, AddRows); }
 BlendRoutine BlendRoutineFor(Isa isa) { return INFER_FOR_ISA(isa, Blend); }
 
 }  // namespace infer::simd

@@ -22,9 +22,21 @@ struct WeightedRow {
   const float* values;
   const float* weights;
 };
-using WeighRoutine = void (*)(std::span<const WeightedRow> rows, int64_t count,
+// Results that have the same weights. Each one's rows lie `in_step` values after the one's before,
+// and the result itself `out_step` rows of `count` values, as does its residual.
+struct WeighedRun {
+  int64_t size;
+  int64_t in_step;
+  int64_t out_step;
+};
+using WeighRoutine = void (*)(std::span<const WeightedRow> rows, int64_t count, WeighedRun run,
                               const TileEpilogue& epilogue, float* out);
 WeighRoutine WeighRoutineFor(Isa isa);
+
+// Adds `rows` rows of `count` values to as many others.
+using AddRowsRoutine = void (*)(const float* in, int64_t in_stride, int64_t rows, int64_t count,
+                                float* out, int64_t out_stride);
+AddRowsRoutine AddRowsRoutineFor(Isa isa);
 
 }  // namespace infer::simd
 

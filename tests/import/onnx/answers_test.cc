@@ -90,6 +90,8 @@ constexpr Answer kAnswers[] = {
       const one f32[1] 1;
       y,m,v,sm,sv = BatchNormalization x one zero zero one epsilon=0.0 momentum=0.5;
       out y f32[2,1] -1 1; out m f32[1] 1.5; out v f32[1] 2.5; out sm f32[1] 3; out sv f32[1] 0.5)"},
+    {"OneHotOfNoClasses", R"(in i i64[2] 0 -1; const depth i64[] 0; const v f32[2] 0 1;
+      in z f32[2,1] 7; h = OneHot i depth v; y = Concat h z axis=1; out y f32[2,1] 7)"},
     {"HardmaxOfNothing", R"(in x f32[2,0] 0; in z f32[2,1] 7; h = Hardmax x; y = Concat h z axis=1;
       out y f32[2,1] 7)"},
 

@@ -146,6 +146,16 @@ TEST_P(KernelTest, ArithmeticAgreesInAllTypes) {
   EXPECT_GT(served, 300);
 }
 
+TEST_P(KernelTest, PixelsOfBytesBecomePlanesAndBack) {
+  SKIP_VENDORS("vendors are given no copy");
+  for (int round = 0; round < 40; ++round) {
+    const int64_t planes = random_.Int(2, 5);
+    const int64_t pixels = random_.Int(1, round % 4 == 0 ? 20000 : 200);
+    for (const Shape& shape : {Shape{2, planes, pixels}, Shape{2, pixels, planes}})
+      ASSERT_TRUE(Agrees({op::Transpose{{0, 2, 1}}, {AnyValues(random_, kU8, shape)}}, 0));
+  }
+}
+
 TEST_P(KernelTest, CopiesAgreeForEveryElementSize) {
   SKIP_VENDORS("vendors are given no copy");
   for (int round = 0; round < 150; ++round) {

@@ -77,6 +77,14 @@ TEST_P(KernelTest, DepthwiseConvolutionsAgree) {
   }
 }
 
+TEST_P(KernelTest, DepthwiseConvolutionsOverLongRowsAgree) {
+  duty_ = OrdinaryConv;
+  for (int i = 0; i < 30; ++i) {
+    ASSERT_TRUE(Agrees(AnyConv(random_, {1, 120, 31, 2, 2, random_.Int(2, 40), 1, 1})));
+    ASSERT_TRUE(Agrees(AnyConv(random_, {3, 12, 3, 2, 2, random_.Int(2, 20), 1, 1})));
+  }
+}
+
 // Threads share these by their channels.
 TEST_P(KernelTest, SmallWideDepthwiseConvolutionsAgree) {
   duty_ = OrdinaryConv;

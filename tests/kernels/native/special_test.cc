@@ -60,13 +60,15 @@ TEST_P(KernelTest, EachOfACellsFunctionsHasItsOwnPlace) {
 
 TEST_P(KernelTest, TransposedConvolutionsAgree) {
   SKIP_VENDORS("vendors are not given this op");
-  for (int tried = 0; tried < 40;) {
-    op::ConvTranspose conv = {.groups = random_.Int(1, 2)};
+  for (int tried = 0; tried < 120;) {
+    const bool depthwise = tried >= 40;
+    op::ConvTranspose conv = {.groups = random_.Int(1, depthwise ? 20 : 2)};
     Shape x = {random_.Int(1, 2)};
     Shape weights = {conv.groups * random_.Int(1, 9), random_.Int(1, 40)};
+    if (depthwise) weights = {conv.groups, 1};
     for (int64_t axes = random_.Int(1, 3); axes > 0; --axes) {
-      x.push_back(random_.Int(1, 5));
-      weights.push_back(random_.Int(1, 3));
+      x.push_back(random_.Int(1, depthwise && axes == 1 ? 20 : 5));
+      weights.push_back(random_.Int(1, depthwise ? 5 : 3));
       conv.window.size.push_back(weights.back());
       conv.window.strides.push_back(random_.Int(1, 3));
       conv.window.dilations.push_back(random_.Int(1, 2));

@@ -79,7 +79,8 @@ Expr Hardmax(Expr x, int64_t axis) {
                        IntsConstant(builder, {axis})});
   }
   const Expr best = Emit(builder, op::ArgReduce{.axis = axis, .keep_dims = true}, {candidates});
-  return Cast(Equal(best, AlongAxis(Iota(DimOf(x, axis)), x, axis)), x.type());
+  return Emit(builder, op::ScatterElements{axis},
+              {FilledLike(x, x.type(), 0), best, FilledLike(best, x.type(), 1)});
 }
 
 Expr ImportReverseSequence(Site& site) {
