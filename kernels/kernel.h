@@ -98,6 +98,7 @@ class Kernel : public KernelPart {
     size_t workspace_bytes = 0;
     size_t scratch_bytes = 0;
     double flops = 0;
+    double cycles = 0;  // An estimate, where `flops` says too little of its time.
     // Bit i: the kernel took constant operand i when it was made, and gets null for it. Any other
     // constant is passed in its plain form.
     uint32_t absorbed = 0;

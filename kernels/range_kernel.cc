@@ -25,6 +25,7 @@ void RangeKernel::AddCopyOfOperand(size_t bytes) {
 void RangeKernel::Append(int64_t items, double cost, Function body) {
   // Several microseconds, which is more than it takes to hand a chunk to another thread.
   constexpr double kChunkCost = 96 << 10;
+  constexpr double kCostPerCycle = 8;
   constexpr double kManyChunks = 1 << 12;
   // A millisecond or so, since a Run stops between chunks.
   constexpr double kLongestChunk = 64 * kChunkCost;
@@ -34,6 +35,7 @@ void RangeKernel::Append(int64_t items, double cost, Function body) {
                                  std::min(total / kLongestChunk, CostOf(some)));
   const int64_t chunk_items = CeilDiv(some, static_cast<int64_t>(wanted));
   traits_.chunks.push_back(CeilDiv(some, chunk_items));
+  traits_.cycles += total / kCostPerCycle;
   phases_.push_back({items, chunk_items, std::move(body)});
 }
 

@@ -22,6 +22,7 @@ using Clock = std::chrono::steady_clock;
 
 absl::Status Plan::Settle(const ArenaLayout& layout, const Target& target) {
   constexpr double kFlopsPerElement = 8;
+  constexpr double kFlopsPerCycle = 32;
   size_t workspace_bytes = 0;
   size_t scratch_bytes = 0;
   bool chunked = false;
@@ -32,7 +33,8 @@ absl::Status Plan::Settle(const ArenaLayout& layout, const Target& target) {
     scratch_bytes = std::max(scratch_bytes, traits.scratch_bytes);
     step.single = traits.chunks.size() == 1 && traits.chunks[0] == 1;
     chunked |= std::ranges::any_of(traits.chunks, [](int64_t count) { return count > 1; });
-    work += traits.flops + kFlopsPerElement * step.elements;
+    work +=
+        std::max(traits.flops + kFlopsPerElement * step.elements, kFlopsPerCycle * traits.cycles);
   }
   const double shared_bytes =
       static_cast<double>(layout.bytes) + static_cast<double>(workspace_bytes);

@@ -1,6 +1,7 @@
 // What a plan makes of graphs that would otherwise take several passes, or a slow kernel.
 #include <gtest/gtest.h>
 
+#include <bit>
 #include <functional>
 #include <memory>
 #include <string>
@@ -251,6 +252,23 @@ TEST_F(FastPaths, ForestsOfAnyShape) {
     trees.nodes[0] = {0, {0, 0}};
     EXPECT_ERROR(trees.Check(), "INVALID_ARGUMENT", "cycle");
   }
+}
+
+TEST_F(FastPaths, ATreeTooWideForSmallNodes) {
+  constexpr int32_t kLeaves = 1 << 17;
+  op::Trees trees = {.roots = {0}, .features = 20, .targets = 1};
+  for (int32_t i = 0; i < kLeaves - 1; ++i) {
+    const auto level = static_cast<int32_t>(std::bit_width(static_cast<uint32_t>(i + 1)));
+    trees.nodes.push_back({level, {2 * i + 1, 2 * i + 2}});
+  }
+  for (int32_t i = 0; i < kLeaves; ++i) {
+    trees.votes.push_back({0, static_cast<double>(i)});
+    trees.nodes.push_back({.children = {i, i + 1}});
+  }
+  ASSERT_OK(trees.Check());
+  const op::Forest forest = {std::make_shared<const op::Trees>(std::move(trees))};
+  EXPECT_EQ(
+      KernelsOf({50, 20}, [&](Sketch& s, Expr x) { return s.Emit(forest, {x}); }, 0), "forest");
 }
 
 }  // namespace

@@ -77,6 +77,17 @@ TEST(Workers, StartOnlyForAModelThatCanUseThemAndAreShared) {
   }));
 }
 
+TEST(Workers, StartForASlowStepOfLittleArithmetic) {
+  if (kEmulated) GTEST_SKIP() << "the emulator has threads of its own";
+  EXPECT_TRUE(PassesInChild([] {
+    Sketch s;
+    const Expr x = s.Input("f32[100000]");
+    const Model power = s.Build({s.Emit(op::Binary{op::BinaryKind::kPow}, {x, x})}).value();
+    const Session session = Start(power, {.threads = 2});
+    EXPECT_EQ(ProcessStatus("Threads"), 2);
+  }));
+}
+
 TEST(Workers, TakeNoSignalsAndNotTheAffinityOfAPinnedCaller) {
   if (kEmulated) GTEST_SKIP() << "the emulator has threads of its own";
   EXPECT_TRUE(PassesInChild([] {

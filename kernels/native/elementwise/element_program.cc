@@ -108,8 +108,8 @@ class ElementMap final : public RowKernel {
     PlaceBuffers();
     traits_.name = "elementwise";
     traits_.flops = static_cast<double>(count_ * std::ssize(code_.loops()));
-    traits_.chunks = {ChunksFor(static_cast<double>(count_) * (code_.cycles() + 0.25),
-                                CeilDiv(count_, block_), request.cpu)};
+    traits_.cycles = static_cast<double>(count_) * (code_.cycles() + 0.25);
+    traits_.chunks = {ChunksFor(traits_.cycles, CeilDiv(count_, block_), request.cpu)};
     if (shape.rank() < 2 || !sources_[0].dense() || request.in[0].type != ElementType::kF32 ||
         request.out[0].type != ElementType::kF32 || ComputesIntegers())
       return;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <span>
 #include <unordered_map>
+#include <utility>
 
 namespace infer {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 using TreeNode = op::Trees::Node;
 
 // The largest key that goes to the first child.
-int32_t ThresholdOf(const TreeNode& node) {
+FlatTrees::Key ThresholdOf(const TreeNode& node) {
   constexpr double kMost = std::numeric_limits<float>::max();
   const auto nearest = static_cast<float>(
       std::isinf(node.threshold) ? node.threshold : std::clamp(node.threshold, -kMost, kMost));
@@ -41,19 +42,31 @@ class Flattener {
     if (padded > std::min<int64_t>(16 * (std::ssize(trees_.votes) + leaves), 1 << 29) ||
         trees_.nodes.size() > 1 << 29)
       return std::nullopt;
-    flat_.slot_bits = std::bit_width(flat_.slots.size() - 1);
     flat_.votes.resize(flat_.votes_each);
-    flat_.nodes.push_back({0, 0});  // A leaf that votes 0.
+    flat_.nodes.emplace_back();  // A leaf that votes 0.
     for (const int32_t root : trees_.roots) {
       if (flat_.roots.size() % FlatTrees::kTogether == 0) flat_.depths.push_back(0);
       if (!AddTree(root)) return std::nullopt;
     }
     flat_.roots.resize(flat_.depths.size() * FlatTrees::kTogether);
+    ShrinkNodes();
     return std::move(flat_);
   }
 
  private:
   static constexpr int64_t kNoPair = -1;
+
+  void ShrinkNodes() {
+    const auto fits = [](const FlatTrees::Node& node) {
+      return (node.slot | node.jump) >> 16 == 0;
+    };
+    if (!std::ranges::all_of(flat_.nodes, fits)) return;
+    flat_.small_nodes.reserve(flat_.nodes.size());
+    for (const FlatTrees::Node& node : std::exchange(flat_.nodes, {})) {
+      flat_.small_nodes.push_back(
+          {node.threshold, static_cast<uint16_t>(node.slot), static_cast<uint16_t>(node.jump)});
+    }
+  }
 
   uint32_t SlotOf(const TreeNode& node) {
     const auto [entry, is_new] = slots_.try_emplace(
@@ -64,19 +77,19 @@ class Flattener {
     return entry->second;
   }
 
-  int32_t AddVotes(const TreeNode& leaf) {
+  uint32_t AddVotes(const TreeNode& leaf) {
     const auto votes =
         std::span(trees_.votes).subspan(leaf.children[0], leaf.children[1] - leaf.children[0]);
     if (flat_.votes_each == 0) {
       double sum = 0;
       for (const op::Trees::Vote& vote : votes) sum += vote.weight;
-      return std::bit_cast<int32_t>(static_cast<float>(sum));
+      return std::bit_cast<uint32_t>(static_cast<float>(sum));
     }
     const size_t first = flat_.votes.size();
     for (const op::Trees::Vote& vote : votes)
       flat_.votes.push_back({vote.target, static_cast<float>(vote.weight)});
     flat_.votes.resize(first + flat_.votes_each);
-    return static_cast<int32_t>(first);
+    return static_cast<uint32_t>(first);
   }
 
   // A node's children get their places once all its copies have theirs, so every step goes forward.
@@ -112,14 +125,12 @@ class Flattener {
     for (const int32_t index : placed) {
       const TreeNode& node = trees_.nodes[index];
       if (node.feature == TreeNode::kLeaf) {
-        if (pairs_[index] == kNoPair) pairs_[index] = static_cast<uint32_t>(AddVotes(node));
-        flat_.nodes.push_back({static_cast<int32_t>(pairs_[index]), 0});
+        if (pairs_[index] == kNoPair) pairs_[index] = AddVotes(node);
+        flat_.nodes.push_back({static_cast<FlatTrees::Key>(pairs_[index]), 0, 0});
         continue;
       }
-      const int64_t word =
-          (pairs_[index] - std::ssize(flat_.nodes)) << flat_.slot_bits | SlotOf(node);
-      if (word > std::numeric_limits<uint32_t>::max()) return false;
-      flat_.nodes.push_back({ThresholdOf(node), static_cast<uint32_t>(word)});
+      const auto jump = static_cast<uint32_t>(pairs_[index] - std::ssize(flat_.nodes));
+      flat_.nodes.push_back({ThresholdOf(node), SlotOf(node), jump});
     }
     return true;
   }

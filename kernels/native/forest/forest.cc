@@ -30,31 +30,35 @@ class ForestKernel final : public Kernel {
     const double steps =
         std::accumulate(trees_->depths.begin(), trees_->depths.end(), 0.0) * kTogether;
     traits_.name = "forest";
-    traits_.chunks = {
-        ChunksFor((2 * steps + static_cast<double>(slots_ + targets_)) * static_cast<double>(rows_),
-                  rows_, request.cpu)};
-    keys_ = AddRegion<int32_t>(traits_.scratch_bytes, std::min(block_, rows_) * slots_);
+    traits_.cycles =
+        (2 * steps + static_cast<double>(slots_ + targets_)) * static_cast<double>(rows_);
+    // Each block of rows reads all the trees anew.
+    traits_.chunks = {ChunksFor(traits_.cycles, CeilDiv(rows_, kFewestRows), request.cpu)};
+    keys_ = AddRegion<Key>(traits_.scratch_bytes, std::min(block_, rows_) * slots_);
     sums_ = AddRegion<double>(traits_.scratch_bytes, std::min(block_, rows_) * targets_);
   }
 
   absl::Status Run(const Call& call, int /*phase*/, int64_t chunk) override {
     const Interval rows = Share(rows_, traits_.chunks[0], chunk);
-    int32_t* keys = keys_.In(call.scratch);
+    Key* keys = keys_.In(call.scratch);
     double* sums = sums_.In(call.scratch);
     const FlatTrees::Slot* slots = trees_->slots.data();
     for (int64_t first = rows.begin; first < rows.end; first += block_) {
       const int64_t count = std::min(block_, rows.end - first);
       for (int64_t row = 0; row < count; ++row) {
         const float* x = call.in(0) + (first + row) * features_;
-        int32_t* to = keys + row * slots_;
+        Key* to = keys + row * slots_;
         to[0] = FlatTrees::kLeastKey;
         for (int64_t i = 1; i < slots_; ++i)
           to[i] = FlatTrees::KeyOf(x[slots[i].feature], slots[i].of_nan);
       }
       std::fill_n(sums, count * targets_, 0);
       for (size_t group = 0; group < trees_->depths.size(); ++group) {
-        for (int64_t row = 0; row < count; ++row)
-          Walk(group, keys + row * slots_, sums + row * targets_);
+        const auto walk = [&](const auto* nodes) {
+          for (int64_t row = 0; row < count; ++row)
+            Walk(nodes, group, keys + row * slots_, sums + row * targets_);
+        };
+        trees_->nodes.empty() ? walk(trees_->small_nodes.data()) : walk(trees_->nodes.data());
         Interruption::Report(16 * count * (trees_->depths[group] + trees_->votes_each + 1));
       }
       std::copy_n(sums, count * targets_, call.out() + first * targets_);
@@ -63,35 +67,38 @@ class ForestKernel final : public Kernel {
   }
 
  private:
+  using Key = FlatTrees::Key;
   static constexpr int kTogether = FlatTrees::kTogether;
+  static constexpr int64_t kFewestRows = 32;
 
-  void Walk(size_t group, const int32_t* keys, double* sums) const {
+  template <typename Node>
+  void Walk(const Node* nodes, size_t group, const Key* keys, double* sums) const {
     const FlatTrees& trees = *trees_;
-    const FlatTrees::Node* at[kTogether];
+    size_t at[kTogether];
 #pragma GCC unroll 16
-    for (int i = 0; i < kTogether; ++i) at[i] = &trees.nodes[trees.roots[group * kTogether + i]];
-    const int bits = trees.slot_bits;
-    const uint32_t mask = (1U << bits) - 1;
+    for (int i = 0; i < kTogether; ++i) at[i] = trees.roots[group * kTogether + i];
     for (int32_t left = trees.depths[group]; left > 0; --left) {
-      uint32_t moving = 0;
+      size_t moving = 0;
 #pragma GCC unroll 16
-      for (const FlatTrees::Node*& node : at) {
-        const uint32_t word = node->word;
-        moving |= word;
-        node += (word >> bits) + static_cast<uint32_t>(keys[word & mask] > node->threshold);
+      for (size_t& index : at) {
+        const Node& node = nodes[index];
+        moving |= node.jump;
+        index += size_t{node.jump} + (keys[node.slot] > node.threshold ? 1 : 0);
       }
       if (moving == 0) break;
     }
     if (trees.votes_each == 0) {
       double parts[4] = {};
 #pragma GCC unroll 16
-      for (int i = 0; i < kTogether; ++i) parts[i % 4] += std::bit_cast<float>(at[i]->threshold);
+      for (int i = 0; i < kTogether; ++i)
+        parts[i % 4] += std::bit_cast<float>(nodes[at[i]].threshold);
       *sums += (parts[0] + parts[1]) + (parts[2] + parts[3]);
       return;
     }
 #pragma GCC unroll 16
-    for (const FlatTrees::Node* leaf : at) {
-      for (const FlatTrees::Vote& vote : std::span(&trees.votes[leaf->threshold], trees.votes_each))
+    for (const size_t leaf : at) {
+      for (const FlatTrees::Vote& vote :
+           std::span(&trees.votes[nodes[leaf].threshold], trees.votes_each))
         sums[vote.target] += vote.weight;
     }
   }
@@ -102,7 +109,7 @@ class ForestKernel final : public Kernel {
   int64_t targets_;
   int64_t slots_;
   int64_t block_;
-  Region<int32_t> keys_;
+  Region<Key> keys_;
   Region<double> sums_;
 };
 
