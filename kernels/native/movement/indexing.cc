@@ -67,10 +67,11 @@ absl::Status GatherSingles(const Picks& picks, const Call& call, int64_t begin, 
       for (int64_t i = 0; i < count; ++i) {
         int64_t index = indices[i];
         if (static_cast<uint64_t>(index) >= static_cast<uint64_t>(dim)) [[unlikely]] {
-          if (index >= 0 || (index += dim) < 0) {
-            outside = outside.value_or(indices[i]);
+          if (index >= dim || index < -dim) {
+            outside = outside.value_or(index);
             return;
           }
+          index += dim;
         }
         std::memcpy(to + i * sizeof(float), from + i * step + index * stride, sizeof(float));
       }
