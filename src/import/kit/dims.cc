@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/errors.h"
 #include "ops/movement/movement.h"
 #include "ops/movement/reshape.h"
 
@@ -26,6 +27,13 @@ Expr JoinDims(Builder& builder, std::initializer_list<DimsPart> parts) {
 
 Expr ReshapeTo(Expr x, std::initializer_list<DimsPart> parts) {
   return Reshape(x, JoinDims(x.builder(), parts));
+}
+
+int64_t BoundedAxis(Builder& builder, int64_t axis, std::string_view name) {
+  const int64_t most = builder.budget().limits().max_rank;
+  if (axis >= -most && axis <= most) return axis;
+  builder.Fail(Invalid("'", name, "' is ", axis, ", which is out of range for any rank"));
+  return 0;
 }
 
 Expr DimsOf(Expr x, int64_t begin, int64_t end) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <limits>
+#include <string_view>
 
 #include "graph/expr.h"
 
@@ -26,6 +27,8 @@ struct DimsPart {
 
 Expr JoinDims(Builder& builder, std::initializer_list<DimsPart> parts);
 Expr ReshapeTo(Expr x, std::initializer_list<DimsPart> parts);
+// A file's axis, small enough to count with. The op that takes it checks it against the rank.
+int64_t BoundedAxis(Builder& builder, int64_t axis, std::string_view name);
 // shape[begin:end], as in Python.
 Expr DimsOf(Expr x, int64_t begin, int64_t end = kToTheEnd);
 Expr DimsAfter(Expr x, int64_t axis);

@@ -70,6 +70,17 @@ TEST(TfOps, BadIndicesFailUnlessThePolicyIgnoresThem) {
   }
 }
 
+TEST(TfOps, AnAxisBeyondAnyRankIsRefused) {
+  const Tensor x = Vector({1, 2});
+  const Tensor far = MakeTensor(ElementType::kI64, {}, {0x1p62});
+  const TfAttrs last = {{"axis", IntAttr(std::numeric_limits<int64_t>::max())}};
+  for (const OneOp& node :
+       {OneOp{"OneHot", {Places({0}), Int(2), F32({}, {1}), F32({}, {0})}, last},
+        OneOp{"Pack", {x}, last}, OneOp{"CumulativeLogsumexp", {x, far}}}) {
+    EXPECT_NE(node.Failure().find("any rank"), std::string::npos) << node.Failure();
+  }
+}
+
 TEST(TfOps, ArithmeticIsRightAtItsEdges) {
   const Tensor halves = MakeTensor(ElementType::kF16, {1, 1, 2, 1}, {1000, 1001});
   ExpectEach({

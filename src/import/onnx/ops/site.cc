@@ -142,11 +142,7 @@ int64_t Site::Positive(std::string_view name, std::optional<int64_t> usual) cons
 }
 
 int64_t Site::Axis(std::string_view name, std::optional<int64_t> usual) const {
-  const int64_t axis = Int(name, usual);
-  const int64_t most = builder().budget().limits().max_rank;
-  if (axis >= -most && axis <= most) return axis;
-  Fail(Invalid("the attribute '", name, "' is ", axis, ", which is out of range for any rank"));
-  return 0;
+  return BoundedAxis(builder(), Int(name, usual), name);
 }
 
 bool Site::Flag(std::string_view name, bool usual) const { return Int(name, usual ? 1 : 0) != 0; }

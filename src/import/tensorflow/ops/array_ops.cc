@@ -137,7 +137,7 @@ Expr ImportStridedUpdate(const NodeCall& c) {
 
 Exprs ImportSplitV(const NodeCall& c) {
   Builder& b = c.builder();
-  const int64_t axis = c.ConstantInt(2, "the axis");
+  const int64_t axis = c.AxisOperand(2);
   const Expr given = IndexVector(c[1]);
   const Expr rest = DimOf(c[0], axis) - Reduce(op::ReduceKind::kSum, Max(given, 0), {0}, true);
   const Tensor known = given.fact().value;
@@ -177,9 +177,9 @@ Expr ImportRoll(const NodeCall& c) {
 
 Expr ImportReverseSequence(const NodeCall& c) {
   const Expr x = c[0];
-  const int64_t axis = c.Int("seq_dim");
+  const int64_t axis = c.Axis("seq_dim");
   const Expr steps = AlongAxis(Iota(DimOf(x, axis)), x, axis);
-  const Expr lengths = AlongAxis(AsI64(c[1]), x, c.Int("batch_dim", 0));
+  const Expr lengths = AlongAxis(AsI64(c[1]), x, c.Axis("batch_dim", 0));
   const Expr sources = Select(Less(steps, lengths), lengths - steps - 1, steps);
   return ReshapeKnowing(
       Emit(c.builder(), op::GatherElements{axis}, {x, Expand(sources, ShapeOf(x))}), ShapeOf(x));
@@ -203,16 +203,14 @@ Expr ImportPad(const NodeCall& c) {
 constexpr OpRule kArrayRules[] = {
     {"BroadcastArgs", ImportBroadcastArgs},
     {"BroadcastTo", [](const NodeCall& c) { return ExpandKnowing(c[0], IndexVector(c[1])); }},
-    {"Concat",
-     [](const NodeCall& c) { return Concat(c.List(1, c.size()), c.ConstantInt(0, "the axis")); }},
+    {"Concat", [](const NodeCall& c) { return Concat(c.List(1, c.size()), c.AxisOperand(0)); }},
     {"ConcatV2",
      [](const NodeCall& c) {
-       return Concat(c.List(0, c.size() - 1), c.ConstantInt(c.size() - 1, "the axis"));
+       return Concat(c.List(0, c.size() - 1), c.AxisOperand(c.size() - 1));
      }},
     {"Const", ImportConst},
     {"DepthToSpace SpaceToDepth", ImportDepthAndSpace},
-    {"ExpandDims",
-     [](const NodeCall& c) { return Unsqueeze(c[0], {c.ConstantInt(1, "the axis")}); }},
+    {"ExpandDims", [](const NodeCall& c) { return Unsqueeze(c[0], {c.AxisOperand(1)}); }},
     {"Fill", [](const NodeCall& c) { return ExpandKnowing(c[1], IndexVector(c[0])); }},
     // A variable's handle is translated as its value.
     {"CheckNumerics CheckNumericsV2 DeepCopy EnsureShape Identity PlaceholderWithDefault "
@@ -221,7 +219,7 @@ constexpr OpRule kArrayRules[] = {
     {"MirrorPad Pad PadV2", ImportPad},
     {"OnesLike",
      [](const NodeCall& c) { return ExpandKnowing(ScalarLike(c[0], 1), ShapeOf(c[0])); }},
-    {"Pack", [](const NodeCall& c) { return Stack(c.List(0, c.size()), c.Int("axis", 0)); }},
+    {"Pack", [](const NodeCall& c) { return Stack(c.List(0, c.size()), c.Axis("axis", 0)); }},
     {"ParallelConcat", [](const NodeCall& c) { return Concat(c.List(0, c.size()), 0); }},
     {"Placeholder PlaceholderV2",
      [](const NodeCall& c) { return c.Fail(Invalid("it is not fed")); }},
@@ -235,9 +233,7 @@ constexpr OpRule kArrayRules[] = {
      [](const NodeCall& c) { return Cast(AsScalar(CountOf(c[0])), c.Type("out_type", kDtInt32)); }},
     {"Slice", ImportSlice},
     {"Split",
-     [](const NodeCall& c) {
-       return SplitEvenly(c[1], c.ConstantInt(0, "the axis"), c.Int("num_split"));
-     }},
+     [](const NodeCall& c) { return SplitEvenly(c[1], c.AxisOperand(0), c.Int("num_split")); }},
     {"SplitV", ImportSplitV},
     {"Squeeze", ImportSqueeze},
     {"StridedSlice", [](const NodeCall& c) { return StridedSliceOf(c, c[0]); }},
@@ -246,7 +242,7 @@ constexpr OpRule kArrayRules[] = {
      [](const NodeCall& c) { return Emit(c.builder(), op::Tile{}, {c[0], IndexVector(c[1])}); }},
     {"Transpose ConjugateTranspose",
      [](const NodeCall& c) { return Transpose(c[0], ConstantInts(c[1], "the permutation")); }},
-    {"Unpack", [](const NodeCall& c) { return Unstack(c[0], c.Int("axis", 0), c.Int("num")); }},
+    {"Unpack", [](const NodeCall& c) { return Unstack(c[0], c.Axis("axis", 0), c.Int("num")); }},
     {"VarHandleOp Variable VariableV2", ImportVariable},
     {"ZerosLike",
      [](const NodeCall& c) { return ExpandKnowing(ScalarLike(c[0], 0), ShapeOf(c[0])); }},

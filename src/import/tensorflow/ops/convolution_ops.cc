@@ -63,7 +63,7 @@ Expr ImportConv(const NodeCall& c) {
 Expr ImportGeneralConv(const NodeCall& c) {
   const ImageLayout layout(c);
   const Expr x = c[0];
-  const int64_t batch_dims = c.Int("batch_dims", 1);
+  const int64_t batch_dims = c.Axis("batch_dims", 1);
   const int64_t channels = x.fact().dim(layout.channels_first ? batch_dims : -1);
   const int64_t groups = c.Int("groups", 1);
   if (groups < 1 || (channels != kUnknownDim && channels / groups != c[1].fact().dim(-2))) {
@@ -172,7 +172,7 @@ Expr AsDilatedConvolution(const NodeCall& c, const Ints& block) {
   if (!squeezed.empty()) {
     const int rank = layout.spatial + 2;
     if (!start || start->op() != "ExpandDims") return {};
-    const int64_t axis = (start->ConstantInt(1, "the axis") + rank) % rank;
+    const int64_t axis = (start->AxisOperand(1) + rank) % rank;
     if (axis != (squeezed[0] + rank) % rank || axis < 1 || axis > block.rank() + 1) return {};
     window.dilations.insert(window.dilations.begin() + axis - 1, 1);
     start = start->Producer(0);

@@ -13,9 +13,9 @@ namespace {
 Expr ImportGather(const NodeCall& c) {
   const Expr x = c[0];
   const Expr indices = StrictIndices(c[1]);
-  const int64_t given_batch_dims = c.Int("batch_dims", 0);
+  const int64_t given_batch_dims = c.Axis("batch_dims", 0);
   const int64_t batch_dims = given_batch_dims + (given_batch_dims < 0 ? RankOf(indices) : 0);
-  int64_t axis = c.op() == "GatherV2" ? c.ConstantInt(2, "the axis") : batch_dims;
+  int64_t axis = c.op() == "GatherV2" ? c.AxisOperand(2) : batch_dims;
   if (batch_dims == 0) return Gather(x, indices, axis);
   if (axis < 0) axis += RankOf(x);
   if (batch_dims < 0 || axis < batch_dims || axis >= kToTheEnd) {
@@ -82,7 +82,7 @@ Expr ImportScatter(const NodeCall& c) {
 }
 
 Expr ImportOneHot(const NodeCall& c) {
-  return MarkIndices(AsI64(c[0]), IndexVector(c[1]), c.Int("axis", -1), c[2], c[3]);
+  return MarkIndices(AsI64(c[0]), IndexVector(c[1]), c.Axis("axis", -1), c[2], c[3]);
 }
 
 Exprs ImportDynamicPartition(const NodeCall& c) {

@@ -84,6 +84,14 @@ int64_t NodeCall::Int(std::string_view name, std::optional<int64_t> usual) const
   return values.empty() ? usual.value_or(0) : values[0];
 }
 
+int64_t NodeCall::Axis(std::string_view name, std::optional<int64_t> usual) const {
+  return BoundedAxis(builder(), Int(name, usual), name);
+}
+
+int64_t NodeCall::AxisOperand(int input) const {
+  return BoundedAxis(builder(), ConstantInt(input, "the axis"), "axis");
+}
+
 bool NodeCall::Flag(std::string_view name, bool usual) const {
   const auto& values = One(name, AttrKind::kBool).ints;
   return values.empty() ? usual : values[0] != 0;

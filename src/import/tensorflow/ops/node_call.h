@@ -32,6 +32,7 @@ class NodeCall {
   Exprs List(int begin, int end) const;
   // An input that must be a single integer that is known at load.
   int64_t ConstantInt(int input, std::string_view what) const;
+  int64_t AxisOperand(int input) const;
   // For an input that cannot change this node's results.
   void Skip(int input) const { record_.ReadOperand(input); }
   // The node that computes an input, past Identities, unless the caller feeds it.
@@ -39,6 +40,7 @@ class NodeCall {
 
   // Without `usual`, the node must have the attribute.
   int64_t Int(std::string_view name, std::optional<int64_t> usual = {}) const;
+  int64_t Axis(std::string_view name, std::optional<int64_t> usual = {}) const;
   bool Flag(std::string_view name, bool usual = false) const;
   float Real(std::string_view name, std::optional<float> usual = {}) const;
   std::string_view Text(std::string_view name, std::optional<std::string_view> usual = {}) const;

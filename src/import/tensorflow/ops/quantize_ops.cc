@@ -44,7 +44,7 @@ Expr ImportQuantizeAndDequantize(const NodeCall& c) {
   const Expr first = ScalarLike(x, is_signed ? narrowing - levels / 2 : 0);
   const Expr last = ScalarLike(x, (is_signed ? levels / 2 : levels) - 1);
   const bool given = c.Flag("range_given", third);
-  const int64_t axis = c.Int("axis", -1);
+  const int64_t axis = c.Axis("axis", -1);
   const auto end = [&](op::ReduceKind kind, Expr stated) {
     if (axis == -1) return given ? stated : Emit(b, op::Reduce{kind}, {x});
     return AlongAxis(given ? stated : Reduce(kind, AroundAxis(x, axis), {0, 2}, false), x, axis);

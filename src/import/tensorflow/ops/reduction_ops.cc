@@ -36,7 +36,7 @@ Expr ImportL2Loss(const NodeCall& c) {
 
 Expr ImportArgReduce(const NodeCall& c) {
   const op::ArgReduce search = {
-      .axis = c.ConstantInt(1, "the axis"), .largest = c.op() == "ArgMax", .nan_loses = true};
+      .axis = c.AxisOperand(1), .largest = c.op() == "ArgMax", .nan_loses = true};
   return Cast(Emit(c.builder(), search, {c[0]}), c.Type("output_type", kDtInt64));
 }
 
@@ -51,7 +51,7 @@ Expr ImportRunning(const NodeCall& c) {
   const bool product = c.op() == "Cumprod";
   const bool exclusive = c.Flag("exclusive");
   const bool reverse = c.Flag("reverse");
-  Expr x = Transpose(AroundAxis(Widen(c[0]), c.ConstantInt(1, "the axis")), {1, 0, 2});
+  Expr x = Transpose(AroundAxis(Widen(c[0]), c.AxisOperand(1)), {1, 0, 2});
   if (reverse) x = Reverse(x, 0);
   const auto step = [&](const Trip& trip) {
     const Expr before = trip.carried[0];
