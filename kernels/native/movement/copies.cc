@@ -53,8 +53,8 @@ struct JoinedRows {
       const int64_t width = starts[part + 1] - starts[part];
       const int64_t skipped = begin - row * pitch - starts[part];
       const int64_t bytes = std::min(width - skipped, end - begin);
-      CopyLine(call.out<std::byte>() + begin, call.in<std::byte>(part) + row * width + skipped, 1,
-               bytes, 1);
+      std::copy_n(call.in<std::byte>(part) + row * width + skipped, bytes,
+                  call.out<std::byte>() + begin);
       begin += bytes;
       if (++part == parts()) {
         part = 0;
@@ -74,7 +74,8 @@ MadeKernel MakeConcat(const KernelRequest& request, const op::Concat& op) {
                             static_cast<int64_t>(request.in[i].bytes()) / rows);
   auto kernel = RangeKernel::Create(request, "concat", Backend::kNative);
   const int64_t pitch = joined.starts.back();
-  if (rows > 1 && pitch <= 1024) {
+  // Parts of under a cache line are copied down their columns. Others are faster in order.
+  if (rows > 1 && pitch <= 1024 && pitch < 64 * int64_t{request.in.size()}) {
     kernel->AddPhase(rows, CostOf(pitch + 4 * int64_t{request.in.size()}),
                      [joined = std::move(joined)](const Call& call, int64_t begin, int64_t end) {
                        joined.CopyRows(call, begin, end);
