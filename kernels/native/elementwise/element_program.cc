@@ -41,7 +41,8 @@ class BlockSource {
   BlockSource(const Fact& operand, const Shape& shape)
       : view_(StridedView::Broadcast(operand.shape, shape)),
         size_(static_cast<int64_t>(SizeOf(operand.type))),
-        dense_(operand.count() == Count(shape)) {}
+        dense_(operand.count() == Count(shape)),
+        is_row_(view_.step() == 1 && operand.count() == run()) {}
 
   bool dense() const { return dense_; }
   int64_t run() const { return view_.dims().back(); }
@@ -50,7 +51,8 @@ class BlockSource {
     if (dense_) return data + block.begin * size_;
     if (block.end <= held.until && block.size() <= held.count) return buffer;
     const int64_t column = block.begin % run();
-    const int64_t offset = view_.OffsetOf(block.begin);
+    if (is_row_ && column == 0 && held.offset == 0 && held.count >= block.size()) return buffer;
+    const int64_t offset = is_row_ ? column : view_.OffsetOf(block.begin);
     const bool one_run = column + block.size() <= run();
     if (one_run && view_.step() == 1) return data + offset * size_;
     // Axes that repeat take turns with axes that do not.
@@ -83,6 +85,7 @@ class BlockSource {
   StridedView view_;
   int64_t size_;
   bool dense_;
+  bool is_row_;  // One run, which repeats: the usual bias or scale.
 };
 
 class ElementMap final : public RowKernel {
