@@ -52,6 +52,8 @@ else()
   target_link_libraries(infer_c INTERFACE $<LINK_ONLY:infer::infer>)
 endif()
 
+include(cmake/static_library.cmake)
+
 if(INFER_BUILD_PYTHON)
   add_subdirectory(python)
 endif()

@@ -9,7 +9,7 @@ option(INFER_WITH_XNNPACK "Build the XNNPACK back end, if the library is found" 
 
 # infer_find_vendor(<name> <header> <library> <api>...) sets, if the library can be used:
 #   INFER_<NAME>_API   The first <api> whose expression, in the variable probe_<api>, compiles.
-#   INFER_<NAME>_FILE  What to load: its SONAME, with its folder unless the system looks there.
+#   INFER_<NAME>_FILE  What to load: see infer_name_to_load.
 function(infer_find_vendor name header library)
   string(TOUPPER ${name} id)
   if(NOT INFER_WITH_${id})
@@ -19,17 +19,10 @@ function(infer_find_vendor name header library)
   find_path(INFER_${id}_INCLUDE_DIR ${header})
   find_library(INFER_${id}_LIBRARY ${library})
   set(path ${INFER_${id}_LIBRARY})
-  if(path)
-    execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${path} OUTPUT_VARIABLE headers ERROR_QUIET)
-  endif()
-  if(NOT INFER_${id}_INCLUDE_DIR OR NOT "${headers}" MATCHES "SONAME +([^\n]+)")
+  infer_name_to_load(${path} file)
+  if(NOT INFER_${id}_INCLUDE_DIR OR NOT file)
     message(STATUS "${name}: no shared library with headers found; building without that back end")
     return()
-  endif()
-  set(file ${CMAKE_MATCH_1})
-  cmake_path(GET path PARENT_PATH folder)
-  if(NOT CMAKE_CROSSCOMPILING AND NOT folder IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
-    set(file ${folder}/${file})
   endif()
 
   cmake_push_check_state(RESET)

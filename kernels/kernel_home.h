@@ -20,6 +20,7 @@ class KernelHome final : public std::pmr::memory_resource {
  public:
   // Call it once the last kernel is gone. If that one did not fit, there is room for it afterwards.
   void Clear();
+  bool has_overflowed() const { return used_ > memory_.size(); }
 
   // Null if there is none.
   const std::shared_ptr<const void>* FindForm(int operand, const FormKey& key) const;

@@ -2,6 +2,7 @@
 
 #include "base/errors.h"
 #include "ops/checks.h"
+#include "ops/movement/movement.h"
 
 namespace infer::lowered {
 
@@ -19,6 +20,12 @@ OpenShapes Bf16Linear::InferOpen(Facts in) const {
 
 Inferred Move::Infer(Facts in) const { return op::One(Fact::Of(in[0].type, shape)); }
 
+Inferred ViewResize::Infer(Facts /*in*/) const {
+  Shape shape = view.shape.values();
+  for (const op::ResizeAxis& axis : axes) shape[axis.axis] = axis.out;
+  return op::One(Fact::Of(ElementType::kF32, shape));
+}
+
 Inferred GridSum::Infer(Facts in) const { return op::One(in[0].Like(result.type)); }
 
 Inferred ElementProgram::Infer(Facts in) const {
@@ -33,6 +40,17 @@ OpenShapes ElementProgram::InferOpen(Facts in) const {
   Dims dims = in[0].dims();
   for (int i = 1; i < in.size(); ++i) dims = op::BroadcastDims(dims, in[i].dims());
   return {dims};
+}
+
+Inferred Append::Infer(Facts in) const { return op::Concat{axis}.Infer(in); }
+
+OpenShapes Append::InferOpen(Facts in) const { return op::Concat{axis}.InferOpen(in); }
+
+Inferred SmallNetwork::Infer(Facts /*in*/) const {
+  std::vector<Fact> facts;
+  facts.reserve(results.size());
+  for (const Dims& dims : results) facts.push_back(Fact::Of(ElementType::kF32, dims.values()));
+  return facts;
 }
 
 std::optional<op::QuantizedLinear> LowPrecisionLinear(const Op& op) {

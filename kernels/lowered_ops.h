@@ -1,7 +1,9 @@
 #ifndef INFER_KERNELS_LOWERED_OPS_H_
 #define INFER_KERNELS_LOWERED_OPS_H_
 
+#include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -9,8 +11,13 @@
 #include "ops/fields.h"
 #include "ops/product/attention.h"
 #include "ops/product/quantized.h"
+#include "ops/sampling/resize.h"
 
 // Ops that say how to compute, and so are in no model's graph. A plan puts them in its own copy.
+
+namespace infer {
+struct NetworkCode;
+}  // namespace infer
 
 namespace infer::lowered {
 
@@ -65,6 +72,17 @@ struct Move {
   Inferred Infer(Facts in) const;
 };
 
+// (x): a Resize of two neighbouring axes of a view of x, which is f32 or u8. The result is f32.
+struct ViewResize {
+  static constexpr std::string_view kName = "ViewResize";
+  static constexpr Arity kArity = {1};
+  op::Resize resize;
+  std::array<op::ResizeAxis, 2> axes;
+  MatrixView view;
+  INFER_FIELDS(resize, axes, view)
+  Inferred Infer(Facts in) const;
+};
+
 // (a, b): the clamped sum of two quantised tensors of one shape, on a third grid.
 struct GridSum {
   static constexpr std::string_view kName = "GridSum";
@@ -96,6 +114,30 @@ struct ElementProgram {
   INFER_FIELDS(code)
   Inferred Infer(Facts in) const;
   OpenShapes InferOpen(Facts in) const;
+};
+
+// (history, rows): their Concat, along an axis that has only 1s before it. The result may be given
+// the memory that starts with the history, which is then not copied.
+struct Append {
+  static constexpr std::string_view kName = "Append";
+  static constexpr Arity kArity = {2};
+  int64_t axis = 0;  // Not negative.
+  INFER_FIELDS(axis)
+  Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
+};
+
+// (operands...): small f32 layers that all have `rows` rows, and that pass a few at a time to each
+// other. It holds its weights.
+struct SmallNetwork {
+  static constexpr std::string_view kName = "SmallNetwork";
+  static constexpr Arity kArity = {0, Arity::kMany};
+  static constexpr bool kImpure = true;  // Its code has no text to compare.
+  std::shared_ptr<const NetworkCode> code;
+  Dim rows;
+  std::vector<Dims> results;
+  Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts /*in*/) const { return {results.begin(), results.end()}; }
 };
 
 // One kernel serves a QuantizedLinear and a Bf16Linear, and tells them by their weights' type. This

@@ -1,9 +1,11 @@
 #ifndef INFER_KERNELS_RANDOM_SERIES_H_
 #define INFER_KERNELS_RANDOM_SERIES_H_
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <random>
+#include <vector>
 
 #include "ops/elementwise/random.h"
 
@@ -15,13 +17,27 @@ class RandomSeries {
  public:
   // A node is known by the address of its attributes, which the copies of an Op share.
   std::shared_ptr<std::mt19937_64> Of(const op::Random& node) {
-    std::shared_ptr<std::mt19937_64>& engine = engines_[&node];
-    if (engine == nullptr) engine = std::make_shared<std::mt19937_64>(node.seed);
-    return engine;
+    const auto [place, is_new] = places_.try_emplace(&node, series_.size());
+    if (is_new) series_.push_back({node.seed, std::make_shared<std::mt19937_64>(node.seed)});
+    return series_[place->second].engine;
+  }
+
+  // For a model that replaces another, and must not draw the same noise again. Nodes are paired in
+  // the order in which they were met.
+  void ContinueFrom(const RandomSeries& old) {
+    for (size_t i = 0; i < std::min(series_.size(), old.series_.size()); ++i) {
+      if (series_[i].seed == old.series_[i].seed) *series_[i].engine = *old.series_[i].engine;
+    }
   }
 
  private:
-  std::map<const op::Random*, std::shared_ptr<std::mt19937_64>> engines_;
+  struct Series {
+    uint64_t seed;
+    std::shared_ptr<std::mt19937_64> engine;
+  };
+
+  std::map<const op::Random*, size_t> places_;
+  std::vector<Series> series_;
 };
 
 }  // namespace infer

@@ -16,7 +16,7 @@ namespace infer {
 // A kernel whose phases are each a function over a range of independent items.
 class RangeKernel final : public Kernel {
  public:
-  explicit RangeKernel(std::pmr::memory_resource* memory) : memory_(memory) {}
+  explicit RangeKernel(std::pmr::memory_resource* memory) : memory_(memory), phases_(memory) {}
   static std::unique_ptr<RangeKernel> Create(const KernelRequest& request, std::string_view name,
                                              Backend backend = Backend::kReference);
 
@@ -61,7 +61,7 @@ class RangeKernel final : public Kernel {
   void Append(int64_t items, double cost, Function body);
 
   std::pmr::memory_resource* memory_;
-  absl::InlinedVector<Phase, 2> phases_;
+  absl::InlinedVector<Phase, 2, std::pmr::polymorphic_allocator<Phase>> phases_;
 };
 
 // The cost of an item that must not be cut from the others of its phase.

@@ -56,22 +56,29 @@ double CubicWeight(double distance, double a) {
   return x < 1 ? ((a + 2) * x - (a + 3)) * x * x + 1 : a * (((x - 5) * x + 8) * x - 4);
 }
 
-absl::StatusOr<std::vector<ResizeTaps>> ResizeTaps::Of(const op::Resize& op, Facts in) {
-  INFER_ASSIGN_OR_RETURN(std::vector<op::ResizeAxis> axes, op.Resolve(in));
+absl::StatusOr<op::ResizeAxes> ResizeTaps::ChangedAxes(const op::Resize& op, Facts in) {
+  INFER_ASSIGN_OR_RETURN(op::ResizeAxes axes, op.Resolve(in));
   const bool blurs = op.interpolation == op::Interpolation::kGaussian ||
                      op.interpolation == op::Interpolation::kMitchell;
   const auto keeps_size = [&](const op::ResizeAxis& axis) {
     return !blurs && axis.in == axis.out && axis.roi_start == 0 && axis.roi_end == 1;
   };
-  std::vector<ResizeTaps> result;
+  op::ResizeAxes result;
   // Scales too near 1 to change any size do nothing, in ONNX Runtime and in PyTorch.
   if (std::ranges::all_of(axes, keeps_size)) return result;
   std::ranges::sort(axes, {}, [](const op::ResizeAxis& axis) {
     return axis.scale < 1 ? std::pair(0, axis.axis) : std::pair(1, -axis.axis);
   });
   for (const op::ResizeAxis& axis : axes) {
-    if (axis.scale != 1 || !keeps_size(axis)) result.push_back({op, axis});
+    if (axis.scale != 1 || !keeps_size(axis)) result.push_back(axis);
   }
+  return result;
+}
+
+absl::StatusOr<ResizeTaps::List> ResizeTaps::Of(const op::Resize& op, Facts in) {
+  INFER_ASSIGN_OR_RETURN(const op::ResizeAxes axes, ChangedAxes(op, in));
+  List result;
+  for (const op::ResizeAxis& axis : axes) result.emplace_back(op, axis);
   return result;
 }
 

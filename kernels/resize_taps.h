@@ -2,7 +2,6 @@
 #define INFER_KERNELS_RESIZE_TAPS_H_
 
 #include <cstdint>
-#include <vector>
 
 #include "absl/status/statusor.h"
 #include "kernels/regions.h"
@@ -26,9 +25,14 @@ class ResizeTaps {
     double weight;
   };
 
+  using List = absl::InlinedVector<ResizeTaps, 3>;
+
   // The axes that change, in the order to resize them. Those that shrink go first, so that no
   // tensor on the way is larger than both ends, and the inner ones meet the fewest rows.
-  static absl::StatusOr<std::vector<ResizeTaps>> Of(const op::Resize& op, Facts in);
+  static absl::StatusOr<op::ResizeAxes> ChangedAxes(const op::Resize& op, Facts in);
+  static absl::StatusOr<List> Of(const op::Resize& op, Facts in);
+
+  ResizeTaps(op::Resize op, const op::ResizeAxis& axis);
 
   const op::ResizeAxis& axis() const { return axis_; }
   int64_t count() const { return count_; }  // For each output.
@@ -38,8 +42,6 @@ class ResizeTaps {
   Region<Tap> AddTable(RangeKernel& kernel) const;
 
  private:
-  ResizeTaps(op::Resize op, const op::ResizeAxis& axis);
-
   void Fill(int64_t output, Tap* taps) const;
   float Unscaled(float at) const;
   float Centre(int64_t output) const;

@@ -2,7 +2,8 @@
 #define INFER_C_API_H_
 
 // The C API: C99, with no other header of libinfer's and no Abseil. Each function does what its
-// namesake in model.h or session.h does, under the same rules for threads and lifetimes.
+// namesake in model.h, session.h or graph_builder.h does, under the same rules for threads and
+// lifetimes.
 //
 // A function that can fail returns an infer_error*: NULL for success, or else an error that the
 // caller frees. It then leaves its results as they were. A NULL where a pointer is needed is such
@@ -26,6 +27,7 @@ typedef struct infer_model infer_model;
 typedef struct infer_session_options infer_session_options;
 typedef struct infer_session infer_session;
 typedef struct infer_profile infer_profile;
+typedef struct infer_graph infer_graph;
 
 // The numbers of absl::StatusCode and of gRPC.
 typedef int32_t infer_code;
@@ -178,6 +180,9 @@ INFER_API infer_error* infer_session_options_set_tuning(infer_session_options* o
 INFER_API infer_error* infer_session_options_add_shape(infer_session_options* options, size_t set,
                                                        size_t input, const int64_t* shape,
                                                        int32_t rank);
+INFER_API infer_error* infer_session_options_add_max_shape(infer_session_options* options,
+                                                           size_t input, const int64_t* shape,
+                                                           int32_t rank);
 INFER_API infer_error* infer_session_options_add_carry(infer_session_options* options,
                                                        size_t output, size_t input);
 
@@ -188,8 +193,11 @@ INFER_API infer_error* infer_session_create(const infer_model* model,
                                             const infer_session_options* options,
                                             infer_session** session);
 INFER_API void infer_session_free(infer_session* session);
-// The session's own handle, which lasts as long as the session and is not to be freed.
+// The session's own handle for the model that it was made with, which lasts as long as the session
+// and is not to be freed.
 INFER_API const infer_model* infer_session_model(const infer_session* session);
+// Any thread may call this. The model may be freed at once.
+INFER_API infer_error* infer_session_replace(infer_session* session, const infer_model* model);
 
 // Copies `data` into the input's buffer. With INFER_NO_SHAPE, the size tells the shape.
 INFER_API infer_error* infer_session_feed(infer_session* session, size_t input, infer_type type,
@@ -226,6 +234,45 @@ INFER_API infer_error* infer_session_output_shape(const infer_session* session, 
 INFER_API int32_t infer_session_threads(const infer_session* session);
 INFER_API infer_precision infer_session_precision(const infer_session* session);
 INFER_API size_t infer_session_arena_bytes(const infer_session* session);
+
+// Graphs. Everything passed is copied. Once a call has found an error in the graph itself, every
+// later one gives it too.
+
+typedef int32_t infer_value;
+// For an optional input that is left out.
+#define INFER_NO_VALUE (-1)
+
+INFER_API infer_error* infer_graph_create(infer_graph** graph);
+INFER_API void infer_graph_free(infer_graph* graph);
+INFER_API infer_error* infer_graph_input(infer_graph* graph, const char* name, infer_type type,
+                                         const int64_t* shape, int32_t rank, infer_value* value);
+INFER_API infer_error* infer_graph_constant(infer_graph* graph, infer_type type, const void* data,
+                                            size_t size, const int64_t* shape, int32_t rank,
+                                            infer_value* value);
+// These set an attribute of the next op.
+INFER_API infer_error* infer_graph_set_int(infer_graph* graph, const char* name, int64_t value);
+INFER_API infer_error* infer_graph_set_float(infer_graph* graph, const char* name, float value);
+INFER_API infer_error* infer_graph_set_string(infer_graph* graph, const char* name,
+                                              const char* value);
+INFER_API infer_error* infer_graph_set_ints(infer_graph* graph, const char* name,
+                                            const int64_t* values, size_t count);
+INFER_API infer_error* infer_graph_set_floats(infer_graph* graph, const char* name,
+                                              const float* values, size_t count);
+INFER_API infer_error* infer_graph_set_strings(infer_graph* graph, const char* name,
+                                               const char* const* values, size_t count);
+INFER_API infer_error* infer_graph_set_tensor(infer_graph* graph, const char* name, infer_type type,
+                                              const void* data, size_t size, const int64_t* shape,
+                                              int32_t rank);
+// Both give the first `output_count` results.
+INFER_API infer_error* infer_graph_op(infer_graph* graph, const char* name,
+                                      const infer_value* inputs, size_t input_count,
+                                      infer_value* outputs, size_t output_count);
+INFER_API infer_error* infer_graph_call(infer_graph* graph, const infer_model* model,
+                                        const infer_value* inputs, size_t input_count,
+                                        infer_value* outputs, size_t output_count);
+INFER_API infer_error* infer_graph_output(infer_graph* graph, const char* name, infer_value value);
+// It spends the graph, which is still to be freed.
+INFER_API infer_error* infer_graph_build(infer_graph* graph, infer_model** model);
 
 // Profiles.
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "infer/custom_op.h"
 #include "infer/element_type.h"
 #include "infer/export.h"
 #include "infer/limits.h"
@@ -55,6 +56,22 @@ class INFER_API GraphBuilder {
     int32_t id_ = -1;
   };
 
+  // The results of a Call or an Op. As a Value, it is the first of them.
+  class Values : public Value {
+   public:
+    // There are none after an error. Using one that is past the end is an error.
+    size_t size() const { return all_.size(); }
+    const Value& operator[](size_t index) const { return index < size() ? all_[index] : missing_; }
+    std::vector<Value>::const_iterator begin() const { return all_.begin(); }
+    std::vector<Value>::const_iterator end() const { return all_.end(); }
+    operator std::vector<Value>() const { return all_; }
+
+   private:
+    friend class GraphDraft;
+    std::vector<Value> all_;
+    Value missing_;
+  };
+
   // A Value, or a number that takes the other operand's type (f32 beside another number).
   class Operand {
    public:
@@ -94,6 +111,20 @@ class INFER_API GraphBuilder {
 
   // Makes the model and spends the builder.
   absl::StatusOr<Model> Build();
+  // The first error so far.
+  absl::Status status() const;
+
+  // A model as a part of the graph, fused with what is around it. It gives the model's outputs, and
+  // shares its weights. Each input must be known to have the dimensions that the model fixes.
+  Values Call(const Model& model, const std::vector<Value>& inputs);
+
+  // Any ONNX op that has no subgraph, as the newest opset defines it. Those of another domain are
+  // named as in "com.microsoft.Gelu". An optional input is left out with `{}`. Optional outputs
+  // that cost more, such as MaxPool's indices, come only with a number of `outputs`.
+  //
+  //   GraphBuilder::Values best = g.Op("TopK", {scores, k}, {{"axis", -1}});
+  Values Op(std::string_view name, const std::vector<Value>& inputs,
+            const Attributes& attributes = {}, int outputs = 0);
 
   // The elements are copied.
   Value Constant(const TensorView& tensor);

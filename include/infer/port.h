@@ -17,20 +17,23 @@ namespace infer {
 // std::string_view does, and is meant for parameters.
 class Port {
  public:
-  constexpr Port(std::string_view name) : name_(name) {}
-  constexpr Port(const char* name) : name_(name) {}
-  Port(const std::string& name) : name_(name) {}
+  constexpr Port(std::string_view name)
+      : name_(name.empty() ? "" : name.data()), number_(static_cast<int64_t>(name.size())) {}
+  constexpr Port(const char* name) : Port(std::string_view(name)) {}
+  Port(const std::string& name) : Port(std::string_view(name)) {}
   template <std::integral T>
-  constexpr Port(T index) : index_(static_cast<int64_t>(index)), by_index_(true) {}
+  constexpr Port(T index) : number_(static_cast<int64_t>(index)) {}
 
-  constexpr bool by_index() const { return by_index_; }
-  constexpr int64_t index() const { return index_; }
-  constexpr std::string_view name() const { return name_; }
+  constexpr bool by_index() const { return name_ == nullptr; }
+  constexpr int64_t index() const { return by_index() ? number_ : 0; }
+  constexpr std::string_view name() const {
+    return by_index() ? std::string_view() : std::string_view(name_, static_cast<size_t>(number_));
+  }
 
  private:
-  std::string_view name_;
-  int64_t index_ = 0;
-  bool by_index_ = false;
+  // Two words, so that it is passed in registers.
+  const char* name_ = nullptr;
+  int64_t number_;  // The index, or the name's length.
 };
 
 // A Port that owns its name, for option structs.

@@ -42,21 +42,29 @@ concept BorrowedRange =
 
 // Runs a model. It owns the input, output and scratch buffers, and keeps its model alive.
 //
-// One thread at a time may use a session, but for Cancel. Any number of sessions may share a model.
-// Tensors are dense and row-major, in the layout that the model declares, and are never converted.
-// A call that fails changes no input, and the session stays usable. A session that was moved from
-// may only be assigned to or destroyed.
+// One thread at a time may use a session, but for Cancel and Replace. Any number of sessions may
+// share a model. Tensors are dense and row-major, in the layout that the model declares, and are
+// never converted. A call that fails changes no input, and the session stays usable. A session that
+// was moved from may only be assigned to or destroyed.
 class INFER_API Session {
  public:
   // Does all the slow work, page faults included, for the shapes that it knows: those that the
-  // model fixes and those in `options.shapes`.
+  // model fixes and those in `options.shapes` and `options.max_shapes`.
   static absl::StatusOr<Session> Create(const Model& model, const SessionOptions& options = {});
 
   Session(Session&& other) noexcept;
   Session& operator=(Session&& other) noexcept;
   ~Session();
 
+  // That of the last Run, or before one the first.
   const Model& model() const;
+
+  // Has the next Run use `model`, with the same options, inputs, bindings and carried state. Any
+  // thread may call this, during a Run too. It does all the slow work: the running thread takes no
+  // lock, and allocates and frees nothing. So the old model is held until the next Replace, or
+  // the session's end. The ports must have the same names, types and shapes, in the same order. A
+  // failure changes nothing.
+  absl::Status Replace(const Model& model);
 
   // Copies `data` into the input's buffer, where it stays for every later Run. Without a shape, one
   // unknown dimension is worked out from the size; with several unknown, the input's present shape
@@ -80,7 +88,7 @@ class INFER_API Session {
 
   // The buffer that Feed copies into, to fill in place. It lasts until the input is reshaped or
   // bound, and survives moving the session; a carried input's lasts for one Run. Without a shape,
-  // the input keeps its present one, or takes the one that the model or `shapes` fixes.
+  // the input keeps its present one, or takes the one that the model or the options give.
   template <Element T>
   absl::StatusOr<std::span<T>> Input(Port input) {
     return Typed<T>(InputRaw(input, ElementTypeOf<T>()));
@@ -92,8 +100,9 @@ class INFER_API Session {
 
   // Borrows the caller's memory, with no copy, until Unbind or the next Bind, Feed or Input of that
   // port. Natural alignment is enough, and nothing outside the memory is touched. For an output the
-  // memory is a capacity: too little fails Run with the size needed. An output that overlaps
-  // another binding is refused, and so is memory that the session owns.
+  // memory is a capacity: too little fails Run with the size needed. An output may share
+  // memory with inputs, and a Run that succeeds then overwrites them. One that overlaps another
+  // output is refused, and so is memory that the session owns.
   //
   // A name is looked up among the inputs, then the outputs. An index counts the inputs first and
   // goes on through the outputs; BindOutput counts from the first output.

@@ -45,12 +45,13 @@ struct SessionOptions {
 
   // State kept between runs: each Run's output is the next one's input, with no copy. It starts at
   // zero, Feed overwrites it, ResetState zeroes it, and a failed Run leaves it unchanged. Where the
-  // model leaves a carried input's shape open, give it in `shapes` or feed it once.
+  // model leaves a carried input's shape open, give it in `shapes` or `max_shapes`, or feed it
+  // once.
   std::vector<Carry> carry;
 
   // No successful call from Feed to Output allocates. `threads = 0` then means 1, and on one thread
-  // there is no lock or system call either. Shapes not known at Create are refused. Where the model
-  // cannot keep the promise, Create fails and names the node.
+  // there is no lock or system call either. Shapes that Create did not prepare are refused. Where
+  // the model cannot keep the promise, Create fails and names the node.
   bool realtime = false;
 
   Backend backend = Backend::kAuto;
@@ -65,6 +66,12 @@ struct SessionOptions {
   // the file `tuning_cache`. A stale or damaged file is ignored and replaced.
   bool tune = false;
   std::string tuning_cache;
+
+  // Any size up to these in each open dimension, zero included, is prepared at Create, and runs
+  // with no allocation: `{{"x", {1, 1, 512}}}`. A larger one is refused under `realtime`, and is
+  // otherwise prepared by the Run that meets it. A carried input that only has its shape here
+  // starts at that shape; or empty, if each Run makes it longer.
+  ShapeSet max_shapes;
 };
 
 }  // namespace infer

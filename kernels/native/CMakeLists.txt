@@ -63,6 +63,13 @@ infer_add_sources(kernels
   sampling/grid_sample.cc
   sampling/resize.cc
   sampling/roi_align.cc
+  sampling/view_resize.cc
+  small/assembler.cc
+  small/cell_simd.cc
+  small/narrow_simd.cc
+  small/network.cc
+  small/row_simd.cc
+  small/small_cell.cc
 )
 
 # Each of these includes itself once for every instruction set, so it must be compiled alone.

@@ -44,6 +44,8 @@ MadeKernel MakeNativeResize(const KernelRequest& request);
 MadeKernel MakeNativeRoiAlign(const KernelRequest& request);
 MadeKernel MakeNativeRotary(const KernelRequest& request);
 MadeKernel MakeNativeOverlapAdd(const KernelRequest& request);
+MadeKernel MakeSmallNetwork(const KernelRequest& request);
+MadeKernel MakeViewResize(const KernelRequest& request);
 MadeKernel MakeGridSum(const KernelRequest& request);
 
 }  // namespace infer

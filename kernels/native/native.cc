@@ -44,6 +44,7 @@ MadeKernel MakeForF32(const KernelRequest& request) {
 }  // namespace
 
 MadeKernel MakeNativeKernel(const KernelRequest& request) {
+  if (request.op.As<lowered::SmallNetwork>() != nullptr) return MakeSmallNetwork(request);
   if (!request.in.has(0)) return nullptr;
   if (request.in[0].count() == 0) return MakeNativeCopy(request);
   if (lowered::LowPrecisionLinear(request.op)) return MakeNativeLowPrecision(request);
@@ -51,7 +52,7 @@ MadeKernel MakeNativeKernel(const KernelRequest& request) {
     return MakeNativeQuantize(request);
   return FirstMade<Maker>(
       {MakeForF32, MakeElementProgram, MakeNativeCopy, MakeNativeIndexing, MakeNativeFold,
-       MakeNativeSelection, MakeNativeRange, MakeNativeResize, MakeGridSum},
+       MakeNativeSelection, MakeNativeRange, MakeNativeResize, MakeViewResize, MakeGridSum},
       request);
 }
 

@@ -2,6 +2,7 @@
 #define INFER_KERNELS_NATIVE_NATIVE_H_
 
 #include "kernels/kernel.h"
+#include "kernels/lowered_ops.h"
 
 namespace infer {
 
@@ -14,6 +15,8 @@ MadeKernel MakeNativeCopy(const KernelRequest& request);
 
 // Whether the op can be an instruction of an ElementProgram.
 bool FitsElementProgram(const Op& op, Facts in, ElementType result);
+
+bool FitsViewResize(const lowered::ViewResize& op);
 
 // Whether an f32 Conv or MatMul by constant weights would be faster as a Bf16Linear.
 bool GainsFromBf16(const Op& op, Facts in, const Cpu& cpu, bool reorder_arithmetic);

@@ -18,7 +18,7 @@ namespace {
 
 using Tap = ResizeTaps::Tap;
 
-void AddNearest(RangeKernel& kernel, const std::vector<ResizeTaps>& axes, float extrapolation,
+void AddNearest(RangeKernel& kernel, const ResizeTaps::List& axes, float extrapolation,
                 const KernelRequest& request) {
   static_assert(ResizeTaps::kOutside == kFill);
   const Fact& x = request.in[0];
@@ -75,7 +75,7 @@ struct Pass {
 };
 
 MadeKernel Make(const op::Resize& op, const KernelRequest& request) {
-  INFER_ASSIGN_OR_RETURN(const std::vector<ResizeTaps> axes, ResizeTaps::Of(op, request.in));
+  INFER_ASSIGN_OR_RETURN(const ResizeTaps::List axes, ResizeTaps::Of(op, request.in));
   auto kernel = RangeKernel::Create(request, "resize");
   if (op.interpolation == op::Interpolation::kNearest || axes.empty()) {
     AddNearest(*kernel, axes, op.extrapolation_value, request);

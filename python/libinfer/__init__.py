@@ -13,6 +13,7 @@ from ._errors import (
     ResourceExhaustedError,
     UnsupportedError,
 )
+from ._graph import GraphBuilder, Value
 from ._model import Limits, Metadata, Model, Port
 from ._session import Profile, Session, Step
 from ._system import SystemInfo, system_info
@@ -22,6 +23,7 @@ __all__ = [
     "CancelledError",
     "DeadlineExceededError",
     "Error",
+    "GraphBuilder",
     "InvalidArgumentError",
     "Limits",
     "Metadata",
@@ -34,5 +36,6 @@ __all__ = [
     "Step",
     "SystemInfo",
     "UnsupportedError",
+    "Value",
     "system_info",
 ]

@@ -88,7 +88,9 @@ class Model:
     It is immutable and may be shared between threads. A pickle of it holds its files' contents.
     """
 
-    def __init__(self, native: _native.Model, files: _files.Files, options: _Options) -> None:
+    def __init__(
+        self, native: _native.Model, files: _files.Files, options: _Options | None
+    ) -> None:
         if not isinstance(native, _native.Model):
             raise TypeError("a Model comes from Model.load or Model.from_bytes")
         self._native = native
@@ -142,6 +144,8 @@ class Model:
         return cls(native, dict(files), options)
 
     def __reduce__(self) -> tuple[Any, ...]:
+        if self._options is None:
+            raise TypeError("a Model from a GraphBuilder cannot be pickled; build it again")
         contents = {name: bytes(file) for name, file in self._files.items()}
         return self._restore, (contents, self._options)
 

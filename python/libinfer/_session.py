@@ -61,6 +61,7 @@ class Session(_native.Session):
         *,
         threads: int = 0,
         shapes: Sequence[Mapping[_Key, Sequence[int]]] = (),
+        max_shapes: Mapping[_Key, Sequence[int]] | None = None,
         carry: Mapping[_Key, _Key] | None = None,
         realtime: bool = False,
         backend: Backend = "auto",
@@ -73,6 +74,8 @@ class Session(_native.Session):
             raise TypeError("a Session takes a Model; see Model.load")
         if isinstance(shapes, Mapping):
             raise TypeError("`shapes` is a list of mappings, one for each set of shapes")
+        if not isinstance(max_shapes, Mapping | None):
+            raise TypeError("`max_shapes` is one mapping, from inputs to their largest shapes")
         options = _native.SessionOptions(
             threads,
             [list(entries.items()) for entries in shapes],
@@ -83,8 +86,16 @@ class Session(_native.Session):
             reorder_arithmetic,
             tune,
             os.fsencode(tuning_cache),
+            list((max_shapes or {}).items()),
         )
         super().__init__(model._native, options)
+        self.model = model
+
+    def replace(self, model: Model) -> None:
+        """Has the next run use `model`, which must have the same ports. It waits for no run."""
+        if not isinstance(model, Model):
+            raise TypeError("a Session takes a Model; see Model.load")
+        self._replace(model._native)
         self.model = model
 
     def input(self, key: str | int, shape: Sequence[int] | None = None) -> NDArray[Any]:

@@ -52,5 +52,6 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   nanobind::register_exception_translator(infer::python::Translate);
   module.def("system_facts", infer::python::SystemFacts);
   infer::python::DefineModel(module);
+  infer::python::DefineGraphBuilder(module);
   infer::python::DefineSession(module);
 }

@@ -58,6 +58,7 @@ class WithoutGil {
 };
 
 void DefineModel(nb::module_& module);
+void DefineGraphBuilder(nb::module_& module);
 void DefineSession(nb::module_& module);
 
 }  // namespace infer::python

@@ -29,7 +29,7 @@ void MakeSessionOptions(SessionOptions* options, int threads,
                         const std::vector<std::vector<ShapeEntry>>& shapes,
                         const std::vector<std::pair<nb::handle, nb::handle>>& carry, bool realtime,
                         int backend, int precision, bool reorder_arithmetic, bool tune,
-                        const nb::bytes& tuning_cache) {
+                        const nb::bytes& tuning_cache, const std::vector<ShapeEntry>& max_shapes) {
   SessionOptions made;
   made.threads = threads;
   for (const std::vector<ShapeEntry>& entries : shapes) {
@@ -43,6 +43,7 @@ void MakeSessionOptions(SessionOptions* options, int threads,
   made.reorder_arithmetic = reorder_arithmetic;
   made.tune = tune;
   made.tuning_cache = tuning_cache.c_str();
+  for (const auto& [input, dims] : max_shapes) made.max_shapes.push_back({PortOf(input), dims});
   new (options) SessionOptions(std::move(made));
 }
 
@@ -52,9 +53,13 @@ class SharedSession {
  public:
   SharedSession(const Model& model, const SessionOptions& options)
       : session_(Create(model, options)),
-        inputs_(session_.model().inputs()),
+        ports_(model),
+        inputs_(model.inputs().begin(), model.inputs().end()),
         bound_(inputs_.size() + model.outputs().size()) {
-    for (const PortInfo& output : model.outputs()) output_names_.push_back(Text(output.name));
+    for (const PortInfo& output : model.outputs()) {
+      output_names_.push_back(Text(output.name));
+      output_types_.push_back(output.type);
+    }
   }
 
   nb::dict Run(nb::handle inputs, int64_t repeat, std::optional<double> timeout) {
@@ -85,12 +90,8 @@ class SharedSession {
     Exclusively([&] { Feed(feeds); });
   }
 
-  int InputIndex(nb::handle input) const {
-    return Check(session_.model().InputIndex(PortOf(input)));
-  }
-  int OutputIndex(nb::handle output) const {
-    return Check(session_.model().OutputIndex(PortOf(output)));
-  }
+  int InputIndex(nb::handle input) const { return Check(ports_.InputIndex(PortOf(input))); }
+  int OutputIndex(nb::handle output) const { return Check(ports_.OutputIndex(PortOf(output))); }
 
   // Zeros whose memory cannot be resized or freed from Python.
   nb::object Zeros(size_t input, const std::vector<int64_t>& shape) const {
@@ -119,6 +120,14 @@ class SharedSession {
     });
   }
 
+  void Replace(const Model& model) {
+    {
+      const WithoutGil release;
+      Check(session_.Replace(model));
+    }
+    ports_ = model;
+  }
+
   void Cancel() { session_.Cancel(); }
   void ResetState() {
     Exclusively([&] { session_.ResetState(); });
@@ -129,7 +138,9 @@ class SharedSession {
   size_t arena_bytes() {
     return Exclusively([&] { return session_.arena_bytes(); });
   }
-  nb::str precision() const { return Text(NameOf(session_.precision())); }
+  nb::str precision() {
+    return Text(NameOf(Exclusively([&] { return session_.precision(); })));
+  }
 
   nb::tuple TakeProfile(int runs) {
     const Profile profile = Exclusively([&] { return Check(session_.Profile(runs)); });
@@ -171,8 +182,7 @@ class SharedSession {
   }
 
   ElementType TypeAt(size_t port) const {
-    return port < inputs_.size() ? inputs_[port].type
-                                 : session_.model().outputs()[port - inputs_.size()].type;
+    return port < inputs_.size() ? inputs_[port].type : output_types_[port - inputs_.size()];
   }
 
   Feeds Gather(nb::handle inputs) const {
@@ -189,7 +199,7 @@ class SharedSession {
       for (const nb::handle key : inputs.attr(keys_)())
         add(InputIndex(key), nb::object(inputs[key]));
     } else {
-      add(Check(session_.model().InputIndex(0)), inputs);
+      add(Check(ports_.InputIndex(0)), inputs);
     }
     return feeds;
   }
@@ -210,7 +220,9 @@ class SharedSession {
   }
 
   Session session_;
-  std::span<const PortInfo> inputs_;
+  Model ports_;  // Under the GIL, since a Run may change the session's own.
+  std::vector<PortInfo> inputs_;
+  std::vector<ElementType> output_types_;
   std::vector<nb::str> output_names_;
   nb::str keys_{"keys"};
   std::mutex mutex_;
@@ -233,6 +245,7 @@ void DefineSession(nb::module_& module) {
       .def_prop_ro("threads", &SharedSession::threads)
       .def_prop_ro("precision", &SharedSession::precision)
       .def_prop_ro("arena_bytes", &SharedSession::arena_bytes)
+      .def("_replace", &SharedSession::Replace)
       .def("_input_index", &SharedSession::InputIndex)
       .def("_output_index", &SharedSession::OutputIndex)
       .def("_zeros", &SharedSession::Zeros)

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <utility>
 
 #include "absl/status/statusor.h"
 
@@ -27,6 +28,11 @@ class Buffer {
   // Takes new memory of `capacity`, which starts with the first `kept` bytes and goes on with
   // zeros. Only the first `bytes` are sure to be paged in.
   absl::Status Grow(size_t bytes, size_t capacity, size_t kept);
+
+  void Swap(Buffer& other) noexcept {
+    data_.swap(other.data_);
+    std::swap(capacity_, other.capacity_);
+  }
 
   std::byte* data() const { return static_cast<std::byte*>(data_.get()); }
   size_t capacity() const { return capacity_; }

@@ -34,6 +34,15 @@ constexpr int64_t Count(std::span<const int64_t> shape, int64_t begin, int64_t e
   return Count(shape.subspan(begin, end - begin));
 }
 
+// As ==, but with no call, which for so few numbers takes longer than comparing them.
+constexpr bool IsSameShape(std::span<const int64_t> a, std::span<const int64_t> b) {
+  if (a.size() != b.size()) return false;
+  for (size_t axis = 0; axis < a.size(); ++axis) {
+    if (a[axis] != b[axis]) return false;
+  }
+  return true;
+}
+
 // Row-major strides, in elements.
 Ints StridesOf(std::span<const int64_t> shape);
 

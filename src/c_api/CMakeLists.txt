@@ -1,6 +1,8 @@
 infer_add_layer(c_api base)
 infer_add_sources(c_api
   boundary.cc
+  graph.cc
   model.cc
   session.cc
 )
+set_property(SOURCE boundary.cc PROPERTY COMPILE_DEFINITIONS INFER_VERSION="${PROJECT_VERSION}")

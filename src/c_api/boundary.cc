@@ -32,6 +32,13 @@ absl::Status NullArgument(std::string_view function) {
   return Invalid(function, " was given NULL where it needs a pointer");
 }
 
+absl::StatusOr<Tensor> ToTensor(infer_type type, const void* data, size_t size,
+                                const int64_t* shape, int32_t rank) {
+  INFER_ASSIGN_OR_RETURN(const ElementType element, ToType(type));
+  INFER_ASSIGN_OR_RETURN(const Shape dims, ToShape(shape, rank));
+  return Tensor::Copy({element, dims, data, size});
+}
+
 absl::StatusOr<Shape> ToShape(const int64_t* dims, int32_t rank) {
   if (rank < 0) return Invalid("a shape cannot have rank ", rank);
   if (dims == nullptr && rank > 0) return Invalid("the shape is NULL, but its rank is ", rank);
@@ -39,6 +46,8 @@ absl::StatusOr<Shape> ToShape(const int64_t* dims, int32_t rank) {
 }
 
 }  // namespace infer::c
+
+const char* infer_version() { return INFER_VERSION; }
 
 size_t infer_type_size(infer_type type) {
   return type < INFER_BOOL || type > INFER_F64 ? 0 : SizeOf(static_cast<infer::ElementType>(type));

@@ -12,6 +12,14 @@
 #include "infer/model.h"
 #include "infer/session_options.h"
 
+// GCC does not carry the header's visibility over to a definition inside a namespace. The static
+// library has it hidden, so that a plug-in exports none of it.
+#ifdef INFER_HIDDEN_API
+#define INFER_BEGIN_C_API _Pragma("GCC visibility push(hidden)")
+#else
+#define INFER_BEGIN_C_API _Pragma("GCC visibility push(default)")
+#endif
+
 struct infer_model {
   infer::Model model;
 };
@@ -56,6 +64,8 @@ inline absl::StatusOr<ElementType> ToType(infer_type type) {
 }
 
 absl::StatusOr<Shape> ToShape(const int64_t* dims, int32_t rank);
+absl::StatusOr<Tensor> ToTensor(infer_type type, const void* data, size_t size,
+                                const int64_t* shape, int32_t rank);
 
 }  // namespace infer::c
 

@@ -36,7 +36,7 @@ const char* TextOrNull(const std::string& text) { return text.empty() ? nullptr 
 }  // namespace
 
 // With C linkage, these are the functions that c_api.h declares outside the namespace.
-#pragma GCC visibility push(default)  // GCC does not carry it over from the header.
+INFER_BEGIN_C_API
 extern "C" {
 
 infer_error* infer_load_options_create(infer_load_options** options) {
@@ -57,9 +57,7 @@ infer_error* infer_load_options_add_constant(infer_load_options* options, const 
                                              infer_type type, const void* data, size_t size,
                                              const int64_t* shape, int32_t rank) {
   return Call(__func__, {options, name, size > 0 ? data : name}, [&]() -> absl::Status {
-    INFER_ASSIGN_OR_RETURN(const ElementType element, ToType(type));
-    INFER_ASSIGN_OR_RETURN(const Shape dims, ToShape(shape, rank));
-    INFER_ASSIGN_OR_RETURN(options->constants[name], Tensor::Copy({element, dims, data, size}));
+    INFER_ASSIGN_OR_RETURN(options->constants[name], ToTensor(type, data, size, shape, rank));
     return absl::OkStatus();
   });
 }

@@ -40,7 +40,7 @@ absl::StatusOr<size_t> PortOfOutput(const Model& model, size_t output) {
 
 }  // namespace
 
-#pragma GCC visibility push(default)  // GCC does not carry it over from the header.
+INFER_BEGIN_C_API
 extern "C" {
 
 infer_error* infer_session_options_create(infer_session_options** options) {
@@ -99,6 +99,15 @@ infer_error* infer_session_options_add_shape(infer_session_options* options, siz
   });
 }
 
+infer_error* infer_session_options_add_max_shape(infer_session_options* options, size_t input,
+                                                 const int64_t* shape, int32_t rank) {
+  return Call(__func__, {options}, [&]() -> absl::Status {
+    INFER_ASSIGN_OR_RETURN(const Shape dims, ToShape(shape, rank));
+    options->max_shapes.push_back({input, dims});
+    return absl::OkStatus();
+  });
+}
+
 infer_error* infer_session_options_add_carry(infer_session_options* options, size_t output,
                                              size_t input) {
   return Call(__func__, {options}, [&] { options->carry.push_back({output, input}); });
@@ -118,6 +127,10 @@ void infer_session_free(infer_session* session) { delete session; }
 
 const infer_model* infer_session_model(const infer_session* session) {
   return session ? &session->model : nullptr;
+}
+
+infer_error* infer_session_replace(infer_session* session, const infer_model* model) {
+  return Call(__func__, {session, model}, [&] { return session->session.Replace(model->model); });
 }
 
 infer_error* infer_session_feed(infer_session* session, size_t input, infer_type type,

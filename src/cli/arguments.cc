@@ -32,6 +32,7 @@ MODEL is an ONNX, TensorFlow, Keras or TensorFlow.js file or folder.
   --input [NAME=]FILE.npy   Without NAME=, files go by position. NAME may be an inner tensor.
   --output [NAME=]FILE.npy  Likewise. NAME= alone picks a tensor and writes no file.
   --shape [NAME=]1x3x8x8    The shape of a made-up input. Otherwise an unknown dimension is 1.
+  --max-shape [NAME=]1x512  Prepares every size up to this, which is then the made-up one.
   --constant NAME=VALUE     Fixes an input or inner tensor to true, false or a FILE.npy.
   --signature NAME          A SavedModel's signature, instead of serving_default.
   --seconds S               How long to measure (2).
@@ -74,9 +75,9 @@ NamedFile SplitName(const std::string& text) {
   return {text.substr(0, equals), text.substr(equals + 1)};
 }
 
-absl::Status AddShape(Arguments& arguments, const std::string& text) {
+absl::Status AddShape(std::vector<NamedShape>& shapes, const std::string& text) {
   const size_t equals = text.rfind('=');
-  NamedShape& added = arguments.shapes.emplace_back();
+  NamedShape& added = shapes.emplace_back();
   if (equals != std::string::npos) added.name = text.substr(0, equals);
   const std::string dims = text.substr(equals + 1);
   if (dims.empty()) return absl::OkStatus();
@@ -133,7 +134,10 @@ constexpr Flag kFlags[] = {
      [](Arguments& a, Text v) {
        return Expect(!a.constants.emplace_back(SplitName(v)).name.empty(), "NAME=VALUE");
      }},
-    {"shape", required_argument, kForReports, AddShape},
+    {"shape", required_argument, kForReports,
+     [](Arguments& a, Text v) { return AddShape(a.shapes, v); }},
+    {"max-shape", required_argument, kForAll,
+     [](Arguments& a, Text v) { return AddShape(a.max_shapes, v); }},
     {"signature", required_argument, kForAll,
      [](Arguments& a, Text v) { return Set(a.signature, v); }},
     {"trace", required_argument, kForProfile, [](Arguments& a, Text v) { return Set(a.trace, v); }},

@@ -31,6 +31,7 @@ struct Arguments {
   std::vector<NamedFile> outputs;
   std::vector<NamedFile> constants;
   std::vector<NamedShape> shapes;
+  std::vector<NamedShape> max_shapes;
   std::string signature;
   std::string trace;
   double seconds = 2;

@@ -97,11 +97,14 @@ void DescribePorts(std::span<const PortInfo> ports, const std::string& kind, Inf
 }
 
 // A session tells only once it has met a size that could be another, and 1 does not count.
-void DescribePlans(const Model& model, SessionOptions options, InfoReport& report) {
+void DescribePlans(const Model& model, const std::vector<Tensor>& inputs, SessionOptions options,
+                   InfoReport& report) {
   bool fixed = true;
+  options.max_shapes.clear();
+  options.shapes = {ShapeSet()};
   for (size_t i = 0; i < model.inputs().size(); ++i) {
     const std::optional<Shape>& declared = model.inputs()[i].shape;
-    Shape& shape = options.shapes.back()[i].shape;
+    Shape& shape = options.shapes[0].emplace_back(InputShape{i, inputs[i].shape()}).shape;
     fixed &= declared && std::ranges::count(*declared, kUnknownDim) == 0;
     for (int axis = 0; declared && axis < shape.rank(); ++axis) {
       if ((*declared)[axis] == kUnknownDim) shape[axis] = std::max<int64_t>(shape[axis], 2);
@@ -141,14 +144,14 @@ void DescribeSlowSteps(Session& session, const std::vector<Tensor>& inputs, Info
 absl::Status DescribeSession(const Arguments& arguments, const Model& model, InfoReport& report) {
   const Progress progress("preparing");
   INFER_ASSIGN_OR_RETURN(const std::vector<Tensor> inputs, GatherInputs(arguments, model));
-  SessionOptions options = OptionsFor(arguments, inputs);
+  INFER_ASSIGN_OR_RETURN(SessionOptions options, OptionsFor(arguments, model, inputs));
   INFER_ASSIGN_OR_RETURN(Session session, Session::Create(model, options));
   std::string shapes;
   for (const Tensor& input : inputs) shapes += Cat(shapes.empty() ? " for " : ", ", input.shape());
   report.Add("arena_bytes", session.arena_bytes(), "arena",
              ShowBytes(session.arena_bytes()) + shapes);
   DescribeSlowSteps(session, inputs, report);
-  DescribePlans(model, options, report);
+  DescribePlans(model, inputs, options, report);
   options.realtime = true;
   const absl::Status realtime = Session::Create(model, options).status();
   const std::string reason(realtime.message());

@@ -83,6 +83,15 @@ absl::StatusOr<Tensor> ReadInput(const std::string& path, const PortInfo& port) 
                      : Annotate(tensor.status(), Cat(path, ", for input '", port.name, "'"));
 }
 
+absl::StatusOr<ShapeSet> MaxShapes(const Arguments& arguments, const Model& model) {
+  INFER_ASSIGN_OR_RETURN(const std::vector<size_t> places,
+                         Place(NamesOf(arguments.max_shapes), model.inputs(), "input"));
+  ShapeSet bounds;
+  for (size_t i = 0; i < places.size(); ++i)
+    bounds.push_back({places[i], arguments.max_shapes[i].shape});
+  return bounds;
+}
+
 }  // namespace
 
 absl::StatusOr<LoadedModel> LoadModel(const Arguments& arguments) {
@@ -148,6 +157,17 @@ absl::StatusOr<std::vector<Tensor>> GatherInputs(const Arguments& arguments, con
       known[port.dim_names[axis]] = tensor.shape()[axis];
     }
   }
+  INFER_ASSIGN_OR_RETURN(const ShapeSet bounds, MaxShapes(arguments, model));
+  for (const auto& [input, shape] : bounds) {
+    const auto place = static_cast<size_t>(Port(input).index());
+    if (tensors[place] || arguments.command == Command::kRun) continue;
+    Shape made_up = shape;
+    for (size_t axis = 0; axis < std::min(ports[place].dim_names.size(), shape.size()); ++axis) {
+      const std::string& name = ports[place].dim_names[axis];
+      if (!name.empty()) made_up[axis] = known.try_emplace(name, shape[axis]).first->second;
+    }
+    INFER_ASSIGN_OR_RETURN(tensors[place], MakeUp(ports[place].type, made_up));
+  }
   known.erase("");
   for (size_t i = 0; i < ports.size(); ++i) {
     if (tensors[i]) continue;
@@ -161,10 +181,15 @@ absl::StatusOr<std::vector<Tensor>> GatherInputs(const Arguments& arguments, con
   return tensors;
 }
 
-SessionOptions OptionsFor(const Arguments& arguments, const std::vector<Tensor>& inputs) {
+absl::StatusOr<SessionOptions> OptionsFor(const Arguments& arguments, const Model& model,
+                                          const std::vector<Tensor>& inputs) {
   SessionOptions options = arguments.session;
+  INFER_ASSIGN_OR_RETURN(options.max_shapes, MaxShapes(arguments, model));
   ShapeSet& shapes = options.shapes.emplace_back();
-  for (size_t i = 0; i < inputs.size(); ++i) shapes.push_back({i, inputs[i].shape()});
+  for (int64_t i = 0; i < std::ssize(inputs); ++i) {
+    const auto is_this = [&](const InputShape& bound) { return Port(bound.input).index() == i; };
+    if (std::ranges::none_of(options.max_shapes, is_this)) shapes.push_back({i, inputs[i].shape()});
+  }
   return options;
 }
 
@@ -172,9 +197,9 @@ absl::StatusOr<Job> StartJob(const Arguments& arguments) {
   INFER_ASSIGN_OR_RETURN(const LoadedModel loaded, LoadModel(arguments));
   INFER_ASSIGN_OR_RETURN(const std::vector<Tensor> inputs, GatherInputs(arguments, loaded.model));
   const Progress progress(arguments.session.tune ? "tuning" : "preparing and running");
+  INFER_ASSIGN_OR_RETURN(const SessionOptions options, OptionsFor(arguments, loaded.model, inputs));
   const Stopwatch prepare;
-  INFER_ASSIGN_OR_RETURN(Session session,
-                         Session::Create(loaded.model, OptionsFor(arguments, inputs)));
+  INFER_ASSIGN_OR_RETURN(Session session, Session::Create(loaded.model, options));
   Job job{std::move(session), {}, loaded.seconds, prepare.seconds()};
   for (size_t i = 0; i < inputs.size(); ++i) {
     INFER_RETURN_IF_ERROR(job.session.Feed(i, inputs[i]));

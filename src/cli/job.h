@@ -35,8 +35,9 @@ std::vector<std::string> NamesOf(const Named& items) {
 // One tensor for each of the model's inputs. All commands but `run` make up those not given.
 absl::StatusOr<std::vector<Tensor>> GatherInputs(const Arguments& arguments, const Model& model);
 
-// The arguments' options, with the inputs' shapes to prepare.
-SessionOptions OptionsFor(const Arguments& arguments, const std::vector<Tensor>& inputs);
+// The arguments' options, with the inputs' shapes or their bounds to prepare.
+absl::StatusOr<SessionOptions> OptionsFor(const Arguments& arguments, const Model& model,
+                                          const std::vector<Tensor>& inputs);
 
 struct Job {
   Session session;

@@ -9,6 +9,7 @@
 #include "import/kit/format.h"
 #include "import/kit/mistaken_files.h"
 #include "import/onnx/importer.h"
+#include "import/onnx/single_op.h"
 #include "import/tensorflow_formats.h"
 #include "platform/file_log.h"
 
@@ -154,6 +155,11 @@ absl::StatusOr<ModelSummary> SummarizePath(const std::string& path, const LoadOp
   return WithPath<ModelSummary>(path, options, [&](const Format& format, const ModelFile& source) {
     return format.summarize(source, options);
   });
+}
+
+Exprs ImportOnnxOp(std::string_view name, const Exprs& inputs, const Attributes& attributes,
+                   int outputs, uint64_t number, Builder& builder) {
+  return onnx::Translate({name, attributes, outputs, number}, inputs, builder);
 }
 
 }  // namespace infer

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "graph/builder.h"
+#include "graph/expr.h"
 #include "import/kit/format.h"
 #include "infer/load_options.h"
 #include "infer/model.h"
@@ -21,6 +21,10 @@ absl::StatusOr<ImportedModel> ImportPath(const std::string& path, const LoadOpti
 absl::StatusOr<ImportedModel> ImportBytes(std::span<const std::byte> bytes,
                                           const LoadOptions& options, BuildContext& context);
 absl::StatusOr<ModelSummary> SummarizePath(const std::string& path, const LoadOptions& options);
+
+// For GraphBuilder::Op: see onnx/single_op.h.
+Exprs ImportOnnxOp(std::string_view name, const Exprs& inputs, const Attributes& attributes,
+                   int outputs, uint64_t number, Builder& builder);
 
 }  // namespace infer
 

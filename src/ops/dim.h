@@ -26,6 +26,8 @@ class Dim {
   Dim(int64_t value = 0) : constant_(value) {}
 
   bool is_open() const { return node_ != nullptr; }
+  // Of an open one.
+  SizeAlgebra& algebra() const { return *node_->algebra; }
   int64_t value() const { return is_open() ? node_->value : constant_; }
   // The same, with the condition that it stays so.
   int64_t Pin() const;

@@ -1,6 +1,9 @@
 #include "ops/op.h"
 
+#include <optional>
+
 #include "base/errors.h"
+#include "ops/size_algebra.h"
 
 namespace infer {
 
@@ -32,7 +35,7 @@ bool Op::NeedsOpenRule(Facts in) const {
   return open;
 }
 
-Inferred Op::ApplyOpenRule(Facts in) const {
+Inferred Op::ApplyRuleAtPresentSizes(Facts in) const {
   std::vector<Fact> present(in.size());
   absl::InlinedVector<const Fact*, 8> operands(in.size());
   for (int i = 0; i < in.size(); ++i) {
@@ -40,7 +43,33 @@ Inferred Op::ApplyOpenRule(Facts in) const {
     INFER_ASSIGN_OR_RETURN(present[i], in[i].AtPresentSizes());
     operands[i] = &present[i];
   }
-  INFER_ASSIGN_OR_RETURN(std::vector<Fact> facts, ApplyRule({operands}));
+  return ApplyRule({operands});
+}
+
+void Op::NoteFailure(Facts in) const {
+  std::vector<std::optional<Fact>> copies(in.size());
+  SizeAlgebra* algebra = nullptr;
+  for (int i = 0; i < in.size(); ++i) {
+    if (!in.has(i)) continue;
+    copies[i] = in[i];
+    if (in[i].open != nullptr)
+      algebra = &std::ranges::find_if(*in[i].open, &Dim::is_open)->algebra();
+  }
+  if (algebra == nullptr) return;
+  algebra->NoteFailedRule([op = *this, copies] {
+    absl::InlinedVector<const Fact*, 8> operands;
+    for (const std::optional<Fact>& fact : copies) operands.push_back(fact ? &*fact : nullptr);
+    return op.ApplyRuleAtPresentSizes({operands}).status();
+  });
+}
+
+Inferred Op::ApplyOpenRule(Facts in) const {
+  Inferred present = ApplyRuleAtPresentSizes(in);
+  if (!present.ok()) {
+    NoteFailure(in);
+    return present;
+  }
+  std::vector<Fact> facts = *std::move(present);
   const OpenShapes shapes = kind_->infer_open(attributes_.get(), in);
   for (size_t i = 0; i < facts.size(); ++i) {
     const Dims* dims = shapes.empty() ? nullptr : &shapes[std::min(i, shapes.size() - 1)];

@@ -122,6 +122,8 @@ class Op {
 
   bool NeedsOpenRule(Facts in) const;
   Inferred ApplyRule(Facts in) const;
+  Inferred ApplyRuleAtPresentSizes(Facts in) const;
+  void NoteFailure(Facts in) const;
   Inferred ApplyOpenRule(Facts in) const;
 
   const Kind* kind_;

@@ -4,11 +4,14 @@
 #include <array>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "ops/dim.h"
 #include "ops/polynomial.h"
 
@@ -30,6 +33,11 @@ class SizeAlgebra {
   void Set(const Dim& variable, int64_t value) { nodes_[variable.node_->index].value = value; }
   // Gives every Dim its value, and returns whether the conditions are met. It allocates nothing.
   bool Evaluate();
+
+  // Keeps the last rule of an op that refused its operands' sizes, to be tried on other sizes.
+  void NoteFailedRule(std::function<absl::Status()> rule) { failed_rule_ = std::move(rule); }
+  bool has_failed_rule() const { return failed_rule_ != nullptr; }
+  absl::Status RepeatFailedRule() const { return failed_rule_ ? failed_rule_() : absl::OkStatus(); }
 
  private:
   friend class Dim;
@@ -74,6 +82,7 @@ class SizeAlgebra {
   std::map<Polynomial, int> indices_;
   std::map<Key, Dim> results_;
   std::map<Key, bool> answers_;
+  std::function<absl::Status()> failed_rule_;
   bool overwhelmed_ = false;
 };
 

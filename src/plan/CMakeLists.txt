@@ -14,8 +14,12 @@ infer_add_sources(plan
   pack_weights.cc
   plan.cc
   program.cc
+  resize_views.cc
   separate_axes.cc
+  size_refusal.cc
   sized_facts.cc
+  sliding_state.cc
+  small_networks.cc
   specialize.cc
   storage_map.cc
   sum_on_grids.cc

@@ -9,6 +9,10 @@ namespace infer {
 // Makes one Move of a run of Transposes, Slices and Expands, and the views between them.
 Expr ComposeMoves(Rewriter& rewriter, const Node& node, const Fact& result);
 
+// Has a Resize read its picture where it lies, through crops and a Cast from bytes. Bytes are
+// interpolated as f32.
+Expr ResizeThroughViews(Rewriter& rewriter, const Node& node, const Fact& result);
+
 // A reduction over axes that are no neighbours, or a pool over three, as one after another.
 Expr SeparateAxes(Rewriter& rewriter, const Node& node, const Fact& result);
 

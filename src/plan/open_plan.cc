@@ -15,30 +15,33 @@ namespace {
 
 // Winograd's tiles, chains and writing into a Concat all need exact shapes, and they gain more than
 // planning costs.
-bool SlidesOverImages(const Node& node) {
+bool SlidesOverImages(const Graph& graph, const Node& node) {
+  if (node.op.As<op::Resize>() != nullptr) return graph.values[node.outputs[0]].rank() > 3;
   const auto* conv = node.op.As<op::Conv>();
   if (const auto* quantized = node.op.As<op::QuantizedLinear>())
     conv = std::get_if<op::Conv>(&quantized->product);
   return conv != nullptr && conv->window.size.rank() > 1;
 }
 
-absl::Status CheckSuits(const Target& target, const Graph& segment) {
-  if (!target.chooser.is_native())
-    return Unsupported("only the native back end, untuned, has plans for open sizes");
-  const auto images = std::ranges::find_if(segment.nodes, SlidesOverImages);
+}  // namespace
+
+absl::Status OpenPlan::CheckIsAsFast(const Graph& segment) {
+  const auto images = std::ranges::find_if(
+      segment.nodes, [&](const Node& node) { return SlidesOverImages(segment, node); });
   if (images == segment.nodes.end()) return absl::OkStatus();
   return Unsupported(Describe(*images), ": images are faster with a plan for each shape");
 }
 
-}  // namespace
+bool OpenPlan::MayLeaveOpen(const Stage& stage) {
+  const auto is_fixed = [&](ValueId id) { return stage.graph.values[id].is_static(); };
+  return !std::ranges::all_of(stage.graph.inputs, is_fixed) ||
+         !std::ranges::all_of(stage.value_readers, &std::string::empty);
+}
 
 absl::StatusOr<std::unique_ptr<OpenPlan>> OpenPlan::Create(Target& target, const Stage& stage,
                                                            std::span<const Fact> example) {
-  const auto is_fixed = [&](ValueId id) { return stage.graph.values[id].is_static(); };
-  if (std::ranges::all_of(stage.graph.inputs, is_fixed) &&
-      std::ranges::none_of(example, &Fact::is_constant))
-    return nullptr;
-  INFER_RETURN_IF_ERROR(CheckSuits(target, stage.graph));
+  if (!target.chooser.is_native())
+    return Unsupported("only the native back end, untuned, has plans for open sizes");
   std::unique_ptr<OpenPlan> open(new OpenPlan(target));
   INFER_ASSIGN_OR_RETURN(open->inputs_, OpenInputs::Of(stage, example, open->algebra_));
   if (!open->algebra_.has_variables()) return nullptr;
@@ -77,9 +80,9 @@ absl::Status OpenPlan::SettleKernels() {
                              [&](ValueId id) { return facts_.is_open(id); });
       }
     }
-    // The first time shows how much memory its home needs, and hands over the forms of its weights.
+    // It hands over the forms of its weights.
     const std::unique_ptr<Kernel> first = std::move(step.kernel);
-    for (int time = 0; time < 2; ++time) INFER_RETURN_IF_ERROR(Reshape(open).status());
+    INFER_RETURN_IF_ERROR(Reshape(open).status());
   }
   return absl::OkStatus();
 }
@@ -123,6 +126,8 @@ absl::StatusOr<bool> OpenPlan::Reshape(OpenStep& open) {
     INFER_ASSIGN_OR_RETURN(step.kernel, target_.chooser.Choose(request));
     if (step.kernel == nullptr) return false;
   }
+  // Now that it is known how much memory the kernel needs, no later size has to free any.
+  if (open.home.has_overflowed()) return Reshape(open);
   step.id = target_.steps_made++;
   values.Describe(step, facts_);
   const Kernel::Traits& traits = step.kernel->traits();

@@ -16,6 +16,10 @@ namespace infer {
 // is folded and fused once, with dimensions as expressions.
 class OpenPlan {
  public:
+  static bool MayLeaveOpen(const Stage& stage);
+  // An error, with the reason, if exact plans would be faster.
+  static absl::Status CheckIsAsFast(const Graph& segment);
+
   // Sized for the example, or null if that leaves nothing open. An error may only mean that the
   // segment needs exact plans, and then says why. The target and the stage must outlive it.
   static absl::StatusOr<std::unique_ptr<OpenPlan>> Create(Target& target, const Stage& stage,

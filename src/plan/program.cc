@@ -6,7 +6,10 @@
 #include <utility>
 
 #include "graph/control_flow.h"
+#include "ops/checks.h"
+#include "ops/movement/movement.h"
 #include "ops/movement/reshape.h"
+#include "ops/reduction/selection.h"
 
 namespace infer {
 namespace {
@@ -160,7 +163,12 @@ class StageSplitter {
       : graph_(graph),
         levels_(graph, derived_inputs),
         uses_(graph.CountUses()),
-        registers_(graph.values.size(), kNoValue) {}
+        registers_(graph.values.size(), kNoValue) {
+    for (const Node& node : graph.nodes) {
+      if (node.op.As<op::NonZero>() != nullptr || node.op.As<op::NonMaxSuppression>() != nullptr)
+        counted_rows_[node.outputs[1]] = node.outputs[0];
+    }
+  }
 
   Program Run() && {
     program_.inputs = Registers(graph_.inputs);
@@ -196,6 +204,29 @@ class StageSplitter {
     return ids;
   }
 
+  // Notes the k of a TopK, and the count by which a Slice cuts padded rows, if they are inputs.
+  void AddCount(const Node& node, const std::unordered_map<ValueId, ValueId>& renamed,
+                Stage& stage) const {
+    const auto* top = node.op.As<op::TopK>();
+    if (top == nullptr && node.op.As<op::Slice>() == nullptr) return;
+    const ValueId count = node.inputs[top != nullptr ? 1 : 2];
+    const auto rows = counted_rows_.find(count);
+    const Fact& x = graph_.values[node.inputs[0]];
+    if (!x.ranked ||
+        (top == nullptr && (rows == counted_rows_.end() || rows->second != node.inputs[0])))
+      return;
+    const ValueIds& inputs = stage.graph.inputs;
+    const auto place = [&](ValueId id) {
+      const auto* const found = std::ranges::find(inputs, renamed.at(id));
+      return found == inputs.end() ? -1 : static_cast<int>(found - inputs.begin());
+    };
+    const int axis = top != nullptr ? op::WrapAxis(top->axis, x.rank()) : 0;
+    const DataCount found = {place(count), x.dim(axis), place(node.inputs[0]), axis};
+    if (found.input >= 0 && (found.most != kUnknownDim || found.of_input >= 0) &&
+        std::ranges::count(stage.counts, found.input, &DataCount::input) == 0)
+      stage.counts.push_back(found);
+  }
+
   void AddSegment(const std::vector<int>& nodes) {
     Stage stage;
     Graph& segment = stage.graph;
@@ -224,6 +255,7 @@ class StageSplitter {
       segment.nodes.push_back(std::move(node));
     }
     for (const int index : nodes) {
+      AddCount(graph_.nodes[index], renamed, stage);
       for (const ValueId id : graph_.nodes[index].outputs) {
         if (uses_[id] == 0) continue;
         segment.outputs.push_back(renamed[id]);
@@ -236,6 +268,7 @@ class StageSplitter {
   void AddControl(const Node& node) {
     Stage stage = {.inputs = Registers(node.inputs),
                    .outputs = Registers(node.outputs),
+                   .control = node.op,
                    .name = Describe(node)};
     if (const auto* loop = node.op.As<op::Loop>()) {
       stage.kind = Stage::Kind::kLoop;
@@ -263,6 +296,7 @@ class StageSplitter {
   Levels levels_;
   std::vector<int> uses_;  // Those that no segment has taken yet.
   std::vector<ValueId> registers_;
+  std::unordered_map<ValueId, ValueId> counted_rows_;  // By their count.
   Program program_;
 };
 

@@ -1,6 +1,7 @@
 #ifndef INFER_SRC_PLAN_PROGRAM_H_
 #define INFER_SRC_PLAN_PROGRAM_H_
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,14 @@ struct Update {
   int output;
 };
 
+// A segment's input that counts something of its data, and so lies between 0 and a dimension.
+struct DataCount {
+  int input;
+  int64_t most;  // If it is kUnknownDim, the dimension is that of another input:
+  int of_input = -1;
+  int axis = 0;
+};
+
 struct Stage {
   enum class Kind : uint8_t { kSegment, kIf, kLoop };
   Kind kind = Kind::kSegment;
@@ -27,10 +36,14 @@ struct Stage {
   // rest.
   Graph graph;
   std::vector<std::string> value_readers;
+  std::vector<DataCount> counts;  // Among those.
   std::vector<Update> updates;
+  // The results of Appends, which are always given the memory of their history.
+  std::vector<Update> appends;
 
   // An If has two bodies and a Loop one, with operands as in graph/control_flow.h.
   std::vector<Program> bodies;
+  std::optional<Op> control;  // The op itself.
   int carried = 0;
   std::string name;
 };

@@ -11,6 +11,7 @@
 #include "plan/element_programs.h"
 #include "plan/evaluate.h"
 #include "plan/lowering_rules.h"
+#include "plan/small_networks.h"
 #include "plan/use_bf16.h"
 
 namespace infer {
@@ -27,7 +28,8 @@ absl::StatusOr<Graph> SpecializeFor(const Target& target, const Graph& segment,
     INFER_ASSIGN_OR_RETURN(graph, Rewriter::Run(std::move(graph), kRules, context));
   }
   if (backend != Backend::kReference) {
-    constexpr Rewriter::Rule kRules[] = {ComposeMoves, SeparateAxes, SumOnGrids};
+    constexpr Rewriter::Rule kRules[] = {ComposeMoves, ResizeThroughViews, SeparateAxes,
+                                         SumOnGrids};
     context = context.Renewed();
     INFER_ASSIGN_OR_RETURN(graph, Rewriter::Run(std::move(graph), kRules, context));
     MergeEqualNodes(graph);
@@ -36,6 +38,7 @@ absl::StatusOr<Graph> SpecializeFor(const Target& target, const Graph& segment,
     const bool has_winograd = backend != Backend::kOneDnn;
     UseBf16(graph, target.cpu, target.reorder_arithmetic && has_winograd);
   }
+  if (target.chooser.is_native()) INFER_RETURN_IF_ERROR(FormSmallNetworks(graph, target));
   if (backend != Backend::kReference) FormElementPrograms(graph);
   return graph;
 }

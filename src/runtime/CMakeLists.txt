@@ -2,9 +2,14 @@ infer_add_layer(runtime import plan)
 infer_add_sources(runtime
   batcher.cc
   destination.cc
+  engine.cc
+  engine_ports.cc
+  engine_setup.cc
+  engine_shapes.cc
   executor.cc
   graph_builder.cc
   if_runner.cc
+  inline_model.cc
   joined_run.cc
   loop_runner.cc
   model.cc
@@ -14,9 +19,9 @@ infer_add_sources(runtime
   range_index.cc
   segment_runner.cc
   session.cc
-  session_ports.cc
-  session_setup.cc
+  size_box.cc
   system_info.cc
+  tape.cc
 )
 
 set_property(SOURCE system_info.cc PROPERTY COMPILE_DEFINITIONS

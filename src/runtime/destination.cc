@@ -16,7 +16,7 @@ absl::Status MemoryAccount::Double(Buffer& buffer, size_t bytes, size_t kept) {
 
 absl::Status MemoryAccount::Grow(Buffer& buffer, size_t bytes, size_t capacity, size_t kept) {
   const size_t others = used_ - buffer.capacity();
-  if (bytes > limit_ - others) {
+  if (others > limit_ || bytes > limit_ - others) {
     return Exhausted("the session needs ", bytes, " bytes on top of ", others,
                      ", and Limits::max_memory_bytes is ", limit_);
   }
@@ -26,7 +26,31 @@ absl::Status MemoryAccount::Grow(Buffer& buffer, size_t bytes, size_t capacity, 
   if (old.data() != nullptr) buffers_.Remove(old);
   buffers_.Add(std::move(slot), {buffer.data(), capacity});
   used_ = others + capacity;
+  ++growths_;
   return absl::OkStatus();
+}
+
+void MemoryAccount::Trade(Buffer& mine, MemoryAccount& other, Buffer& theirs) {
+  const auto hand_over = [](const Buffer& buffer, MemoryAccount& from, MemoryAccount& to) {
+    if (buffer.data() == nullptr) return;
+    const RangeIndex::Bytes range(buffer.data(), buffer.capacity());
+    to.buffers_.Add(from.buffers_.Remove(range), range);
+    from.used_ -= range.size();
+    to.used_ += range.size();
+  };
+  hand_over(mine, *this, other);
+  hand_over(theirs, other, *this);
+  std::swap(mine, theirs);
+}
+
+absl::Status Destination::Rewind(TensorRef& history, size_t bytes, MemoryAccount& account) {
+  const size_t kept = history.bytes();
+  const bool slides = start > 0;
+  if (slides) std::memmove(buffer.data(), data(), kept);
+  start = 0;
+  absl::Status status = account.Extend(buffer, slides ? RoomToSlide(kept, bytes) : bytes, kept);
+  history.data = data();
+  return status;
 }
 
 absl::Status Destination::Take(TensorRef& tensor, MemoryAccount& account) {

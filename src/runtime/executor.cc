@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <ranges>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "base/errors.h"
 
 namespace infer {
@@ -29,12 +31,15 @@ void Forecast::Add(std::vector<Fact> outcome) {
   const auto same = [&](const std::vector<Fact>& known) {
     return std::ranges::equal(known, outcome, SameFact);
   };
-  if (std::ranges::none_of(outcomes, same)) outcomes.push_back(std::move(outcome));
+  // Those of a count seldom repeat, and are too many to search.
+  if (std::ranges::none_of(outcomes | std::views::reverse | std::views::take(kMostWays), same))
+    outcomes.push_back(std::move(outcome));
 }
 
 void Forecast::Merge(Forecast other) {
   for (std::vector<Fact>& outcome : other.outcomes) Add(std::move(outcome));
   if (obstacle.empty()) obstacle = std::move(other.obstacle);
+  is_counted |= other.is_counted;
 }
 
 Executor::Executor(const Program& program, Machine& machine)
@@ -84,46 +89,68 @@ absl::Status Executor::CopyOutputs() {
   return absl::OkStatus();
 }
 
+// Goes depth first through the ways that a run can go.
 absl::StatusOr<Forecast> Executor::Prepare(std::span<const Fact> inputs) {
   INFER_RETURN_IF_ERROR(program_.error);
+  struct Fork {
+    std::vector<std::vector<Fact>> outcomes;  // Those still to follow, the next last.
+    int64_t points;
+    size_t ways;
+  };
+  const int64_t points = machine_.rehearsal.points;
+  const absl::Cleanup restore = [&] { machine_.rehearsal.points = points; };
+  std::vector<Fact> facts = program_.registers;
+  for (size_t i = 0; i < inputs.size(); ++i) facts[program_.inputs[i]] = inputs[i];
   Forecast result;
-  // The registers' facts, for each way that the run can have gone so far.
-  std::vector<std::vector<Fact>> ways = {program_.registers};
-  for (size_t i = 0; i < inputs.size(); ++i) ways[0][program_.inputs[i]] = inputs[i];
-
-  for (size_t index = 0; index < stages_.size() && !ways.empty(); ++index) {
-    const Stage& stage = program_.stages[index];
-    std::vector<std::vector<Fact>> next;
-    absl::Status error;
-    for (std::vector<Fact>& way : ways) {
-      absl::StatusOr<Forecast> forecast = stages_[index]->Prepare(Pick(way, stage.inputs));
-      if (!forecast.ok()) {
-        // Shapes that do not fit rule out this way, but perhaps not the others.
-        if (!absl::IsInvalidArgument(forecast.status())) return forecast.status();
-        error = forecast.status();
-        continue;
-      }
-      result.Merge({.obstacle = forecast->obstacle});
-      for (const std::vector<Fact>& outcome : forecast->outcomes) {
-        for (size_t i = 0; i < outcome.size(); ++i) {
-          const ValueId id = stage.outputs[i];
-          way[id] = outcome[i];
-          const size_t bytes = is_output_[id] != 0 ? 0 : outcome[i].bytes();
-          INFER_RETURN_IF_ERROR(machine_.account.Reserve(own_destinations_[id].buffer, bytes));
+  absl::Status error;
+  std::vector<Fork> forks;  // One for each stage so far.
+  do {
+    if (forks.size() == stages_.size()) {
+      result.Add(Pick(facts, program_.outputs));
+    } else {
+      const Stage& stage = program_.stages[forks.size()];
+      machine_.rehearsal.points = forks.empty() ? points : forks.back().points;
+      absl::StatusOr<Forecast> forecast = stages_[forks.size()]->Prepare(Pick(facts, stage.inputs));
+      // Shapes that do not fit rule out this way, but perhaps not the others.
+      if (!forecast.ok() && !absl::IsInvalidArgument(forecast.status())) return forecast.status();
+      error.Update(forecast.status());
+      if (forecast.ok()) {
+        result.Merge({.obstacle = forecast->obstacle, .is_counted = forecast->is_counted});
+        Fork fork = {std::move(forecast->outcomes), machine_.rehearsal.points,
+                     forks.empty() ? 1 : forks.back().ways};
+        if (forecast->is_counted) {
+          fork.points *= std::ssize(fork.outcomes);
+        } else if (fork.ways *= fork.outcomes.size(); fork.ways > kMostWays) {
+          result.Merge({.obstacle = Cat(stage.name, ": the data can lead to more than ", kMostWays,
+                                        " sets of shapes")});
         }
-        next.push_back(&outcome == &forecast->outcomes.back() ? std::exchange(way, {}) : way);
+        std::ranges::reverse(fork.outcomes);
+        // After an obstacle, one way is enough.
+        for (Fork& earlier : result.obstacle.empty() ? std::span<Fork>() : forks)
+          earlier.outcomes.clear();
+        forks.push_back(std::move(fork));
       }
     }
-    if (next.empty() && result.obstacle.empty()) return error;
-    if (next.size() > kMostWays) {
-      result.Merge({.obstacle = Cat(stage.name, ": the data can lead to more than ", kMostWays,
-                                    " sets of shapes")});
-      next.resize(1);
-    }
-    ways = std::move(next);
-  }
-  for (const std::vector<Fact>& way : ways) result.Add(Pick(way, program_.outputs));
+    while (!forks.empty() && forks.back().outcomes.empty()) forks.pop_back();
+    if (forks.empty()) break;
+    INFER_RETURN_IF_ERROR(
+        Follow(program_.stages[forks.size() - 1], std::move(forks.back().outcomes.back()), facts));
+    forks.back().outcomes.pop_back();
+  } while (true);
+  if (result.outcomes.empty() && result.obstacle.empty()) return error;
   return result;
+}
+
+absl::Status Executor::Follow(const Stage& stage, std::vector<Fact> outcome,
+                              std::vector<Fact>& facts) {
+  for (size_t i = 0; i < outcome.size(); ++i) {
+    const ValueId id = stage.outputs[i];
+    facts[id] = std::move(outcome[i]);
+    if (is_output_[id] == 0)
+      INFER_RETURN_IF_ERROR(
+          machine_.account.Reserve(own_destinations_[id].buffer, facts[id].bytes()));
+  }
+  return absl::OkStatus();
 }
 
 void Executor::Forget() {

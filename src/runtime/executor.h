@@ -38,6 +38,7 @@ class Executor {
   };
 
   absl::Status CopyOutputs();
+  absl::Status Follow(const Stage& stage, std::vector<Fact> outcome, std::vector<Fact>& facts);
 
   const Program& program_;
   Machine& machine_;

@@ -15,6 +15,7 @@
 #include "ops/reduction/normalization.h"
 #include "plan/evaluate.h"
 #include "platform/slow_call.h"
+#include "runtime/inline_model.h"
 #include "runtime/model_data.h"
 
 namespace infer {
@@ -25,7 +26,7 @@ using op::UnaryKind;
 using Value = GraphBuilder::Value;
 using Operand = GraphBuilder::Operand;
 
-// A built graph has no subgraphs.
+// Only a model that is called has subgraphs.
 constexpr Limits kFlat = {.max_nesting = 0};
 
 // The graph so far, behind a GraphBuilder and its values.
@@ -37,16 +38,36 @@ class GraphDraft {
 
   // One call of the public API: `body` gives an Expr, and runs only if all is well so far.
   template <typename Body>
-  static Value Step(const Handle& draft, const char* call, const Body& body) {
+  static Value Step(const Handle& draft, std::string_view call, const Body& body,
+                    const Limits& depth = kFlat) {
     Value result;
     result.draft_ = draft;
     if (draft == nullptr || draft->spent_ || !draft->builder_.ok()) return result;
-    draft->builder_.Fail(SlowCall(kFlat, [&] {
+    draft->builder_.Fail(SlowCall(depth, [&] {
       draft->builder_.SetSource(Cat(call, " (call ", ++draft->calls_, ")"));
       result.id_ = body(*draft).id();
       return absl::OkStatus();
     }));
     return result;
+  }
+
+  // The same for a `body` that gives Exprs.
+  template <typename Body>
+  static GraphBuilder::Values Steps(const Handle& draft, std::string_view call, const Body& body) {
+    GraphBuilder::Values results;
+    const auto keep_all = [&](GraphDraft& d) {
+      for (const Expr result : body(d)) {
+        Value& value = results.all_.emplace_back();
+        value.draft_ = draft;
+        value.id_ = result.id();
+      }
+      if (!d.builder_.ok()) results.all_.clear();
+      return Expr(d.builder_, results.size() > 0 ? results[0].id_ : kNoValue);
+    };
+    static_cast<Value&>(results) =
+        Step(draft, call, keep_all, draft != nullptr ? draft->context_.budget.limits() : kFlat);
+    results.missing_.draft_ = draft;
+    return results;
   }
 
   static Handle Of(const Operand& a, const Operand& b) {
@@ -57,11 +78,34 @@ class GraphDraft {
   Expr Fail(const absl::Status& error) { return {builder_, builder_.Fail(error)}; }
 
   Expr operator[](const Value& value) {
-    if (value.draft_.get() == this) return {builder_, value.id_};
+    if (value.draft_.get() == this) {
+      if (value.id_ == kNoValue) return Fail(Invalid("a Value is past the end of its Values"));
+      return {builder_, value.id_};
+    }
     return Fail(Invalid(value.draft_ == nullptr ? "a Value was never assigned"
                                                 : "a Value belongs to another GraphBuilder"));
   }
   Expr operator[](const std::optional<Value>& value) { return value ? (*this)[*value] : Expr(); }
+
+  Exprs Call(const Model& model, const std::vector<Value>& inputs) {
+    Exprs operands;
+    for (const Value& input : inputs) operands.push_back((*this)[input]);
+    return InlineModel(ModelData::Of(model), operands, builder_, data_->store);
+  }
+
+  Exprs AddOp(std::string_view name, const std::vector<Value>& inputs, const Attributes& attributes,
+              int outputs) {
+    Exprs operands;
+    for (const Value& input : inputs)
+      operands.push_back(input.draft_ != nullptr ? (*this)[input] : Expr());
+    if (!builder_.ok()) return {};
+    return ImportOnnxOp(name, operands, attributes, outputs, calls_, builder_);
+  }
+
+  absl::Status status() const {
+    return spent_ ? NotReady("Build was called before on this builder") : builder_.status();
+  }
+  const Limits& limits() const { return context_.budget.limits(); }
 
   Expr Beside(const Operand& operand, const Operand& other) {
     if (!operand.number_) return (*this)[operand.value_];
@@ -86,10 +130,12 @@ class GraphDraft {
   }
 
   absl::StatusOr<Model> Build() {
-    if (std::exchange(spent_, true)) return NotReady("Build was called before on this builder");
+    const absl::Status so_far = status();
+    spent_ = true;
+    INFER_RETURN_IF_ERROR(so_far);
     INFER_ASSIGN_OR_RETURN(model_.graph, builder_.Finish(outputs_));
     if (outputs_.empty()) return Invalid("the graph has no output: call Output before Build");
-    return ModelData::Make(std::move(model_), context_);
+    return ModelData::Make(std::move(model_), context_, std::move(data_));
   }
 
   Fact FactOf(ValueId id) const {
@@ -100,6 +146,7 @@ class GraphDraft {
   BuildContext context_;
   Builder builder_{context_};
   ImportedModel model_;
+  std::shared_ptr<ModelData> data_ = std::make_shared<ModelData>();
   ValueIds outputs_;
   std::unordered_set<std::string> input_names_;
   std::unordered_set<std::string> output_names_;
@@ -184,11 +231,26 @@ GraphBuilder::GraphBuilder(const Limits& limits) {
   }).IgnoreError();
 }
 
-absl::StatusOr<Model> GraphBuilder::Build() {
-  return SlowCall(kFlat, [&]() -> absl::StatusOr<Model> {
-    if (draft_ == nullptr) return NotReady("the builder was moved from, or memory ran out");
-    return draft_->Build();
+absl::Status GraphBuilder::status() const {
+  return Guarded([&] {
+    return draft_ != nullptr ? draft_->status()
+                             : NotReady("the builder was moved from, or memory ran out");
   });
+}
+
+absl::StatusOr<Model> GraphBuilder::Build() {
+  if (draft_ == nullptr) return status();
+  return SlowCall(draft_->limits(), [&] { return draft_->Build(); });
+}
+
+GraphBuilder::Values GraphBuilder::Call(const Model& model, const std::vector<Value>& inputs) {
+  return GraphDraft::Steps(draft_, "Call", [&](GraphDraft& d) { return d.Call(model, inputs); });
+}
+
+GraphBuilder::Values GraphBuilder::Op(std::string_view name, const std::vector<Value>& inputs,
+                                      const Attributes& attributes, int outputs) {
+  return GraphDraft::Steps(
+      draft_, name, [&](GraphDraft& d) { return d.AddOp(name, inputs, attributes, outputs); });
 }
 
 Value GraphBuilder::Input(std::string_view name, const Shape& shape, ElementType type) {

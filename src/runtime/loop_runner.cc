@@ -29,7 +29,7 @@ class LoopRunner final : public StageRunner {
     for (size_t i = 2; i < stage_.inputs.size(); ++i)
       body_.input(i) = registers[stage_.inputs[i]].tensor;
     for (trip_ = 0; go_on != 0 && trip_ < most_trips; ++trip_) {
-      INFER_RETURN_IF_ERROR(machine_.control.Check());
+      INFER_RETURN_IF_ERROR(machine_.control->Check());
       INFER_RETURN_IF_ERROR(RunTrip());
       INFER_ASSIGN_OR_RETURN(go_on, Single(body_.output(0)));
     }
@@ -64,7 +64,7 @@ class LoopRunner final : public StageRunner {
       return Obstacle(std::string(trip.status().message()));
     if (!trip.ok() || trip->outcomes.empty()) return trip;
 
-    Forecast result = {.obstacle = trip->obstacle};
+    Forecast result = {.obstacle = trip->obstacle, .is_counted = trip->is_counted};
     for (const std::vector<Fact>& outcome : trip->outcomes) {
       INFER_RETURN_IF_ERROR(machine_.account.Reserve(condition_.buffer, 1));
       const bool counted =

@@ -58,7 +58,9 @@ absl::StatusOr<Model> LoadWith(const LoadOptions& options, Import import) {
     const FileLog log;
     BuildContext context = FoldingContext(options.limits, Folding::kKeepQuantized);
     INFER_ASSIGN_OR_RETURN(ImportedModel imported, import(context));
-    return ModelData::Make(std::move(imported), context, log.paths());
+    auto data = std::make_shared<ModelData>();
+    data->files = log.paths();
+    return ModelData::Make(std::move(imported), context, std::move(data));
   });
 }
 
@@ -71,8 +73,7 @@ absl::StatusOr<int> IndexOf(const PortList& ports, Port port, std::string_view k
 }  // namespace
 
 absl::StatusOr<Model> ModelData::Make(ImportedModel imported, BuildContext& context,
-                                      std::vector<std::string> files) {
-  auto data = std::make_shared<ModelData>();
+                                      std::shared_ptr<ModelData> data) {
   INFER_RETURN_IF_ERROR(StoreCompactWeights(imported.graph, data->store, context.budget.limits()));
   INFER_ASSIGN_OR_RETURN(Graph graph, OptimizeAtLoad(std::move(imported.graph), context));
   INFER_RETURN_IF_ERROR(PackWeights(graph, data->store, context.budget.limits()));
@@ -82,7 +83,6 @@ absl::StatusOr<Model> ModelData::Make(ImportedModel imported, BuildContext& cont
     Refine(imported.outputs[i], graph.values[graph.outputs[i]]);
   data->inputs = PortList(std::move(imported.inputs));
   data->outputs = PortList(std::move(imported.outputs));
-  data->files = std::move(files);
   data->metadata = std::move(imported.metadata);
   data->limits = context.budget.limits();
   std::unordered_set<const void*> seen;

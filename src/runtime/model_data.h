@@ -26,8 +26,10 @@ struct ModelData {
   mutable WeightStore store;
 
   // Runs the passes that hold for every shape, packs the weights and cuts the graph into stages.
-  static absl::StatusOr<Model> Make(ImportedModel imported, BuildContext& context,
-                                    std::vector<std::string> files = {});
+  // `data` has the files, and the weights that the graph names already.
+  static absl::StatusOr<Model> Make(
+      ImportedModel imported, BuildContext& context,
+      std::shared_ptr<ModelData> data = std::make_shared<ModelData>());
   static const ModelData& Of(const Model& model) { return *model.data_; }
 };
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "plan/open_plan.h"
+#include "plan/size_refusal.h"
 #include "runtime/stage_runner.h"
 
 namespace infer {
@@ -26,10 +27,7 @@ class PlanCache {
       for (size_t i = 0; i < inputs.size(); ++i) {
         const Fact& made_for = inputs[i];
         const GivenInput input = given(i);
-        if (made_for.shape.size() != input.shape->size()) return false;
-        for (size_t axis = 0; axis < made_for.shape.size(); ++axis) {
-          if (made_for.shape[axis] != (*input.shape)[axis]) return false;
-        }
+        if (!IsSameShape(made_for.shape, *input.shape)) return false;
         const size_t bytes = made_for.value ? made_for.value.bytes() : 0;
         if (bytes > 0 && std::memcmp(made_for.value.data(), input.data, bytes) != 0) return false;
       }
@@ -42,8 +40,10 @@ class PlanCache {
   // An entry lasts, and stays as it is, until the next call. The machine's arena is large enough
   // for it.
   absl::StatusOr<Entry*> For(GivenInputs given);
-  // An exact plan that is never evicted. `inputs` have values where the shapes depend on them.
-  absl::StatusOr<Entry*> Pin(const std::vector<Fact>& inputs);
+  // The same for one of `points` sets of inputs that the machine's Rehearsal is trying, whose plan
+  // is never evicted. `inputs` have values where the shapes depend on them. OutOfRange if so many
+  // would take too many plans.
+  absl::StatusOr<Entry*> Prepare(const std::vector<Fact>& inputs, int64_t points);
   void Clear();
 
  private:
@@ -57,11 +57,16 @@ class PlanCache {
     bool staffed = false;
   };
 
+  absl::StatusOr<Entry*> Pin(const std::vector<Fact>& inputs);
+  absl::StatusOr<Entry*> Cover(const std::vector<Fact>& inputs, int64_t points);
+  absl::StatusOr<Entry*> AddToCover(const std::vector<Fact>& inputs, int64_t points);
+  absl::Status CheckRefusals(GivenInputs given);
   Exact* FindExact(GivenInputs given);
-  absl::StatusOr<Entry*> FindOpen(GivenInputs given);
+  absl::StatusOr<Entry*> FindOpen(GivenInputs given, bool will_grow = true);
   absl::StatusOr<std::vector<Fact>> FactsOf(GivenInputs given) const;
   absl::StatusOr<Entry*> Make(const std::vector<Fact>& inputs);
   absl::StatusOr<Exact*> MakeExact(const std::vector<Fact>& inputs);
+  absl::StatusOr<Entry*> MakeOpenIfAsFast(const std::vector<Fact>& inputs);
   absl::StatusOr<Entry*> MakeOpen(const std::vector<Fact>& inputs);
   void StopOpening(const absl::Status& why);
   absl::Status Equip(Open& entry, bool will_grow);
@@ -71,7 +76,10 @@ class PlanCache {
   Machine& machine_;
   std::vector<std::unique_ptr<Exact>> exact_;
   std::vector<std::unique_ptr<Open>> open_;
-  bool opens_ = true;
+  std::vector<std::unique_ptr<SizeRefusal>> refusals_;
+  absl::Status cannot_open_;
+  bool covers_ = false;  // It was prepared for more than one set of inputs at a time.
+  bool opens_ = true;    // For sizes that a Run meets.
   uint64_t clock_ = 0;
 };
 

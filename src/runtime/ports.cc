@@ -27,6 +27,23 @@ absl::Status NoSuchPort(std::span<const PortInfo> ports, Port port, std::string_
                   names.empty() ? "none" : names);
 }
 
+absl::Status CheckSamePorts(std::span<const PortInfo> ports, std::span<const PortInfo> others,
+                            std::string_view kind) {
+  const auto text = [](std::span<const PortInfo> list, size_t i) -> std::string {
+    if (i >= list.size()) return "missing";
+    return Cat("'", list[i].name, "' ", list[i].type,
+               list[i].shape ? ToString(*list[i].shape) : "[...]");
+  };
+  for (size_t i = 0; i < std::max(ports.size(), others.size()); ++i) {
+    if (i < std::min(ports.size(), others.size()) && ports[i].name == others[i].name &&
+        ports[i].type == others[i].type && ports[i].shape == others[i].shape)
+      continue;
+    return Invalid("the new model must have the same ports, but its ", kind, " ", i, " is ",
+                   text(others, i), " where the session's is ", text(ports, i));
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<int64_t> CheckShape(const PortInfo& input, const Shape& shape) {
   const auto fits = [](int64_t declared, int64_t dim) {
     return declared == kUnknownDim || declared == dim;

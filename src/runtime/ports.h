@@ -45,6 +45,10 @@ class PortList {
 // Lists the names that there are. `kind` is "input" or "output".
 absl::Status NoSuchPort(std::span<const PortInfo> ports, Port port, std::string_view kind);
 
+// Fails unless both lists have the same names, types and shapes, in the same order.
+absl::Status CheckSamePorts(std::span<const PortInfo> ports, std::span<const PortInfo> others,
+                            std::string_view kind);
+
 // Checks `shape` against what the model declares, and gives its element count.
 absl::StatusOr<int64_t> CheckShape(const PortInfo& input, const Shape& shape);
 

@@ -13,16 +13,32 @@
 
 namespace infer {
 
+// What is being prepared.
+struct Rehearsal {
+  // The sets of shapes that are being tried. One gets an exact plan, and more share open ones.
+  int64_t points = 1;
+  bool was_met = false;  // It gets the plan that a Run would make.
+  // How many values of each DataCount to try. With none, a count is an obstacle.
+  int64_t count_values = 0;
+};
+
 // What all the stages of one session share. Only one plan runs at a time, so they share the arena.
 struct Machine {
   Target target;
   MemoryAccount account;
   std::unique_ptr<WorkerGroup> workers;
   Buffer arena;
-  RunControl control;
+  RunControl* control = nullptr;
+  Rehearsal rehearsal;
   double prepared_flops = 0;  // Summed over the plans made so far.
   bool parallel = false;      // Some plan can use more than one thread.
   std::string exact_reason;   // Why the first segment that could have no open plan could not.
+  uint64_t plans_missed = 0;
+  // The program is one segment, and the last Run succeeded with the same shapes.
+  bool is_steady = false;
+
+  // It changes whenever a Run plans or allocates.
+  uint64_t growths() const { return plans_missed + account.growths(); }
 };
 
 // One of a program's values during a Run.
@@ -37,6 +53,7 @@ struct Forecast {
   std::vector<std::vector<Fact>> outcomes;
   // Why some way could not be prepared to its end, naming the node. Empty if all could.
   std::string obstacle;
+  bool is_counted = false;  // The outcomes are those of the values of a DataCount.
 
   void Add(std::vector<Fact> outcome);
   void Merge(Forecast other);

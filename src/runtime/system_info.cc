@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "infer/c_api.h"
 #include "plan/kernel_chooser.h"
 #include "platform/cpu.h"
 #include "platform/cpu_budget.h"
@@ -42,5 +41,3 @@ SystemInfo GetSystemInfo() {
 }
 
 }  // namespace infer
-
-const char* infer_version() { return INFER_VERSION; }

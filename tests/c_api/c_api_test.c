@@ -244,6 +244,57 @@ static void RefusesWrongArguments(void) {
   infer_session_free(session);
 }
 
+// The `count` largest of the softmax of twice the input.
+static infer_model* BestOf(const infer_model* softmax, int64_t count) {
+  const int64_t rows[] = {INFER_UNKNOWN_DIM, 10};
+  const int64_t one = 1;
+  infer_graph* graph = NULL;
+  infer_model* model = NULL;
+  infer_value x[2];
+  infer_value best[2];
+  OK(infer_graph_create(&graph));
+  OK(infer_graph_input(graph, "x", INFER_F32, rows, 2, &x[0]));
+  x[1] = 99;
+  FAILS(infer_graph_op(graph, "Add", x, 2, x, 1), INFER_INVALID_ARGUMENT, "99");
+  x[1] = x[0];
+  OK(infer_graph_op(graph, "Add", x, 2, x, 1));
+  OK(infer_graph_call(graph, softmax, x, 1, x, 1));
+  OK(infer_graph_constant(graph, INFER_I64, &count, 1, &one, 1, &x[1]));
+  OK(infer_graph_set_int(graph, "axis", 1));
+  OK(infer_graph_op(graph, "TopK", x, 2, best, 2));
+  OK(infer_graph_output(graph, "classes", best[1]));
+  OK(infer_graph_build(graph, &model));
+  FAILS(infer_graph_op(graph, "Relu", x, 1, x, 1), INFER_FAILED_PRECONDITION, "Build");
+  infer_graph_free(graph);
+  return model;
+}
+
+static void BuildsBoundsAndReplaces(void) {
+  const int64_t most[] = {2, 10};
+  infer_session* softmax = SoftmaxSession(NULL);
+  infer_model* two = BestOf(infer_session_model(softmax), 2);
+  infer_model* three = BestOf(infer_session_model(softmax), 3);
+  infer_session_options* options = NULL;
+  infer_session* session = NULL;
+  OK(infer_session_options_create(&options));
+  OK(infer_session_options_set_realtime(options, true));
+  OK(infer_session_options_add_max_shape(options, 0, most, 2));
+  OK(infer_session_create(two, options, &session));
+  FAILS(infer_session_replace(session, three), INFER_INVALID_ARGUMENT, "same ports");
+  OK(infer_session_replace(session, two));
+  infer_model_free(two);
+  infer_model_free(three);
+  const void* data = NULL;
+  size_t size = 0;
+  OK(infer_session_feed(session, 0, INFER_F32, kLogits + 10, 10, NULL, INFER_NO_SHAPE));
+  OK(infer_session_run(session));
+  OK(infer_session_output(session, 0, INFER_I64, &data, &size));
+  CHECK(size == 2 && ((const int64_t*)data)[0] == 5 && ((const int64_t*)data)[1] == 7);
+  infer_session_options_free(options);
+  infer_session_free(session);
+  infer_session_free(softmax);
+}
+
 int main(int argc, char** argv) {
   CHECK(argc == 2);
   model_path = argv[1];
@@ -253,6 +304,7 @@ int main(int argc, char** argv) {
   CarriesStateInRealTime();
   StopsAtADeadlineOrWhenCancelled();
   ProfilesTheBackEndAskedFor();
+  BuildsBoundsAndReplaces();
   RefusesWrongArguments();
   return EXIT_SUCCESS;
 }

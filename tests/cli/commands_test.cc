@@ -54,6 +54,14 @@ class CommandsTest : public testing::Test {
   std::string err_;
 };
 
+TEST_F(CommandsTest, MaxShapeServesSmallerInputsAndIsTheMadeUpShape) {
+  ASSERT_EQ(Infer("run m.onnx --input x.npy --output y.npy --max-shape 8x64"), 0) << err_;
+  ExpectTheLibrarysAnswer("y.npy");
+  ASSERT_EQ(Infer("info m.onnx --max-shape 8x64"), 0) << err_;
+  EXPECT_TRUE(Printed("for [8,64]") && Printed("yes")) << out_;
+  EXPECT_EQ(Infer("bench m.onnx --max-shape 8x63"), 1);
+}
+
 TEST_F(CommandsTest, RunTakesFilesByPositionOrNameAndInAWiderType) {
   folder_.Write("day=1/keep", "");
   ASSERT_OK(

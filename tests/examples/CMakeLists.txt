@@ -15,11 +15,27 @@ infer_test_example(DigitsInCReadsItsDrawing "^a 7, " digits_in_c ${PROJECT_SOURC
 infer_test_example(ControlLoopBalancesThePendulum "3000 ms  angle +-?0\\.000" control_loop)
 infer_test_example(CustomOpRemovesTheSpike "unsupported ops: example.MovingMedian.*\n2 4 6 8 10 12 12 \n"
   custom_op ${PROJECT_SOURCE_DIR}/examples/custom_op/model.onnx)
+infer_test_example(LivePolicyIsReplacedWhileItRuns "^[1-9][0-9]* policies were published" live_policy 1)
 infer_test_example(OnlineSgdLearnsWithoutAllocating " 4  0\\.[45].* 20  0\\.[0-2].* 0 allocations" online_sgd 20)
 
 if(TARGET classify)
   infer_test_example(ClassifyRefusesAFileThatIsNoImage "CMakeLists.txt: "
     classify unused.onnx ${CMAKE_CURRENT_LIST_FILE})
+  add_executable(write_colour_model write_colour_model.cc)
+  infer_set_test_options(write_colour_model)
+  target_link_libraries(write_colour_model PRIVATE infer_test_support)
+  add_custom_command(TARGET write_colour_model POST_BUILD COMMAND write_colour_model colours.onnx)
+  # (122 / 255 - 0.406) / 0.225, and the same for the level 49 of green and of red.
+  infer_test_example(ClassifyCropsResizesAndNormalises "0\\.3219 +class +2 +blue\n.*-1\\.1779 .*green\n.*-1\\.2788 .*red\n$"
+    sh ${CMAKE_CURRENT_SOURCE_DIR}/classify.sh $<TARGET_FILE:classify> colours.onnx)
+endif()
+if(TARGET amplifier AND NOT CMAKE_CROSSCOMPILING)
+  add_executable(amplifier_host amplifier_host.cc)
+  infer_set_test_options(amplifier_host)
+  target_compile_definitions(amplifier_host PRIVATE AMPLIFIER_MODEL="${INFER_AMPLIFIER_MODEL}")
+  target_link_libraries(amplifier_host PRIVATE infer::infer example_allocation_counter)
+  infer_test_example(AmplifierRunsInARealHostAndBesideItself "2 plug-ins agree, with 0 allocations"
+    ${CMAKE_CURRENT_SOURCE_DIR}/amplifier.sh ${PROJECT_BINARY_DIR}/examples/lv2 $<TARGET_FILE:amplifier_host>)
 endif()
 if(TARGET voice_activity)
   infer_test_example(VoiceActivityFindsASentenceWithoutAllocating

@@ -24,9 +24,7 @@ TEST(ManyPorts, AreFoundByNameAndKeptApart) {
   ASSERT_OK(session.Run());
   for (int i = 0; i < kPorts; ++i) EXPECT_EQ(y[i], 2 * x[i]);
   EXPECT_TRUE(FailsWith(session.Feed("x300", one(x, 0)), "no input 'x300'"));
-  EXPECT_TRUE(FailsWith(session.Bind("y7", one(x, 100)), "input 'x100'"));
-  EXPECT_TRUE(FailsWith(session.Bind("x7", one(y, 100)), "output 'y100'"));
-  ASSERT_OK(session.Feed("x100", one(x, 100)));
+  EXPECT_TRUE(FailsWith(session.Bind("y7", one(y, 100)), "output 'y100'"));
   EXPECT_OK(session.Bind("y7", one(x, 100)));
   EXPECT_OK(session.Bind("y8", one(y, 7)));
 }

@@ -113,6 +113,12 @@ case $1 in
     [[ $shared == OFF || ${flags[*]} != *absl* ]] || fail "C programs are given Abseil"
     "${CC:-cc}" -std=c99 consumer/digits_in_c.c "${flags[@]}" -o c-by-pkg-config
     LD_LIBRARY_PATH=$libraries ./c-by-pkg-config "$model"
+    if [[ $shared == ON ]]; then
+      c/static_consumer "$model"
+      read -ra flags < <(pkg-config --cflags --libs infer-static)
+      "${CC:-cc}" -std=c99 consumer/digits_in_c.c "${flags[@]}" -o static-by-pkg-config
+      ./static-by-pkg-config "$model"
+    fi
     ;;
   deb)
     cpack --config "$build/CPackConfig.cmake" -B .

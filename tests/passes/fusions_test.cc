@@ -113,7 +113,7 @@ TEST_F(Fusions, LargeImagesPassThroughAChainRowByRow) {
 
 TEST_F(Fusions, AttentionIsOneStepWithNoCopies) {
   Finish(Attend(s_.Input("f32[37,24]")), {37, 24});
-  EXPECT_EQ(Kernels(1e-5), "dense; dense; dense; attention; ");
+  EXPECT_EQ(Kernels(1e-5), "network; attention; ");
   EXPECT_EQ(Bf16Kernels(), "bf16 dense; bf16 dense; bf16 dense; bf16 attention; 0 stored in bf16");
 }
 

@@ -1,6 +1,6 @@
-infer_add_test(graph_builder_test eigen_test.cc graph_builder_test.cc)
-infer_add_test(session_state_test changing_shapes_test.cc random_series_test.cc state_test.cc
-               wrong_calls_test.cc)
+infer_add_test(graph_builder_test eigen_test.cc graph_builder_test.cc pipeline_test.cc)
+infer_add_test(session_state_test bounds_test.cc changing_shapes_test.cc random_series_test.cc
+               random_stream.cc state_test.cc streaming_test.cc wrong_calls_test.cc)
 
 find_package(nlohmann_json 3.11 REQUIRED)
 infer_add_test(profiler_test profiler_test.cc)
@@ -20,4 +20,4 @@ target_compile_definitions(session_test PRIVATE INFER_TEST_PLUGIN="$<TARGET_FILE
   INFER_DIGITS_MODEL="${PROJECT_SOURCE_DIR}/examples/digits/model.onnx")
 
 # What CI also runs under ThreadSanitizer.
-infer_add_test(threads_test batcher_test.cc callers_test.cc ../platform/worker_group_test.cc)
+infer_add_test(threads_test batcher_test.cc callers_test.cc replace_test.cc ../platform/worker_group_test.cc)

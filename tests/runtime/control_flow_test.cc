@@ -85,7 +85,13 @@ TEST(Segments, ArePreparedWhenTheDataGivesTheirShapes) {
   EXPECT_EQ(RanOn(session, F32({4}, {0, 1, 0, 2})), (Floats{2, 4}));
   EXPECT_EQ(RanOn(session, F32({4}, {0, 0, 0, 0})), Floats());
   EXPECT_EQ(RanOn(session, F32({4}, {3, 1, 4, 0})), (Floats{6, 2, 8}));
-  EXPECT_ERROR(Session::Create(model, {.realtime = true}), "the filter", "depends on the data");
+}
+
+TEST(Segments, WhoseSizesHaveNoBoundAreRefusedUnderRealtime) {
+  Sketch s;
+  s.builder().SetSource("the spread");
+  const Model model = s.Build({Expand(s.Input("f32[1]"), s.Input("i64[1]"))}).value();
+  EXPECT_ERROR(Session::Create(model, {.realtime = true}), "the spread", "depends on the data");
 }
 
 }  // namespace

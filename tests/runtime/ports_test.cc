@@ -171,7 +171,7 @@ TEST(Bind, TakesAnOutputsMemoryAsACapacity) {
   EXPECT_EQ(Ran(session), Floats());
 }
 
-TEST(Bind, RefusesOverlapsAndMemoryThatItCannotUse) {
+TEST(Bind, RefusesOverlappingOutputsAndMemoryThatItCannotUse) {
   Sketch s;
   const Expr x = s.Input("f32[2]");
   Session session = Start(s.Build({x + x, x * s.Input("f32[2]")}).value());
@@ -179,11 +179,9 @@ TEST(Bind, RefusesOverlapsAndMemoryThatItCannotUse) {
   const auto at = [&](int offset) { return std::span(memory).subspan(offset, 2); };
   ASSERT_OK(session.Bind("x", at(0)));
   ASSERT_OK(session.Bind("x1", at(0)));
-  EXPECT_ERROR(session.Bind("y", at(1)), "input 'x'");
   ASSERT_OK(session.Bind("y", at(3)));
   ASSERT_OK(session.Bind("y", at(2)));
   EXPECT_ERROR(session.Bind("y1", at(3)), "output 'y'");
-  EXPECT_ERROR(session.Bind("x", at(3)), "output 'y'");
   EXPECT_ERROR(session.Bind("y1", std::span<const float>(at(4))), "const");
   EXPECT_ERROR(session.Bind("z", at(4)), "NOT_FOUND", "'x1'", "'y1'");
   const char* odd = reinterpret_cast<const char*>(memory.data()) + 1;

@@ -27,6 +27,9 @@ class AllocationCounter {
   int64_t start_;
 };
 
+// How often it has allocated or freed.
+int64_t HeapCallsOfThisThread();
+
 }  // namespace infer::test
 
 #endif  // INFER_TESTS_SUPPORT_ALLOCATION_COUNTER_H_

@@ -21,9 +21,8 @@ HWY_INLINE V Apply(V x, V alpha, V beta) {
   using enum UnaryKind;
   const V zero = hn::Zero(kD);
   if constexpr (kKind == kClamp) return Clamp(x, alpha, beta);
-  if constexpr (kKind == kLeakyRelu) return hn::IfThenElse(hn::Lt(x, zero), hn::Mul(alpha, x), x);
-  if constexpr (kKind == kElu)
-    return hn::IfThenElse(hn::Lt(x, zero), hn::Mul(alpha, Expm1OfNegative(x)), x);
+  if constexpr (kKind == kLeakyRelu) return LeakyRelu(x, alpha);
+  if constexpr (kKind == kElu) return Elu(x, alpha);
   if constexpr (kKind == kHardSigmoid) return Clamp(hn::MulAdd(alpha, x, beta), zero, Splat(1));
   if constexpr (kKind == kHardSwish) return hn::Mul(x, Apply<kHardSigmoid>(x, alpha, beta));
   if constexpr (kKind == kSigmoid) return Sigmoid(x);
@@ -79,7 +78,7 @@ HWY_INLINE V Apply(V a, V b) {
   if constexpr (kKind == kDiv) return Divide(a, b);
   if constexpr (kKind == kMin) return Smaller(a, b);
   if constexpr (kKind == kMax) return Larger(a, b);
-  if constexpr (kKind == kPRelu) return hn::IfThenElse(hn::Lt(a, hn::Zero(kD)), hn::Mul(a, b), a);
+  if constexpr (kKind == kPRelu) return LeakyRelu(a, b);
 }
 
 template <BinaryKind kKind, bool kRepeatA, bool kRepeatB>

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "kernels/lowered_ops.h"
 #include "kernels/moved_view.h"
 #include "kernels/native/movement/mover.h"
 #include "kernels/native/movement/remap.h"
@@ -64,7 +65,7 @@ struct JoinedRows {
   }
 };
 
-MadeKernel MakeConcat(const KernelRequest& request, const op::Concat& op) {
+MadeKernel MakeConcat(const KernelRequest& request, const op::Concat& op, bool updates) {
   const Fact& result = request.out[0];
   const int64_t rows = Count(result.shape, 0, op::WrapAxis(op.axis, result.rank()));
   JoinedRows joined = {std::pmr::vector<int64_t>(1, request.memory())};
@@ -82,7 +83,7 @@ MadeKernel MakeConcat(const KernelRequest& request, const op::Concat& op) {
                      });
     return kernel;
   }
-  const bool appends = request.updates && rows == 1;
+  const bool appends = updates && rows == 1;
   const int64_t kept = appends ? joined.starts[1] : 0;
   if (appends) kernel->AddCopyOfOperand(kept);
   kernel->AddPhase(
@@ -125,7 +126,10 @@ MadeKernel MakePad(const KernelRequest& request, const op::Pad& op) {
 }  // namespace
 
 MadeKernel MakeNativeCopy(const KernelRequest& request) {
-  if (const auto* concat = request.op.As<op::Concat>()) return MakeConcat(request, *concat);
+  if (const auto* concat = request.op.As<op::Concat>())
+    return MakeConcat(request, *concat, request.updates);
+  if (const auto* append = request.op.As<lowered::Append>())
+    return MakeConcat(request, {append->axis}, /*updates=*/true);
   if (const auto* pad = request.op.As<op::Pad>()) return MakePad(request, *pad);
   const std::optional<MovedView> moved = MovedView::Of(request);
   if (!moved) return nullptr;

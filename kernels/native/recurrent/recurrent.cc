@@ -10,6 +10,8 @@
 #include "kernels/interruption.h"
 #include "kernels/native/factories.h"
 #include "kernels/native/recurrent/gate_weights.h"
+#include "kernels/native/small/cell_simd.h"
+#include "kernels/native/small/small_cell.h"
 #include "kernels/range_kernel.h"
 #include "kernels/sequence_length.h"
 
@@ -91,10 +93,37 @@ class CellMath {
   simd::BinaryRoutine multiply_;
 };
 
-// The first phase multiplies the inputs of all steps at once. The second walks through the steps,
-// a few sequences at a time, with their states in the results.
+// What the inputs of all steps add to the gates, which is found before the first step.
+struct InputShares {
+  static constexpr int64_t kRowsAtOnce = 48;
+
+  Region<float> shares;  // In the workspace.
+  int64_t pitch = 0;
+
+  static absl::StatusOr<InputShares> AddTo(RangeKernel& kernel, const KernelRequest& request) {
+    const int64_t rows = request.in[0].dim(0) * request.in[0].dim(1);
+    const int64_t width = request.in[0].dim(2);
+    const int64_t columns = request.in[1].dim(0);
+    INFER_ASSIGN_OR_RETURN(const GateWeights w,
+                           GateWeights::Of(request, 1, 0, columns, rows, kernel));
+    const Region<float> shares = kernel.AddWorkspace<float>(rows * w.pitch() + simd::kGroup);
+    const Region<ResizeTaps::Tap> taps = kernel.AddScratch<ResizeTaps::Tap>(width);
+    kernel.AddPhase(
+        CeilDiv(rows, kRowsAtOnce), CostOf(0.5, kRowsAtOnce, columns, width),
+        [=](const Call& call, int64_t begin, int64_t end) {
+          for (int64_t row = begin * kRowsAtOnce; row < end * kRowsAtOnce; row += kRowsAtOnce) {
+            w.Apply(call, call.in(0) + row * width, std::min(kRowsAtOnce, rows - row), call.in(3),
+                    taps.In(call.scratch), shares.In(call.workspace) + row * w.pitch());
+          }
+        });
+    return InputShares{shares, w.pitch()};
+  }
+
+  float* Of(const Call& call, int64_t row) const { return shares.In(call.workspace) + row * pitch; }
+};
+
+// Walks through the steps, a few sequences at a time, with their states in the results.
 struct NativeRecurrence {
-  static constexpr int64_t kInputRows = 48;
   static constexpr int64_t kSequences = 6;
 
   op::Recurrent op;
@@ -102,13 +131,11 @@ struct NativeRecurrence {
   ElementType length_type;
   int64_t steps;
   int64_t batch;
-  int64_t width;
   int64_t hidden;
-  GateWeights w;
+  InputShares inputs;
   GateWeights r;
   std::optional<GateWeights> r_update;  // A GRU's last gate, which may have to wait for the others.
-  Region<float> from_inputs;            // In the workspace. The others are in the scratch.
-  Region<float> from_states;
+  Region<float> from_states;            // These are in the scratch.
   Region<float> reset_states;
   Region<ResizeTaps::Tap> taps;
 
@@ -116,17 +143,12 @@ struct NativeRecurrence {
     return call.in(3) != nullptr ? call.in(3) + gate * hidden : nullptr;
   }
 
-  void MultiplyInputs(const Call& call, int64_t block) const {
-    const int64_t row = block * kInputRows;
-    w.Apply(call.in(0) + row * width, std::min(kInputRows, steps * batch - row), Bias(call, 0),
-            taps.In(call.scratch), from_inputs.In(call.workspace) + row * w.pitch());
-  }
-
   // `gates[i]` is the input's share for sequence first + i, or null if that has ended.
   void Step(const Call& call, int64_t first, std::span<float* const> gates) const {
     float* states = call.out(1) + first * hidden;
     float* products = from_states.In(call.scratch);
-    r.Apply(states, std::ssize(gates), Bias(call, op.gates()), taps.In(call.scratch), products);
+    r.Apply(call, states, std::ssize(gates), Bias(call, op.gates()), taps.In(call.scratch),
+            products);
     for (int64_t i = 0; i < std::ssize(gates); ++i) {
       if (gates[i] == nullptr) continue;
       const float* product = products + i * r.pitch();
@@ -148,7 +170,7 @@ struct NativeRecurrence {
       const float* state = states + i * hidden;
       math.Multiply(state, gates[i] != nullptr ? gates[i] + hidden : state, sources + i * hidden);
     }
-    weights.Apply(sources, std::ssize(gates), Bias(call, 5), taps.In(call.scratch), products);
+    weights.Apply(call, sources, std::ssize(gates), Bias(call, 5), taps.In(call.scratch), products);
     for (int64_t i = 0; i < std::ssize(gates); ++i) {
       if (gates[i] == nullptr) continue;
       float* product = products + i * weights.pitch();
@@ -180,8 +202,7 @@ struct NativeRecurrence {
       const int64_t step = op.reverse ? steps - 1 - i : i;
       float* gates[kSequences] = {};
       for (int64_t j = 0; j < count; ++j) {
-        if (step < lengths[j])
-          gates[j] = from_inputs.In(call.workspace) + (step * batch + first + j) * w.pitch();
+        if (step < lengths[j]) gates[j] = inputs.Of(call, step * batch + first + j);
       }
       Interruption::Report(count * hidden * (hidden / 4 + 8));
       if (step < longest) Step(call, first, {gates, gates + count});
@@ -198,8 +219,108 @@ bool HasNativeCell(const KernelRequest& request, const op::Recurrent& op) {
   const auto supported = [&](const op::Activation& function) {
     return Epilogue::Supports(request.cpu.isa, function);
   };
-  return request.in[1].is_constant() && request.in[2].is_constant() && !request.in.has(7) &&
-         !op.input_forget && supported(op.f) && supported(op.g) && supported(op.h);
+  return !request.in.has(7) && !op.input_forget && supported(op.f) && supported(op.g) &&
+         supported(op.h);
+}
+
+absl::Status AddSteps(RangeKernel& kernel, const KernelRequest& request, const op::Recurrent& op,
+                      const InputShares& inputs) {
+  constexpr int64_t kSequences = NativeRecurrence::kSequences;
+  const Fact& x = request.in[0];
+  const int64_t hidden = request.in[2].dim(1);
+  const int64_t columns = op.gates() * hidden;
+  const int64_t rows = x.dim(0) * x.dim(1);
+  const int64_t early = op.cell == op::CellKind::kGru ? 2 * hidden : columns;
+  INFER_ASSIGN_OR_RETURN(const GateWeights r, GateWeights::Of(request, 2, 0, early, rows, kernel));
+  std::optional<GateWeights> r_update;
+  if (early < columns) {
+    INFER_ASSIGN_OR_RETURN(r_update, GateWeights::Of(request, 2, early, hidden, rows, kernel));
+  }
+  const auto recurrence = std::allocate_shared<NativeRecurrence>(
+      std::pmr::polymorphic_allocator<>(request.memory()),
+      NativeRecurrence{.op = op,
+                       .math = {request.cpu.isa, op, hidden},
+                       .length_type = request.in.has(4) ? request.in[4].type : x.type,
+                       .steps = x.dim(0),
+                       .batch = x.dim(1),
+                       .hidden = hidden,
+                       .inputs = inputs,
+                       .r = r,
+                       .r_update = r_update,
+                       .from_states = kernel.AddScratch<float>(kSequences * r.pitch()),
+                       .reset_states = kernel.AddScratch<float>(kSequences * hidden),
+                       .taps = kernel.AddScratch<ResizeTaps::Tap>(hidden)});
+  kernel.AddPhase(CeilDiv(x.dim(1), kSequences), CostOf(0.5, kSequences, x.dim(0), columns, hidden),
+                  [recurrence](const Call& call, int64_t begin, int64_t end) {
+                    for (int64_t i = begin; i < end; ++i)
+                      INFER_RETURN_IF_ERROR(recurrence->RunSequences(call, i));
+                    return absl::OkStatus();
+                  });
+  return absl::OkStatus();
+}
+
+// Takes one sequence at a time through a small cell.
+struct SmallRecurrence {
+  simd::CellRoutine routine;
+  int64_t gates;
+  bool reverse;
+  int64_t steps;
+  int64_t batch;
+  int64_t units;
+  InputShares inputs;
+  std::shared_ptr<const PanelMatrix> panels;  // Null if they are fed, and then `packed`.
+  Region<float> packed;
+
+  void RunSequence(const Call& call, int64_t sequence) const {
+    constexpr int64_t kStepsAtOnce = 256;
+    const int64_t direction = reverse ? -batch : batch;
+    const simd::CellLayer layer = {
+        .units = units,
+        .panels = panels ? panels->f32_panel(0, 0) : packed.In(call.workspace),
+        .bias = call.in(3) != nullptr ? call.in(3) + gates * units : nullptr,
+        .gates_stride = direction * inputs.pitch,
+        .out_stride = direction * units};
+    simd::CellWalk walk;
+    for (int i = 0; i < (gates == 4 ? 2 : 1); ++i) {
+      if (call.in(5 + i) != nullptr) walk.first[i] = call.in(5 + i) + sequence * units;
+      walk.last[i] = call.out(1 + i) + sequence * units;
+    }
+    for (int64_t done = 0; done < steps; done += kStepsAtOnce) {
+      const int64_t row = (reverse ? steps - 1 - done : done) * batch + sequence;
+      walk.steps = std::min(kStepsAtOnce, steps - done);
+      walk.gates = inputs.Of(call, row);
+      walk.out = call.out(0) + row * units;
+      routine(layer, walk);
+      std::ranges::copy(walk.last, walk.first);
+      Interruption::Report(walk.steps * units * (units / 4 + 8));
+    }
+  }
+
+  void operator()(const Call& call, int64_t begin, int64_t end) const {
+    for (int64_t sequence = begin; sequence < end; ++sequence) RunSequence(call, sequence);
+  }
+};
+
+absl::Status AddSmallSteps(RangeKernel& kernel, const KernelRequest& request,
+                           const op::Recurrent& op, const InputShares& inputs) {
+  const Fact& x = request.in[0];
+  const int64_t units = request.in[2].dim(1);
+  SmallRecurrence recurrence = {simd::CellRoutineFor(request.cpu.isa, op.cell),
+                                op.gates(),
+                                op.reverse,
+                                x.dim(0),
+                                x.dim(1),
+                                units,
+                                inputs};
+  if (request.in[2].is_constant()) {
+    INFER_ASSIGN_OR_RETURN(recurrence.panels, CellPanels(request));
+    kernel.mutable_traits().absorbed |= 0b100;
+  } else {
+    recurrence.packed =
+        AddPacking(kernel, request.cpu.isa, 2, 0, CellLayout(op, units), simd::kGroup);
+  }
+  kernel.AddPhase(x.dim(1), CostOf(x.dim(0), op.gates(), units, units), std::move(recurrence));
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -208,49 +329,14 @@ MadeKernel MakeNativeRecurrent(const KernelRequest& request) {
   const auto* op = request.op.As<op::Recurrent>();
   if (op == nullptr || !HasNativeCell(request, *op)) return nullptr;
   const Fact& x = request.in[0];
-  const int64_t hidden = request.in[2].dim(1);
-  const int64_t columns = op->gates() * hidden;
-  const int64_t early = op->cell == op::CellKind::kGru ? 2 * hidden : columns;
-  INFER_ASSIGN_OR_RETURN(const GateWeights w, GateWeights::Pack(request, 1, 0, columns));
-  INFER_ASSIGN_OR_RETURN(const GateWeights r, GateWeights::Pack(request, 2, 0, early));
-  std::optional<GateWeights> r_update;
-  if (early < columns) {
-    INFER_ASSIGN_OR_RETURN(r_update, GateWeights::Pack(request, 2, early, hidden));
-  }
-
-  constexpr int64_t kRows = NativeRecurrence::kInputRows;
-  constexpr int64_t kSequences = NativeRecurrence::kSequences;
+  const Fact& r = request.in[2];
   const int64_t rows = x.dim(0) * x.dim(1);
   auto kernel = RangeKernel::Create(request, "recurrent", Backend::kNative);
-  kernel->mutable_traits().absorbed = 0b110;
-  kernel->mutable_traits().flops = CostOf(2, rows, columns, x.dim(2) + hidden);
-  const auto recurrence = std::allocate_shared<NativeRecurrence>(
-      std::pmr::polymorphic_allocator<>(request.memory()),
-      NativeRecurrence{.op = *op,
-                       .math = {request.cpu.isa, *op, hidden},
-                       .length_type = request.in.has(4) ? request.in[4].type : x.type,
-                       .steps = x.dim(0),
-                       .batch = x.dim(1),
-                       .width = x.dim(2),
-                       .hidden = hidden,
-                       .w = w,
-                       .r = r,
-                       .r_update = r_update,
-                       .from_inputs = kernel->AddWorkspace<float>(rows * w.pitch()),
-                       .from_states = kernel->AddScratch<float>(kSequences * r.pitch()),
-                       .reset_states = kernel->AddScratch<float>(kSequences * hidden),
-                       .taps = kernel->AddScratch<ResizeTaps::Tap>(std::max(x.dim(2), hidden))});
-  kernel->AddPhase(CeilDiv(rows, kRows), CostOf(0.5, kRows, columns, x.dim(2)),
-                   [recurrence](const Call& call, int64_t begin, int64_t end) {
-                     for (int64_t i = begin; i < end; ++i) recurrence->MultiplyInputs(call, i);
-                   });
-  kernel->AddPhase(CeilDiv(x.dim(1), kSequences),
-                   CostOf(0.5, kSequences, x.dim(0), columns, hidden),
-                   [recurrence](const Call& call, int64_t begin, int64_t end) {
-                     for (int64_t i = begin; i < end; ++i)
-                       INFER_RETURN_IF_ERROR(recurrence->RunSequences(call, i));
-                     return absl::OkStatus();
-                   });
+  kernel->mutable_traits().flops = CostOf(2, rows, r.dim(0), x.dim(2) + r.dim(1));
+  INFER_ASSIGN_OR_RETURN(const InputShares inputs, InputShares::AddTo(*kernel, request));
+  const bool small =
+      IsSmallCell(*op, request.in, x.dim(1)) && (r.is_constant() || PaysToPack(rows));
+  INFER_RETURN_IF_ERROR((small ? AddSmallSteps : AddSteps)(*kernel, request, *op, inputs));
   return kernel;
 }
 

@@ -12,8 +12,20 @@ HWY_BEFORE_NAMESPACE();
 namespace infer::simd::HWY_NAMESPACE {
 namespace {
 
-template <int kVectors, typename Access>
-HWY_INLINE void BlendVectors(const float* in, std::span<const ResizeTaps::Tap> taps, int64_t pitch,
+template <typename Access>
+HWY_INLINE V LoadReals(const float* from, Access access) {
+  return access.Load(from);
+}
+template <typename Access>
+HWY_INLINE V LoadReals(const uint8_t* from, Access access) {
+  uint8_t few[kLanes] = {};
+  if (access.lanes() < kLanes) from = std::copy_n(from, access.lanes(), few) - access.lanes();
+  const hn::Rebind<int32_t, D> ints;
+  return hn::ConvertTo(kD, hn::PromoteTo(ints, hn::LoadU(hn::Rebind<uint8_t, D>(), from)));
+}
+
+template <int kVectors, typename T, typename Access>
+HWY_INLINE void BlendVectors(const T* in, std::span<const ResizeTaps::Tap> taps, int64_t pitch,
                              bool accumulates, Access access, float* out) {
   V sums[kVectors];
   INFER_UNROLL for (int v = 0; v < kVectors; ++v) sums[v] =
@@ -21,23 +33,39 @@ HWY_INLINE void BlendVectors(const float* in, std::span<const ResizeTaps::Tap> t
   for (const ResizeTaps::Tap& tap : taps) {
     if (tap.weight == 0) continue;
     const V weight = Splat(static_cast<float>(tap.weight));
-    const float* row = in + tap.index * pitch;
+    const T* row = in + tap.index * pitch;
     INFER_UNROLL for (int v = 0; v < kVectors; ++v) sums[v] =
-        hn::MulAdd(weight, access.Load(row + v * kLanes), sums[v]);
+        hn::MulAdd(weight, LoadReals(row + v * kLanes, access), sums[v]);
   }
   INFER_UNROLL for (int v = 0; v < kVectors; ++v) access.Store(sums[v], out + v * kLanes);
 }
 
-void Blend(const float* in, std::span<const ResizeTaps::Tap> taps, int64_t count, bool accumulates,
-           float* out) {
+template <typename T>
+HWY_INLINE void BlendRows(const T* in, std::span<const ResizeTaps::Tap> taps, int64_t pitch,
+                          int64_t count, bool accumulates, float* out) {
   constexpr int kWide = 8;
   int64_t at = 0;
   for (; at + kWide * kLanes <= count; at += kWide * kLanes) {
-    BlendVectors<kWide>(in + at, taps, count, accumulates, Whole(), out + at);
+    BlendVectors<kWide>(in + at, taps, pitch, accumulates, Whole(), out + at);
   }
   ForEachVector(count - at, [&](int64_t i, auto access) INFER_LAMBDA {
-    BlendVectors<1>(in + at + i, taps, count, accumulates, access, out + at + i);
+    BlendVectors<1>(in + at + i, taps, pitch, accumulates, access, out + at + i);
   });
+}
+
+void Blend(const float* in, std::span<const ResizeTaps::Tap> taps, int64_t count, bool accumulates,
+           float* out) {
+  BlendRows(in, taps, count, count, accumulates, out);
+}
+
+void BlendReals(const void* in, std::span<const ResizeTaps::Tap> taps, int64_t pitch, int64_t count,
+                float* out) {
+  BlendRows(static_cast<const float*>(in), taps, pitch, count, /*accumulates=*/false, out);
+}
+
+void BlendBytes(const void* in, std::span<const ResizeTaps::Tap> taps, int64_t pitch, int64_t count,
+                float* out) {
+  BlendRows(static_cast<const uint8_t*>(in), taps, pitch, count, /*accumulates=*/false, out);
 }
 
 template <int kResults>
@@ -93,6 +121,9 @@ namespace infer::simd {
 WeighRoutine WeighRoutineFor(Isa isa) { return INFER_FOR_ISA(isa, Weigh); }
 AddRowsRoutine AddRowsRoutineFor(Isa isa) { return INFER_FOR_ISA(isa, AddRows); }
 BlendRoutine BlendRoutineFor(Isa isa) { return INFER_FOR_ISA(isa, Blend); }
+PitchedBlendRoutine PitchedBlendRoutineFor(Isa isa, ElementType type) {
+  return type == ElementType::kU8 ? INFER_FOR_ISA(isa, BlendBytes) : INFER_FOR_ISA(isa, BlendReals);
+}
 
 }  // namespace infer::simd
 #endif

@@ -17,6 +17,11 @@ using BlendRoutine = void (*)(const float* in, std::span<const ResizeTaps::Tap> 
 
 BlendRoutine BlendRoutineFor(Isa isa);
 
+// The same for rows of f32 or u8 that lie `pitch` elements apart.
+using PitchedBlendRoutine = void (*)(const void* in, std::span<const ResizeTaps::Tap> taps,
+                                     int64_t pitch, int64_t count, float* out);
+PitchedBlendRoutine PitchedBlendRoutineFor(Isa isa, ElementType type);
+
 // The same with a weight for each value: `out` becomes the sum of the rows' products, finished.
 struct WeightedRow {
   const float* values;

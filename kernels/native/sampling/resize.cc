@@ -5,7 +5,6 @@
 #include <optional>
 #include <span>
 #include <utility>
-#include <vector>
 
 #include "base/elements.h"
 #include "base/errors.h"
@@ -72,11 +71,12 @@ struct ResizePass {
   }
 };
 
-void AddNearest(RangeKernel& kernel, const std::vector<ResizeTaps>& axes, float extrapolation,
+void AddNearest(RangeKernel& kernel, const ResizeTaps::List& axes, float extrapolation,
                 const KernelRequest& request) {
   static_assert(ResizeTaps::kOutside == kFill);
   const Fact& x = request.in[0];
-  std::vector<std::optional<Region<ResizeTaps::Tap>>> tables(std::max(x.rank(), 1));
+  absl::InlinedVector<std::optional<Region<ResizeTaps::Tap>>, kInlineRank> tables(
+      std::max(x.rank(), 1));
   int last = 0;
   for (const ResizeTaps& taps : axes) {
     tables[taps.axis().axis] = taps.AddTable(kernel);
@@ -104,7 +104,7 @@ void AddNearest(RangeKernel& kernel, const std::vector<ResizeTaps>& axes, float 
 MadeKernel MakeNativeResize(const KernelRequest& request) {
   if (request.op.As<op::Resize>() == nullptr) return nullptr;
   const op::Resize& op = *request.op.As<op::Resize>();
-  INFER_ASSIGN_OR_RETURN(const std::vector<ResizeTaps> axes, ResizeTaps::Of(op, request.in));
+  INFER_ASSIGN_OR_RETURN(const ResizeTaps::List axes, ResizeTaps::Of(op, request.in));
   auto kernel = RangeKernel::Create(request, "resize", Backend::kNative);
   if (op.interpolation == op::Interpolation::kNearest || axes.empty()) {
     AddNearest(*kernel, axes, op.extrapolation_value, request);

@@ -60,6 +60,14 @@ HWY_INLINE V Expm1OfNegative(V x) {
   return hn::MulAdd(e.power, e.fraction, hn::Sub(e.power, Splat(1)));
 }
 
+HWY_INLINE V LeakyRelu(V x, V slope) {
+  return hn::IfThenElse(hn::Lt(x, hn::Zero(kD)), hn::Mul(slope, x), x);
+}
+
+HWY_INLINE V Elu(V x, V alpha) {
+  return hn::IfThenElse(hn::Lt(x, hn::Zero(kD)), hn::Mul(alpha, Expm1OfNegative(x)), x);
+}
+
 // Within 4 ULP.
 HWY_INLINE V Sigmoid(V x) {
   const V e = ExpOfNegative(hn::Neg(hn::Abs(x)));
@@ -70,6 +78,16 @@ HWY_INLINE V Sigmoid(V x) {
 HWY_INLINE V Tanh(V x) {
   const V e = Expm1OfNegative(hn::Mul(hn::Abs(x), Splat(-2)));
   return hn::CopySign(Divide(e, hn::Add(e, Splat(2))), x);
+}
+
+// Within 6 ULP, and with half the latency of Tanh. It is a minimax fit of a ratio, up to where tanh
+// is two roundings from 1.
+HWY_INLINE V QuickTanh(V x) {
+  x = Clamp(x, Splat(-8.66F), Splat(8.66F));
+  const V square = hn::Mul(x, x);
+  const V odd = Polynomial(square, 1.40356775e-08F, 2.109486e-05F, 0.0035249775F, 0.13405757F);
+  const V even = Polynomial(square, 8.05338e-07F, 0.000333377F, 0.02598873F, 0.4673908F, 1.0F);
+  return Clamp(Divide(hn::MulAdd(odd, hn::Mul(square, x), x), even), Splat(-1), Splat(1));
 }
 
 // log(erfc(x)) for x in [0, 4], by a minimax fit weighted for the relative error of erf.

@@ -13,5 +13,7 @@ infer_add_sources(import
   topology.cc
   zip_archive.cc
 )
+set_property(SOURCE zip_archive.cc TARGET_DIRECTORY infer_layer_import
+  PROPERTY COMPILE_DEFINITIONS INFER_ZIP_FILE="${INFER_ZIP_FILE}")
 add_subdirectory(hdf5)
 add_subdirectory(ops)

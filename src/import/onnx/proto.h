@@ -15,6 +15,7 @@
 #include "base/budget.h"
 #include "base/sizes.h"
 #include "import/kit/protobuf.h"
+#include "infer/tensor.h"
 
 // The structure of onnx.proto's messages. Text points into the Wire, and tensors stay in the file.
 
@@ -31,6 +32,7 @@ struct GraphProto;
 struct StoredTensor {
   std::string_view message;  // A TensorProto or a SparseTensorProto, unread.
   bool sparse = false;
+  const Tensor* given = nullptr;  // In place of the message, for an op that is in no file.
 };
 
 struct AttributeProto {

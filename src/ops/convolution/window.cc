@@ -24,6 +24,14 @@ absl::Status CheckList(const Ints& list, int axes, int64_t least, std::string_vi
   return absl::OkStatus();
 }
 
+// A stream's empty block leaves a window one step short, and gives an empty result. So does an
+// empty input. For a picture, being too small is an error.
+int64_t LeastRoom(const Window& window, int index, bool is_empty) {
+  const auto wide_axes = std::ranges::count_if(window.size, [](int64_t size) { return size > 1; });
+  const bool is_stream = wide_axes == 1 && window.size[index] > 1;
+  return is_stream || is_empty ? -GivenAxis(window, index, 0).stride : 0;
+}
+
 // `out` is negative if the window does not fit.
 WindowAxis ResolveAxis(const Window& window, int index, int64_t in) {
   WindowAxis axis = GivenAxis(window, index, in);
@@ -36,7 +44,11 @@ WindowAxis ResolveAxis(const Window& window, int index, int64_t in) {
   }
   const int64_t room =
       in + axis.pad_begin + axis.pad_end - axis.extent() + (window.ceil_mode ? axis.stride - 1 : 0);
-  axis.out = room < 0 ? -1 : room / axis.stride + 1;
+  if (room < 0) {
+    axis.out = room < LeastRoom(window, index, in == 0) ? -1 : 0;
+    return axis;
+  }
+  axis.out = room / axis.stride + 1;
   if (window.ceil_mode && (axis.out - 1) * axis.stride >= in + axis.pad_begin) --axis.out;
   return axis;
 }
@@ -105,7 +117,11 @@ Dims SlideOpenWindow(const Window& window, const Dims& x, const Dim& channels) {
     padded_count *= in + (axis.pad_begin + axis.pad_end);
     const Dim room = in + (axis.pad_begin + axis.pad_end - axis.extent() +
                            (window.ceil_mode ? axis.stride - 1 : 0));
-    Assume(room >= 0);
+    if (room < 0) {
+      Assume(room >= LeastRoom(window, i, in == 0));
+      out = 0;
+      continue;
+    }
     out = room / axis.stride + 1;
     if (window.ceil_mode && (out - 1) * axis.stride >= in + axis.pad_begin) out += -1;
   }

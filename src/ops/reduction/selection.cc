@@ -62,4 +62,11 @@ Inferred NonMaxSuppression::Infer(Facts in) const {
   return PaddedRows(in[1], 3);
 }
 
+OpenShapes NonMaxSuppression::InferOpen(Facts in) const {
+  PinShapes(in, {2, 3, 4});
+  const Dims scores = in[1].dims();
+  AssumeShape(in, 0, {scores[0], scores[2], 4});
+  return {{scores.Product(), Dim(3)}, {Dim(1)}};
+}
+
 }  // namespace infer::op

@@ -42,6 +42,7 @@ struct NonMaxSuppression {
   INFER_FIELDS(center_point_boxes)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 }  // namespace infer::op

@@ -39,7 +39,7 @@ absl::Status ApplySize(ResizeAxis& axis, int64_t size) {
   return absl::OkStatus();
 }
 
-absl::Status KeepAspect(AspectPolicy aspect, std::vector<ResizeAxis>& axes) {
+absl::Status KeepAspect(AspectPolicy aspect, ResizeAxes& axes) {
   const bool known = std::ranges::count(axes, kUnknownDim, &ResizeAxis::in) == 0;
   const auto [least, most] = std::ranges::minmax(axes, {}, &ResizeAxis::scale);
   const ResizeAxis& chosen = aspect == AspectPolicy::kNotLarger ? least : most;
@@ -54,11 +54,11 @@ absl::Status KeepAspect(AspectPolicy aspect, std::vector<ResizeAxis>& axes) {
 
 }  // namespace
 
-absl::StatusOr<std::vector<ResizeAxis>> Resize::Resolve(Facts in) const {
+absl::StatusOr<ResizeAxes> Resize::Resolve(Facts in) const {
   const int rank = in[0].rank();
   INFER_ASSIGN_OR_RETURN(const Ints listed,
                          CheckedAxes(axes.empty() ? IdentityPermutation(rank) : axes, rank));
-  std::vector<ResizeAxis> result(listed.size());
+  ResizeAxes result(listed.size());
   for (int i = 0; i < listed.rank(); ++i) {
     ResizeAxis& axis = result[i];
     axis.axis = static_cast<int>(listed[i]);
@@ -101,13 +101,40 @@ Inferred Resize::Infer(Facts in) const {
     for (const int64_t axis : listed) result.shape[axis] = kUnknownDim;
     return One(result);
   }
-  INFER_ASSIGN_OR_RETURN(const std::vector<ResizeAxis> resized, Resolve(in));
+  INFER_ASSIGN_OR_RETURN(const ResizeAxes resized, Resolve(in));
   for (const ResizeAxis& axis : resized) {
     if (axis.in == 0 && axis.out > 0)
       return Invalid("cannot resize empty axis ", axis.axis, " to ", axis.out);
     result.shape[axis.axis] = axis.out;
   }
   return One(result);
+}
+
+OpenShapes Resize::InferOpen(Facts in) const {
+  // Up to here, f32 holds every integer.
+  constexpr int64_t kExact = 1 << 24;
+  if (in.has(3) && aspect != AspectPolicy::kStretch) return {};
+  Dims result = in[0].dims();
+  const Ints listed = axes.empty() ? IdentityPermutation(result.rank()) : axes;
+  for (int i = 0; i < listed.rank(); ++i) {
+    Dim& dim = result.At(listed[i]);
+    if (in.has(3)) {
+      dim = in[3].elements()[i];
+      continue;
+    }
+    const float scale = FloatAt(in[2], i);
+    if (scale == 1) continue;
+    if (!dim.is_open()) {
+      dim = static_cast<int64_t>(static_cast<float>(static_cast<double>(dim.value()) * scale));
+      continue;
+    }
+    const double sixteenths = 16 * static_cast<double>(scale);
+    if (sixteenths != std::floor(sixteenths) || sixteenths > kExact) return {};
+    const Dim product = dim * static_cast<int64_t>(sixteenths);
+    Assume(product < kExact);
+    dim = product / 16;
+  }
+  return {result};
 }
 
 }  // namespace infer::op

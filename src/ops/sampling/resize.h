@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <string_view>
-#include <vector>
 
 #include "ops/op.h"
 
@@ -53,7 +52,9 @@ struct ResizeAxis {
   float scale = 1;
   float roi_start = 0;
   float roi_end = 1;
+  INFER_FIELDS(axis, in, out, scale, roi_start, roi_end)
 };
+using ResizeAxes = absl::InlinedVector<ResizeAxis, kInlineRank>;
 
 // (x, roi?, scales?, sizes?), as ONNX's Resize, with exactly one of scales and sizes. It knows no
 // layout: the operands describe `axes`, or every axis if that is empty.
@@ -76,8 +77,9 @@ struct Resize {
                cubic_a, extrapolation_value, arithmetic)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
   // The axes that the operands describe, for a ranked x and constant scales or sizes.
-  absl::StatusOr<std::vector<ResizeAxis>> Resolve(Facts in) const;
+  absl::StatusOr<ResizeAxes> Resolve(Facts in) const;
 };
 
 }  // namespace infer::op

@@ -38,6 +38,21 @@ Inferred RoiAlign::Infer(Facts in) const {
   return One(Fact::Of(x.type, {boxes, out_height, out_width, x.dim(3)}));
 }
 
+OpenShapes RoiAlign::InferOpen(Facts in) const {
+  const Dim boxes = in[1].dims()[0];
+  AssumeShape(in, 1, {boxes, 4});
+  AssumeShape(in, 2, {boxes});
+  return {{boxes, out_height, out_width, in[0].dims()[3]}};
+}
+
+OpenShapes GridSample::InferOpen(Facts in) const {
+  Dims result = in[1].dims();
+  Assume(result.front() == in[0].dims().front());
+  result.back().Pin();
+  result.back() = in[0].dims().back();
+  return {result};
+}
+
 Inferred GridSample::Infer(Facts in) const {
   const Fact& x = in[0];
   const Fact& grid = in[1];

@@ -24,6 +24,7 @@ struct RoiAlign {
   INFER_FIELDS(out_height, out_width, sampling_ratio, spatial_scale, max, half_pixel)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 enum class GridPadding : uint8_t { kZeros, kBorder, kReflection };
@@ -40,6 +41,7 @@ struct GridSample {
   INFER_FIELDS(interpolation, padding, align_corners)
 
   Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
 };
 
 }  // namespace infer::op

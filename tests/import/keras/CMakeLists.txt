@@ -12,3 +12,4 @@ infer_add_test(keras_test
 )
 target_include_directories(keras_test SYSTEM PRIVATE ${INFER_HDF5_INCLUDE_DIR})
 target_link_libraries(keras_test PRIVATE ${INFER_HDF5_LIBRARY})
+target_link_libraries(keras_test PRIVATE ${INFER_ZIP_LIBRARY})

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "kernels/native/elementwise/map_simd.h"
+#include "kernels/native/small/row_simd.h"
 #include "tests/kernels/kernel_check.h"
 #include "tests/kernels/vendor_duties.h"
 
@@ -82,12 +83,14 @@ TEST_P(KernelTest, MathsRoutinesKeepToTheirStatedErrors) {
     double (*exact)(double);
     double ulps;
     bool of_operand = false;
+    simd::UnaryRoutine (*find)(Isa, op::UnaryKind) = simd::UnaryRoutineFor;
   };
   const Bound bounds[] = {
       {{kExp}, [](double x) { return std::exp(x); }, 2},
       {{kElu, 1}, [](double x) { return x < 0 ? std::expm1(x) : x; }, 2},
       {{kSigmoid}, [](double x) { return 1 / (1 + std::exp(-x)); }, 4},
       {{kTanh}, [](double x) { return std::tanh(x); }, 4},
+      {{kTanh}, [](double x) { return std::tanh(x); }, 6, false, simd::QuickRoutineFor},
       {{kErf}, [](double x) { return std::erf(x); }, 4},
       {{kSoftplus}, [](double x) { return std::log1p(std::exp(x)); }, 6},
       {{kGelu}, [](double x) { return x * std::erfc(-x / std::numbers::sqrt2) / 2; }, 2, true},
@@ -106,8 +109,8 @@ TEST_P(KernelTest, MathsRoutinesKeepToTheirStatedErrors) {
   }
   std::vector<float> out(in.size());
   for (const Bound& bound : bounds) {
-    simd::UnaryRoutineFor(GetParam().isa, bound.function.kind)(bound.function, in.data(),
-                                                               out.data(), std::ssize(in), 1, 0);
+    bound.find(GetParam().isa, bound.function.kind)(bound.function, in.data(), out.data(),
+                                                    std::ssize(in), 1, 0);
     double worst = 0;
     for (size_t i = 0; i < in.size(); ++i) {
       const double exact = bound.exact(in[i]);

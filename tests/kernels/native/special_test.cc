@@ -19,7 +19,7 @@ constexpr double kInterpolationRounding = 1e-6;
 TEST_P(KernelTest, RecurrentCellsAgree) {
   SKIP_VENDORS("vendors are not given this op");
   using enum op::CellKind;
-  for (int i = 0; i < 60; ++i) {
+  for (int i = 0; i < 120; ++i) {
     op::Recurrent cell = {.cell = random_.Pick({kSimple, kGru, kLstm}),
                           .reverse = random_.Chance(),
                           .linear_before_reset = random_.Chance()};
@@ -38,7 +38,7 @@ TEST_P(KernelTest, RecurrentCellsAgree) {
                  random_.Uniform({rows, hidden}, -0.2F, 0.2F), maybe(random_.Uniform({2 * rows})),
                  maybe(I64({batch}, lengths)), maybe(random_.Uniform({batch, hidden})),
                  cell.cell == kLstm ? maybe(random_.Uniform({batch, hidden})) : Tensor()},
-                0b110},
+                random_.Pick({0b110U, 0b110U, 0b100U, 0U})},
                1e-5, kGateRounding));
   }
 }

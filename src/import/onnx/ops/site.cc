@@ -164,6 +164,8 @@ ElementType Site::Type(std::string_view name, std::optional<ElementType> usual) 
 
 Expr Site::TensorAttribute(std::string_view name) const {
   const StoredTensor& stored = Get(name, AttributeProto::Kind::kTensor, true).tensor;
+  if (stored.given != nullptr)
+    return {builder(), builder().Constant(Tensor::Copy(stored.given->view()))};
   return {builder(), builder().Constant(scope_.load().tensors.Read(stored, builder().budget()))};
 }
 

@@ -93,6 +93,7 @@ class Site {
   Expr Set(int index, const Value& value);
   Expr SetAll(const Exprs& outputs);
   Expr SetAll(const Values& outputs);
+  bool IsSet(int index) const { return index < std::ssize(outputs_) && outputs_[index]; }
   // Refuses the node if it names an output that was not set.
   Values Finish(Expr first);
   // Refuses the node if it has an attribute or operand that was not read.
