@@ -16,6 +16,9 @@ ON_REQUEST = [
     "ops",
     "files",
     "forests",
+    "streams",
+    "replacing",
+    "frames",
 ]
 FIGURES = [
     "speed",

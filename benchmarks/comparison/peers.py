@@ -59,7 +59,7 @@ def build_workers(options: Options) -> None:
     call("cmake", "--build", options.build, jobs, "--target", "libinfer_worker", "infer_cli")
 
     peers = options.work / "workers"
-    if not (peers / "Makefile").exists():
+    if not (peers / "realtime").exists():
         # The wheel leaves out the link that bears the library's soname.
         library = peers / "libonnxruntime.so.1"
         peers.mkdir(parents=True, exist_ok=True)
@@ -69,6 +69,7 @@ def build_workers(options: Options) -> None:
         settings = [
             f"-DONNXRUNTIME_LIBRARY={library}",
             f"-DONNXRUNTIME_INCLUDE={headers}",
+            f"-DINFER_BUILD={options.build}",
             f"-DOpenVINO_DIR={package_folder('openvino') / 'cmake'}",
         ]
         call("cmake", "-GUnix Makefiles", "-S", HERE / "workers", "-B", peers, *settings)

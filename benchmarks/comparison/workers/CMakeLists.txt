@@ -16,6 +16,11 @@ add_executable(openvino_worker openvino_engine.cc)
 target_link_libraries(openvino_worker PRIVATE worker openvino::runtime)
 
 find_package(Threads REQUIRED)
+find_package(absl REQUIRED)
+add_executable(realtime realtime.cc)
+target_include_directories(realtime SYSTEM PRIVATE ${ONNXRUNTIME_INCLUDE} ../../../include ${INFER_BUILD}/include)
+target_link_libraries(realtime PRIVATE ${ONNXRUNTIME_LIBRARY} ${INFER_BUILD}/libinfer.so absl::statusor Threads::Threads)
+
 add_executable(fma_peak fma_peak.cc)
 target_compile_options(fma_peak PRIVATE -march=native -ffp-contract=fast)
 target_link_libraries(fma_peak PRIVATE Threads::Threads)
