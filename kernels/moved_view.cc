@@ -32,8 +32,12 @@ std::optional<MovedView> MovedView::Of(const KernelRequest& request) {
   Shape once;
   Shape repeated;
   for (int i = 0; i < from.rank(); ++i) {
-    once.insert(once.end(), {1, from[i]});
-    repeated.insert(repeated.end(), {to[i] / from[i], from[i]});
+    if (to[i] != from[i]) {
+      once.push_back(1);
+      repeated.push_back(to[i] / from[i]);
+    }
+    once.push_back(from[i]);
+    repeated.push_back(from[i]);
   }
   return MovedView{"tile", StridedView::Broadcast(once, repeated)};
 }

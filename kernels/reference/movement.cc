@@ -61,7 +61,7 @@ MadeKernel Make(const op::Concat& op, const KernelRequest& request) {
 MadeKernel Make(const op::Pad& op, const KernelRequest& request) {
   auto kernel = RangeKernel::Create(request, "pad");
   const Shape& shape = request.in[0].shape;
-  const Ints pads = op::Pad::Resolve(request.in);
+  const op::Pad::Amounts pads = op::Pad::Resolve(request.in);
   AddElementCopy(
       *kernel, request, [](const Call& call) { return call.inputs[2]; },
       [=](const Call& /*call*/, int axis, int64_t index) {

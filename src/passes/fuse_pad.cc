@@ -18,8 +18,8 @@ Expr FusePad(Rewriter& r, const Node& node, const Fact& /*result*/) {
   }
   if (pad->input(2) != kNoValue && RealAt(r.fact(pad->input(2)).value, 0) != 0) return {};
 
-  const Ints pads = op::Pad::Resolve(FactList(r.builder().graph(), pad->inputs));
-  const int rank = pads.rank() / 2;
+  const op::Pad::Amounts pads = op::Pad::Resolve(FactList(r.builder().graph(), pad->inputs));
+  const int rank = static_cast<int>(pads.size() / 2);
   if (pads[0] != 0 || pads[rank - 1] != 0 || pads[rank] != 0 || pads.back() != 0 ||
       std::ranges::any_of(pads, [](int64_t amount) { return amount < 0 || amount > 1024; })) {
     return {};

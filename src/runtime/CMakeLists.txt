@@ -1,6 +1,7 @@
 infer_add_layer(runtime import plan)
 infer_add_sources(runtime
   batcher.cc
+  cache_finder.cc
   destination.cc
   engine.cc
   engine_ports.cc

@@ -35,7 +35,26 @@ absl::Status Engine::CheckIsPrepared() const {
                   " are neither a set of SessionOptions::shapes nor within max_shapes");
 }
 
+// An empty cache takes its batch from the other inputs.
+void Engine::FitEmptyCaches() {
+  const auto follows = [&](int index, int axis) {
+    const Input& input = inputs_[index];
+    return input.size == 0 && !input.shown && !input.growing_axes.empty() &&
+           std::ranges::count(input.growing_axes, axis) == 0 && input.EmptyShape() == input.shape;
+  };
+  // The first of each pair is the first input with that name, which may itself be a cache.
+  for (const int to : {0, 1}) {
+    for (const auto& [input, axis] : shared_dims_) {
+      const int from = 1 - to;
+      if (follows(input[to], axis[to]) && inputs_[input[from]].has_shape &&
+          (to == 1 || !follows(input[from], axis[from])))
+        inputs_[input[to]].shape[axis[to]] = inputs_[input[from]].shape[axis[from]];
+    }
+  }
+}
+
 absl::Status Engine::CheckInputs() {
+  FitEmptyCaches();
   machine_.is_steady = false;
   has_shared_inputs_ = false;
   for (size_t i = 0; i < inputs_.size(); ++i) {

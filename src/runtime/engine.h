@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "infer/session.h"
+#include "runtime/cache_finder.h"
 #include "runtime/executor.h"
 #include "runtime/met_shapes.h"
 #include "runtime/ports.h"
@@ -63,8 +64,13 @@ class Engine {
     bool shown = false;
     Tape* tape = nullptr;
     // State with a bound that grows from Run to Run starts empty, and is reset to that.
-    bool is_cache = false;
-    Shape empty_shape;
+    Ints growing_axes;
+
+    Shape EmptyShape() const {
+      Shape empty = shape;
+      for (const int64_t axis : growing_axes) empty[axis] = 0;
+      return empty;
+    }
 
     size_t bytes() const { return size * SizeOf(info->type); }
   };
@@ -100,10 +106,11 @@ class Engine {
   absl::Status FindBoxes(const SessionOptions& options);
   void TakeFirstShapes(const std::vector<Fact>& facts);
   absl::Status AddBox(SizeBox box, std::string_view remedy);
-  absl::StatusOr<std::vector<Fact>> PrepareBox(const SizeBox& box);
+  absl::StatusOr<CacheFinder> PrepareBox(const SizeBox& box);
+  absl::Status PrepareMet(MetShapes& met);
   absl::StatusOr<Forecast> Prepare(std::vector<Fact> facts);
   absl::Status ReserveOutputs(const std::vector<Fact>& facts, std::vector<Fact>& outcome);
-  void FindCaches(const SizeBox& box, const std::vector<Fact>& results);
+  void EmptyCaches(const SizeBox& box, const CacheFinder& finder);
   void WarmUp();
 
   absl::Status FindInput(Port port, ElementType type, Input*& input);
@@ -121,6 +128,7 @@ class Engine {
 
   absl::Status RunOnce();
   absl::Status Settle();
+  void FitEmptyCaches();
   absl::Status CheckInputs();
   absl::Status CheckIsPrepared() const;
   absl::Status CheckSharedDims(std::span<const Shape* const> shapes) const;

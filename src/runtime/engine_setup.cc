@@ -109,15 +109,10 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(const Model& model,
   engine->SetUpCarry(carried);
   INFER_RETURN_IF_ERROR(engine->FindBoxes(options));
   for (const SizeBox& box : engine->boxes_) {
-    INFER_ASSIGN_OR_RETURN(const std::vector<Fact> results, engine->PrepareBox(box));
-    if (box.is_bounded() && !results.empty()) engine->FindCaches(box, results);
+    INFER_ASSIGN_OR_RETURN(const CacheFinder finder, engine->PrepareBox(box));
+    engine->EmptyCaches(box, finder);
   }
-  engine->machine_.rehearsal = {.was_met = true};
-  for (const MetShapes::Inputs& inputs : met.List()) {
-    // A model that does not take them fails only the Runs that have them.
-    const absl::Status status = engine->Prepare(inputs).status();
-    if (!absl::IsInvalidArgument(status)) INFER_RETURN_IF_ERROR(status);
-  }
+  INFER_RETURN_IF_ERROR(engine->PrepareMet(met));
   engine->WarmUp();
   engine->machine_.control = &control;
   engine->met_ = &met;

@@ -33,6 +33,9 @@ bool IsPlain(const Program& program) {
   });
 }
 
+constexpr int64_t kMostCounts = 3;
+constexpr int64_t kFewestCountValues = 8;
+
 struct ProgramSize {
   int64_t nodes = 0;
   int64_t counts = 0;
@@ -127,12 +130,10 @@ absl::Status Engine::AddBox(SizeBox box, std::string_view remedy) {
   return absl::OkStatus();
 }
 
-// Gives the outputs' facts for the largest inputs, if those can be told.
-absl::StatusOr<std::vector<Fact>> Engine::PrepareBox(const SizeBox& box) {
+absl::StatusOr<CacheFinder> Engine::PrepareBox(const SizeBox& box) {
   // Sizing a plan takes some 0.3 microseconds for each node.
   constexpr int64_t kMostNodesToSize = 1 << 21;
   constexpr int64_t kFewestPoints = 1 << 11;
-  constexpr int64_t kMostCounts = 3;
   ProgramSize size = {.nodes = 32};
   size.Add(program());
   const int64_t most_points = std::max(kMostNodesToSize / size.nodes, kFewestPoints);
@@ -141,7 +142,7 @@ absl::StatusOr<std::vector<Fact>> Engine::PrepareBox(const SizeBox& box) {
   absl::Status first_error;
   absl::Status fatal;
   bool any_fits = false;
-  std::vector<Fact> results;
+  CacheFinder finder(box, carried_);
   const auto visit = [&](const std::vector<Fact>& facts, int64_t points) {
     machine_.rehearsal = {.points = points};
     if (tries_counts) {
@@ -149,11 +150,10 @@ absl::StatusOr<std::vector<Fact>> Engine::PrepareBox(const SizeBox& box) {
       const double share =
           std::min(static_cast<double>(most_points) / static_cast<double>(points), 1e4);
       machine_.rehearsal.count_values =
-          std::max<int64_t>(std::llround(std::pow(share, 1 / static_cast<double>(size.counts))), 8);
+          std::max<int64_t>(std::llround(std::pow(share, 1 / static_cast<double>(size.counts))), kFewestCountValues);
     }
     const absl::StatusOr<Forecast> forecast = Prepare(facts);
-    if (!any_fits && first_error.ok() && forecast.ok() && !forecast->outcomes.empty())
-      results = forecast->outcomes[0];
+    if (forecast.ok() && !forecast->outcomes.empty()) finder.Add(facts, forecast->outcomes[0]);
     any_fits |= forecast.ok();
     // The model need not take every size within a bound.
     (absl::IsInvalidArgument(forecast.status()) ? first_error : fatal).Update(forecast.status());
@@ -162,7 +162,22 @@ absl::StatusOr<std::vector<Fact>> Engine::PrepareBox(const SizeBox& box) {
   INFER_RETURN_IF_ERROR(
       box.Visit(shared_dims_, tries_counts ? most_points / 16 : most_points, visit));
   INFER_RETURN_IF_ERROR(any_fits || !fatal.ok() ? fatal : first_error);
-  return results;
+  return finder;
+}
+
+absl::Status Engine::PrepareMet(MetShapes& met) {
+  ProgramSize size;
+  size.Add(program());
+  machine_.rehearsal = {.was_met = true,
+                        .count_values = size.counts <= kMostCounts ? kFewestCountValues : 0};
+  for (const MetShapes::Inputs& inputs : met.List()) {
+    // A model that does not take them, or not their largest counts, fails only the Runs that have
+    // them.
+    const absl::Status status = Prepare(inputs).status();
+    if (!absl::IsInvalidArgument(status) && !(size.counts > 0 && absl::IsResourceExhausted(status)))
+      INFER_RETURN_IF_ERROR(status);
+  }
+  return absl::OkStatus();
 }
 
 // The outcomes have the shapes that the model declares.
@@ -218,20 +233,13 @@ absl::Status Engine::ReserveOutputs(const std::vector<Fact>& facts, std::vector<
   return absl::OkStatus();
 }
 
-// Finds the carried inputs that have a bound, and that a Run at the bounds makes larger.
-void Engine::FindCaches(const SizeBox& box, const std::vector<Fact>& results) {
-  for (const auto [to, from] : carried_) {
-    Input& input = inputs_[to];
-    const Shape& next = results[from].shape;
-    Shape empty = box.largest()[to].shape;
-    if (input.shape != empty || next.rank() != empty.rank()) continue;
-    for (int axis = 0; axis < next.rank(); ++axis) {
-      if (next[axis] > empty[axis]) empty[axis] = 0;
-    }
-    if (empty == input.shape || !box.Holds(to, empty)) continue;
-    input.is_cache = true;
-    input.shape = input.empty_shape = empty;
-    input.size = 0;
+void Engine::EmptyCaches(const SizeBox& box, const CacheFinder& finder) {
+  for (size_t i = 0; i < carried_.size(); ++i) {
+    Input& input = inputs_[carried_[i].input];
+    if (input.shape != box.largest()[carried_[i].input].shape || !input.growing_axes.empty()) continue;
+    input.growing_axes = finder.AxesOf(i);
+    input.shape = input.EmptyShape();
+    input.size = Count(input.shape);
   }
 }
 

@@ -52,43 +52,38 @@ class LoopRunner final : public StageRunner {
     return absl::OkStatus();
   }
 
+  // Carried values may take a few trips to find their shapes, as a list does that starts untyped.
   absl::StatusOr<Forecast> Prepare(std::span<const Fact> inputs) override {
+    constexpr size_t kMostStarts = 4;
     std::vector<Fact> operands(inputs.begin(), inputs.end());
     operands[0] = Fact::Of(ElementType::kI64, {});
     INFER_ASSIGN_OR_RETURN(const Tensor yes, Tensor::Scalar(true));
     operands[1] = Fact::Of(yes);
-    for (int i = 0; i < stage_.carried; ++i) operands[i + 2] = operands[i + 2].Like();
-    absl::StatusOr<Forecast> trip = body_.Prepare(operands);
-    // A body that does not fit is no error until a trip is made.
-    if (absl::IsInvalidArgument(trip.status()))
-      return Obstacle(std::string(trip.status().message()));
-    if (!trip.ok() || trip->outcomes.empty()) return trip;
-
-    Forecast result = {.obstacle = trip->obstacle, .is_counted = trip->is_counted};
-    for (const std::vector<Fact>& outcome : trip->outcomes) {
-      INFER_RETURN_IF_ERROR(machine_.account.Reserve(condition_.buffer, 1));
-      const bool counted =
-          inputs[0].value && inputs[0].count() == 1 && IsTrue(inputs[1]) && IsTrue(outcome[0]);
-      std::vector<Fact> facts;
-      for (int i = 0; i < std::ssize(results_); ++i) {
-        Fact& fact = facts.emplace_back(outcome[i + 1].Like());
-        Destination& destination = results_[i].destination;
-        INFER_RETURN_IF_ERROR(machine_.account.Reserve(destination.buffer, fact.bytes()));
-        if (i < stage_.carried) {
-          INFER_RETURN_IF_ERROR(machine_.account.Reserve(destination.previous, fact.bytes()));
-          if (fact.shape != inputs[i + 2].shape)
-            return Obstacle("a carried value changes its shape");
-          continue;
-        }
-        if (!counted) return Obstacle("the size of its result depends on the data");
-        const int64_t trips = std::max<int64_t>(IntegerAt(inputs[0].value, 0), 0);
-        if (trips == 0) fact.shape = EmptyRowShape(i);
-        fact.shape.insert(fact.shape.begin(), trips);
-        INFER_RETURN_IF_ERROR(CheckedCount(fact.shape).status());
-        INFER_RETURN_IF_ERROR(machine_.account.Reserve(results_[i].stack, fact.bytes()));
+    INFER_RETURN_IF_ERROR(machine_.account.Reserve(condition_.buffer, 1));
+    Forecast starts;  // The carried values with which a trip can start.
+    starts.Add(Carried(inputs.subspan(2)));
+    Forecast result;
+    for (size_t next = 0; next < starts.outcomes.size(); ++next) {
+      if (next == kMostStarts) return Obstacle("a carried value keeps changing its shape");
+      std::ranges::copy(starts.outcomes[next], operands.begin() + 2);
+      absl::StatusOr<Forecast> trip = body_.Prepare(operands);
+      // A body that does not fit is no error until a trip is made.
+      if (absl::IsInvalidArgument(trip.status())) {
+        if (machine_.rehearsal.points == 1) return Obstacle(std::string(trip.status().message()));
+        continue;
       }
-      result.Add(std::move(facts));
+      if (!trip.ok() || trip->outcomes.empty()) return trip;
+      result.Merge({.obstacle = trip->obstacle, .is_counted = trip->is_counted});
+      for (const std::vector<Fact>& outcome : trip->outcomes) {
+        INFER_RETURN_IF_ERROR(AddOutcome(inputs, outcome, result));
+        if (!result.obstacle.empty()) return result;
+        starts.Add(Carried(std::span(outcome).subspan(1)));
+      }
     }
+    const bool makes_trip = IsTrue(inputs[1]) && IsTrue(inputs[0]) && IntegerAt(inputs[0].value, 0) > 0;
+    if (!makes_trip && (result.outcomes.empty() || starts.outcomes.size() > 1))
+      result.Add(WithNoTrip(std::move(starts.outcomes[0])));
+    if (result.outcomes.empty()) return Invalid(stage_.name, ": its body does not fit the shapes");
     return result;
   }
 
@@ -109,6 +104,48 @@ class LoopRunner final : public StageRunner {
 
   Forecast Obstacle(std::string_view why) const {
     return {.obstacle = Cat(stage_.name, ": ", why)};
+  }
+
+  std::vector<Fact> Carried(std::span<const Fact> first_on) const {
+    std::vector<Fact> facts;
+    for (const Fact& fact : first_on.first(stage_.carried)) facts.push_back(fact.Like());
+    return facts;
+  }
+
+  std::vector<Fact> WithNoTrip(std::vector<Fact> facts) const {
+    for (int i = stage_.carried; i < std::ssize(results_); ++i) {
+      Shape& shape = facts.emplace_back(Fact::Of(RowFact(i).type, EmptyRowShape(i))).shape;
+      shape.insert(shape.begin(), 0);
+    }
+    return facts;
+  }
+
+  // Makes room for a trip that ends in `outcome`, and adds what the loop gives if that is the last.
+  absl::Status AddOutcome(std::span<const Fact> inputs, const std::vector<Fact>& outcome,
+                          Forecast& forecast) {
+    const bool counted =
+        inputs[0].value && inputs[0].count() == 1 && IsTrue(inputs[1]) && IsTrue(outcome[0]);
+    std::vector<Fact> facts;
+    for (int i = 0; i < std::ssize(results_); ++i) {
+      Fact& fact = facts.emplace_back(outcome[i + 1].Like());
+      Destination& destination = results_[i].destination;
+      INFER_RETURN_IF_ERROR(machine_.account.Reserve(destination.buffer, fact.bytes()));
+      if (i < stage_.carried) {
+        INFER_RETURN_IF_ERROR(machine_.account.Reserve(destination.previous, fact.bytes()));
+        continue;
+      }
+      if (!counted) {
+        forecast = Obstacle("the size of its result depends on the data");
+        return absl::OkStatus();
+      }
+      const int64_t trips = std::max<int64_t>(IntegerAt(inputs[0].value, 0), 0);
+      if (trips == 0) fact.shape = EmptyRowShape(i);
+      fact.shape.insert(fact.shape.begin(), trips);
+      INFER_RETURN_IF_ERROR(CheckedCount(fact.shape).status());
+      INFER_RETURN_IF_ERROR(machine_.account.Reserve(results_[i].stack, fact.bytes()));
+    }
+    forecast.Add(std::move(facts));
+    return absl::OkStatus();
   }
 
   absl::StatusOr<int64_t> Single(const TensorRef& tensor) const {

@@ -30,6 +30,27 @@ std::vector<int64_t> SomeUpTo(int64_t bound, int64_t count) {
   return {numbers.begin(), numbers.end()};
 }
 
+// Points at which one variable is the sum of two others, as a decoder's mask is as long as its past
+// and its new tokens. A grid with gaps meets hardly any.
+void VisitSums(const std::vector<int64_t>& bounds, int64_t most_points,
+               absl::FunctionRef<bool(std::span<const int64_t>)> visit) {
+  for (size_t sum = 0; sum < bounds.size(); ++sum) {
+    for (size_t a = 0; a < bounds.size(); ++a) {
+      for (size_t b = a + 1; b < bounds.size(); ++b) {
+        if (sum == a || sum == b || bounds[sum] < std::max(bounds[a], bounds[b])) continue;
+        std::vector<int64_t> others = bounds;
+        others[sum] = 0;
+        SizeGrid(others, most_points).ForEach([&](std::span<const int64_t> given) {
+          Ints point(given);
+          point[sum] = std::min(point[a] + point[b], bounds[sum]);
+          point[point[a] > point[b] ? a : b] -= point[a] + point[b] - point[sum];
+          return visit(point);
+        });
+      }
+    }
+  }
+}
+
 }  // namespace
 
 SizeGrid::SizeGrid(std::span<const int64_t> bounds, int64_t most_points) : lists_(bounds.size()) {
@@ -43,6 +64,7 @@ SizeGrid::SizeGrid(std::span<const int64_t> bounds, int64_t most_points) : lists
     const int64_t bound = bounds[order[done]];
     const int64_t count = std::min(std::max(static_cast<int64_t>(share), kFewest), bound + 1);
     lists_[order[done]] = SomeUpTo(bound, count);
+    has_gaps_ |= count <= bound;
     left /= static_cast<double>(count);
   }
 }
@@ -98,7 +120,6 @@ absl::Status SizeBox::Visit(
     std::span<const SharedDim> shared, int64_t most_points,
     absl::FunctionRef<bool(const std::vector<Fact>&, int64_t)> visit) const {
   // Each variable may be 0, 1 or more, and each such mix may need a plan.
-  constexpr size_t kMostApart = 3;
   constexpr size_t kMostVariables = 4;
   const auto bound_of = [&](size_t i) { return largest_[open_[i].input].shape[open_[i].axis]; };
   const auto place = [&](int input, int axis) {
@@ -114,7 +135,12 @@ absl::Status SizeBox::Visit(
     high == open_.size() ? std::ranges::replace(leaders, low, high)
                          : std::ranges::replace(leaders, high, low);
   }
-  const bool ties_by_bound = std::set(leaders.begin(), leaders.end()).size() - 1 > kMostApart;
+  const auto count_apart = [&] { return std::set(leaders.begin(), leaders.end()).size() - 1; };
+  for (size_t i = 0; i < open_.size() && count_apart() >= kMostVariables; ++i) {
+    if (const size_t leader = leaders[i]; bound_of(i) <= 1)
+      std::ranges::replace(leaders, leader, open_.size());
+  }
+  const bool ties_by_bound = count_apart() > kMostVariables;
   std::map<int64_t, size_t> variables;  // By leader, or else by bound.
   std::vector<int64_t> bounds;
   std::vector<std::pair<Axis, size_t>> followers;
@@ -131,11 +157,14 @@ absl::Status SizeBox::Visit(
   }
   const SizeGrid grid(bounds, most_points);
   std::vector<Fact> facts = largest_;
-  grid.ForEach([&, points = grid.points()](std::span<const int64_t> point) {
+  bool goes_on = true;
+  const auto visit_point = [&, points = grid.points()](std::span<const int64_t> point) {
     for (const auto& [open, variable] : followers)
       facts[open.input].shape[open.axis] = point[variable];
-    return visit(facts, points);
-  });
+    return goes_on = goes_on && visit(facts, points);
+  };
+  grid.ForEach(visit_point);
+  if (grid.has_gaps()) VisitSums(bounds, most_points / 4, visit_point);
   return absl::OkStatus();
 }
 

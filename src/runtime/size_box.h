@@ -25,11 +25,13 @@ class SizeGrid {
   SizeGrid(std::span<const int64_t> bounds, int64_t most_points);
 
   int64_t points() const;
+  bool has_gaps() const { return has_gaps_; }
   // The bounds come first. It stops when `visit` gives false.
   void ForEach(absl::FunctionRef<bool(std::span<const int64_t>)> visit) const;
 
  private:
   std::vector<std::vector<int64_t>> lists_;
+  bool has_gaps_ = false;
 };
 
 // Shapes of a session's inputs that go together: for each input one shape, or all up to a bound.

@@ -6,6 +6,7 @@
 #include "tests/runtime/sample_models.h"
 #include "tests/support/allocation_counter.h"
 #include "tests/support/onnx_text.h"
+#include "tests/support/sketch.h"
 
 namespace infer::test {
 namespace {
@@ -122,6 +123,106 @@ TEST(MaxShapes, GiveAFewSizesExactPlansWhereAnOpNeedsThose) {
   EXPECT_ERROR(Session::Create(model, {.realtime = true, .max_shapes = {{"x", {999, 2, 2}}}}),
                "Det", "realtime");
   EXPECT_NE(Start(model, {.max_shapes = {{"x", {999, 2, 2}}}}).exact_plan_reason(), "");
+}
+
+TEST(MaxShapes, SizeEveryKindOfKernelWithoutAllocating) {
+  Random random;
+  const auto check = [&](const Model& model, Shape shape, int axis) {
+    Session oracle = OracleFor(model);
+    Session session = Start(model, {.realtime = true, .max_shapes = {{"x", shape}}});
+    for (const int64_t size : {20, 33, 20}) {
+      shape[axis] = size;
+      EXPECT_TRUE(RunsWithoutAllocating(session, oracle, {random.Uniform(shape)})) << axis;
+    }
+  };
+  check(Parsed("in x f32[?,2]; const w i8[2,2] 1 2 3 4; a = Abs x; q = Cast a to=2;"
+               "y = MatMulInteger q w; out y;"),
+        {40, 2}, 0);
+  check(Parsed("in x f32[1,4,?,2,2]; const p i64[10] 0 0 2 0 0 0 0 0 0 0; y = Pad x p; out y;"),
+        {1, 4, 40, 2, 2}, 2);
+  for (const std::string repeats : {"1 2 2 1 2", "2 2 2 2 2"}) {
+    check(Parsed("in x f32[1,?,2,2,2]; const r i64[5] " + repeats + "; y = Tile x r; out y;"),
+          {1, 40, 2, 2, 2}, 1);
+  }
+  GraphBuilder g;
+  g.Output("y", g.Op("Conv", {g.Input("x", {1, 32, kUnknownDim, 18}),
+                              g.Constant(random.Uniform({32, 32, 3, 3}, -0.1F, 0.1F))}));
+  check(g.Build().value(), {1, 32, 40, 18}, 2);
+}
+
+TEST(MaxShapes, LetFourDimensionsChangeApart) {
+  const Model model = Parsed("in x f32[?,?,?,?]; y = Tanh x; out y;");
+  Session oracle = OracleFor(model);
+  for (const int64_t batch : {1, 8}) {
+    Session session = Start(model, {.realtime = true, .max_shapes = {{"x", {batch, 3, 8, 8}}}});
+    EXPECT_TRUE(RunsWithoutAllocating(session, oracle, {Random().Uniform({1, 3, 5, 8})}));
+  }
+}
+
+TEST(MaxShapes, ServeFramesOfAnOpenBatch) {
+  const Model model = Parsed("in x f32[?,?]; const s i64[3] 0 -1 160; f = Reshape x s; y = Tanh f; out y;");
+  Session oracle = OracleFor(model);
+  Session session = Start(model, {.realtime = true, .max_shapes = {{"x", {1, 4800}}}});
+  EXPECT_TRUE(RunsWithoutAllocating(session, oracle, {Random().Uniform({1, 480})}));
+}
+
+TEST(MaxShapes, StartACacheEmptyWhateverItsWindowMaskAndBatch) {
+  const std::string ports = "in x f32[b,t]; in past f32[b,p]; const axis i64[1] 1;";
+  const std::string window = ports +
+                             "const from i64[1] -40; const to i64[1] 99; all = Concat past x axis=1;"
+                             "next = Slice all from to axis; y = ReduceMin all axis; out y; out next;";
+  const std::string masked = ports +
+                             "in mask f32[b,total]; next = Concat past x axis=1; "
+                             "both = Concat next mask axis=0; least = ReduceMin both axis;"
+                             "y = ReduceMin least; out y; out next;";
+  for (const std::string& text : {window, masked}) {
+    ShapeSet most = {{"x", {3, 30}}, {"past", {3, 40}}};
+    if (text == masked) most.push_back({"mask", {3, 40}});
+    Session session =
+        Start(Parsed(text), {.carry = {{"next", "past"}}, .realtime = true, .max_shapes = most});
+    for (const int64_t batch : {1, 2}) {
+      int64_t total = 0;
+      for (const int64_t tokens : {7, 1, 11, 13}) {
+        total += tokens;
+        ASSERT_OK(session.Feed("x", Random().Uniform({batch, tokens}, 1, 2)));
+        if (text == masked) {
+          ASSERT_OK(session.Feed("mask", Random().Uniform({batch, total}, 1, 2)));
+        }
+        ASSERT_OK(session.Run());
+        EXPECT_EQ(session.OutputView("next")->shape, (Shape{batch, total}));
+        EXPECT_GE(OutputOf(session)[0], 1);
+      }
+      session.ResetState();
+    }
+  }
+}
+
+TEST(MaxShapes, ServeALoopThatTakesSomeSizesAndSettlesItsShapes) {
+  Sketch s;
+  const Expr x = s.Input("f32[?]");
+  const Exprs last = Sketch::Loop(IntConstant(s.builder(), 300), {x, x}, [](const Exprs& carried) {
+    const Expr pairs = Reshape(carried[0], Shape{-1, 2});
+    return Exprs{Unary(op::UnaryKind::kCos, carried[0]), Reduce(op::ReduceKind::kSum, pairs, {1}, false)};
+  });
+  const Model model = s.Build({last[1]}).value();
+  Session oracle = OracleFor(model);
+  Session session = Start(model, {.realtime = true, .max_shapes = {{"x", {8}}}});
+  for (const int64_t size : {8, 2, 6})
+    EXPECT_TRUE(RunsWithoutAllocating(session, oracle, {Random().Uniform({size})}));
+  ASSERT_OK(session.Feed("x", Floats(7)));
+  EXPECT_ERROR(session.Run(), "7");
+}
+
+TEST(BoundedResults, ArePreparedByReplace) {
+  const Model model = Parsed("in x f32[2,50]; in k i64[1]; y,where = TopK x k; out y;");
+  const std::vector<Tensor> inputs = {Random().Uniform({2, 50}), I64({1}, {5})};
+  Session oracle = OracleFor(model);
+  Session session = Start(model, {});
+  ASSERT_OK(session.Feed(0, inputs[0]));
+  ASSERT_OK(session.Feed(1, inputs[1]));
+  ASSERT_OK(session.Run());
+  ASSERT_OK(session.Replace(model));
+  EXPECT_TRUE(RunsWithoutAllocating(session, oracle, inputs));
 }
 
 TEST(BoundedResults, OfNonZeroAndTopKRunUnderRealtime) {

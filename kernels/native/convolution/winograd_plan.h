@@ -42,7 +42,8 @@ struct WinogradPlan {
   std::string Name() const;
 };
 
-using WinogradPlans = absl::InlinedVector<WinogradPlan, 8>;
+// Room for each of four sizes of tile down, with each across or with none.
+using WinogradPlans = absl::InlinedVector<WinogradPlan, 20>;
 
 // Every plan that can compute `shape` with an error that is still small.
 WinogradPlans WinogradPlansFor(const Linear& shape);

@@ -172,7 +172,7 @@ class LowPrecisionConv final : public DirectConv {
 
 MadeKernel MakeNativeLowPrecision(const KernelRequest& request) {
   const op::QuantizedLinear op = *lowered::LowPrecisionLinear(request.op);
-  std::optional<Linear> plain = Linear::Of(OpOf(op.product), request.in, request.cpu.isa);
+  std::optional<Linear> plain = Linear::Of(op.product, request.in, request.cpu.isa);
   if (!plain || !op::QuantizedLinear::Suits(op.product, request.in[1]) ||
       !Epilogue::Supports(request.cpu.isa, op.activation))
     return nullptr;

@@ -96,7 +96,7 @@ MadeKernel MakeConcat(const KernelRequest& request, const op::Concat& op, bool u
 
 MadeKernel MakePad(const KernelRequest& request, const op::Pad& op) {
   const Fact& x = request.in[0];
-  const Ints pads = op::Pad::Resolve(request.in);
+  const op::Pad::Amounts pads = op::Pad::Resolve(request.in);
   absl::InlinedVector<PaddedAxis, kInlineRank> axes(std::max(x.rank(), 1));
   int last = 0;
   for (int i = 0; i < x.rank(); ++i) {

@@ -15,16 +15,7 @@ bool DoesNothing(const op::WindowAxis& axis) {
   return axis.size == 1 && axis.stride == 1 && axis.pad_begin == 0 && axis.in == axis.out;
 }
 
-}  // namespace
-
-std::optional<Linear> Linear::Of(const KernelRequest& request) {
-  return request.in[0].type == ElementType::kF32 ? Of(request.op, request.in, request.cpu.isa)
-                                                 : std::nullopt;
-}
-
-std::optional<Linear> Linear::Of(const Op& op, Facts in, Isa isa) {
-  const auto* conv = op.As<op::Conv>();
-  const auto* matmul = op.As<op::MatMul>();
+std::optional<Linear> LinearOf(const op::Conv* conv, const op::MatMul* matmul, Facts in, Isa isa) {
   if ((conv == nullptr && matmul == nullptr) || in[0].count() == 0) return std::nullopt;
   const Fact& x = in[0];
   const Fact& weights = in[1];
@@ -47,6 +38,21 @@ std::optional<Linear> Linear::Of(const Op& op, Facts in, Isa isa) {
   }
   if (!Epilogue::Supports(isa, linear.activation)) return std::nullopt;
   return linear;
+}
+
+}  // namespace
+
+std::optional<Linear> Linear::Of(const KernelRequest& request) {
+  return request.in[0].type == ElementType::kF32 ? Of(request.op, request.in, request.cpu.isa)
+                                                 : std::nullopt;
+}
+
+std::optional<Linear> Linear::Of(const Op& op, Facts in, Isa isa) {
+  return LinearOf(op.As<op::Conv>(), op.As<op::MatMul>(), in, isa);
+}
+
+std::optional<Linear> Linear::Of(const op::LinearProduct& product, Facts in, Isa isa) {
+  return LinearOf(std::get_if<op::Conv>(&product), std::get_if<op::MatMul>(&product), in, isa);
 }
 
 bool Linear::is_planar() const { return DoesNothing(depth); }

@@ -8,6 +8,7 @@
 #include "kernels/panel_matrix.h"
 #include "kernels/row_kernel.h"
 #include "ops/convolution/window.h"
+#include "ops/product/quantized.h"
 
 namespace infer {
 
@@ -24,6 +25,7 @@ struct Linear {
   static std::optional<Linear> Of(const KernelRequest& request);
   // The same whatever the operands' types are.
   static std::optional<Linear> Of(const Op& op, Facts in, Isa isa);
+  static std::optional<Linear> Of(const op::LinearProduct& product, Facts in, Isa isa);
 
   int64_t in_channels() const { return weights.groups * weights.channels; }
   int64_t out_channels() const { return weights.groups * weights.columns; }

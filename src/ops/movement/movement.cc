@@ -185,10 +185,10 @@ OpenShapes Slice::InferOpen(Facts in) const {
   return {result};
 }
 
-Ints Pad::Resolve(Facts in) {
+Pad::Amounts Pad::Resolve(Facts in) {
   const int rank = in[0].rank();
   const Ints axes = AxesOrFirst(in, 3, rank);
-  Ints pads = Ints::Filled(2 * in[0].shape.size(), 0);
+  Amounts pads(2 * in[0].shape.size(), 0);
   for (int i = 0; i < axes.rank(); ++i) {
     const int axis = WrapAxis(axes[i], rank);
     pads[axis] = IntegerAt(in[1].value, i);
@@ -218,7 +218,7 @@ Inferred Pad::Infer(Facts in) const {
     for (const int64_t axis : axes) result.shape[axis] = kUnknownDim;
     return One(result);
   }
-  const Ints pads = Resolve(in);
+  const Amounts pads = Resolve(in);
   for (const int64_t axis : axes) {
     INFER_ASSIGN_OR_RETURN(result.shape[axis],
                            PaddedDim(mode, result.shape[axis], pads[axis], pads[rank + axis]));
@@ -272,6 +272,9 @@ Inferred Tile::Infer(Facts in) const {
 OpenShapes Tile::InferOpen(Facts in) const {
   Dims result = in[0].dims();
   const Dims repeats = Fact::OfDims(in[0].type, in[1].elements()).dims();
+  // Its kernel gives each axis that repeats a second one, and could not be sized without allocating.
+  const auto repeated = std::ranges::count_if(repeats, [](const Dim& dim) { return !dim.Is(1); });
+  if (result.size() + repeated > kInlineRank) return {};
   for (int i = 0; i < result.rank(); ++i) result[i] *= repeats[i];
   return {result};
 }

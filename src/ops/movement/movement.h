@@ -71,8 +71,9 @@ struct Pad {
 
   Inferred Infer(Facts in) const;
   OpenShapes InferOpen(Facts in) const;
+  using Amounts = absl::InlinedVector<int64_t, 2 * kInlineRank>;
   // 2 * rank entries, for a ranked x and constant pads and axes.
-  static Ints Resolve(Facts in);
+  static Amounts Resolve(Facts in);
 };
 
 // (x, shape), broadcast against each other.

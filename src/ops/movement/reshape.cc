@@ -77,9 +77,11 @@ OpenShapes Reshape::InferOpen(Facts in) const {
   Dims result = in[1].elements();
   Dim count = 1;
   Dim* free = nullptr;
+  bool keeps_zero = false;
   for (int i = 0; i < result.rank(); ++i) {
     if (zero_keeps_dim && result[i] == 0) {
       result[i] = std::exchange(source[i], 1);
+      keeps_zero |= result[i].Is(0);
     } else if (result[i] == -1) {
       free = &result[i];
     } else {
@@ -87,7 +89,8 @@ OpenShapes Reshape::InferOpen(Facts in) const {
     }
   }
   if (free != nullptr) count *= * free = source.Product() / count;
-  Assume(source.Product() == count);
+  const bool fits = source.Product() == count;
+  if (!fits && keeps_zero && free != nullptr) *free = 0;
   return {result};
 }
 
