@@ -16,13 +16,13 @@ def save_inputs(workload: Workload, inputs: Sequence[Any]) -> None:
         np.save(workload.input(index), np.asarray(value))
 
 
-def export(workload: Workload, module: nn.Module, x: torch.Tensor, **options: Any) -> None:
+def export(workload: Workload, module: nn.Module, *inputs: torch.Tensor, **options: Any) -> None:
     """The model appears last and whole, so that its presence means a complete workload."""
-    save_inputs(workload, [x])
+    save_inputs(workload, inputs)
     partial = workload.model.with_suffix(".partial")
     defaults = {"input_names": ["x"], "output_names": ["y"], "opset_version": 17, "dynamo": False}
     with torch.no_grad(), warnings.catch_warnings(action="ignore"):
-        torch.onnx.export(module.eval(), (x,), str(partial), **(defaults | options))
+        torch.onnx.export(module.eval(), inputs, str(partial), **(defaults | options))
     partial.rename(workload.model)
 
 

@@ -1,6 +1,9 @@
 """The workloads that are files as people get them: from Hugging Face, or from the usual tools."""
 
 import shutil
+import subprocess
+import sys
+import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -93,6 +96,15 @@ def make_kokoro(file: str, workload: Workload) -> None:
     shutil.copyfile(hf_hub_download("onnx-community/Kokoro-82M-v1.0-ONNX", file), workload.model)
 
 
+def make_basic_pitch(workload: Workload) -> None:
+    """Spotify's package holds the model, and needs much that is of no use here."""
+    save_inputs(workload, [noise(1, 43844, 1)])
+    with tempfile.TemporaryDirectory() as folder:
+        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps"]
+        subprocess.run([*pip, "--target", folder, "basic-pitch==0.4.0"], check=True)
+        shutil.copyfile(f"{folder}/basic_pitch/saved_models/icassp_2022/nmp.onnx", workload.model)
+
+
 def make_forest(boosted: bool, workload: Workload) -> None:
     from skl2onnx import to_onnx
     from sklearn import datasets, ensemble
@@ -117,6 +129,7 @@ MAKERS: dict[str, Callable[[Workload], None]] = {
     "whisper_encoder": make_whisper_encoder,
     "whisper_decoder": make_whisper_decoder,
     "piper": make_piper,
+    "basic_pitch": make_basic_pitch,
     "kokoro": partial(make_kokoro, "onnx/model.onnx"),
     "kokoro_quantized": partial(make_kokoro, "onnx/model_quantized.onnx"),
     "random_forest_100": partial(make_forest, False),

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+import onnx
 import torch
 from huggingface_hub import hf_hub_download
 from PIL import Image
@@ -22,6 +23,19 @@ TEXT = (
     "Most passengers stayed below, where a small kitchen sold soup and bread, while a few stood "
     "at the rail and listened for the bell on the outer buoy. "
 )
+
+
+MEAN_POOLING = """
+pooling (float[b, s, 384] last_hidden_state, int64[b, s] attention_mask)
+    => (float[batch_size, 384] embedding) {
+    mask_of_reals = Cast <to = 1> (attention_mask)
+    token_weights = Unsqueeze <axes = [-1]> (mask_of_reals)
+    weighted = Mul (last_hidden_state, token_weights)
+    total = ReduceSum <axes = [1], keepdims = 0> (weighted)
+    tokens = ReduceSum <axes = [1], keepdims = 0> (token_weights)
+    embedding = Div (total, tokens)
+}
+"""
 
 
 def photograph() -> Image.Image:
@@ -58,6 +72,22 @@ def make_minilm(tokens: int, workload: Workload) -> None:
     ids = np.array([tokenizer.encode(TEXT * 4).ids], dtype=np.int64)
     save_inputs(workload, [ids, np.ones_like(ids), np.zeros_like(ids)])
     shutil.copyfile(hf_hub_download(source, "onnx/model.onnx"), workload.model)
+
+
+def make_padded_batch(pooled: bool, workload: Workload) -> None:
+    """32 sentences of 8 to 128 tokens. Pooling is Sentence Transformers' mean under the mask."""
+    make_minilm(128, workload)
+    unfinished = workload.model.rename(workload.model.with_suffix(".partial"))
+    lengths = np.linspace(8, 128, 32).round()[np.random.default_rng(0).permutation(32)]
+    mask = (np.arange(128) < lengths[:, None]).astype(np.int64)
+    save_inputs(workload, [np.load(workload.input(0)) * mask, mask, np.zeros_like(mask)])
+    if pooled:
+        model = onnx.load(unfinished)
+        pooling = onnx.parser.parse_graph(MEAN_POOLING)
+        model.graph.node.extend(pooling.node)
+        model.graph.output[0].CopyFrom(pooling.output[0])
+        onnx.save(model, unfinished, format="protobuf")
+    unfinished.rename(workload.model)
 
 
 def make_vit(dynamo: bool, workload: Workload) -> None:
@@ -121,6 +151,8 @@ MAKERS: dict[str, Callable[[Workload], None]] = {
     "resnet50_pretrained": make_resnet50,
     "minilm_16": partial(make_minilm, 16),
     "minilm_128": partial(make_minilm, 128),
+    "padded_hidden": partial(make_padded_batch, False),
+    "padded_pooled": partial(make_padded_batch, True),
     "vit_torchscript": partial(make_vit, False),
     "vit_dynamo": partial(make_vit, True),
     "silero": make_silero,

@@ -81,6 +81,14 @@ def network(build: Callable[[], nn.Module], height: int, width: int) -> Callable
     return partial(make_network, build, (height, width))
 
 
+def make_swin(workload: Workload) -> None:
+    export(workload, models.swin_t(), torch.randn(1, 3, 224, 224))
+
+
+def make_convnext(workload: Workload) -> None:
+    export(workload, models.convnext_tiny(layer_scale=0.5), torch.randn(1, 3, 224, 224))
+
+
 MAKERS: dict[str, Callable[[Workload], None]] = {
     "one_op": make_one_op,
     "mlp_elu": make_mlp_elu,
@@ -98,5 +106,10 @@ MAKERS: dict[str, Callable[[Workload], None]] = {
     "efficientnet_b0": network(models.efficientnet_b0, 224, 224),
     "densenet121": network(models.densenet121, 224, 224),
     "shufflenet_v2": network(models.shufflenet_v2_x1_0, 224, 224),
+    "swin_t": make_swin,
+    "resnext50": network(models.resnext50_32x4d, 224, 224),
+    "regnet_y_400mf": network(models.regnet_y_400mf, 224, 224),
+    "mobilenet_v3": network(models.mobilenet_v3_large, 224, 224),
+    "convnext_tiny": make_convnext,
     "odd_channels": network(odd_channels, 150, 202),
 }

@@ -42,7 +42,16 @@ SETS["files"] = [
     *["whisper_encoder", "whisper_decoder", "piper", "kokoro", "kokoro_quantized"],
 ]
 SETS["forests"] = ["random_forest_100", "boosted_500"]
-KNOWN = SETS["all"] + SETS["files"] + SETS["forests"]
+SETS["odd"] = [
+    *["swin_t", "convnext_tiny", "resnext50", "regnet_y_400mf", "mobilenet_v3", "basic_pitch"],
+    *["padded_hidden", "padded_pooled"],
+]
+# These are only ever measured: nobody profiles them to choose what to work on.
+SETS["hub"] = [
+    *["hub_distilbert_sst2", "hub_reranker", "hub_mpnet", "hub_e5_small", "hub_bert_ner"],
+    *["hub_t5_encoder", "hub_distilgpt2", "hub_dinov2", "hub_resnet18", "hub_wav2vec2"],
+]
+KNOWN = SETS["all"] + SETS["odd"] + SETS["hub"] + SETS["files"] + SETS["forests"]
 # What fits in a few minutes.
 SETS["default"] = [
     *SETS["core"],
