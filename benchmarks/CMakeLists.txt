@@ -12,6 +12,10 @@ add_executable(sizing sizing.cc)
 infer_set_compile_options(sizing)
 target_link_libraries(sizing PRIVATE infer_internal example_allocation_counter)
 
+add_executable(many_cores many_cores.cc)
+infer_set_compile_options(many_cores)
+target_link_libraries(many_cores PRIVATE infer_internal)
+
 find_package(benchmark QUIET)
 if(benchmark_FOUND)
   add_executable(microbenchmarks micro/calls.cc micro/kernels.cc micro/pool.cc)

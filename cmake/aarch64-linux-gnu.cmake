@@ -9,5 +9,5 @@ set(CMAKE_C_COMPILER_TARGET aarch64-linux-gnu)
 set(CMAKE_CXX_COMPILER_TARGET aarch64-linux-gnu)
 set(PKG_CONFIG_EXECUTABLE aarch64-linux-gnu-pkg-config CACHE STRING "pkg-config for the target")
 
-# A CPU with NEON and no SVE, which QEMU emulates slowly.
-set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -cpu neoverse-n1)
+# A CPU with i8mm and bf16, but no SVE or pointer authentication, which QEMU emulates slowly.
+set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -cpu max,sve=off,pauth=off)

@@ -52,6 +52,11 @@ struct KernelRequest {
   bool updates = false;
   KernelHome* home = nullptr;  // For a step with open sizes.
 
+  // The same request for a part of the node.
+  KernelRequest For(const Op& part, Facts operands) const {
+    return {part, operands, out, store, cpu, reorder_arithmetic, realtime, random, updates, home};
+  }
+
   // For a kernel and all that it owns.
   std::pmr::memory_resource* memory() const;
 

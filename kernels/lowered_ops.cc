@@ -12,6 +12,22 @@ Inferred StridedAttention::Infer(Facts /*in*/) const {
 
 OpenShapes StridedAttention::InferOpen(Facts /*in*/) const { return {product.Permuted(perm)}; }
 
+Inferred LiveLengths::Infer(Facts in) const {
+  return op::One(Fact::Of(ElementType::kI64, {in[0].dim(0)}));
+}
+
+OpenShapes OnLiveRows::InferOpen(Facts in) const {
+  const Inferred results = Infer(in);
+  return results.ok() ? OpenShapes{results->front().dims()} : OpenShapes();
+}
+
+absl::InlinedVector<const Fact*, OnLiveRows::kLengths> OnLiveRows::OwnOperands(Facts in) {
+  absl::InlinedVector<const Fact*, kLengths> own;
+  for (int i = 0; i < kLengths; ++i) own.push_back(in.has(i) ? &in[i] : nullptr);
+  while (own.back() == nullptr) own.pop_back();
+  return own;
+}
+
 Inferred Bf16Linear::Infer(Facts in) const { return op::InferAsReals(product, in, to); }
 
 OpenShapes Bf16Linear::InferOpen(Facts in) const {

@@ -29,12 +29,15 @@ struct MatrixView {
   INFER_FIELDS(shape, strides, offset)
 };
 
-// (q, k, v, mask?): an op::Attention whose operands are read through views of one rank, which saves
-// the copies that would split them into heads. Views broadcast along the batch axes, and the mask's
-// rows too.
+// (q, k, v, mask?, lengths?): an op::Attention whose operands are read through views of one rank,
+// which saves the copies that would split them into heads. Views broadcast along the batch axes,
+// and the mask's rows too. With `lengths`, only that many rows are computed for each item of the
+// first batch axis.
+//
+// Where arithmetic may be reordered, keys after the last that the mask shows are not read.
 struct StridedAttention {
   static constexpr std::string_view kName = "StridedAttention";
-  static constexpr Arity kArity = {3, 4};
+  static constexpr Arity kArity = {3, 5};
   MatrixView q;     // [batch..., rows, depth]
   MatrixView k;     // [batch..., depth, keys]
   MatrixView v;     // [batch..., keys, width]
@@ -47,6 +50,31 @@ struct StridedAttention {
   INFER_FIELDS(q, k, v, mask, scale, nan_to_zero, bf16, product, perm)
   Inferred Infer(Facts in) const;
   OpenShapes InferOpen(Facts in) const;
+};
+
+// (operands...): for each sequence of a padded batch, as i64, the rows up to the last that is read.
+// The first operand is an f32 mask of attention, [batch, ..., rows]. Each other is one too, or is a
+// bool [batch, rows, ...] that is true where a value goes unread.
+struct LiveLengths {
+  static constexpr std::string_view kName = "LiveLengths";
+  static constexpr Arity kArity = {1, Arity::kMany};
+  int64_t least = 0;
+  INFER_FIELDS(least)
+  Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const { return {{in[0].dims()[0]}}; }
+};
+
+// (the op's operands..., lengths): an op that treats each row of a padded batch apart. Rows past
+// their sequence's length may be left as they were.
+struct OnLiveRows {
+  static constexpr std::string_view kName = "OnLiveRows";
+  static constexpr int kLengths = 8;
+  static constexpr Arity kArity = {1, kLengths + 1};
+  Op op;
+  INFER_FIELDS(op)
+  Inferred Infer(Facts in) const { return op.Infer({OwnOperands(in)}); }
+  OpenShapes InferOpen(Facts in) const;
+  static absl::InlinedVector<const Fact*, kLengths> OwnOperands(Facts in);
 };
 
 // (x, weights, bias?, residual?): a Conv or a MatMul by constant f32 weights that rounds both sides

@@ -61,6 +61,9 @@ class RowKernel : public Kernel {
   // Widens `out` to the tiles that it computes whole. Only such bands are asked for.
   virtual Interval Align(Interval out) const { return out; }
   virtual void ComputeRows(const Call& call, const Band& band) const = 0;
+  void ComputeOwnRows(const Call& call, Interval rows) const {
+    ComputeRows(call, BandOf(call, rows));
+  }
 
   // Within a chain, a stage that `rounds_to_bf16` can leave that to the stage before. WriteBf16
   // returns whether it will, and then halves `out_size`.

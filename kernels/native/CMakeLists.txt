@@ -1,5 +1,6 @@
 infer_add_sources(kernels
   attention/attention.cc
+  attention/live_rows.cc
   convolution/conv_transpose.cc
   convolution/depthwise_taps.cc
   convolution/direct_conv.cc
@@ -25,6 +26,8 @@ infer_add_sources(kernels
   low_precision/convert_simd.cc
   low_precision/input.cc
   low_precision/int8_simd.cc
+  low_precision/integer_winograd.cc
+  low_precision/integer_winograd_simd.cc
   low_precision/interleaved_weights.cc
   low_precision/output.cc
   low_precision/quantize.cc

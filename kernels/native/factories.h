@@ -14,6 +14,7 @@ MadeKernel MakeMatVec(const KernelRequest& request, const Linear& shape);
 MadeKernel MakeSkinnyDense(const KernelRequest& request, const Linear& shape);
 MadeKernel MakeDepthwise(const KernelRequest& request, const Linear& shape);
 MadeKernel MakeBestWinograd(const KernelRequest& request, const Linear& shape);
+MadeKernel MakeIntegerWinograd(const KernelRequest& request, const Linear& shape);
 MadeKernel MakeDirectConv(const KernelRequest& request, const Linear& shape);
 
 MadeKernel MakeDepthwiseTaps(const KernelRequest& request);
@@ -46,6 +47,7 @@ MadeKernel MakeNativeRotary(const KernelRequest& request);
 MadeKernel MakeNativeOverlapAdd(const KernelRequest& request);
 MadeKernel MakeSmallNetwork(const KernelRequest& request);
 MadeKernel MakeViewResize(const KernelRequest& request);
+MadeKernel MakeLiveRows(const KernelRequest& request);
 MadeKernel MakeGridSum(const KernelRequest& request);
 
 }  // namespace infer

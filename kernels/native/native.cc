@@ -50,10 +50,10 @@ MadeKernel MakeNativeKernel(const KernelRequest& request) {
   if (lowered::LowPrecisionLinear(request.op)) return MakeNativeLowPrecision(request);
   if (request.op.As<op::Quantize>() != nullptr || request.op.As<op::Dequantize>() != nullptr)
     return MakeNativeQuantize(request);
-  return FirstMade<Maker>(
-      {MakeForF32, MakeElementProgram, MakeNativeCopy, MakeNativeIndexing, MakeNativeFold,
-       MakeNativeSelection, MakeNativeRange, MakeNativeResize, MakeViewResize, MakeGridSum},
-      request);
+  return FirstMade<Maker>({MakeLiveRows, MakeForF32, MakeElementProgram, MakeNativeCopy,
+                           MakeNativeIndexing, MakeNativeFold, MakeNativeSelection, MakeNativeRange,
+                           MakeNativeResize, MakeViewResize, MakeGridSum},
+                          request);
 }
 
 }  // namespace infer

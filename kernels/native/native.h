@@ -6,6 +6,10 @@
 
 namespace infer {
 
+// Of a softmax or a norm. A longer row could not be stopped soon enough, and its f32 sums would
+// lose digits.
+inline constexpr int64_t kLongestNativeRow = 1 << 22;
+
 // Our own SIMD kernels, for `request.cpu`. They keep NaN and infinity as NumPy would, apart from
 // those that `reorder_arithmetic` allows.
 MadeKernel MakeNativeKernel(const KernelRequest& request);

@@ -8,6 +8,7 @@ infer_add_sources(passes
   fuse_pad.cc
   fuse_quantized.cc
   fuse_softmax.cc
+  hoist_slice.cc
   linear_node.cc
   merge_equal_nodes.cc
   pattern.cc

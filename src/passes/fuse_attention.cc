@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <optional>
+#include <vector>
 
 #include "graph/expr.h"
 #include "ops/elementwise/elementwise.h"
+#include "ops/movement/reshape.h"
 #include "ops/product/attention.h"
 #include "ops/product/matmul.h"
 #include "ops/reduction/normalization.h"
@@ -29,39 +31,67 @@ bool PeelNanGuard(Rewriter& r, ValueId& id) {
   return true;
 }
 
-// scale * product + mask.
+// It broadcasts to `scores`, which is the product or a view of it.
+struct Mask {
+  ValueId id;
+  ValueId scores;
+};
+
+// scale * product + masks.
 struct Scores {
   Rewriter::Found<op::MatMul> product;
   double scale = 1;
-  ValueId mask = kNoValue;
+  std::vector<Mask> masks;
 };
 
-std::optional<Scores> ScoresOf(Rewriter& r, ValueId id, ValueId mask) {
+std::optional<Scores> ScaledProduct(Rewriter& r, ValueId id) {
   double scale = 1;
   while (PeelFactor(r, id, scale)) {
   }
   const auto product = r.SoleProducer<op::MatMul>(id);
   if (!product || !product->op.activation.is_identity()) return std::nullopt;
-  // An earlier pass may have made the mask this product's bias or residual.
+  Scores scores = {*product, scale};
+  // An earlier pass may have made a mask this product's bias or residual.
   for (const int index : {2, 3}) {
     if (product->input(index) == kNoValue) continue;
-    if (mask != kNoValue || scale != 1) return std::nullopt;
-    mask = product->input(index);
+    if (scale != 1) return std::nullopt;
+    scores.masks.push_back({product->input(index), id});
   }
-  return Scores{*product, scale, mask};
+  return scores;
 }
 
-std::optional<Scores> FindScores(Rewriter& r, ValueId id) {
-  const auto sum = r.SoleProducer<op::Binary>(id);
-  if (!sum || sum->op.kind != op::BinaryKind::kAdd) return ScoresOf(r, id, kNoValue);
+// Windowed attention adds a bias for the positions, and then a mask through a view by windows.
+std::optional<Scores> FindScores(Rewriter& r, ValueId id, const Fact& weights, int depth = 0) {
+  constexpr int kDeepest = 5;
+  const Node* node = r.builder().producer(id);
+  if (node == nullptr || r.uses(id) != 1 || depth == kDeepest) return std::nullopt;
+  if (op::IsView(node->op) && weights.is_static())
+    return FindScores(r, node->inputs[0], weights, depth + 1);
+  const auto sum = r.Producer<op::Binary>(id);
+  if (!sum || sum->op.kind != op::BinaryKind::kAdd)
+    return SameShape(r.fact(id), weights) ? ScaledProduct(r, id) : std::nullopt;
   for (const int side : {0, 1}) {
     const ValueId mask = sum->inputs[1 - side];
     if (!SameShape(r.fact(sum->inputs[side]), r.fact(id)) || r.fact(mask).rank() == 0 ||
         !r.fact(mask).dims().back().Is(r.fact(id).dims().back()))
       continue;
-    if (std::optional<Scores> scores = ScoresOf(r, sum->inputs[side], mask)) return scores;
+    if (std::optional<Scores> scores = FindScores(r, sum->inputs[side], weights, depth + 1)) {
+      scores->masks.push_back({mask, id});
+      return scores;
+    }
   }
   return std::nullopt;
+}
+
+Expr SumOfMasks(Rewriter& r, const std::vector<Mask>& masks, const Fact& weights) {
+  Expr sum;
+  for (const auto [id, scores] : masks) {
+    Expr mask = r.expr(id);
+    if (!SameShape(r.fact(scores), weights))
+      mask = Reshape(Expand(mask, ShapeOf(r.expr(scores))), weights.shape);
+    sum = sum ? sum + mask : mask;
+  }
+  return sum;
 }
 
 }  // namespace
@@ -79,7 +109,8 @@ Expr FuseAttention(Rewriter& r, const Node& node, const Fact& result) {
       guarded ? r.Producer<op::Softmax>(weights) : r.SoleProducer<op::Softmax>(weights);
   if (!softmax || softmax->op.log || (softmax->op.axis + 1) % r.fact(weights).rank() != 0)
     return {};
-  const std::optional<Scores> scores = FindScores(r, softmax->inputs[0]);
+  const Fact shape = r.fact(weights);
+  const std::optional<Scores> scores = FindScores(r, softmax->inputs[0], shape);
   if (!scores) return {};
   const Rewriter::Found<op::MatMul>& first = scores->product;
   for (const ValueId id : {first.inputs[0], first.inputs[1], node.inputs[1]}) {
@@ -88,9 +119,10 @@ Expr FuseAttention(Rewriter& r, const Node& node, const Fact& result) {
   }
 
   r.Absorb(MergeSources(first.sources, softmax->sources));
-  return r.Emit(op::Attention{first.op.transpose_a, first.op.transpose_b, last->transpose_b,
-                              static_cast<float>(scores->scale), guarded},
-                {first.inputs[0], first.inputs[1], node.inputs[1], scores->mask});
+  return r.Emit(
+      op::Attention{first.op.transpose_a, first.op.transpose_b, last->transpose_b,
+                    static_cast<float>(scores->scale), guarded},
+      {first.inputs[0], first.inputs[1], node.inputs[1], SumOfMasks(r, scores->masks, shape).id()});
 }
 
 }  // namespace infer

@@ -18,7 +18,7 @@ constexpr Rewriter::Rule kQuantizedRules[] = {FuseQuantized};
 constexpr Rewriter::Rule kFunctionRules[] = {FuseFunctions, FuseSoftmax, FusePad};
 constexpr Rewriter::Rule kLoadFusionRules[] = {FoldScale, FuseEpilogue, FuseQuantizedEpilogue};
 constexpr Rewriter::Rule kPrepareFusionRules[] = {FuseAttention, FuseEpilogue,
-                                                  FuseQuantizedEpilogue};
+                                                  FuseQuantizedEpilogue, HoistSlice};
 
 absl::Status Check([[maybe_unused]] const Graph& graph) {
 #ifdef NDEBUG

@@ -8,10 +8,27 @@
 #include "graph/control_flow.h"
 
 namespace infer {
+namespace {
+
+auto FirstOf(std::span<const Rewriter::Rule> rules) {
+  return [rules](Rewriter& r, const Node& node, const Fact& fact) -> Expr {
+    for (const Rewriter::Rule rule : rules) {
+      if (const Expr result = rule(r, node, fact)) return result;
+      r.builder().SetSources(node.sources);
+    }
+    return {};
+  };
+}
+
+}  // namespace
 
 absl::StatusOr<Graph> Rewriter::Run(Graph graph, std::span<const Rule> rules,
                                     BuildContext& context) {
-  Rewriter rewriter(rules, context);
+  return RunOne(std::move(graph), FirstOf(rules), context);
+}
+
+absl::StatusOr<Graph> Rewriter::RunOne(Graph graph, BoundRule rule, BuildContext& context) {
+  Rewriter rewriter(std::move(rule), context);
   ValueIds inputs;
   for (const ValueId id : graph.inputs) inputs.push_back(rewriter.builder_.Input(graph.values[id]));
   return rewriter.builder_.Finish(rewriter.Copy(graph, &graph, inputs));
@@ -19,7 +36,7 @@ absl::StatusOr<Graph> Rewriter::Run(Graph graph, std::span<const Rule> rules,
 
 absl::StatusOr<Graph> Rewriter::Specialize(const Graph& graph, std::span<const Fact> inputs,
                                            std::span<const Rule> rules, BuildContext& context) {
-  Rewriter rewriter(rules, context);
+  Rewriter rewriter(FirstOf(rules), context);
   ValueIds ids;
   for (const Fact& fact : inputs) {
     ids.push_back(rewriter.builder_.Input(fact));
@@ -71,10 +88,7 @@ ValueIds Rewriter::Replace(const Node& node) {
   if (node.outputs.size() == 1 && !std::ranges::all_of(node.inputs, is_known)) {
     const Inferred facts = node.op.Infer(FactList(builder_.graph(), node.inputs));
     if (!facts.ok()) return {builder_.Fail(facts.status())};
-    for (const Rule rule : rules_) {
-      if (const Expr result = rule(*this, node, facts->front())) return {result.id()};
-      builder_.SetSources(node.sources);
-    }
+    if (const Expr result = rule_(*this, node, facts->front())) return {result.id()};
   }
   return builder_.EmitAll(node.op, node.inputs, node.outputs.size());
 }

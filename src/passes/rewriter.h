@@ -1,8 +1,10 @@
 #ifndef INFER_SRC_PASSES_REWRITER_H_
 #define INFER_SRC_PASSES_REWRITER_H_
 
+#include <functional>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "graph/builder.h"
@@ -19,8 +21,12 @@ class Rewriter {
   // `node.inputs` are values of the new graph; `result` is the fact that the node would have there.
   using Rule = Expr (*)(Rewriter& rewriter, const Node& node, const Fact& result);
 
+  // A rule that needs more than the graph.
+  using BoundRule = std::function<Expr(Rewriter&, const Node&, const Fact&)>;
+
   // A constant is freed as soon as it is no longer needed, unless the caller still holds it.
   static absl::StatusOr<Graph> Run(Graph graph, std::span<const Rule> rules, BuildContext& context);
+  static absl::StatusOr<Graph> RunOne(Graph graph, BoundRule rule, BuildContext& context);
 
   // The same for inputs that are known better: their shapes, and for some their values. The new
   // graph has the same inputs, but does not read those with a value.
@@ -63,7 +69,7 @@ class Rewriter {
   Expr Emit(const Op& op, const ValueIds& inputs) { return expr(builder_.Emit(op, inputs)); }
 
  private:
-  Rewriter(std::span<const Rule> rules, BuildContext& context) : builder_(context), rules_(rules) {}
+  Rewriter(BoundRule rule, BuildContext& context) : builder_(context), rule_(std::move(rule)) {}
 
   // `owned`, if not null, is `graph` itself, and gives up its constants.
   ValueIds Copy(const Graph& graph, Graph* owned, const ValueIds& inputs);
@@ -74,7 +80,7 @@ class Rewriter {
   void Drop(ValueIds ids);
 
   Builder builder_;
-  std::span<const Rule> rules_;
+  BoundRule rule_;
   std::vector<int> uses_;
   size_t counted_nodes_ = 0;
 };

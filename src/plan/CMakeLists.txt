@@ -18,6 +18,7 @@ infer_add_sources(plan
   separate_axes.cc
   size_refusal.cc
   sized_facts.cc
+  skip_padding.cc
   sliding_state.cc
   small_networks.cc
   specialize.cc
@@ -28,6 +29,7 @@ infer_add_sources(plan
   vendors.cc
   view_algebra.cc
   views.cc
+  widen_convs.cc
 )
 
 set_property(SOURCE kernel_chooser.cc PROPERTY COMPILE_DEFINITIONS INFER_VERSION="${PROJECT_VERSION}")

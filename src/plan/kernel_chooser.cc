@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/errors.h"
+#include "kernels/lowered_ops.h"
 #include "kernels/native/native.h"
 #include "kernels/reference/reference.h"
 #include "kernels/vendor/layer.h"
@@ -26,6 +27,18 @@ MadeKernel MakeKernelOn(Backend backend, const KernelRequest& request) {
   if (missing() && backend != Backend::kReference) kernel = MakeNativeKernel(request);
   if (missing()) kernel = MakeReferenceKernel(request);
   return kernel;
+}
+
+// A tile has 16 rows of 64 bytes. A small product would not repay the call.
+bool FillsAmxTiles(const KernelRequest& request) {
+  constexpr double kFewestMultiplies = 2e6;
+  if (!lowered::LowPrecisionLinear(request.op)) return false;
+  const std::optional<vendor::Layer> layer = vendor::LayerOf(request);
+  return layer && layer->out_pixels() >= 16 && layer->out_channels / layer->groups >= 16 &&
+         layer->depth() >= 64 &&
+         static_cast<double>(layer->out_pixels()) *
+                 static_cast<double>(layer->out_channels * layer->depth()) >=
+             kFewestMultiplies;
 }
 
 }  // namespace
@@ -67,7 +80,16 @@ absl::Status KernelChooser::StartTuning(const SessionOptions& options) {
   return absl::OkStatus();
 }
 
-MadeKernel KernelChooser::Choose(const KernelRequest& request) {
+bool KernelChooser::UsesAmx(const Cpu& cpu, bool realtime) const {
+  const Vendor* vendor = FindVendor(Backend::kOneDnn);
+  return cpu.amx && !realtime && backend_ == Backend::kAuto && vendor != nullptr &&
+         vendor->load().ok();
+}
+
+MadeKernel KernelChooser::Choose(const KernelRequest& request, bool has_open_sizes) {
+  if (!tuned_ && !has_open_sizes && request.cpu.amx && FillsAmxTiles(request) &&
+      UsesAmx(request.cpu, request.realtime))
+    return MakeKernelOn(Backend::kOneDnn, request);
   const std::optional<vendor::Layer> layer = tuned_ ? vendor::LayerOf(request) : std::nullopt;
   if (!tuned_ || !layer) return MakeKernelOn(backend_, request);
 

@@ -21,13 +21,17 @@ class KernelChooser {
   static absl::StatusOr<KernelChooser> Create(const SessionOptions& options);
 
   Backend backend() const { return backend_; }
-  // It picks no vendor's kernel, and a reference kernel only where there is no native one.
+  // It picks a vendor's kernel only for AMX, and a reference kernel only where there is no native
+  // one.
   bool is_native() const {
     return !tuned_ && (backend_ == Backend::kAuto || backend_ == Backend::kNative);
   }
 
-  // Null only if no back end has a kernel.
-  MadeKernel Choose(const KernelRequest& request);
+  // Whether large products in bf16 and int8 go to oneDNN, which this may load.
+  bool UsesAmx(const Cpu& cpu, bool realtime) const;
+
+  // Null only if no back end has a kernel. One for open sizes must be quick to make again.
+  MadeKernel Choose(const KernelRequest& request, bool has_open_sizes = false);
 
  private:
   absl::Status StartTuning(const SessionOptions& options);

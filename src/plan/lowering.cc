@@ -82,7 +82,7 @@ class Lowering {
     const SizedFacts::List out = facts_.ResultsOf(node);
     KernelRequest request = target_.RequestFor(node.op, {in}, {out});
     request.updates = updates;
-    INFER_ASSIGN_OR_RETURN(std::unique_ptr<Kernel> kernel, target_.chooser.Choose(request));
+    INFER_ASSIGN_OR_RETURN(std::unique_ptr<Kernel> kernel, target_.chooser.Choose(request, open));
     if (kernel == nullptr)
       return Unsupported("no kernel for ", node.op.name(), " giving ",
                          ToString(fact(node.outputs[0])));

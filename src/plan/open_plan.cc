@@ -123,7 +123,7 @@ absl::StatusOr<bool> OpenPlan::Reshape(OpenStep& open) {
     KernelRequest request = target_.RequestFor(values.node->op, {open.in}, {open.out});
     request.updates = values.updates;
     request.home = &open.home;
-    INFER_ASSIGN_OR_RETURN(step.kernel, target_.chooser.Choose(request));
+    INFER_ASSIGN_OR_RETURN(step.kernel, target_.chooser.Choose(request, /*has_open_sizes=*/true));
     if (step.kernel == nullptr) return false;
   }
   // Now that it is known how much memory the kernel needs, no later size has to free any.

@@ -65,12 +65,26 @@ inline void Plan::Apply(const std::vector<Patch>& patches, void* const* slots) {
   }
 }
 
+inline Call Plan::CallOf(const Step& step) {
+  return {.inputs = &pointers_[step.inputs],
+          .outputs = &pointers_[step.outputs],
+          .workspace = static_cast<std::byte*>(pointers_[step.workspace]),
+          .scratch = arena_ + scratch_offset_};
+}
+
+std::vector<Call> Plan::Calls(void* const* slots) {
+  arena_ = static_cast<std::byte*>(slots[kArenaSlot]);
+  Apply(arena_patches_, slots);
+  Apply(port_patches_, slots);
+  std::vector<Call> calls;
+  calls.reserve(steps_.size());
+  for (const Step& step : steps_) calls.push_back(CallOf(step));
+  return calls;
+}
+
 inline absl::Status Plan::RunStep(const Step& step, WorkerGroup& workers,
                                   const RunControl& control) {
-  const Call call = {.inputs = &pointers_[step.inputs],
-                     .outputs = &pointers_[step.outputs],
-                     .workspace = static_cast<std::byte*>(pointers_[step.workspace]),
-                     .scratch = arena_ + scratch_offset_};
+  const Call call = CallOf(step);
   return step.single ? step.kernel->Run(call, 0, 0) : RunChunked(step, call, workers, control);
 }
 

@@ -65,6 +65,8 @@ class Plan {
 
   // No look-up, no arithmetic on shapes and no allocation.
   absl::Status Run(void* const* slots, WorkerGroup& workers, const RunControl& control);
+  // For a tool that runs the chunks itself: each step's call, on seat 0.
+  std::vector<Call> Calls(void* const* slots);
 
  private:
   friend class Lowering;
@@ -86,6 +88,7 @@ class Plan {
   // Works out all that follows from the steps' kernels and the buffers' offsets.
   absl::Status Settle(const ArenaLayout& layout, const Target& target);
   void Apply(const std::vector<Patch>& patches, void* const* slots);
+  Call CallOf(const Step& step);
   absl::Status RunStep(const Step& step, WorkerGroup& workers, const RunControl& control);
   absl::Status RunChunked(const Step& step, const Call& call, WorkerGroup& workers,
                           const RunControl& control) const;

@@ -10,6 +10,9 @@
 
 #if defined(__x86_64__)
 #include <cpuid.h>
+#elif defined(__aarch64__)
+#include <asm/hwcap.h>
+#include <sys/auxv.h>
 #endif
 
 namespace infer {
@@ -17,9 +20,11 @@ namespace {
 
 struct CpuFeatures {
   Isa best = Isa::kScalar;
-  bool avx_vnni = false;
-  bool avx512_vnni = false;
-  bool avx512_bf16 = false;
+  // These go with the best instruction set.
+  bool vnni = false;
+  bool bf16 = false;
+  bool i8mm = false;
+  bool amx = false;
 };
 
 // Only what the kernels use. Highway's own test also asks for AES and carry-less multiplication,
@@ -43,13 +48,18 @@ CpuFeatures ReadFeatures() {
   const bool avx512 = __builtin_cpu_supports("avx512f") &&
                       all(b, bit_AVX512VL | bit_AVX512DQ | bit_AVX512BW | bit_AVX512CD);
   found.best = avx512 ? Isa::kAvx512 : Isa::kAvx2;
-  found.avx512_vnni = all(c, bit_AVX512VNNI);
+  found.vnni = avx512 && all(c, bit_AVX512VNNI);
+  // Bits 22, 24 and 25, which compilers name differently. oneDNN asks the system for the state.
+  found.amx = avx512 && all(d, 0b1101U << 22);
   if (a < 1) return found;
   __cpuid_count(7, 1, a, b, c, d);
-  found.avx_vnni = all(a, bit_AVXVNNI);
-  found.avx512_bf16 = all(a, bit_AVX512BF16);
+  found.vnni |= !avx512 && all(a, bit_AVXVNNI);
+  found.bf16 = avx512 && all(a, bit_AVX512BF16);
 #elif defined(__aarch64__)
   found.best = Isa::kNeon;
+  found.vnni = (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
+  found.i8mm = found.vnni && (getauxval(AT_HWCAP2) & HWCAP2_I8MM) != 0;
+  found.bf16 = (getauxval(AT_HWCAP2) & HWCAP2_BF16) != 0;
 #endif
   return found;
 }
@@ -94,9 +104,11 @@ Cpu Cpu::CappedAt(Isa isa) {
   Cpu cpu = caches;
   cpu.isa = isa;
   // A CPU that is capped at AVX2 behaves as one that has no more.
-  cpu.vnni = isa == Isa::kAvx2 ? Features().avx_vnni && !CpuSupports(Isa::kAvx512)
-                               : isa == Isa::kAvx512 && Features().avx512_vnni;
-  cpu.bf16 = isa == Isa::kAvx512 && Features().avx512_bf16;
+  if (isa != Features().best) return cpu;
+  cpu.vnni = Features().vnni;
+  cpu.bf16 = Features().bf16;
+  cpu.i8mm = Features().i8mm;
+  cpu.amx = Features().amx;
   return cpu;
 }
 

@@ -25,6 +25,8 @@ struct Cpu {
   // Dot products of bytes, and of bf16, at the width of `isa`.
   bool vnni = false;
   bool bf16 = false;
+  bool i8mm = false;  // Arm's products of small matrices of bytes.
+  bool amx = false;   // Intel's tiles, for both bytes and bf16.
   // Those that one session may use. Chunks may follow this, but no bit of a result.
   int cores = 1;
 

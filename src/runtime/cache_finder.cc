@@ -16,7 +16,8 @@ void CacheFinder::Add(const std::vector<Fact>& inputs, const std::vector<Fact>& 
     const Shape& before = inputs[carried_[i].input].shape;
     const Shape& after = outputs[carried_[i].output].shape;
     const Shape& most = box_.largest()[carried_[i].input].shape;
-    for (int axis = 0; after.rank() == before.rank() && axis < std::min(after.rank(), kMostAxes); ++axis) {
+    for (int axis = 0; after.rank() == before.rank() && axis < std::min(after.rank(), kMostAxes);
+         ++axis) {
       if (before[axis] == 0 && after[axis] > 0) growths_[i].from_empty |= uint64_t{1} << axis;
       if (after[axis] > most[axis]) growths_[i].past_bound |= uint64_t{1} << axis;
     }
@@ -31,7 +32,8 @@ void CacheFinder::Add(const std::vector<Fact>& inputs, const std::vector<Fact>& 
     return sizes;
   };
   const Ints given = others(outputs, &Update::output);
-  state_sizes_outputs_ = sizes_.try_emplace(others(inputs, &Update::input), given).first->second != given;
+  state_sizes_outputs_ =
+      sizes_.try_emplace(others(inputs, &Update::input), given).first->second != given;
 }
 
 Ints CacheFinder::AxesOf(size_t index) const {

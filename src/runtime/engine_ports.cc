@@ -212,8 +212,7 @@ void Engine::ResetState() {
   for (const Update& ports : carried_) {
     Input& input = inputs_[ports.input];
     if (input.state == Input::State::kEmpty) continue;
-    const absl::Status owned = Guarded(
-        [&] { return Own(input, input.EmptyShape(), false); });
+    const absl::Status owned = Guarded([&] { return Own(input, input.EmptyShape(), false); });
     // If there is no room to keep the last output as it was, it is zeroed with the state.
     const bool on_tape = !owned.ok() && input.shown && input.tape != nullptr;
     std::memset(on_tape ? input.tape->destination().data() : input.buffer.data(), 0, input.bytes());

@@ -149,8 +149,8 @@ absl::StatusOr<CacheFinder> Engine::PrepareBox(const SizeBox& box) {
       // Each outcome is held until it has been followed.
       const double share =
           std::min(static_cast<double>(most_points) / static_cast<double>(points), 1e4);
-      machine_.rehearsal.count_values =
-          std::max<int64_t>(std::llround(std::pow(share, 1 / static_cast<double>(size.counts))), kFewestCountValues);
+      machine_.rehearsal.count_values = std::max<int64_t>(
+          std::llround(std::pow(share, 1 / static_cast<double>(size.counts))), kFewestCountValues);
     }
     const absl::StatusOr<Forecast> forecast = Prepare(facts);
     if (forecast.ok() && !forecast->outcomes.empty()) finder.Add(facts, forecast->outcomes[0]);
@@ -236,7 +236,8 @@ absl::Status Engine::ReserveOutputs(const std::vector<Fact>& facts, std::vector<
 void Engine::EmptyCaches(const SizeBox& box, const CacheFinder& finder) {
   for (size_t i = 0; i < carried_.size(); ++i) {
     Input& input = inputs_[carried_[i].input];
-    if (input.shape != box.largest()[carried_[i].input].shape || !input.growing_axes.empty()) continue;
+    if (input.shape != box.largest()[carried_[i].input].shape || !input.growing_axes.empty())
+      continue;
     input.growing_axes = finder.AxesOf(i);
     input.shape = input.EmptyShape();
     input.size = Count(input.shape);

@@ -80,7 +80,8 @@ class LoopRunner final : public StageRunner {
         starts.Add(Carried(std::span(outcome).subspan(1)));
       }
     }
-    const bool makes_trip = IsTrue(inputs[1]) && IsTrue(inputs[0]) && IntegerAt(inputs[0].value, 0) > 0;
+    const bool makes_trip =
+        IsTrue(inputs[1]) && IsTrue(inputs[0]) && IntegerAt(inputs[0].value, 0) > 0;
     if (!makes_trip && (result.outcomes.empty() || starts.outcomes.size() > 1))
       result.Add(WithNoTrip(std::move(starts.outcomes[0])));
     if (result.outcomes.empty()) return Invalid(stage_.name, ": its body does not fit the shapes");

@@ -160,7 +160,8 @@ TEST(MaxShapes, LetFourDimensionsChangeApart) {
 }
 
 TEST(MaxShapes, ServeFramesOfAnOpenBatch) {
-  const Model model = Parsed("in x f32[?,?]; const s i64[3] 0 -1 160; f = Reshape x s; y = Tanh f; out y;");
+  const Model model =
+      Parsed("in x f32[?,?]; const s i64[3] 0 -1 160; f = Reshape x s; y = Tanh f; out y;");
   Session oracle = OracleFor(model);
   Session session = Start(model, {.realtime = true, .max_shapes = {{"x", {1, 4800}}}});
   EXPECT_TRUE(RunsWithoutAllocating(session, oracle, {Random().Uniform({1, 480})}));
@@ -168,9 +169,10 @@ TEST(MaxShapes, ServeFramesOfAnOpenBatch) {
 
 TEST(MaxShapes, StartACacheEmptyWhateverItsWindowMaskAndBatch) {
   const std::string ports = "in x f32[b,t]; in past f32[b,p]; const axis i64[1] 1;";
-  const std::string window = ports +
-                             "const from i64[1] -40; const to i64[1] 99; all = Concat past x axis=1;"
-                             "next = Slice all from to axis; y = ReduceMin all axis; out y; out next;";
+  const std::string window =
+      ports +
+      "const from i64[1] -40; const to i64[1] 99; all = Concat past x axis=1;"
+      "next = Slice all from to axis; y = ReduceMin all axis; out y; out next;";
   const std::string masked = ports +
                              "in mask f32[b,total]; next = Concat past x axis=1; "
                              "both = Concat next mask axis=0; least = ReduceMin both axis;"
@@ -189,7 +191,7 @@ TEST(MaxShapes, StartACacheEmptyWhateverItsWindowMaskAndBatch) {
           ASSERT_OK(session.Feed("mask", Random().Uniform({batch, total}, 1, 2)));
         }
         ASSERT_OK(session.Run());
-        EXPECT_EQ(session.OutputView("next")->shape, (Shape{batch, total}));
+        EXPECT_EQ(Shape(session.OutputView("next")->shape), (Shape{batch, total}));
         EXPECT_GE(OutputOf(session)[0], 1);
       }
       session.ResetState();
@@ -202,7 +204,8 @@ TEST(MaxShapes, ServeALoopThatTakesSomeSizesAndSettlesItsShapes) {
   const Expr x = s.Input("f32[?]");
   const Exprs last = Sketch::Loop(IntConstant(s.builder(), 300), {x, x}, [](const Exprs& carried) {
     const Expr pairs = Reshape(carried[0], Shape{-1, 2});
-    return Exprs{Unary(op::UnaryKind::kCos, carried[0]), Reduce(op::ReduceKind::kSum, pairs, {1}, false)};
+    return Exprs{Unary(op::UnaryKind::kCos, carried[0]),
+                 Reduce(op::ReduceKind::kSum, pairs, {1}, false)};
   });
   const Model model = s.Build({last[1]}).value();
   Session oracle = OracleFor(model);

@@ -33,14 +33,17 @@ class AttentionHeads final : public Kernel {
                     : simd::F32MicroKernelsFor(request.cpu.isa)),
         round_(simd::ConvertRoutineFor(request.cpu.isa)),
         loader_(request.cpu.isa),
-        softmax_(simd::NormalizeRoutinesFor(request.cpu.isa).attention),
+        routines_(simd::NormalizeRoutinesFor(request.cpu.isa)),
+        trims_(request.reorder_arithmetic && request.in.has(kMask)),
         rank_(op.product.rank()),
         rows_(product_[rank_ - 2]),
         depth_(q_view_.columns),
         keys_(k_view_.columns),
         width_(product_.back()),
         heads_(Count(product_, 0, rank_ - 2)),
-        parts_(std::min(CeilDiv(rows_, kBlockRows), CeilDiv(request.cpu.cores, heads_))),
+        block_rows_(BlockRowsFor(rows_)),
+        blocks_(CeilDiv(rows_, block_rows_)),
+        whole_heads_(heads_ % request.cpu.cores == 0 || heads_ >= 8 * int64_t{request.cpu.cores}),
         out_(lowered::MatrixView()) {
     out_.strides.resize(rank_);
     const Ints strides = StridesOf(request.out[0].shape);
@@ -49,9 +52,9 @@ class AttentionHeads final : public Kernel {
     const double multiplies = scores * static_cast<double>(depth_ + width_);
     traits_ = {.name = bf16_ ? "bf16 attention" : "attention",
                .chunks = {ChunksFor(multiplies * request.cpu.cycles_per_multiply() + 2 * scores,
-                                    heads_ * parts_, request.cpu)},
+                                    MostChunks(request.cpu.cores), request.cpu)},
                .flops = 2 * multiplies};
-    const int64_t block = std::min(rows_, kBlockRows);
+    const int64_t block = std::min(rows_, block_rows_);
     q_ = AddRegion<float>(traits_.scratch_bytes, block * depth_);
     k_ = AddRegion<float>(traits_.scratch_bytes, depth_ * PaddedKeys());
     v_ = AddRegion<float>(traits_.scratch_bytes, keys_ * RoundUp(width_, simd::kGroup));
@@ -63,15 +66,37 @@ class AttentionHeads final : public Kernel {
   }
 
   absl::Status Run(const Call& call, int /*phase*/, int64_t chunk) override {
-    const Interval pieces = Share(heads_ * parts_, traits_.chunks[0], chunk);
-    for (int64_t piece = pieces.begin; piece < pieces.end; ++piece) {
-      Compute(call, piece / parts_, Share(rows_, parts_, piece % parts_));
+    Interval blocks = Share(whole_heads_ ? heads_ : heads_ * blocks_, traits_.chunks[0], chunk);
+    if (whole_heads_) blocks = {blocks.begin * blocks_, blocks.end * blocks_};
+    const int64_t* lengths = call.in<int64_t>(kLengths);
+    for (int64_t head = blocks.begin / blocks_; head * blocks_ < blocks.end; ++head) {
+      const int64_t live = lengths != nullptr ? lengths[head / (heads_ / product_[0])] : rows_;
+      const Interval rows = {std::max<int64_t>(blocks.begin - head * blocks_, 0) * block_rows_,
+                             std::min((blocks.end - head * blocks_) * block_rows_, live)};
+      if (rows.size() > 0) Compute(call, head, rows);
     }
     return absl::OkStatus();
   }
 
  private:
-  static constexpr int64_t kBlockRows = 24;
+  static constexpr int64_t kMostBlockRows = 32;
+  static constexpr int kMask = 3;
+  static constexpr int kLengths = 4;
+
+  // Whole tiles of 6 or 8 rows, unless that leaves the last block very few.
+  static int64_t BlockRowsFor(int64_t rows) {
+    constexpr int64_t kUsual = 24;
+    const int64_t even = CeilDiv(rows, std::max<int64_t>(rows / kUsual, 1));
+    return rows % kUsual < 6 && even <= kMostBlockRows ? even : kUsual;
+  }
+
+  // Each chunk that starts within a head packs its keys and values again.
+  int64_t MostChunks(int64_t cores) const {
+    constexpr int64_t kFewestBlocks = 6;
+    if (whole_heads_) return heads_;
+    const int64_t blocks = heads_ * blocks_;
+    return std::min(blocks, std::max<int64_t>(blocks / kFewestBlocks / cores, 1) * cores);
+  }
 
   // A MatrixView at the present sizes.
   struct View {
@@ -134,31 +159,40 @@ class AttentionHeads final : public Kernel {
   }
 
   void Compute(const Call& call, int64_t head, Interval rows) const {
+    const StridedMatrix mask =
+        call.in(kMask) != nullptr ? MatrixOf(call.in(kMask), mask_, head) : StridedMatrix{};
+    const auto keys_for = [&](int64_t row, int64_t count) {
+      return trims_ ? routines_.keys_shown(mask.At(row, 0).data, count, keys_, mask.row_stride)
+                    : keys_;
+    };
+    int64_t keys = keys_for(rows.begin, rows.size());
     float* scores = scores_.In(call.scratch);
     simd::Product first = {.rows = rows.size(),
-                           .columns = keys_,
+                           .columns = keys,
                            .depth = Depth(depth_),
                            .c = scores,
                            .c_stride = PaddedKeys()};
     simd::Product second = {.rows = rows.size(),
                             .columns = width_,
-                            .depth = Depth(keys_),
+                            .depth = Depth(keys),
                             .c_stride = out_.strides[rank_ - 2]};
     SetRight(call, first, MatrixOf(call.in(1), k_view_, head), depth_, k_.In(call.scratch));
-    SetRight(call, second, MatrixOf(call.in(2), v_view_, head), keys_, v_.In(call.scratch));
+    SetRight(call, second, MatrixOf(call.in(2), v_view_, head), keys, v_.In(call.scratch));
     const StridedMatrix q = MatrixOf(call.in(0), q_view_, head);
-    const StridedMatrix mask =
-        call.in(3) != nullptr ? MatrixOf(call.in(3), mask_, head) : StridedMatrix{};
     float* out = call.out() + OffsetOf(out_, head);
-    for (int64_t row = rows.begin; row < rows.end; row += kBlockRows) {
-      first.rows = second.rows = std::min(kBlockRows, rows.end - row);
+    float factors[kMostBlockRows];
+    for (int64_t row = rows.begin; row < rows.end; row += block_rows_) {
+      first.rows = second.rows = std::min(block_rows_, rows.end - row);
+      if (mask.row_stride != 0) first.columns = keys = keys_for(row, first.rows);
+      second.depth = Depth(keys);
       SetLeft(call, first, q.At(row, 0), depth_, q_.In(call.scratch));
       gemm_.Run(first);
-      softmax_({scores, first.rows, keys_, PaddedKeys(), scale_, mask.At(row, 0).data,
-                mask.row_stride, nan_to_zero_});
-      SetLeft(call, second, {scores, PaddedKeys(), 1}, keys_, nullptr);
+      routines_.attention({scores, first.rows, keys, PaddedKeys(), scale_, mask.At(row, 0).data,
+                           mask.row_stride, nan_to_zero_, factors});
+      SetLeft(call, second, {scores, PaddedKeys(), 1}, keys, nullptr);
       second.c = out + row * second.c_stride;
       gemm_.Run(second);
+      routines_.scale_rows(second.c, second.rows, width_, second.c_stride, factors);
     }
   }
 
@@ -173,14 +207,17 @@ class AttentionHeads final : public Kernel {
   MacroKernel gemm_;
   simd::ConvertRoutine round_;
   SideLoader loader_;
-  void (*softmax_)(const simd::Scores&);
+  const simd::NormalizeRoutines& routines_;
+  bool trims_;  // Keys after the last that the mask shows are left out.
   int rank_;
   int64_t rows_;
   int64_t depth_;
   int64_t keys_;
   int64_t width_;
   int64_t heads_;
-  int64_t parts_;  // Of one head's rows.
+  int64_t block_rows_;
+  int64_t blocks_;    // Of one head's rows.
+  bool whole_heads_;  // No chunk ends within a head.
   View out_;
   Region<float> q_;
   Region<float> k_;

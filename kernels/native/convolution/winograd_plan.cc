@@ -116,9 +116,8 @@ absl::StatusOr<PanelMatrix> TransformWeights(const KernelRequest& request, const
 }  // namespace
 
 std::string WinogradPlan::Name() const {
-  if (!width.transformed()) return Cat("winograd F(", height.outputs, ",", height.taps(), ")");
-  return Cat("winograd F(", height.outputs, "x", width.outputs, ", ", height.taps(), "x",
-             width.taps(), ")");
+  return width.transformed() ? Cat("winograd ", height.outputs, "x", width.outputs)
+                             : Cat("winograd ", height.outputs);
 }
 
 WinogradPlans WinogradPlansFor(const Linear& shape) {

@@ -38,7 +38,7 @@ struct WinogradPlan {
   int64_t Tiles(const Linear& shape) const {
     return shape.batch * TileRows(shape) * TileColumns(shape);
   }
-  // "winograd F(4x4, 3x3)", or along the height alone "winograd F(4,3)".
+  // With a tile's outputs: "winograd 4x4", or along the height alone "winograd 4".
   std::string Name() const;
 };
 

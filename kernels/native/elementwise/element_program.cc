@@ -71,6 +71,13 @@ class BlockSource {
       }
       return buffer;
     }
+    // A call for each run would cost more than so few elements.
+    if (constexpr int64_t kShortRun = 8; run() < kShortRun && size_ == sizeof(float)) {
+      view_.ForEach(block.begin, block.size(), [&](int64_t done, int64_t from) {
+        std::memcpy(buffer + done * sizeof(float), data + from * sizeof(float), sizeof(float));
+      });
+      return buffer;
+    }
     view_.ForEachRun(block.begin, block.size(), [&](int64_t done, int64_t from, int64_t length) {
       if (view_.step() == 1) {
         std::memcpy(buffer + done * size_, data + from * size_, length * size_);

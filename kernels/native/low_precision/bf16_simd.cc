@@ -11,8 +11,26 @@ HWY_BEFORE_NAMESPACE();
 namespace infer::simd::HWY_NAMESPACE {
 namespace {
 
-#if HWY_TARGET == HWY_SSE4 || HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_NEON
+#if HWY_TARGET == HWY_SSE4 || HWY_TARGET == HWY_AVX2
 constexpr const MicroKernels* kBf16MicroKernels = nullptr;
+#else
+#if HWY_TARGET == HWY_NEON
+struct Bf16Arithmetic : DwordRightSide, FirstLaneLeftSide {
+  static constexpr Format kSums = Format::kF32;
+  static constexpr int kSpareRegisters = 0;
+
+  static HWY_INLINE void Add(V left, V right, V& sum) {
+    asm volatile(".arch armv8.2-a+bf16\n\tbfdot %0.4s, %2.8h, %1.2h[0]"
+                 : "+w"(sum.raw)
+                 : "w"(left.raw), "w"(right.raw));
+  }
+  // It rounds as two of the above do.
+  static HWY_INLINE void AddBlock(V left, V right, V& sums) {
+    asm volatile(".arch armv8.2-a+bf16\n\tbfmmla %0.4s, %1.8h, %2.8h"
+                 : "+w"(sums.raw)
+                 : "w"(left.raw), "w"(right.raw));
+  }
+};
 #else
 struct Bf16Arithmetic : DwordRightSide {
   static constexpr Format kSums = Format::kF32;
@@ -31,6 +49,7 @@ struct Bf16Arithmetic : DwordRightSide {
 #endif
   }
 };
+#endif
 
 constexpr MicroKernels kBf16Routines = Tiling<Bf16Arithmetic>::Routines();
 constexpr const MicroKernels* kBf16MicroKernels = &kBf16Routines;

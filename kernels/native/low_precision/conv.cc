@@ -28,7 +28,7 @@ class LowPrecisionConv final : public DirectConv {
                    const simd::MicroKernels& tiles)
       : DirectConv(request, dwords, {weights, &weights->panels}, MacroKernel(tiles)),
         weights_(*weights),
-        input_(request, weights->panels.packing()),
+        input_(request, weights->panels.packing(), simd::LeftBytesOf(request.cpu.isa)),
         output_(request),
         channels_(plain.weights.channels),
         to_(request.out[0].type) {
@@ -85,7 +85,7 @@ class LowPrecisionConv final : public DirectConv {
   Band Stage(const Call& call, const Band& band, bool prepared) const override {
     const op::Grid grid = input_.GridOf(call);
     Band staged = band;
-    staged.padding = std::bit_cast<float>(0x01010101U * input_.ZeroOf(grid));
+    staged.padding = std::bit_cast<float>(0x01010101U * static_cast<uint8_t>(input_.ZeroOf(grid)));
     if (input_.is_ready() && whole_dwords() &&
         reinterpret_cast<uintptr_t>(band.in) % alignof(float) == 0)
       return staged;
@@ -182,6 +182,8 @@ MadeKernel MakeNativeLowPrecision(const KernelRequest& request) {
           : !request.in[op::QuantizedLinear::kWeightZeros].value) {
     return nullptr;
   }
+  if (MadeKernel kernel = MakeIntegerWinograd(request, *plain); !kernel.ok() || *kernel != nullptr)
+    return kernel;
   INFER_ASSIGN_OR_RETURN(const std::shared_ptr<const InterleavedWeights> weights,
                          InterleavedWeightsOf(request, plain->weights));
   Linear dwords = *plain;

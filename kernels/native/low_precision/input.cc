@@ -4,8 +4,10 @@
 
 namespace infer {
 
-LowPrecisionInput::LowPrecisionInput(const KernelRequest& request, Packing packing)
+LowPrecisionInput::LowPrecisionInput(const KernelRequest& request, Packing packing,
+                                     ElementType bytes)
     : packing_(packing),
+      bytes_(bytes),
       type_(request.in[op::QuantizedLinear::kX].type),
       grid_type_(packing == kBf16x2 ? ElementType::kU8
                                     : request.in[op::QuantizedLinear::kXZero].type),
@@ -21,8 +23,7 @@ void LowPrecisionInput::Convert(const op::Grid& grid, const void* from, int64_t 
   simd::Conversion conversion = {.columns = count,
                                  .in = {simd::FormatOf(type_), from, 0, grid},
                                  .out = {packing_ == kBf16x2 ? kBf16 : kCentred, to, 0, grid}};
-  if (packing_ == kInt8x4)
-    conversion.out = {kByte, to, 0, {ElementType::kU8, grid.scale, ZeroOf(grid)}};
+  if (packing_ == kInt8x4) conversion.out = {kByte, to, 0, {bytes_, grid.scale, ZeroOf(grid)}};
   convert_(conversion);
 }
 

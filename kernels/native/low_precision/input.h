@@ -7,17 +7,16 @@
 
 namespace infer {
 
-// Turns a low-precision product's first operand into what is multiplied: u8, i16 less the zero
+// Turns a low-precision product's first operand into what is multiplied: `bytes`, i16 less the zero
 // point, or bf16.
 class LowPrecisionInput {
  public:
-  LowPrecisionInput(const KernelRequest& request, Packing packing);
+  LowPrecisionInput(const KernelRequest& request, Packing packing,
+                    ElementType bytes = ElementType::kU8);
 
   int64_t element_bytes() const { return static_cast<int64_t>(SizeOf(type_)); }
   // The operand needs no conversion.
-  bool is_ready() const {
-    return type_ == (packing_ == kInt8x4 ? ElementType::kU8 : ElementType::kBf16);
-  }
+  bool is_ready() const { return type_ == (packing_ == kInt8x4 ? bytes_ : ElementType::kBf16); }
 
   void ExpectBf16() { type_ = ElementType::kBf16; }
 
@@ -30,13 +29,14 @@ class LowPrecisionInput {
 
   // What stands for 0 after the conversion.
   int ZeroOf(const op::Grid& grid) const {
-    return packing_ == kInt8x4 ? grid.zero - grid.lowest() : 0;
+    return packing_ == kInt8x4 ? grid.zero - grid.lowest() + op::Grid{bytes_}.lowest() : 0;
   }
 
   void Convert(const op::Grid& grid, const void* from, int64_t count, void* to) const;
 
  private:
   Packing packing_;
+  ElementType bytes_;
   ElementType type_;
   ElementType grid_type_;
   simd::ConvertRoutine convert_;

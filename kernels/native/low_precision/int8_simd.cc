@@ -11,20 +11,19 @@ HWY_BEFORE_NAMESPACE();
 namespace infer::simd::HWY_NAMESPACE {
 namespace {
 
-// Field kIndex of each dword, widened with its sign if T has one.
+// Field kIndex of each dword, widened with its sign.
 template <typename T, int kIndex>
 HWY_INLINE auto Field(V dwords) {
   constexpr int kBits = 8 * sizeof(T);
   const hn::RebindToUnsigned<D> bits;
-  const hn::Rebind<std::conditional_t<std::is_signed_v<T>, int32_t, uint32_t>, D> wide;
   const auto top = hn::ShiftLeft<32 - (kIndex + 1) * kBits>(hn::BitCast(bits, dwords));
-  return hn::BitCast(bits, hn::ShiftRight<32 - kBits>(hn::BitCast(wide, top)));
+  return hn::BitCast(bits, hn::ShiftRight<32 - kBits>(hn::BitCast(kInts, top)));
 }
 
-template <typename Left, typename Right, int... kIndex>
+template <typename T, int... kIndex>
 HWY_INLINE void AddFields(V left, V right, V& sum) {
   auto total = hn::BitCast(hn::RebindToUnsigned<D>(), sum);
-  ((total = hn::Add(total, hn::Mul(Field<Left, kIndex>(left), Field<Right, kIndex>(right)))), ...);
+  ((total = hn::Add(total, hn::Mul(Field<T, kIndex>(left), Field<T, kIndex>(right)))), ...);
   sum = hn::BitCast(kD, total);
 }
 
@@ -41,15 +40,40 @@ struct ShortArithmetic : DwordRightSide {
 #elif HWY_TARGET == HWY_SSE4
     asm("pmaddwd %2, %1\n\tpaddd %1, %0" : "+x"(sum.raw), "+x"(left.raw) : "x"(right.raw));
 #else
-    AddFields<int16_t, int16_t, 0, 1>(left, right, sum);
+    AddFields<int16_t, 0, 1>(left, right, sum);
 #endif
   }
 };
 
 constexpr MicroKernels kInt16MicroKernels = Tiling<ShortArithmetic>::Routines();
 
-#if HWY_TARGET == HWY_SSE4 || HWY_TARGET == HWY_NEON
-constexpr const MicroKernels* kInt8MicroKernels = nullptr;
+#if HWY_TARGET == HWY_SSE4
+const MicroKernels* FindByteTiles(const Cpu& /*cpu*/) { return nullptr; }
+#elif HWY_TARGET == HWY_NEON
+struct DotArithmetic : DwordRightSide, FirstLaneLeftSide {
+  static constexpr Format kSums = Format::kSums;
+  static constexpr int kSpareRegisters = 0;
+
+  static HWY_INLINE void Add(V left, V right, V& sum) {
+    asm volatile(".arch armv8.2-a+dotprod\n\tsdot %0.4s, %2.16b, %1.4b[0]"
+                 : "+w"(sum.raw)
+                 : "w"(left.raw), "w"(right.raw));
+  }
+};
+
+struct MatrixArithmetic : DotArithmetic {
+  static HWY_INLINE void AddBlock(V left, V right, V& sums) {
+    asm volatile(".arch armv8.2-a+i8mm\n\tsmmla %0.4s, %1.16b, %2.16b"
+                 : "+w"(sums.raw)
+                 : "w"(left.raw), "w"(right.raw));
+  }
+};
+
+constexpr MicroKernels kDotRoutines = Tiling<DotArithmetic>::Routines();
+constexpr MicroKernels kMatrixRoutines = Tiling<MatrixArithmetic>::Routines();
+const MicroKernels* FindByteTiles(const Cpu& cpu) {
+  return cpu.i8mm ? &kMatrixRoutines : &kDotRoutines;
+}
 #else
 struct ByteArithmetic : DwordRightSide {
   static constexpr Format kSums = Format::kSums;
@@ -61,13 +85,13 @@ struct ByteArithmetic : DwordRightSide {
 #elif HWY_TARGET == HWY_AVX2
     asm volatile("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sum.raw) : "x"(left.raw), "x"(right.raw));
 #else
-    AddFields<uint8_t, int8_t, 0, 1, 2, 3>(left, right, sum);
+    AddFields<int8_t, 0, 1, 2, 3>(left, right, sum);
 #endif
   }
 };
 
 constexpr MicroKernels kByteRoutines = Tiling<ByteArithmetic>::Routines();
-constexpr const MicroKernels* kInt8MicroKernels = &kByteRoutines;
+const MicroKernels* FindByteTiles(const Cpu& /*cpu*/) { return &kByteRoutines; }
 #endif
 
 }  // namespace
@@ -78,7 +102,7 @@ HWY_AFTER_NAMESPACE();
 namespace infer::simd {
 
 const MicroKernels* Int8MicroKernelsFor(const Cpu& cpu) {
-  return cpu.isa == Isa::kScalar || cpu.vnni ? *INFER_FOR_ISA(cpu.isa, kInt8MicroKernels) : nullptr;
+  return cpu.isa == Isa::kScalar || cpu.vnni ? INFER_FOR_ISA(cpu.isa, FindByteTiles)(cpu) : nullptr;
 }
 
 const MicroKernels& Int16MicroKernelsFor(Isa isa) {

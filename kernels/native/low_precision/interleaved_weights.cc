@@ -1,5 +1,6 @@
 #include "kernels/native/low_precision/interleaved_weights.h"
 
+#include <array>
 #include <cstring>
 
 #include "base/elements.h"
@@ -96,7 +97,48 @@ void RestoreIntegers(const PanelMatrix& panels, const Tensor& zeros, const Plain
                               : ForEachWeight<int16_t>(panels, layout, restore);
 }
 
+absl::StatusOr<PanelMatrix> PackPoints(const Tensor& weights, const Tensor& zeros) {
+  const int flip = weights.type() == ElementType::kI8 ? 0x80 : 0;
+  const Shape& shape = weights.shape();
+  INFER_ASSIGN_OR_RETURN(Tensor points,
+                         Tensor::Allocate(ElementType::kI16, {shape[0], shape[1], 4, 4}));
+  const auto spread = [](int a, int b, int c) {
+    return std::array{2 * a, a + b + c, a - b + c, 2 * c};
+  };
+  const auto* taps = static_cast<const uint8_t*>(weights.data());
+  int16_t* out = points.mutable_values<int16_t>().data();
+  for (int64_t filter = 0; filter < shape[0] * shape[1]; ++filter, taps += 9) {
+    const int zero = static_cast<const uint8_t*>(zeros.data())[filter / shape[1]] ^ flip;
+    const auto column = [&](int x) {
+      return spread((taps[x] ^ flip) - zero, (taps[3 + x] ^ flip) - zero,
+                    (taps[6 + x] ^ flip) - zero);
+    };
+    const std::array columns = {column(0), column(1), column(2)};
+    for (int y = 0; y < 4; ++y) {
+      for (const int point : spread(columns[0][y], columns[1][y], columns[2][y]))
+        *out++ = static_cast<int16_t>(point);
+    }
+  }
+  return Interleave<int16_t>(PlainLayout::OfFilter(points.shape(), 1), kInt16x2,
+                             [values = points.values<int16_t>()](
+                                 int64_t /*column*/, int64_t index) { return values[index]; });
+}
+
 }  // namespace
+
+absl::StatusOr<std::shared_ptr<const PanelMatrix>> IntegerWinogradWeightsOf(
+    const KernelRequest& request) {
+  using enum op::QuantizedLinear::Operand;
+  const Tensor& zeros = request.in[kWeightZeros].value;
+  const auto pack = [&]() -> absl::StatusOr<PanelMatrix> {
+    INFER_ASSIGN_OR_RETURN(const std::shared_ptr<const Tensor> plain,
+                           request.store.Plain(request.in[kWeights]));
+    return PackPoints(*plain, zeros);
+  };
+  return FormOf<PanelMatrix>(
+      request, kWeights, {"points", {}, {static_cast<const char*>(zeros.data()), zeros.bytes()}},
+      pack);
+}
 
 absl::StatusOr<std::shared_ptr<const InterleavedWeights>> InterleavedWeightsOf(
     const KernelRequest& request, const PlainLayout& layout) {

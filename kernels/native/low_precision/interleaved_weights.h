@@ -20,6 +20,11 @@ struct InterleavedWeights {
 absl::StatusOr<std::shared_ptr<const InterleavedWeights>> InterleavedWeightsOf(
     const KernelRequest& request, const PlainLayout& layout);
 
+// The 3x3 integer filters at the 16 points of Winograd's F(2x2, 3x3), as i16 and four times as
+// large.
+absl::StatusOr<std::shared_ptr<const PanelMatrix>> IntegerWinogradWeightsOf(
+    const KernelRequest& request);
+
 }  // namespace infer
 
 #endif  // INFER_KERNELS_NATIVE_LOW_PRECISION_INTERLEAVED_WEIGHTS_H_

@@ -1,6 +1,7 @@
 #ifndef INFER_KERNELS_NATIVE_LOW_PRECISION_MICRO_KERNELS_H_
 #define INFER_KERNELS_NATIVE_LOW_PRECISION_MICRO_KERNELS_H_
 
+#include "infer/element_type.h"
 #include "kernels/native/product/gemm_simd.h"
 
 // Tiles whose values are dwords of several int8, int16 or bf16, neighbours along the depth. The
@@ -8,8 +9,12 @@
 // clamp, and their bias is an i32. Both kinds take an OutputStage.
 namespace infer::simd {
 
-// Four u8 by four i8. Null without VNNI.
+// Four bytes by four i8. Null without VNNI or Arm's dot product.
 const MicroKernels* Int8MicroKernelsFor(const Cpu& cpu);
+// The bytes on their left side. Plain arithmetic follows Arm, so that any CPU tests its callers.
+constexpr ElementType LeftBytesOf(Isa isa) {
+  return isa == Isa::kNeon || isa == Isa::kScalar ? ElementType::kI8 : ElementType::kU8;
+}
 
 // Two i16 by two i16. Unlike the instruction that multiplies bytes without VNNI, it cannot
 // saturate.

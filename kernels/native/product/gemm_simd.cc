@@ -16,11 +16,18 @@ struct F32Arithmetic : DwordRightSide {
   static constexpr Format kSums = Format::kNone;
   static constexpr int kSpareRegisters = HWY_TARGET == HWY_SSE4 ? 1 : 0;
 
+#if HWY_TARGET == HWY_NEON
+  static HWY_INLINE V LoadLeft(const float& value) { return FirstLaneLeftSide::LoadLeft(value); }
+#endif
+
   static HWY_INLINE void Add(V left, V right, V& sum) {
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
     // Given the choice of three forms of FMA, GCC shuffles the sums between registers and spills
     // some.
     asm volatile("vfmadd231ps %2, %1, %0" : "+v"(sum.raw) : "v"(left.raw), "v"(right.raw));
+#elif HWY_TARGET == HWY_NEON
+    // There it loads so far ahead that it does the same.
+    asm volatile("fmla %0.4s, %2.4s, %1.s[0]" : "+w"(sum.raw) : "w"(left.raw), "w"(right.raw));
 #else
     sum = hn::MulAdd(left, right, sum);
 #endif

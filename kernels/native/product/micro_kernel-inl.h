@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "kernels/native/low_precision/convert-inl.h"
+#include "kernels/native/product/block_tile-inl.h"
 #include "kernels/native/product/gemm_simd.h"
 #include "kernels/native/simd/vectors-inl.h"
 
@@ -54,7 +55,8 @@ struct DwordRightSide {
 // `Arithmetic::LoadRight` gives one vector of a group's step, as its Packing has it.
 // `Arithmetic::Add(left, right, sum)` adds the products within each dword to `sum`, and needs
 // `Arithmetic::kSpareRegisters` to do so. `Arithmetic::kSums` is the format of its sums for an
-// OutputStage, or kNone if it takes none.
+// OutputStage, or kNone if it takes none. On Arm it may have a `LoadLeft` in place of a broadcast,
+// and an `AddBlock`.
 template <typename Arithmetic, int kRows, int kVectors>
 class MicroKernel {
  public:
@@ -64,7 +66,8 @@ class MicroKernel {
     // Only AVX-512 masks for free.
     const bool whole = kLanes != 16 && p.columns == kVectors * kLanes;
     for (; count > 0; --count, row += kRows) {
-      Sums sums;
+      Registers<Sums> tile;
+      Sums& sums = tile.vectors;
       HWY_LIKELY(whole) ? Start<true>(p, row, sums) : Start<false>(p, row, sums);
       Accumulate(p, row, cursor, sums);
       if constexpr (Arithmetic::kSums != Format::kNone) {
@@ -80,6 +83,14 @@ class MicroKernel {
 
  private:
   using Sums = V[kRows][kVectors];
+
+  static HWY_INLINE V LoadLeft(const float& dword) {
+    if constexpr (requires { Arithmetic::LoadLeft; }) {
+      return Arithmetic::LoadLeft(dword);
+    } else {
+      return Splat(dword);
+    }
+  }
 
   // Calls body(vector, access) across the tile. Only the last unit can be partly outside.
   template <bool kWhole, typename Body>
@@ -120,6 +131,10 @@ class MicroKernel {
       a[0] = p.a + row * p.a_stride;
       INFER_UNROLL for (int r = 1; r < kRows; ++r) a[r] = a[r - 1] + p.a_stride;
     }
+#if HWY_TARGET == HWY_NEON
+    if constexpr (kRows > 1 && requires { Arithmetic::AddBlock; })
+      return AddInBlocks<Arithmetic>(p, a, [&]() INFER_LAMBDA { cursor.Step(); }, sums);
+#endif
     const std::byte* b = p.b.data;
     const int64_t step_bytes = p.b.step_bytes;
     const int64_t group_bytes = p.b.group_bytes;
@@ -129,7 +144,7 @@ class MicroKernel {
         right[v] = Arithmetic::LoadRight(b + v / kGroupVectors * group_bytes, v % kGroupVectors);
       }
       INFER_UNROLL for (int r = 0; r < kRows; ++r) {
-        const V left = Splat(a[r][k]);
+        const V left = LoadLeft(a[r][k]);
         INFER_UNROLL for (int v = 0; v < kVectors; ++v) Arithmetic::Add(left, right[v], sums[r][v]);
       }
       b += step_bytes;

@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "kernels/native/factories.h"
+#include "kernels/native/native.h"
 #include "kernels/native/partition.h"
 #include "kernels/native/reduction/normalize_simd.h"
 #include "kernels/row_kernel.h"
@@ -32,9 +33,6 @@ class RowNormalization final : public RowKernel {
   Normalize normalize_;
 };
 
-// A longer row could not be stopped soon enough, and its f32 sums would lose digits.
-constexpr int64_t kLongestRow = 1 << 22;
-
 // The elements from `axis` on.
 int64_t SizeFrom(const Shape& shape, int64_t axis) {
   return Count(shape, axis < 0 ? axis + shape.rank() : axis, shape.rank());
@@ -46,7 +44,8 @@ MadeKernel MakeNativeSoftmax(const KernelRequest& request) {
   const auto* softmax = request.op.As<op::Softmax>();
   if (softmax == nullptr) return nullptr;
   const int64_t size = request.in[0].dim(softmax->axis);
-  if (SizeFrom(request.in[0].shape, softmax->axis) != size || size > kLongestRow) return nullptr;
+  if (SizeFrom(request.in[0].shape, softmax->axis) != size || size > kLongestNativeRow)
+    return nullptr;
   const auto normalize = [routine = simd::NormalizeRoutinesFor(request.cpu.isa).softmax, size,
                           log = softmax->log](const Call& /*call*/, const float* in, int64_t rows,
                                               float* out) { routine(in, rows, size, log, out); };
@@ -57,7 +56,7 @@ MadeKernel MakeNativeLayerNorm(const KernelRequest& request) {
   const auto* norm = request.op.As<op::LayerNorm>();
   if (norm == nullptr) return nullptr;
   const int64_t size = SizeFrom(request.in[0].shape, norm->axis);
-  if (size > kLongestRow) return nullptr;
+  if (size > kLongestNativeRow) return nullptr;
   for (const int i : {1, 2}) {
     if (request.in.has(i) && request.in[i].count() != size) return nullptr;
   }

@@ -147,13 +147,32 @@ void SoftmaxScores(const Scores& s) {
       totals[r] = 1 / SumOf(sum);
     }
     for (int64_t r = 0; r < rows; ++r) {
-      float* row = s.data + (first + r) * s.stride;
-      const V factor = Splat(totals[r]);
-      for (int64_t i = 0; i < count; i += kLanes)
-        hn::StoreU(hn::Mul(hn::LoadU(kD, row + i), factor), kD, row + i);
-      if (s.nan_to_zero && std::isnan(totals[r])) std::fill_n(row, count, 0.0F);
+      const bool clears = s.nan_to_zero && std::isnan(totals[r]);
+      if (clears) std::fill_n(s.data + (first + r) * s.stride, count, 0.0F);
+      s.factors[first + r] = clears ? 1 : totals[r];
     }
   }
+}
+
+void ScaleRows(float* data, int64_t rows, int64_t count, int64_t stride, const float* factors) {
+  for (int64_t r = 0; r < rows; ++r, data += stride) {
+    ForEachVector(count, [&, factor = Splat(factors[r])](int64_t i, auto access) INFER_LAMBDA {
+      access.Store(hn::Mul(access.Load(data + i), factor), data + i);
+    });
+  }
+}
+
+int64_t KeysShown(const float* mask, int64_t rows, int64_t count, int64_t stride) {
+  int64_t most = 0;
+  for (; rows > 0 && most < count; rows = stride == 0 ? 0 : rows - 1, mask += stride) {
+    int64_t end = count;
+    while (end >= kLanes &&
+           hn::AllTrue(kD, hn::Le(hn::LoadU(kD, mask + end - kLanes), Splat(kHidingMask))))
+      end -= kLanes;
+    while (end > 0 && mask[end - 1] <= kHidingMask) --end;
+    most = end == 0 ? count : std::max(most, end);
+  }
+  return most;
 }
 
 // The mean of term(x) over a row, with four sums under way at once.
@@ -188,7 +207,8 @@ void LayerNorm(const op::LayerNorm& op, const float* in, int64_t rows, int64_t c
   }
 }
 
-constexpr NormalizeRoutines kRoutines = {Softmax, LayerNorm, SoftmaxScores, SoftmaxColumns};
+constexpr NormalizeRoutines kRoutines = {Softmax,        LayerNorm, SoftmaxScores,
+                                         SoftmaxColumns, ScaleRows, KeysShown};
 
 }  // namespace
 }  // namespace infer::simd::HWY_NAMESPACE

@@ -8,7 +8,11 @@
 
 namespace infer::simd {
 
-// Rows of attention scores, to be replaced by softmax(scale * row + mask).
+// A mask hides a key by adding this or less, as the lowest f32 and minus infinity do. No score
+// under 1e22 can make up for it.
+inline constexpr float kHidingMask = -1e30F;
+
+// Rows of attention scores, to be replaced by softmax(scale * row + mask) over each row's factor.
 struct Scores {
   float* data;
   int64_t rows;
@@ -18,6 +22,7 @@ struct Scores {
   const float* mask;  // May be null.
   int64_t mask_stride;
   bool nan_to_zero;
+  float* factors;
 };
 
 // Each works on `rows` dense rows of `count` values. `out` may be `in`.
@@ -30,6 +35,11 @@ struct NormalizeRoutines {
   // Down each of at most 256 columns, whose rows lie `stride` apart.
   void (*softmax_columns)(const float* in, int64_t rows, int64_t count, int64_t stride, bool log,
                           float* out);
+  void (*scale_rows)(float* data, int64_t rows, int64_t count, int64_t stride,
+                     const float* factors);
+  // The keys up to the last that some row of a mask shows. A row that hides them all weighs them
+  // all.
+  int64_t (*keys_shown)(const float* mask, int64_t rows, int64_t count, int64_t stride);
 };
 
 const NormalizeRoutines& NormalizeRoutinesFor(Isa isa);

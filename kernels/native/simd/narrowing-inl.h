@@ -18,9 +18,9 @@ namespace infer::simd::HWY_NAMESPACE {
 inline constexpr hn::RebindToSigned<D> kInts;
 using Integers = hn::Vec<decltype(kInts)>;
 
-// The targets with bf16 tiles: AVX-512, if the CPU has the instruction, and plain arithmetic.
-inline constexpr bool kHasBf16 =
-    HWY_TARGET != HWY_SSE4 && HWY_TARGET != HWY_AVX2 && HWY_TARGET != HWY_NEON;
+// The targets with bf16 tiles: AVX-512 and NEON, if the CPU has the instructions, and plain
+// arithmetic.
+inline constexpr bool kHasBf16 = HWY_TARGET != HWY_SSE4 && HWY_TARGET != HWY_AVX2;
 
 // NaN gives `low`.
 HWY_INLINE V Saturate(V x, V low, V high) {

@@ -60,6 +60,18 @@ HWY_INLINE V Divide(V a, V b) {
 
 HWY_INLINE float SumOf(V x) { return hn::GetLane(hn::SumOfLanes(kD, x)); }
 
+// An array of vectors that is to stay in registers. NEON's have a constructor, and GCC keeps an
+// array on the stack if a long loop constructs it.
+template <typename Array>
+#if HWY_TARGET == HWY_NEON
+union Registers {
+  HWY_INLINE Registers() {}  // NOLINT(modernize-use-equals-default): that would be deleted.
+#else
+struct Registers {
+#endif
+  Array vectors;
+};
+
 // Maps a block of vectors that stay in registers.
 template <int kRows, int kVectors, typename Function>
 HWY_INLINE void Update(V (&x)[kRows][kVectors], Function function) {

@@ -272,7 +272,8 @@ Inferred Tile::Infer(Facts in) const {
 OpenShapes Tile::InferOpen(Facts in) const {
   Dims result = in[0].dims();
   const Dims repeats = Fact::OfDims(in[0].type, in[1].elements()).dims();
-  // Its kernel gives each axis that repeats a second one, and could not be sized without allocating.
+  // Its kernel gives each axis that repeats a second one, and could not be sized without
+  // allocating.
   const auto repeated = std::ranges::count_if(repeats, [](const Dim& dim) { return !dim.Is(1); });
   if (result.size() + repeated > kInlineRank) return {};
   for (int i = 0; i < result.rank(); ++i) result[i] *= repeats[i];

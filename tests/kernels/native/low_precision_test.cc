@@ -66,13 +66,28 @@ bool HasBf16(const Subject& subject) {
   return HasInt8(subject) && Cpu::CappedAt(Isa::kAvx512).bf16;
 }
 
+// One that Winograd's tiles take on a CPU with no product of bytes.
+KernelCase ThreeByThree(Random& random, op::QuantizedLinear& linear) {
+  const op::Conv conv = {{.size = {3, 3},
+                          .pads_begin = {random.Int(0, 2), random.Int(0, 2)},
+                          .pads_end = {random.Int(0, 3), random.Int(0, 3)}}};
+  const int64_t channels = random.Pick({32, 48});
+  linear.product = conv;
+  KernelCase node = {
+      conv,
+      {random.Uniform({random.Int(1, 2), random.Int(14, 19), random.Int(14, 19), channels}),
+       random.Uniform({random.Int(16, 53), channels, 3, 3})}};
+  AddEpilogue(node, random);
+  return node;
+}
+
 TEST_P(KernelTest, IntegerProductsAreExact) {
   if (!HasInt8(GetParam())) GTEST_SKIP() << "this vendor has no int8 on this CPU";
   duty_ = OrdinaryLowPrecisionProduct;
   using enum op::UnaryKind;
   for (int i = 0; i < 150; ++i) {
     op::QuantizedLinear linear;
-    KernelCase node = AnyProduct(random_, linear);
+    KernelCase node = i % 16 == 0 ? ThreeByThree(random_, linear) : AnyProduct(random_, linear);
     std::vector<Tensor>& operands = node.operands;
     const Shape columns = {operands[1].shape()[op::QuantizedLinear::ChannelAxis(linear.product)]};
     const op::Grid x = AnyGrid(random_, 0.25F);
@@ -124,6 +139,36 @@ TEST_P(KernelTest, IntegerProductsOfExtremesDoNotSaturate) {
                          filled(kI8, {40}, 0)},
                         0b11000010},
                        0));
+  }
+}
+
+TEST_P(KernelTest, IntegerWinogradIsExactAtItsLargestSums) {
+  if (!GetParam().native || simd::Int8MicroKernelsFor(Cpu::CappedAt(GetParam().isa)) != nullptr)
+    GTEST_SKIP() << "it is for a CPU with no product of bytes";
+  std::string name;
+  Subject subject = GetParam();
+  subject.make = [&](const KernelRequest& request) {
+    MadeKernel kernel = GetParam().make(request);
+    name = (*kernel)->traits().name;
+    return kernel;
+  };
+  for (const int64_t channels : {912, 928}) {
+    const auto filled = [&](ElementType type, const Shape& shape, int value) {
+      return WholeNumbers(random_, type, shape, value, value);
+    };
+    ASSERT_TRUE(Agrees(subject,
+                       {op::QuantizedLinear{.product = op::Conv{{.size = {3, 3}}}},
+                        {filled(kU8, {1, 14, 14, channels}, 255),
+                         filled(kU8, {16, channels, 3, 3}, 0),
+                         {},
+                         {},
+                         F32({}, {1}),
+                         filled(kU8, {}, 0),
+                         filled(kF32, {16}, 1),
+                         filled(kU8, {16}, 255)},
+                        0b11000010},
+                       0));
+    EXPECT_EQ(name.starts_with("int8 winograd"), channels == 912) << name;
   }
 }
 
