@@ -47,7 +47,8 @@ struct StridedAttention {
   bool bf16 = false;  // Both products round their operands to bf16, where the CPU can.
   Dims product;       // [batch..., rows, width]
   Ints perm;          // Transposes the product into the result, and keeps the last axis.
-  INFER_FIELDS(q, k, v, mask, scale, nan_to_zero, bf16, product, perm)
+  std::optional<op::AttentionGrids> grids;
+  INFER_FIELDS(q, k, v, mask, scale, nan_to_zero, bf16, product, perm, grids)
   Inferred Infer(Facts in) const;
   OpenShapes InferOpen(Facts in) const;
 };

@@ -22,13 +22,16 @@ infer_add_sources(kernels
   forest/flat_trees.cc
   forest/forest.cc
   low_precision/bf16_simd.cc
+  low_precision/byte_pool.cc
   low_precision/conv.cc
   low_precision/convert_simd.cc
   low_precision/input.cc
   low_precision/int8_simd.cc
+  low_precision/integer_depthwise.cc
   low_precision/integer_winograd.cc
   low_precision/integer_winograd_simd.cc
   low_precision/interleaved_weights.cc
+  low_precision/lines_simd.cc
   low_precision/output.cc
   low_precision/quantize.cc
   movement/copies.cc

@@ -14,6 +14,7 @@ MadeKernel MakeMatVec(const KernelRequest& request, const Linear& shape);
 MadeKernel MakeSkinnyDense(const KernelRequest& request, const Linear& shape);
 MadeKernel MakeDepthwise(const KernelRequest& request, const Linear& shape);
 MadeKernel MakeBestWinograd(const KernelRequest& request, const Linear& shape);
+MadeKernel MakeIntegerDepthwise(const KernelRequest& request, const Linear& shape);
 MadeKernel MakeIntegerWinograd(const KernelRequest& request, const Linear& shape);
 MadeKernel MakeDirectConv(const KernelRequest& request, const Linear& shape);
 
@@ -21,6 +22,7 @@ MadeKernel MakeDepthwiseTaps(const KernelRequest& request);
 MadeKernel MakeNativeMatMul(const KernelRequest& request);
 MadeKernel MakeNativeAttention(const KernelRequest& request);
 MadeKernel MakeNativePool(const KernelRequest& request);
+MadeKernel MakeBytePool(const KernelRequest& request);
 MadeKernel MakeNativeUnary(const KernelRequest& request);
 MadeKernel MakeNativeBinary(const KernelRequest& request);
 MadeKernel MakeNativeReduce(const KernelRequest& request);

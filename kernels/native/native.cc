@@ -52,7 +52,7 @@ MadeKernel MakeNativeKernel(const KernelRequest& request) {
     return MakeNativeQuantize(request);
   return FirstMade<Maker>({MakeLiveRows, MakeForF32, MakeElementProgram, MakeNativeCopy,
                            MakeNativeIndexing, MakeNativeFold, MakeNativeSelection, MakeNativeRange,
-                           MakeNativeResize, MakeViewResize, MakeGridSum},
+                           MakeNativeResize, MakeViewResize, MakeGridSum, MakeBytePool},
                           request);
 }
 

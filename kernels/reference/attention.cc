@@ -38,6 +38,12 @@ class BatchOfMatrices {
   StridedView starts_;
 };
 
+double NearestOn(const op::Grid& grid, double x) {
+  const double steps = std::nearbyint(static_cast<float>(x) / grid.scale);
+  return std::min<double>(std::fmax(steps, grid.lowest() - grid.zero), grid.highest() - grid.zero) *
+         grid.scale;
+}
+
 MadeKernel Make(const op::Attention& op, const KernelRequest& request) {
   const Facts in = request.in;
   const Shape& shape = request.out[0].shape;
@@ -65,14 +71,17 @@ MadeKernel Make(const op::Attention& op, const KernelRequest& request) {
             double sum = 0;
             for (int64_t i = 0; i < depth; ++i)
               sum += q.At(call.in(0), matrix, row, i) * k.At(call.in(1), matrix, i, key);
+            if (op.grids && op.grids->product) sum = NearestOn(*op.grids->product, sum);
             weights[key] = op.scale * sum +
                            (call.in(3) != nullptr ? mask.At(call.in(3), matrix, row, key) : 0);
             largest = std::max(largest, weights[key]);
           }
           double total = 0;
           for (double& weight : weights) total += weight = std::exp(weight - largest);
-          for (double& weight : weights)
+          for (double& weight : weights) {
             weight = op.nan_to_zero && std::isnan(total) ? 0 : weight / total;
+            if (op.grids) weight = NearestOn(op.grids->weights, weight);
+          }
           for (int64_t column = 0; column < width; ++column) {
             double sum = 0;
             for (int64_t key = 0; key < keys; ++key)

@@ -31,6 +31,30 @@ bool PeelNanGuard(Rewriter& r, ValueId& id) {
   return true;
 }
 
+// Takes `id` back over a Dequantize of a Quantize, and gives their grid.
+std::optional<op::Grid> PeelRounding(Rewriter& r, ValueId& id) {
+  const auto back = r.SoleProducer<op::Dequantize>(id);
+  const auto there = back ? r.SoleProducer<op::Quantize>(back->inputs[0]) : std::nullopt;
+  if (!there) return std::nullopt;
+  const std::optional<op::Grid> grid =
+      op::Grid::Of(r.fact(back->inputs[1]), r.fact(back->inputs[2]));
+  if (!grid || grid != op::Grid::Of(r.fact(there->inputs[1]), r.fact(there->inputs[2])))
+    return std::nullopt;
+  id = there->inputs[0];
+  return grid;
+}
+
+// The grid on which all of a value's elements are known to lie.
+std::optional<op::Grid> GridUnder(Rewriter& r, ValueId id) {
+  const Node* node = r.builder().producer(id);
+  while (node != nullptr && (op::IsView(node->op) || node->op.As<op::Transpose>() != nullptr))
+    node = r.builder().producer(node->inputs[0]);
+  if (node == nullptr) return std::nullopt;
+  if (const auto* linear = node->op.As<op::QuantizedLinear>()) return linear->last_rounding;
+  if (node->op.As<op::Dequantize>() == nullptr) return std::nullopt;
+  return op::Grid::Of(r.fact(node->inputs[1]), r.fact(node->inputs[2]));
+}
+
 // It broadcasts to `scores`, which is the product or a view of it.
 struct Mask {
   ValueId id;
@@ -41,6 +65,7 @@ struct Mask {
 struct Scores {
   Rewriter::Found<op::MatMul> product;
   double scale = 1;
+  std::optional<op::Grid> rounding;  // Of the product.
   std::vector<Mask> masks;
 };
 
@@ -48,13 +73,14 @@ std::optional<Scores> ScaledProduct(Rewriter& r, ValueId id) {
   double scale = 1;
   while (PeelFactor(r, id, scale)) {
   }
+  const std::optional<op::Grid> rounding = PeelRounding(r, id);
   const auto product = r.SoleProducer<op::MatMul>(id);
   if (!product || !product->op.activation.is_identity()) return std::nullopt;
-  Scores scores = {*product, scale};
+  Scores scores = {*product, scale, rounding};
   // An earlier pass may have made a mask this product's bias or residual.
   for (const int index : {2, 3}) {
     if (product->input(index) == kNoValue) continue;
-    if (scale != 1) return std::nullopt;
+    if (scale != 1 || rounding) return std::nullopt;
     scores.masks.push_back({product->input(index), id});
   }
   return scores;
@@ -104,12 +130,18 @@ Expr FuseAttention(Rewriter& r, const Node& node, const Fact& result) {
     return {};
   }
   ValueId weights = node.inputs[0];
+  const std::optional<op::Grid> rounding = PeelRounding(r, weights);
   const bool guarded = PeelNanGuard(r, weights);
+  const Fact shape = r.fact(weights);
+  // A model that was converted from an old opset flattens the operand of its softmax.
+  if (const Node* view = r.builder().producer(weights);
+      view != nullptr && op::IsView(view->op) && !guarded && r.uses(weights) == 1 &&
+      shape.is_static() && r.fact(view->inputs[0]).dim(-1) == shape.dim(-1))
+    weights = view->inputs[0];
   const auto softmax =
       guarded ? r.Producer<op::Softmax>(weights) : r.SoleProducer<op::Softmax>(weights);
   if (!softmax || softmax->op.log || (softmax->op.axis + 1) % r.fact(weights).rank() != 0)
     return {};
-  const Fact shape = r.fact(weights);
   const std::optional<Scores> scores = FindScores(r, softmax->inputs[0], shape);
   if (!scores) return {};
   const Rewriter::Found<op::MatMul>& first = scores->product;
@@ -118,10 +150,22 @@ Expr FuseAttention(Rewriter& r, const Node& node, const Fact& result) {
     if (r.fact(id).rank() < 2 || r.fact(id).count() == 0 || r.fact(id).is_constant()) return {};
   }
 
+  std::optional<op::AttentionGrids> grids;
+  if (rounding || scores->rounding) {
+    // A longer sum of products of two bytes could overflow.
+    constexpr int64_t kMostTerms = 1 << 15;
+    const auto q = GridUnder(r, first.inputs[0]);
+    const auto k = GridUnder(r, first.inputs[1]);
+    const auto v = GridUnder(r, node.inputs[1]);
+    if (!rounding || !q || !k || !v || shape.dims().back() > kMostTerms ||
+        r.fact(first.inputs[0]).dims().At(first.op.transpose_a ? -2 : -1) > kMostTerms)
+      return {};
+    grids = {*q, *k, *v, scores->rounding, *rounding};
+  }
   r.Absorb(MergeSources(first.sources, softmax->sources));
   return r.Emit(
       op::Attention{first.op.transpose_a, first.op.transpose_b, last->transpose_b,
-                    static_cast<float>(scores->scale), guarded},
+                    static_cast<float>(scores->scale), guarded, grids},
       {first.inputs[0], first.inputs[1], node.inputs[1], SumOfMasks(r, scores->masks, shape).id()});
 }
 

@@ -2,6 +2,7 @@
 // QuantizedLinear ops of their products, and keep every rounding that the model spells out.
 
 #include <algorithm>
+#include <functional>
 
 #include "base/elements.h"
 #include "ops/convolution/pooling.h"
@@ -129,7 +130,21 @@ Expr SkipRoundTrip(Rewriter& r, const Node& node) {
   return x && grid && grid == GridOf(r, x->operands) ? r.expr(x->Integers(r)) : Expr();
 }
 
-// The f32 kernel, between two conversions that it is chained with, is the fast one.
+// The largest of some reals on a grid is that of their integers. With a dilation or padding as long
+// as the window, there may be none.
+Expr PoolIntegers(Rewriter& r, const Node& node, const op::Window& window) {
+  const std::optional<Dequantized> x = Dequantized::Behind(r, node.inputs[0]);
+  if (!x || !GridOf(r, x->operands) || window.size.rank() > 2 ||
+      std::ranges::any_of(window.dilations, [](int64_t step) { return step > 1; }))
+    return {};
+  for (const Ints* pads : {&window.pads_begin, &window.pads_end}) {
+    if (!pads->empty() && !std::ranges::equal(*pads, window.size, std::less())) return {};
+  }
+  return r.Emit(op::Dequantize{},
+                {r.Emit(node.op, {x->Integers(r)}).id(), x->operands[1], x->operands[2]});
+}
+
+// Only f32 has a fast kernel for three axes.
 Expr PoolAsReals(Rewriter& r, const Node& node, const Fact& result) {
   const ValueId one = ScalarConstant(r.builder(), ElementType::kF32, 1).id();
   const ValueId zero = ScalarConstant(r.builder(), result.type, 0).id();
@@ -202,9 +217,9 @@ Expr FuseQuantized(Rewriter& r, const Node& node, const Fact& result) {
   if (const auto* matmul = node.op.As<op::MatMul>()) return MakeQuantized(r, node, *matmul);
   if (node.op.As<op::Quantize>() != nullptr) return SkipRoundTrip(r, node);
   if (const auto* pool = node.op.As<op::Pool>()) {
-    return pool->kind == op::PoolKind::kMax && op::IsByte(result.type)
-               ? PoolAsReals(r, node, result)
-               : Expr();
+    if (pool->kind != op::PoolKind::kMax) return {};
+    if (!op::IsByte(result.type)) return PoolIntegers(r, node, pool->window);
+    return pool->window.size.rank() > 2 ? PoolAsReals(r, node, result) : Expr();
   }
   if (node.op.As<op::Cast>() != nullptr && result.type == ElementType::kF32) {
     std::optional<FoundQuantized> layer = r.SoleProducer<Quantized>(node.inputs[0]);

@@ -85,7 +85,8 @@ Expr ReadAttentionThroughViews(Rewriter& r, const Node& node, const Fact& result
       .scale = static_cast<float>(attention->scale * q.factor * k.factor),
       .nan_to_zero = attention->nan_to_zero,
       .product = result.dims(),
-      .perm = Ints::Filled(rank, 0)};
+      .perm = Ints::Filled(rank, 0),
+      .grids = attention->grids};
   std::iota(strided.perm.begin(), strided.perm.end(), 0);
   const ValueId mask = node.inputs.size() > 3 ? node.inputs[3] : kNoValue;
   if (mask != kNoValue) strided.mask = WholeView(r, mask, rank, false).view;

@@ -155,7 +155,8 @@ class PaddingSkipper {
       const ValueId test = node.inputs[multiplies ? 1 - i : 0];
       if (result.type == ElementType::kF32 && late_[node.inputs[i]] && !late_[test] &&
           !graph_.values[test].is_known() && SameShape(graph_.values[node.inputs[i]], result) &&
-          graph_.values[test].rank() == result.rank() && StartsWithRows(test))
+          graph_.values[test].rank() == result.rank() && StartsWithRows(test) &&
+          StartsWithRows(node.outputs[0]))
         return i;
     }
     return kNoOperand;

@@ -33,7 +33,8 @@ void UseBf16(Graph& graph, const Cpu& cpu, bool reorder_arithmetic) {
   for (Node& node : graph.nodes) {
     if (const auto* found = node.op.As<lowered::StridedAttention>()) {
       lowered::StridedAttention attention = *found;
-      attention.bf16 = attention.product[attention.product.rank() - 2] >= kFewestQueries;
+      attention.bf16 =
+          !attention.grids && attention.product[attention.product.rank() - 2] >= kFewestQueries;
       node.op = attention;
     }
     if (!LowerAs<op::Conv>(graph, node, cpu, reorder_arithmetic) &&

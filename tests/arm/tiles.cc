@@ -88,6 +88,39 @@ std::string Check(const char* name, const simd::MicroKernels* tiles, int reach) 
   return std::string(agrees ? " " : " WRONG:") + name;
 }
 
+// Five pixels of 20 channels, with two taps.
+bool MultipliesByChannel() {
+  constexpr int64_t kChannels = 20;
+  std::mt19937 random;
+  std::vector<int8_t> a(kChannels * 4 * 8);
+  std::vector<int8_t> b(simd::kGroup * 4 * 2 * 2);
+  for (std::vector<int8_t>* side : {&a, &b})
+    std::ranges::generate(*side, [&] { return static_cast<int8_t>(random()); });
+  const int64_t offsets[] = {0, kChannels, 2 * kChannels, 3 * kChannels, 4 * kChannels};
+  std::vector<int32_t> c(5 * kChannels);
+  simd::ChannelRoutineFor(
+      Isa::kNeon, kInt8x4)({.rows = 5,
+                            .columns = kChannels,
+                            .depth = 1,
+                            .a = reinterpret_cast<const float*>(a.data()),
+                            .a_rows = offsets,
+                            .segments = offsets,
+                            .segment_count = 2,
+                            .b = RightSide::OfFloats(reinterpret_cast<const float*>(b.data()),
+                                                     simd::kGroup, 2 * simd::kGroup),
+                            .c = reinterpret_cast<float*>(c.data()),
+                            .c_stride = kChannels});
+  for (int64_t i = 0; i < std::ssize(c); ++i) {
+    const int64_t column = i % kChannels;
+    for (int64_t k = 0; k < 8; ++k) {
+      const int64_t step = column / simd::kGroup * 2 + k / 4;
+      c[i] -= a[4 * (i + k / 4 * kChannels) + k % 4] *
+              b[4 * (step * simd::kGroup + column % simd::kGroup) + k % 4];
+    }
+  }
+  return std::ranges::count(c, 0) == std::ssize(c);
+}
+
 bool RoundsToBf16() {
   const float reals[] = {1, 1.00390625F, 1.01171875F, -1.005F, 3e38F};
   const uint16_t nearest[] = {0x3f80, 0x3f80, 0x3f82, 0xbf81, 0x7f62};
@@ -113,5 +146,8 @@ int main(int argc, char** argv) {
   std::string wanted;
   for (int i = 1; i < argc; ++i) wanted += std::string(" ") + argv[i];
   std::printf("tiles:%s\n", found.c_str());
-  return found == wanted && infer::test::RoundsToBf16() ? 0 : 1;
+  return found == wanted && infer::test::RoundsToBf16() &&
+                 (!cpu.vnni || infer::test::MultipliesByChannel())
+             ? 0
+             : 1;
 }

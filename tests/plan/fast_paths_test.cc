@@ -15,6 +15,7 @@
 #include "ops/product/block_codes.h"
 #include "ops/product/quantized.h"
 #include "ops/reduction/forest.h"
+#include "ops/reduction/normalization.h"
 #include "tests/support/sketch.h"
 #include "tests/support/status.h"
 #include "tests/support/tensors.h"
@@ -92,22 +93,54 @@ TEST_F(FastPaths, ShortRowsRepeatBetweenAxesThatDoNot) {
             "elementwise");
 }
 
+Expr OnGrid(Sketch& s, Expr real, double scale, std::string_view zero) {
+  const Expr step = ScalarLike(real, scale);
+  const Expr origin = s.Constant(zero);
+  return s.Emit(op::Dequantize{}, {s.Emit(op::Quantize{}, {real, step, origin}), step, origin});
+}
+
+TEST_F(FastPaths, QuantisedDepthwiseLayersAndPoolsStayInBytes) {
+  EXPECT_EQ(KernelsOf({2, 9, 8, 3},
+                      [&](Sketch& s, Expr x) {
+                        const Expr weights = s.Emit(
+                            op::Dequantize{}, {s.Constant("i8[3,1,1,2] 1 -2 3 127 -128 6"),
+                                               ScalarLike(x, 1.0 / 64), s.Constant("i8[] 0")});
+                        const Expr y = s.Emit(op::Conv{{{1, 2}}, 3},
+                                              {OnGrid(s, x, 1.0 / 64, "u8[] 100"), weights});
+                        const Expr pooled = s.Emit(op::Pool{op::PoolKind::kMax, {{2, 2}}},
+                                                   {OnGrid(s, y, 1.0 / 32, "i8[] 5")});
+                        return OnGrid(s, pooled, 1.0 / 32, "i8[] 5");
+                      }),
+            "int8 depthwise, int8 max pool, dequantize");
+}
+
+TEST_F(FastPaths, QuantisedAttentionIsOneStepAndKeepsItsRoundings) {
+  for (const bool rounds_product : {false, true}) {
+    EXPECT_EQ(KernelsOf({2, 27, 7},
+                        [&](Sketch& s, Expr x) {
+                          const Expr keys = OnGrid(s, x, 1.0 / 16, "i8[] -3");
+                          Expr scores =
+                              MatMul(OnGrid(s, x, 1.0 / 64, "u8[] 100"), keys, false, true);
+                          if (rounds_product) scores = OnGrid(s, scores, 1.0 / 8, "u8[] 250");
+                          const Expr weights = s.Emit(
+                              op::Softmax{}, {scores * 0.7 + s.Constant(random_.Uniform({27}))});
+                          // So coarse a grid has few ties.
+                          return MatMul(OnGrid(s, weights, 1.0 / 16, "u8[] 0"), keys);
+                        }),
+              "quantize, dequantize, quantize, dequantize, int8 attention");
+  }
+}
+
 TEST_F(FastPaths, QuantisedTensorsAreAddedAsTheyAre) {
   // No sum of these steps comes near a tie.
-  EXPECT_EQ(
-      KernelsOf({3, 1001},
-                [&](Sketch& s, Expr x) {
-                  const auto on_grid = [&](Expr real, double scale, std::string_view zero) {
-                    const Expr step = ScalarLike(x, scale);
-                    const Expr origin = s.Constant(zero);
-                    return s.Emit(op::Dequantize{},
-                                  {s.Emit(op::Quantize{}, {real, step, origin}), step, origin});
-                  };
-                  const Expr sum =
-                      on_grid(x, 1.0 / 64, "u8[] 100") + on_grid(x, 1.0 / 16, "i8[] -3");
-                  return on_grid(Unary(op::UnaryKind::kClamp, sum, -1, 1.5), 3.0 / 64, "u8[] 60");
-                }),
-      "quantize, quantize, quantized add, dequantize");
+  EXPECT_EQ(KernelsOf({3, 1001},
+                      [&](Sketch& s, Expr x) {
+                        const Expr sum =
+                            OnGrid(s, x, 1.0 / 64, "u8[] 100") + OnGrid(s, x, 1.0 / 16, "i8[] -3");
+                        return OnGrid(s, Unary(op::UnaryKind::kClamp, sum, -1, 1.5), 3.0 / 64,
+                                      "u8[] 60");
+                      }),
+            "quantize, quantize, quantized add, dequantize");
 }
 
 TEST_F(FastPaths, ARunOfCopiesIsOneStep) {

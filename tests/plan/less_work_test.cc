@@ -166,6 +166,21 @@ TEST_F(LessWork, TheLastTokenMayBePadding) {
             4);
 }
 
+TEST_F(LessWork, AFactorThatBroadcastsOverOtherRowsDropsNone) {
+  const Expr x = s_.Input("f32[1,40,160]");
+  const Expr ones = Cast(
+      Binary(op::BinaryKind::kLess,
+             Reduce(op::ReduceKind::kMax, x, {2}, true) +
+                 Unsqueeze(
+                     s_.Emit(op::Range{}, {ScalarLike(x, 0), ScalarLike(x, 40), ScalarLike(x, 1)}),
+                     {1}),
+             ScalarLike(x, 7.5)),
+      ElementType::kF32);
+  const Expr mask = (Reshape(ones, {1, 1, 1, 40}) * -1 + 1) * std::numeric_limits<float>::lowest();
+  EXPECT_FALSE(
+      StepsOf(s_, Reshape(Encoder(x, mask), {2, 40, kWidth / 2}) * ones, {1, 40, kWidth}).empty());
+}
+
 TEST_F(LessWork, TheLastLayerComputesOnlyTheTokensThatAreKept) {
   const Expr hidden = Encoder(s_.Input("f32[2,9,160]"), s_.Constant(random_.Uniform({9, 9})));
   const std::vector<StepProfile> steps = StepsOf(s_, Slice(hidden, 1, 3, 5), {2, 9, kWidth});

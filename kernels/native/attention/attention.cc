@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 
 #include "kernels/native/factories.h"
 #include "kernels/native/low_precision/convert_simd.h"
@@ -28,9 +29,11 @@ class AttentionHeads final : public Kernel {
         k_view_(op.k),
         v_view_(op.v),
         mask_(op.mask),
+        grids_(op.grids),
         bf16_(op.bf16 && simd::Bf16MicroKernelsFor(request.cpu) != nullptr),
-        gemm_(bf16_ ? *simd::Bf16MicroKernelsFor(request.cpu)
-                    : simd::F32MicroKernelsFor(request.cpu.isa)),
+        gemm_(grids_  ? simd::Int16MicroKernelsFor(request.cpu.isa)
+              : bf16_ ? *simd::Bf16MicroKernelsFor(request.cpu)
+                      : simd::F32MicroKernelsFor(request.cpu.isa)),
         round_(simd::ConvertRoutineFor(request.cpu.isa)),
         loader_(request.cpu.isa),
         routines_(simd::NormalizeRoutinesFor(request.cpu.isa)),
@@ -50,7 +53,9 @@ class AttentionHeads final : public Kernel {
     for (int axis = 0; axis < rank_; ++axis) out_.strides[op.perm[axis]] = strides[axis];
     const double scores = static_cast<double>(heads_ * rows_) * static_cast<double>(keys_);
     const double multiplies = scores * static_cast<double>(depth_ + width_);
-    traits_ = {.name = bf16_ ? "bf16 attention" : "attention",
+    traits_ = {.name = grids_  ? "int8 attention"
+                       : bf16_ ? "bf16 attention"
+                               : "attention",
                .chunks = {ChunksFor(multiplies * request.cpu.cycles_per_multiply() + 2 * scores,
                                     MostChunks(request.cpu.cores), request.cpu)},
                .flops = 2 * multiplies};
@@ -59,7 +64,8 @@ class AttentionHeads final : public Kernel {
     k_ = AddRegion<float>(traits_.scratch_bytes, depth_ * PaddedKeys());
     v_ = AddRegion<float>(traits_.scratch_bytes, keys_ * RoundUp(width_, simd::kGroup));
     scores_ = AddRegion<float>(traits_.scratch_bytes, block * PaddedKeys());
-    if (bf16_)
+    if (grids_) ones_ = AddRegion<float>(traits_.scratch_bytes, std::max(keys_, width_));
+    if (in_pairs())
       dwords_ = AddRegion<float>(traits_.scratch_bytes,
                                  std::max({keys_ * Depth(depth_), width_ * Depth(keys_),
                                            block * Depth(std::max(depth_, keys_))}));
@@ -68,6 +74,7 @@ class AttentionHeads final : public Kernel {
   absl::Status Run(const Call& call, int /*phase*/, int64_t chunk) override {
     Interval blocks = Share(whole_heads_ ? heads_ : heads_ * blocks_, traits_.chunks[0], chunk);
     if (whole_heads_) blocks = {blocks.begin * blocks_, blocks.end * blocks_};
+    if (grids_) std::fill_n(ones_.In(call.scratch), std::max(keys_, width_), 1.0F);
     const int64_t* lengths = call.in<int64_t>(kLengths);
     for (int64_t head = blocks.begin / blocks_; head * blocks_ < blocks.end; ++head) {
       const int64_t live = lengths != nullptr ? lengths[head / (heads_ / product_[0])] : rows_;
@@ -124,12 +131,14 @@ class AttentionHeads final : public Kernel {
     return {data + OffsetOf(view, head), view.strides[rank_ - 2], column_stride};
   }
 
+  // Both products multiply pairs of bf16, or of a grid's steps as i16.
+  bool in_pairs() const { return bf16_ || grids_; }
   // In the dwords that the tiles multiply.
-  int64_t Depth(int64_t values) const { return bf16_ ? CeilDiv(values, 2) : values; }
+  int64_t Depth(int64_t values) const { return in_pairs() ? CeilDiv(values, 2) : values; }
 
-  // A matrix as dense rows of bf16 dwords. `scratch` has room for it in f32.
-  StridedMatrix AsBf16Pairs(const Call& call, const StridedMatrix& matrix, int64_t rows,
-                            int64_t depth, float* scratch) const {
+  // A matrix as dense rows of such pairs. `scratch` has room for it in f32.
+  StridedMatrix AsPairs(const Call& call, const StridedMatrix& matrix, const op::Grid& grid,
+                        int64_t rows, int64_t depth, float* scratch) const {
     simd::Product plain = {.rows = rows, .depth = depth};
     loader_.SetLeft(plain, matrix, scratch);
     float* dwords = dwords_.In(call.scratch);
@@ -137,25 +146,37 @@ class AttentionHeads final : public Kernel {
     round_({.rows = rows,
             .columns = depth,
             .in = {simd::Format::kF32, plain.a, plain.a_stride},
-            .out = {simd::Format::kBf16, dwords, 2 * Depth(depth)}});
+            .out = {bf16_ ? simd::Format::kBf16 : simd::Format::kCentred, dwords, 2 * Depth(depth),
+                    grid}});
     return {dwords, Depth(depth), 1};
   }
 
-  void SetLeft(const Call& call, simd::Product& product, const StridedMatrix& a, int64_t depth,
-               float* scratch) const {
-    loader_.SetLeft(product, bf16_ ? AsBf16Pairs(call, a, product.rows, depth, scratch) : a,
+  void SetLeft(const Call& call, simd::Product& product, const StridedMatrix& a,
+               const op::Grid& grid, int64_t depth, float* scratch) const {
+    loader_.SetLeft(product, in_pairs() ? AsPairs(call, a, grid, product.rows, depth, scratch) : a,
                     scratch);
   }
 
-  void SetRight(const Call& call, simd::Product& product, const StridedMatrix& b, int64_t depth,
-                float* scratch) const {
-    if (bf16_) {
-      loader_.PackRight(
-          product, AsBf16Pairs(call, b.Transposed(), product.columns, depth, scratch).Transposed(),
-          scratch);
-    } else {
-      loader_.SetRight(product, b, scratch);
-    }
+  void SetRight(const Call& call, simd::Product& product, const StridedMatrix& b,
+                const op::Grid& grid, int64_t depth, float* scratch) const {
+    if (!in_pairs()) return loader_.SetRight(product, b, scratch);
+    loader_.PackRight(
+        product, AsPairs(call, b.Transposed(), grid, product.columns, depth, scratch).Transposed(),
+        scratch);
+  }
+
+  // Integer sums are in units of `step`, and end as reals.
+  void Multiply(const Call& call, simd::Product& product, float step,
+                const std::optional<op::Grid>& rounding) const {
+    if (!grids_) return gemm_.Run(product);
+    const simd::OutputStage stage(
+        {.in = {.format = simd::Format::kSums, .grid = {.scale = step}},
+         .out = {rounding ? simd::Format::kRounded : simd::Format::kF32, product.c,
+                 product.c_stride, rounding.value_or(op::Grid())},
+         .scales = ones_.In(call.scratch)});
+    product.epilogue.stage = &stage;
+    gemm_.Run(product);
+    product.epilogue.stage = nullptr;
   }
 
   void Compute(const Call& call, int64_t head, Interval rows) const {
@@ -165,6 +186,7 @@ class AttentionHeads final : public Kernel {
       return trims_ ? routines_.keys_shown(mask.At(row, 0).data, count, keys_, mask.row_stride)
                     : keys_;
     };
+    const op::AttentionGrids grids = grids_.value_or(op::AttentionGrids());
     int64_t keys = keys_for(rows.begin, rows.size());
     float* scores = scores_.In(call.scratch);
     simd::Product first = {.rows = rows.size(),
@@ -176,8 +198,9 @@ class AttentionHeads final : public Kernel {
                             .columns = width_,
                             .depth = Depth(keys),
                             .c_stride = out_.strides[rank_ - 2]};
-    SetRight(call, first, MatrixOf(call.in(1), k_view_, head), depth_, k_.In(call.scratch));
-    SetRight(call, second, MatrixOf(call.in(2), v_view_, head), keys, v_.In(call.scratch));
+    SetRight(call, first, MatrixOf(call.in(1), k_view_, head), grids.k, depth_,
+             k_.In(call.scratch));
+    SetRight(call, second, MatrixOf(call.in(2), v_view_, head), grids.v, keys, v_.In(call.scratch));
     const StridedMatrix q = MatrixOf(call.in(0), q_view_, head);
     float* out = call.out() + OffsetOf(out_, head);
     float factors[kMostBlockRows];
@@ -185,14 +208,16 @@ class AttentionHeads final : public Kernel {
       first.rows = second.rows = std::min(block_rows_, rows.end - row);
       if (mask.row_stride != 0) first.columns = keys = keys_for(row, first.rows);
       second.depth = Depth(keys);
-      SetLeft(call, first, q.At(row, 0), depth_, q_.In(call.scratch));
-      gemm_.Run(first);
+      SetLeft(call, first, q.At(row, 0), grids.q, depth_, q_.In(call.scratch));
+      Multiply(call, first, grids.q.scale * grids.k.scale, grids.product);
       routines_.attention({scores, first.rows, keys, PaddedKeys(), scale_, mask.At(row, 0).data,
                            mask.row_stride, nan_to_zero_, factors});
-      SetLeft(call, second, {scores, PaddedKeys(), 1}, keys, nullptr);
+      // Unless they are rounded, the weights leave their factors to the narrower result.
+      if (grids_) routines_.scale_rows(scores, first.rows, keys, PaddedKeys(), factors);
+      SetLeft(call, second, {scores, PaddedKeys(), 1}, grids.weights, keys, nullptr);
       second.c = out + row * second.c_stride;
-      gemm_.Run(second);
-      routines_.scale_rows(second.c, second.rows, width_, second.c_stride, factors);
+      Multiply(call, second, grids.weights.scale * grids.v.scale, std::nullopt);
+      if (!grids_) routines_.scale_rows(second.c, second.rows, width_, second.c_stride, factors);
     }
   }
 
@@ -203,6 +228,7 @@ class AttentionHeads final : public Kernel {
   View k_view_;
   View v_view_;
   View mask_;
+  std::optional<op::AttentionGrids> grids_;
   bool bf16_;
   MacroKernel gemm_;
   simd::ConvertRoutine round_;
@@ -224,6 +250,7 @@ class AttentionHeads final : public Kernel {
   Region<float> v_;
   Region<float> scores_;
   Region<float> dwords_;
+  Region<float> ones_;  // As the scales of integer sums.
 };
 
 }  // namespace

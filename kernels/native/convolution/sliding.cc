@@ -192,12 +192,6 @@ class PoolRows final : public RowKernel {
   simd::SlidingRoutine routine_;
 };
 
-// Whether every output has an input under its window, so that it needs no rule for an empty one.
-bool IsNeverEmpty(const op::WindowAxis& axis) {
-  return axis.dilation <= axis.in && simd::TapsWithin(axis, 0, 0, axis.in).count() > 0 &&
-         simd::TapsWithin(axis, axis.out - 1, 0, axis.in).count() > 0;
-}
-
 }  // namespace
 
 MadeKernel MakeDepthwise(const KernelRequest& request, const Linear& shape) {
@@ -214,7 +208,7 @@ MadeKernel MakeNativePool(const KernelRequest& request) {
   if (pool == nullptr || pool->with_indices || request.in[0].rank() > 4) return nullptr;
   op::WindowAxes axes = Resolve(pool->window, request.in[0].shape);
   if (request.in[0].rank() == 3) std::swap(axes[1], axes[2]);
-  if (!std::ranges::all_of(axes, IsNeverEmpty)) return nullptr;
+  if (!std::ranges::all_of(axes, simd::IsNeverEmpty)) return nullptr;
   return request.New<PoolRows>(request, pool->kind, axes[1], axes[2]);
 }
 

@@ -70,6 +70,12 @@ inline Taps TapsWithin(const op::WindowAxis& axis, int64_t index, int64_t low, i
   return {before(low), before(high)};
 }
 
+// Whether every output has an input under its window, so that it needs no rule for an empty one.
+inline bool IsNeverEmpty(const op::WindowAxis& axis) {
+  return axis.dilation <= axis.in && TapsWithin(axis, 0, 0, axis.in).count() > 0 &&
+         TapsWithin(axis, axis.out - 1, 0, axis.in).count() > 0;
+}
+
 }  // namespace infer::simd
 
 #endif  // INFER_KERNELS_NATIVE_CONVOLUTION_SLIDING_SIMD_H_

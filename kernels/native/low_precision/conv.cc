@@ -182,8 +182,10 @@ MadeKernel MakeNativeLowPrecision(const KernelRequest& request) {
           : !request.in[op::QuantizedLinear::kWeightZeros].value) {
     return nullptr;
   }
-  if (MadeKernel kernel = MakeIntegerWinograd(request, *plain); !kernel.ok() || *kernel != nullptr)
-    return kernel;
+  for (const auto make : {MakeIntegerDepthwise, MakeIntegerWinograd}) {
+    if (MadeKernel kernel = make(request, *plain); !kernel.ok() || *kernel != nullptr)
+      return kernel;
+  }
   INFER_ASSIGN_OR_RETURN(const std::shared_ptr<const InterleavedWeights> weights,
                          InterleavedWeightsOf(request, plain->weights));
   Linear dwords = *plain;

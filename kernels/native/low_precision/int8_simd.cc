@@ -45,10 +45,43 @@ struct ShortArithmetic : DwordRightSide {
   }
 };
 
+template <typename Arithmetic>
+struct ByChannel : Arithmetic {
+  static constexpr bool kByChannel = true;
+};
+
+template <typename Arithmetic, int kVectors>
+void MultiplyStripByChannel(const Product& p) {
+  if constexpr (kVectors > kUnitVectors) {
+    if (p.columns <= kVectors * kLanes - kUnit)
+      return MultiplyStripByChannel<Arithmetic, kVectors - kUnitVectors>(p);
+  }
+  constexpr int kRows = kLanes >= 8 || HWY_TARGET == HWY_NEON ? 4 : 1;
+  Cursor cursor;
+  MicroKernel<ByChannel<Arithmetic>, kRows, kVectors>::Run(p, 0, p.rows / kRows, cursor);
+  if (const int64_t left = p.rows % kRows; left > 0)
+    MicroKernel<ByChannel<Arithmetic>, 1, kVectors>::Run(p, p.rows - left, left, cursor);
+}
+
+template <typename Arithmetic>
+void MultiplyByChannel(const Product& whole) {
+  constexpr int64_t kWidth = kLanes == 16 ? 4 * kGroup : kGroup;
+  Product p = whole;
+  for (int64_t left = whole.columns; left > 0; left -= kWidth) {
+    p.columns = std::min(left, kWidth);
+    MultiplyStripByChannel<Arithmetic, kWidth / kLanes>(p);
+    p.a += kWidth;
+    p.b = p.b.At(0, kWidth / kGroup);
+    p.c += kWidth;
+    p.epilogue.Advance(kWidth);
+  }
+}
+
 constexpr MicroKernels kInt16MicroKernels = Tiling<ShortArithmetic>::Routines();
 
 #if HWY_TARGET == HWY_SSE4
 const MicroKernels* FindByteTiles(const Cpu& /*cpu*/) { return nullptr; }
+constexpr ChannelRoutine kBytesByChannel = nullptr;
 #elif HWY_TARGET == HWY_NEON
 struct DotArithmetic : DwordRightSide, FirstLaneLeftSide {
   static constexpr Format kSums = Format::kSums;
@@ -69,6 +102,15 @@ struct MatrixArithmetic : DotArithmetic {
   }
 };
 
+struct LaneArithmetic : DotArithmetic {
+  static HWY_INLINE void Add(V left, V right, V& sum) {
+    asm volatile(".arch armv8.2-a+dotprod\n\tsdot %0.4s, %2.16b, %1.16b"
+                 : "+w"(sum.raw)
+                 : "w"(left.raw), "w"(right.raw));
+  }
+};
+
+constexpr ChannelRoutine kBytesByChannel = MultiplyByChannel<LaneArithmetic>;
 constexpr MicroKernels kDotRoutines = Tiling<DotArithmetic>::Routines();
 constexpr MicroKernels kMatrixRoutines = Tiling<MatrixArithmetic>::Routines();
 const MicroKernels* FindByteTiles(const Cpu& cpu) {
@@ -92,7 +134,12 @@ struct ByteArithmetic : DwordRightSide {
 
 constexpr MicroKernels kByteRoutines = Tiling<ByteArithmetic>::Routines();
 const MicroKernels* FindByteTiles(const Cpu& /*cpu*/) { return &kByteRoutines; }
+constexpr ChannelRoutine kBytesByChannel = MultiplyByChannel<ByteArithmetic>;
 #endif
+
+ChannelRoutine FindChannelRoutine(const Packing& packing) {
+  return packing == kInt8x4 ? kBytesByChannel : MultiplyByChannel<ShortArithmetic>;
+}
 
 }  // namespace
 }  // namespace infer::simd::HWY_NAMESPACE
@@ -103,6 +150,10 @@ namespace infer::simd {
 
 const MicroKernels* Int8MicroKernelsFor(const Cpu& cpu) {
   return cpu.isa == Isa::kScalar || cpu.vnni ? INFER_FOR_ISA(cpu.isa, FindByteTiles)(cpu) : nullptr;
+}
+
+ChannelRoutine ChannelRoutineFor(Isa isa, const Packing& packing) {
+  return INFER_FOR_ISA(isa, FindChannelRoutine)(packing);
 }
 
 const MicroKernels& Int16MicroKernelsFor(Isa isa) {

@@ -157,7 +157,7 @@ absl::StatusOr<std::shared_ptr<const InterleavedWeights>> InterleavedWeightsOf(
   };
   return FormOf<InterleavedWeights>(request, kWeights,
                                     {has_bytes ? "bytes" : "shorts",
-                                     {layout.groups, layout.column_stride},
+                                     {layout.groups, layout.column_stride, layout.channel_stride},
                                      {static_cast<const char*>(zeros.data()), zeros.bytes()}},
                                     pack,
                                     [zeros, layout](const InterleavedWeights& form, void* plain) {

@@ -20,6 +20,12 @@ constexpr ElementType LeftBytesOf(Isa isa) {
 // saturate.
 const MicroKernels& Int16MicroKernelsFor(Isa isa);
 
+// For a depthwise convolution: a product whose left side has a dword for each column, at `a_rows`
+// plus each segment, and is read in whole groups. It has a depth of 1 and any number of columns.
+using ChannelRoutine = void (*)(const Product& product);
+// `packing` is kInt16x2, or kInt8x4 where there are tiles for that.
+ChannelRoutine ChannelRoutineFor(Isa isa, const Packing& packing);
+
 // Two bf16 by two bf16, into f32. Null without the instruction.
 const MicroKernels* Bf16MicroKernelsFor(const Cpu& cpu);
 

@@ -61,7 +61,7 @@ template <typename Arithmetic, int kRows, int kVectors>
 class MicroKernel {
  public:
   // Computes `count` tiles, one below the other.
-  static void Run(const Product& p, int64_t row, int64_t count, Cursor& shared) {
+  [[gnu::noinline]] static void Run(const Product& p, int64_t row, int64_t count, Cursor& shared) {
     Cursor cursor = shared;
     // Only AVX-512 masks for free.
     const bool whole = kLanes != 16 && p.columns == kVectors * kLanes;
@@ -69,7 +69,11 @@ class MicroKernel {
       Registers<Sums> tile;
       Sums& sums = tile.vectors;
       HWY_LIKELY(whole) ? Start<true>(p, row, sums) : Start<false>(p, row, sums);
-      Accumulate(p, row, cursor, sums);
+      if constexpr (requires { Arithmetic::kByChannel; }) {
+        AccumulateByChannel(p, row, sums);
+      } else {
+        Accumulate(p, row, cursor, sums);
+      }
       if constexpr (Arithmetic::kSums != Format::kNone) {
         if (p.epilogue.stage != nullptr) {
           End(p, row, whole, sums);
@@ -167,6 +171,29 @@ class MicroKernel {
         asm("" : "+r"(k));
         step(k);
       }
+    } while (++segment != p.segments + p.segment_count);
+  }
+
+  // Each column has a dword of its own on the left side, as in a depthwise convolution.
+  static HWY_INLINE void AccumulateByChannel(const Product& p, int64_t row, Sums& sums) {
+    const float* a[kRows];
+    INFER_UNROLL for (int r = 0; r < kRows; ++r) a[r] = p.a + p.a_rows[row + r];
+    const std::byte* b = p.b.data;
+    const int64_t* segment = p.segments;
+    const int64_t group_bytes = p.b.group_bytes;
+    const auto step = [&](int64_t offset) INFER_LAMBDA {
+      V right[kVectors];
+      INFER_UNROLL for (int v = 0; v < kVectors; ++v) {
+        right[v] = Arithmetic::LoadRight(b + v / kGroupVectors * group_bytes, v % kGroupVectors);
+      }
+      INFER_UNROLL for (int r = 0; r < kRows; ++r) {
+        INFER_UNROLL for (int v = 0; v < kVectors; ++v)
+            Arithmetic::Add(hn::LoadU(kD, a[r] + offset + v * kLanes), right[v], sums[r][v]);
+      }
+    };
+    do {
+      step(*segment);
+      b += p.b.step_bytes;
     } while (++segment != p.segments + p.segment_count);
   }
 

@@ -56,7 +56,8 @@ bool QuantizedLinear::Suits(const LinearProduct& product, const Fact& weights) {
     return false;
   }
   if (const auto* conv = std::get_if<Conv>(&product)) {
-    return weights.rank() <= 4 && (conv->groups == 1 || weights.dim(1) > 1);
+    return weights.rank() <= 4 &&
+           (conv->groups == 1 || weights.dim(1) > 1 || weights.dim(0) == conv->groups);
   }
   return weights.rank() == 2 && !std::get<MatMul>(product).transpose_a;
 }

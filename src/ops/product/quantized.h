@@ -89,7 +89,8 @@ struct QuantizedLinear {
   ElementType to = ElementType::kF32;  // f32, last_rounding's type, or i32 for the bare sums.
   INFER_FIELDS(product, first_rounding, residual_grid, activation, last_rounding, to)
 
-  // Whether the op is defined for this product. A depthwise or 3-D Conv stays one of reals.
+  // Whether the op is defined for this product. A 3-D Conv stays one of reals, and so does a
+  // depthwise one that multiplies its channels.
   static bool Suits(const LinearProduct& product, const Fact& weights);
   // The axis of the weights that gives the result's last one.
   static int ChannelAxis(const LinearProduct& product);

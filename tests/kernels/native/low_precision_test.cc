@@ -6,6 +6,7 @@
 #include "base/elements.h"
 #include "kernels/lowered_ops.h"
 #include "kernels/native/low_precision/micro_kernels.h"
+#include "ops/convolution/pooling.h"
 #include "ops/product/quantized.h"
 #include "tests/kernels/random_layers.h"
 #include "tests/kernels/vendor_duties.h"
@@ -81,13 +82,24 @@ KernelCase ThreeByThree(Random& random, op::QuantizedLinear& linear) {
   return node;
 }
 
+KernelCase AnyDepthwise(Random& random, op::QuantizedLinear& linear) {
+  const KernelCase node = AnyConv(random, {random.Pick({1, 2, 2, 2}), 13, 6, 3, 2,
+                                           random.Pick<int64_t>({2, 16, 37, 64, 90}), 1, 1});
+  op::Conv conv = *node.op.As<op::Conv>();
+  conv.activation = {};
+  linear.product = conv;
+  return node;
+}
+
 TEST_P(KernelTest, IntegerProductsAreExact) {
   if (!HasInt8(GetParam())) GTEST_SKIP() << "this vendor has no int8 on this CPU";
   duty_ = OrdinaryLowPrecisionProduct;
   using enum op::UnaryKind;
-  for (int i = 0; i < 150; ++i) {
+  for (int i = 0; i < 200; ++i) {
     op::QuantizedLinear linear;
-    KernelCase node = i % 16 == 0 ? ThreeByThree(random_, linear) : AnyProduct(random_, linear);
+    KernelCase node = i % 16 == 0  ? ThreeByThree(random_, linear)
+                      : i % 3 == 0 ? AnyDepthwise(random_, linear)
+                                   : AnyProduct(random_, linear);
     std::vector<Tensor>& operands = node.operands;
     const Shape columns = {operands[1].shape()[op::QuantizedLinear::ChannelAxis(linear.product)]};
     const op::Grid x = AnyGrid(random_, 0.25F);
@@ -169,6 +181,24 @@ TEST_P(KernelTest, IntegerWinogradIsExactAtItsLargestSums) {
                         0b11000010},
                        0));
     EXPECT_EQ(name.starts_with("int8 winograd"), channels == 912) << name;
+  }
+}
+
+TEST_P(KernelTest, BytesArePooledAsTheyAre) {
+  SKIP_VENDORS("vendors are not given bytes to pool");
+  for (int i = 0; i < 40; ++i) {
+    op::Pool pool;
+    Shape shape = {random_.Int(1, 2)};
+    for (int64_t axes = random_.Int(1, 2); axes > 0; --axes) {
+      shape.push_back(random_.Int(7, 12));
+      pool.window.size.push_back(random_.Int(2, 3));
+      pool.window.strides.push_back(random_.Int(1, 3));
+      pool.window.dilations.push_back(random_.Int(1, 2));
+      pool.window.pads_begin.push_back(random_.Int(0, 1));
+      pool.window.pads_end.push_back(random_.Int(0, 1));
+    }
+    shape.push_back(random_.Pick({1, 5, 24, 64, 100}));
+    ASSERT_TRUE(Agrees({pool, {ValuesOn(random_, AnyGrid(random_, 1), shape)}}, 0));
   }
 }
 
