@@ -28,7 +28,7 @@ namespace infer::benchmarks {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-constexpr int kRounds = 15;
+constexpr int kRecordings = 15;
 
 double SecondsSince(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
@@ -170,7 +170,7 @@ absl::Status Report(const std::string& path, int cores, int64_t length) {
   INFER_ASSIGN_OR_RETURN(Recording two, Recording::Of(data, 2, length));
   INFER_ASSIGN_OR_RETURN(Recording many, Recording::Of(data, cores, length));
   double on_two = HUGE_VAL;
-  for (int round = 0; round < kRounds; ++round) {
+  for (int round = 0; round < kRecordings; ++round) {
     for (Recording* recording : {&one, &many, &two}) INFER_RETURN_IF_ERROR(recording->Record());
     INFER_ASSIGN_OR_RETURN(const double seconds, two.TimeOn(*pair));
     on_two = std::min(on_two, seconds);

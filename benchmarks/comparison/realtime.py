@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from onnx import numpy_helper
 
 from comparison.bench import ONNXRUNTIME, OURS, Bench, add_row
-from comparison.table import Table, show_bytes, show_ratio, show_seconds
+from comparison.table import Format, Table, show_bytes, show_ratio, show_seconds
 from comparison.workloads import REPOSITORY, Workload
 
 AUDIO = REPOSITORY.parent / "shared/wanted/realtime"
@@ -79,17 +79,28 @@ def streams(bench: Bench) -> Table:
         "Streams",
         "One block from its input to its output, with carried state, on one thread. libinfer has "
         "one realtime session for blocks of up to 512.",
-        {"Model": str, "Block": str, OURS: show_seconds, ONNXRUNTIME: show_seconds}
-        | {"Ratio": "{:.3f}".format},
+        {
+            "Model": str,
+            "Block": str,
+            OURS: show_seconds,
+            ONNXRUNTIME: show_seconds,
+            "Ratio": "{:.3f}".format,
+        },
     )
     for model in sorted(AUDIO.glob("*/model.onnx")):
         name = model.parent.name
-        for row in measure(bench, table, "stream", model, bench.options.rounds, bench.options.seconds):
+        for row in measure(
+            bench, table, "stream", model, bench.options.rounds, bench.options.seconds
+        ):
             if "create" in row:
                 cost = f"{show_seconds(row['create'])} and {show_bytes(row['bytes'])}"
                 table.notes.append(f"{name} is created in {cost}.")
                 continue
-            times = {OURS: row["ours"], ONNXRUNTIME: row["peer"], "Ratio": row["ours"] / row["peer"]}
+            times = {
+                OURS: row["ours"],
+                ONNXRUNTIME: row["peer"],
+                "Ratio": row["ours"] / row["peer"],
+            }
             add_row(table, {"Model": name, "Block": row["block"]} | times)
     return table
 
@@ -107,12 +118,12 @@ def write_policy(path: Path, seed: int) -> None:
 
 
 def replacing(bench: Bench) -> Table:
-    times = dict.fromkeys(["p50", "p99.9", "worst"], show_seconds)
+    times: dict[str, Format] = dict.fromkeys(["p50", "p99.9", "worst"], show_seconds)
     table = Table(
         "Replacing",
         f"A policy of 48, 128, 128 and 12 units runs at 1 kHz, while another thread loads and "
         f"publishes {REPLACEMENTS:,} models. ONNX Runtime gets a new, warm session each time.",
-        {"Runtime": str, "runs": "{:,}".format} | times,
+        {"Runtime": str, "runs": "{:,}".format, **times},
     )
     paths = [folder_of(bench) / f"policy_{seed}.onnx" for seed in range(2)]
     for seed, path in enumerate(paths):

@@ -26,7 +26,7 @@ struct Bf16 {
 template <typename T, typename Sum>
 bool Agrees(const simd::MicroKernels& tiles, int reach, int64_t rows, int64_t columns,
             int64_t depth) {
-  constexpr int64_t kEach = sizeof(float) / sizeof(T);
+  constexpr int64_t kEach = sizeof(uint32_t) / sizeof(T);
   constexpr int64_t kStride = 70;
   std::mt19937 random(rows * 1000 + columns * 10 + depth);
   const auto draw = [&](int64_t count) {
