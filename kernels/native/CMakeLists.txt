@@ -99,3 +99,10 @@ if(INFER_SANITIZE AND NOT INFER_FUZZ)
   set_source_files_properties(low_precision/bf16_simd.cc low_precision/int8_simd.cc
     TARGET_DIRECTORY infer_layer_kernels PROPERTIES COMPILE_OPTIONS -fno-sanitize=all SKIP_PRECOMPILE_HEADERS ON)
 endif()
+# In these unrolled loops over reals, the checks for undefined behaviour take most of the time to
+# compile. Their addresses are still checked.
+if(INFER_SANITIZE MATCHES undefined AND NOT INFER_FUZZ)
+  set_source_files_properties(convolution/sliding_simd.cc convolution/winograd_simd.cc elementwise/libm_simd.cc
+    product/gemm_simd.cc product/widen_simd.cc small/cell_simd.cc small/narrow_simd.cc small/row_simd.cc
+    TARGET_DIRECTORY infer_layer_kernels PROPERTIES COMPILE_OPTIONS -fno-sanitize=undefined SKIP_PRECOMPILE_HEADERS ON)
+endif()

@@ -4,6 +4,7 @@
 
 #include "graph/expr.h"
 #include "ops/elementwise/elementwise.h"
+#include "ops/movement/movement.h"
 #include "ops/movement/reshape.h"
 #include "ops/product/attention.h"
 #include "ops/product/matmul.h"
