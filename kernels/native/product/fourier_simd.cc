@@ -22,6 +22,10 @@ struct Complex {
   Wide re;
   Wide im;
 
+  // An implicit constructor would not be compiled for NEON, whose vectors have one of their own.
+  HWY_INLINE Complex() {}  // NOLINT(modernize-use-equals-default)
+  HWY_INLINE Complex(Wide real, Wide imaginary) : re(real), im(imaginary) {}
+
   static HWY_INLINE Complex At(const double* values, int64_t index) {
     return {hn::Load(kWide, values + 2 * index * kWideLanes),
             hn::Load(kWide, values + (2 * index + 1) * kWideLanes)};
