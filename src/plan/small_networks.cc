@@ -231,7 +231,7 @@ absl::StatusOr<Node> NodeGroup::Assemble(const std::unordered_set<ValueId>& esca
     } else if (const auto* binary = node.op.As<op::Binary>()) {
       const Rows a = read(0, value.width);
       rows = assembler.Binary(binary->kind, a, read(1, value.width));
-    } else if (const Rows x = read(0, fact(node.inputs[0]).dim(-1));
+    } else if (const Rows x = read(0, fact(node.inputs[0]).dims().back().Pin());
                node.op.As<op::Recurrent>() != nullptr) {
       INFER_ASSIGN_OR_RETURN(
           rows,

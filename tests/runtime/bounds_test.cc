@@ -150,6 +150,21 @@ TEST(MaxShapes, SizeEveryKindOfKernelWithoutAllocating) {
   check(g.Build().value(), {1, 32, 40, 18}, 2);
 }
 
+TEST(OpenPlans, OfSmallLayersTakeAWidthThatTheModelLeavesOpen) {
+  Random random;
+  GraphBuilder g;
+  const auto weights = [&](const Shape& shape) { return g.Constant(random.Uniform(shape)); };
+  const GraphBuilder::Value x = g.Input("x", {kUnknownDim, 1, kUnknownDim});
+  g.Output("cell", g.Op("GRU", {x, weights({1, 6, 5}), weights({1, 6, 2})},
+                        {{"hidden_size", 2}, {"linear_before_reset", 1}}));
+  g.Output("dense", g.MatMul(g.Op("Tanh", {g.MatMul(x, weights({5, 4}))}), weights({4, 3})));
+  const Model model = g.Build().value();
+  Session oracle = OracleFor(model);
+  Session session = Start(model, {.realtime = true, .max_shapes = {{"x", {30, 1, 5}}}});
+  for (const int64_t steps : {3, 5, 20})
+    EXPECT_TRUE(RunsWithoutAllocating(session, oracle, {random.Uniform({steps, 1, 5})})) << steps;
+}
+
 TEST(MaxShapes, LetFourDimensionsChangeApart) {
   const Model model = Parsed("in x f32[?,?,?,?]; y = Tanh x; out y;");
   Session oracle = OracleFor(model);
