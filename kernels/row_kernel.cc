@@ -13,7 +13,7 @@ Interval RowsUnder(const op::WindowAxis& axis, Interval out) {
 }
 
 absl::Status RowKernel::Run(const Call& call, int /*phase*/, int64_t chunk) {
-  ComputeRows(call, BandOf(call, Share(rows_.out_count, traits_.chunks[0], chunk)));
+  ComputeOwnRows(call, Share(rows_.out_count, traits_.chunks[0], chunk));
   return absl::OkStatus();
 }
 

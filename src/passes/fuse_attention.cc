@@ -37,10 +37,8 @@ std::optional<op::Grid> PeelRounding(Rewriter& r, ValueId& id) {
   const auto back = r.SoleProducer<op::Dequantize>(id);
   const auto there = back ? r.SoleProducer<op::Quantize>(back->inputs[0]) : std::nullopt;
   if (!there) return std::nullopt;
-  const std::optional<op::Grid> grid =
-      op::Grid::Of(r.fact(back->inputs[1]), r.fact(back->inputs[2]));
-  if (!grid || grid != op::Grid::Of(r.fact(there->inputs[1]), r.fact(there->inputs[2])))
-    return std::nullopt;
+  const std::optional<op::Grid> grid = GridOf(r, back->inputs);
+  if (!grid || grid != GridOf(r, there->inputs)) return std::nullopt;
   id = there->inputs[0];
   return grid;
 }
@@ -53,7 +51,7 @@ std::optional<op::Grid> GridUnder(Rewriter& r, ValueId id) {
   if (node == nullptr) return std::nullopt;
   if (const auto* linear = node->op.As<op::QuantizedLinear>()) return linear->last_rounding;
   if (node->op.As<op::Dequantize>() == nullptr) return std::nullopt;
-  return op::Grid::Of(r.fact(node->inputs[1]), r.fact(node->inputs[2]));
+  return GridOf(r, node->inputs);
 }
 
 // It broadcasts to `scores`, which is the product or a view of it.

@@ -18,10 +18,6 @@ namespace {
 using Quantized = op::QuantizedLinear;
 using FoundQuantized = Rewriter::Found<Quantized>;
 
-std::optional<op::Grid> GridOf(Rewriter& r, const ValueIds& operands) {
-  return op::Grid::Of(r.fact(operands[1]), r.fact(operands[2]));
-}
-
 // A value that is a Dequantize by scalars, and then some nodes that only move elements.
 struct Dequantized {
   ValueIds operands;

@@ -22,6 +22,10 @@ std::optional<double> ScalarFor(const Fact& constant, const Fact& other) {
   return RealAt(constant.value, 0);
 }
 
+std::optional<op::Grid> GridOf(Rewriter& r, const ValueIds& operands) {
+  return op::Grid::Of(r.fact(operands[1]), r.fact(operands[2]));
+}
+
 Tensor ChannelVectorFor(const Fact& constant, const Fact& other, int64_t channels, Budget& budget) {
   if (!BroadcastsInto(constant, other) || channels <= 0) return {};
   if (constant.count() == channels && constant.dim(-1) == channels) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ops/elementwise/elementwise.h"
+#include "ops/product/quantized.h"
 #include "passes/rewriter.h"
 
 namespace infer {
@@ -17,6 +18,9 @@ std::optional<double> ScalarFor(const Fact& constant, const Fact& other);
 // `constant` as a vector of `channels` if, broadcast against `other`, it varies only along the last
 // axis and leaves `other`'s shape alone. Otherwise an empty tensor.
 Tensor ChannelVectorFor(const Fact& constant, const Fact& other, int64_t channels, Budget& budget);
+
+// The grid of a Quantize or a Dequantize with these operands, if it is one for the whole tensor.
+std::optional<op::Grid> GridOf(Rewriter& r, const ValueIds& operands);
 
 // An expression to look for, written as one: `x * Pattern::Unary(kSigmoid, x)`. Add and Mul match
 // in either order, and a number matches a scalar constant to the precision that exporters print.

@@ -11,9 +11,6 @@ namespace {
 int64_t Reach(const op::WindowAxis& axis, int64_t outputs) {
   return (outputs - 1) * axis.stride + axis.extent();
 }
-int64_t PaddedSize(const op::WindowAxis& axis) {
-  return std::max(axis.pad_begin + axis.in, Reach(axis, axis.out));
-}
 
 // A band may run through several images, and each adds the window's overhang.
 double MostCopiedRows(const Linear& shape, int64_t most_rows) {
@@ -33,6 +30,10 @@ int64_t OffsetsBytes(const Linear& shape, int64_t most_rows) {
 }
 
 }  // namespace
+
+int64_t PaddedSize(const op::WindowAxis& axis) {
+  return std::max(axis.pad_begin + axis.in, Reach(axis, axis.out));
+}
 
 double Patches::ScratchBytes(const Linear& shape, int64_t most_rows) {
   return static_cast<double>(OffsetsBytes(shape, most_rows)) +

@@ -9,6 +9,9 @@
 
 namespace infer {
 
+// The input, and as much of its padding as some window reads.
+int64_t PaddedSize(const op::WindowAxis& axis);
+
 // Shows a convolution's input as the left side of a matrix product, with no im2col: a row of it is
 // an offset for each output pixel, plus an offset for each run of taps that lie side by side. Where
 // the window hangs over the edge, a band's input rows are first copied between padding.

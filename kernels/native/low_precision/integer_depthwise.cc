@@ -10,6 +10,7 @@
 
 #include "base/errors.h"
 #include "kernels/interruption.h"
+#include "kernels/native/convolution/patches.h"
 #include "kernels/native/factories.h"
 #include "kernels/native/low_precision/input.h"
 #include "kernels/native/low_precision/lines_simd.h"
@@ -21,10 +22,6 @@
 
 namespace infer {
 namespace {
-
-int64_t PaddedWidth(const op::WindowAxis& width) {
-  return std::max(width.pad_begin + width.in, (width.out - 1) * width.stride + width.extent());
-}
 
 class IntegerDepthwise final : public Kernel {
  public:
@@ -42,7 +39,7 @@ class IntegerDepthwise final : public Kernel {
         channels_(shape.in_channels()),
         pitch_(channels_),
         planes_(CeilDiv(shape.height.size, each_)),
-        plane_size_(PaddedWidth(shape.width) * channels_),
+        plane_size_(PaddedSize(shape.width) * channels_),
         line_bytes_(shape.width.in * channels_ * int64_t{sizeof(float)} / each_),
         ring_rows_(std::min(shape.height.extent(), shape.height.in)),
         segments_(request.memory()) {
@@ -196,7 +193,7 @@ class IntegerDepthwise final : public Kernel {
 
 MadeKernel MakeIntegerDepthwise(const KernelRequest& request, const Linear& shape) {
   constexpr double kMostStaged = 1 << 26;
-  const double staged = static_cast<double>(PaddedWidth(shape.width)) *
+  const double staged = static_cast<double>(PaddedSize(shape.width)) *
                         static_cast<double>(shape.in_channels()) *
                         static_cast<double>(shape.height.size);
   if (request.in[1].type == ElementType::kF32 || shape.weights.channels != 1 ||
