@@ -25,6 +25,28 @@ set(INFER_PRIVATE_LIBRARIES absl::strings absl::str_format hwy::hwy Threads::Thr
 # Header-only, and packaged without a CMake config.
 find_path(INFER_PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 
+# What a few ops need. Without one, those ops are refused with the package's name. All but RE2 are
+# loaded on first use.
+macro(infer_find_optional id header library package)
+  find_path(INFER_${id}_INCLUDE_DIR ${header})
+  if(INFER_${id}_INCLUDE_DIR)
+    find_library(INFER_${id}_LIBRARY ${library})
+  endif()
+  if(INFER_${id}_LIBRARY)
+    infer_name_to_load(${INFER_${id}_LIBRARY} INFER_${id}_FILE)
+  else()
+    message(STATUS "${package} was not found; building without the ops that need it")
+  endif()
+endmacro()
+infer_find_optional(JPEG jpeglib.h jpeg libjpeg-dev)
+infer_find_optional(PNG png.h png libpng-dev)
+infer_find_optional(FARMHASH farmhash.h farmhash libfarmhash-dev)
+infer_find_optional(UNISTRING unicase.h unistring libunistring-dev)
+infer_find_optional(RE2 re2/re2.h re2 libre2-dev)
+if(INFER_RE2_LIBRARY)
+  list(APPEND INFER_PRIVATE_LIBRARIES ${INFER_RE2_LIBRARY})
+endif()
+
 if(INFER_WITH_TENSORFLOW)
   set(hint "; install it, or configure with -DINFER_WITH_TENSORFLOW=OFF")
   find_path(INFER_JSON_INCLUDE_DIR nlohmann/json.hpp)

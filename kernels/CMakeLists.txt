@@ -3,6 +3,7 @@ infer_add_sources(kernels
   chain.cc
   code_panels.cc
   copy.cc
+  crop_samples.cc
   interruption.cc
   kernel_home.cc
   lowered_ops.cc
@@ -14,8 +15,10 @@ infer_add_sources(kernels
   row_kernel.cc
   run_once.cc
   strided_view.cc
+  string_heap.cc
   weight_store.cc
 )
+add_subdirectory(codecs)
 add_subdirectory(reference)
 add_subdirectory(native)
 add_subdirectory(vendor)

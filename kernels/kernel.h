@@ -18,6 +18,7 @@ namespace infer {
 
 class KernelHome;
 class RandomSeries;
+class StringHeap;
 class WeightStore;
 
 inline constexpr Cpu kPlainCpu;
@@ -37,8 +38,8 @@ class KernelPart {
 };
 
 // One node with static shapes, for which a back end is asked to make a kernel. The operands passed
-// the op's rule and some result has elements. Nothing here outlives the request but `store` and
-// `home`.
+// the op's rule and some result has elements. Nothing here outlives the request but `store`,
+// `strings` and `home`.
 struct KernelRequest {
   const Op& op;
   Facts in;
@@ -48,13 +49,20 @@ struct KernelRequest {
   bool reorder_arithmetic = true;
   bool realtime = false;
   RandomSeries* random = nullptr;  // If null, a Random kernel starts a series of its own.
+  StringHeap* strings = nullptr;   // For the strings that a kernel makes.
   // The result is the next version of the first operand, and may come to lie in the same buffer.
   bool updates = false;
   KernelHome* home = nullptr;  // For a step with open sizes.
 
   // The same request for a part of the node.
   KernelRequest For(const Op& part, Facts operands) const {
-    return {part, operands, out, store, cpu, reorder_arithmetic, realtime, random, updates, home};
+    return {part,     operands, out,     store,   cpu, reorder_arithmetic,
+            realtime, random,   strings, updates, home};
+  }
+
+  // Only the reference back end has kernels for them.
+  bool has_strings() const {
+    return out[0].type == ElementType::kString || (in.has(0) && in[0].type == ElementType::kString);
   }
 
   // For a kernel and all that it owns.

@@ -60,8 +60,15 @@ enum {
   INFER_F16 = 9,
   INFER_BF16 = 10,
   INFER_F32 = 11,
-  INFER_F64 = 12
+  INFER_F64 = 12,
+  INFER_STRING = 13
 };
+
+// An element of that last type: bytes of any length, with no terminator.
+typedef struct infer_string {
+  const char* data;
+  size_t size;
+} infer_string;
 
 typedef int32_t infer_backend;
 enum {
@@ -129,6 +136,8 @@ INFER_API infer_error* infer_load_options_add_format(infer_load_options* options
 INFER_API infer_error* infer_load_options_set_limits(infer_load_options* options,
                                                      int64_t max_memory_bytes, int64_t max_nodes,
                                                      int32_t max_rank, int32_t max_nesting);
+INFER_API infer_error* infer_load_options_set_max_image_pixels(infer_load_options* options,
+                                                               int64_t pixels);
 
 // Models. `options` may be NULL. A model may be freed before its sessions.
 
@@ -147,6 +156,10 @@ INFER_API infer_error* infer_model_input_index(const infer_model* model, const c
                                                size_t* input);
 INFER_API infer_error* infer_model_output_index(const infer_model* model, const char* name,
                                                 size_t* output);
+// The variables that a run changes.
+INFER_API size_t infer_model_variable_count(const infer_model* model);
+INFER_API infer_error* infer_model_variable(const infer_model* model, size_t variable,
+                                            infer_port* port);
 INFER_API size_t infer_model_weight_bytes(const infer_model* model);
 // The texts below last as long as the model's handle. Each is null where there is none.
 INFER_API const char* infer_model_producer(const infer_model* model);
@@ -224,6 +237,9 @@ INFER_API infer_error* infer_session_run_with(infer_session* session, int64_t re
 // Any thread may call this.
 INFER_API void infer_session_cancel(infer_session* session);
 INFER_API void infer_session_reset_state(infer_session* session);
+// Valid until the next run or reset. `size` may be NULL.
+INFER_API infer_error* infer_session_variable(const infer_session* session, size_t variable,
+                                              infer_type type, const void** data, size_t* size);
 
 // Both are valid until the next run. `size` may be NULL.
 INFER_API infer_error* infer_session_output(const infer_session* session, size_t output,

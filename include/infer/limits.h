@@ -15,6 +15,8 @@ struct Limits {
   int max_rank = 16;
   // Subgraphs and functions within each other.
   int max_nesting = 64;
+  // Width times height of a picture that the model decodes. It is checked before decoding.
+  int64_t max_image_pixels = int64_t{1} << 27;
 };
 
 }  // namespace infer

@@ -63,9 +63,14 @@ class INFER_API Model {
   std::span<const PortInfo> inputs() const;
   std::span<const PortInfo> outputs() const;
 
+  // The variables that a Run changes, such as the weights of a training step or the state of a
+  // stateful layer. Each session has its own copy. The others are constants, and are not listed.
+  std::span<const PortInfo> variables() const;
+
   // The position of an input or output, or an error that lists the names.
   absl::StatusOr<int> InputIndex(Port input) const;
   absl::StatusOr<int> OutputIndex(Port output) const;
+  absl::StatusOr<int> VariableIndex(Port variable) const;
 
   // The absolute paths of the files that it was loaded from, the one that told the format first.
   std::span<const std::string> files() const;

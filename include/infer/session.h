@@ -4,12 +4,14 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <iterator>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -63,22 +65,41 @@ class INFER_API Session {
   // thread may call this, during a Run too. It does all the slow work: the running thread takes no
   // lock, and allocates and frees nothing. So the old model is held until the next Replace, or
   // the session's end. The ports must have the same names, types and shapes, in the same order. A
-  // failure changes nothing.
+  // variable keeps its value only if both models saved the same one. A failure changes nothing.
   absl::Status Replace(const Model& model);
 
   // Copies `data` into the input's buffer, where it stays for every later Run. Without a shape, one
   // unknown dimension is worked out from the size; with several unknown, the input's present shape
-  // is kept if the size fits it.
+  // is kept if the size fits it. A string input takes a range of strings, or one.
   template <ElementRange R>
   absl::Status Feed(Port input, const R& data) {
-    return FeedRaw(input, ElementTypeOf<RangeElement<R>>(), std::data(data), std::size(data));
+    return FeedRange(input, data, nullptr);
   }
   template <ElementRange R>
   absl::Status Feed(Port input, const R& data, const Shape& shape) {
-    return FeedRaw(input, ElementTypeOf<RangeElement<R>>(), std::data(data), std::size(data),
-                   &shape);
+    return FeedRange(input, data, &shape);
+  }
+  template <StringRange R>
+  absl::Status Feed(Port input, R&& strings) {
+    return internal::WithViews(std::forward<R>(strings),
+                               [&](const auto& views) { return FeedRange(input, views, nullptr); });
+  }
+  template <StringRange R>
+  absl::Status Feed(Port input, R&& strings, const Shape& shape) {
+    return internal::WithViews(std::forward<R>(strings),
+                               [&](const auto& views) { return FeedRange(input, views, &shape); });
+  }
+  template <std::convertible_to<std::string_view> T>
+  absl::Status Feed(Port input, std::initializer_list<T> strings) {
+    return Feed(input, std::span(strings));
+  }
+  template <std::same_as<char> T>
+  absl::Status Feed(Port input, const T* const& text) {
+    const std::string_view view = text;
+    return FeedRaw(input, ElementType::kString, &view, 1);
   }
   template <Element T>
+    requires(!ElementRange<T>)
   absl::Status Feed(Port input, T scalar) {
     return FeedRaw(input, ElementTypeOf<T>(), &scalar, 1);
   }
@@ -88,7 +109,8 @@ class INFER_API Session {
 
   // The buffer that Feed copies into, to fill in place. It lasts until the input is reshaped or
   // bound, and survives moving the session; a carried input's lasts for one Run. Without a shape,
-  // the input keeps its present one, or takes the one that the model or the options give.
+  // the input keeps its present one, or takes the one that the model or the options give. Ports
+  // of strings have no such buffer, and cannot be bound.
   template <Element T>
   absl::StatusOr<std::span<T>> Input(Port input) {
     return Typed<T>(InputRaw(input, ElementTypeOf<T>()));
@@ -131,10 +153,14 @@ class INFER_API Session {
   // may call this. With no Run in progress it does nothing.
   void Cancel();
 
-  // Zeroes all carried state.
+  // Zeroes all carried state, and gives the variables their saved values again.
   void ResetState();
 
-  // Valid until the next Run, and possibly empty. An error unless the last Run succeeded.
+  // The present value of one of Model::variables. It lasts until the next Run or ResetState.
+  absl::StatusOr<TensorView> Variable(Port variable) const;
+
+  // Valid until the next Run, and possibly empty. An error unless the last Run succeeded. Strings
+  // are read as std::string_view, and their bytes last as long.
   template <Element T>
   absl::StatusOr<std::span<const T>> Output(Port output) const {
     return Typed<const T>(OutputRaw(output, ElementTypeOf<T>()));
@@ -173,6 +199,22 @@ class INFER_API Session {
  private:
   class Impl;
   explicit Session(std::unique_ptr<Impl> impl);
+
+  bool TakesStrings(Port input) const;
+
+  // Characters are one string to an input of strings, and numbers to any other.
+  template <typename R>
+  absl::Status FeedRange(Port input, const R& data, const Shape* shape) {
+    if constexpr (std::same_as<std::remove_cv_t<RangeElement<const R>>, char>) {
+      if (TakesStrings(input)) {
+        std::string_view text(std::data(data), std::size(data));
+        if constexpr (std::is_array_v<R>) text = text.substr(0, text.find('\0'));
+        return FeedRaw(input, ElementType::kString, &text, 1, shape);
+      }
+    }
+    return FeedRaw(input, ElementTypeOf<RangeElement<R>>(), std::data(data), std::size(data),
+                   shape);
+  }
 
   template <typename R>
   static Memory MemoryOf(R& range) {

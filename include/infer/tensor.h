@@ -6,6 +6,7 @@
 #include <iterator>
 #include <memory>
 #include <span>
+#include <utility>
 
 #include "absl/status/statusor.h"
 #include "infer/element_type.h"
@@ -29,14 +30,20 @@ class INFER_API Tensor {
   // Holds nothing, and converts to false.
   Tensor() = default;
 
-  // The elements are left uninitialised.
+  // Numbers are left uninitialised. Strings are empty, and the tensor does not own the bytes of
+  // those that are assigned to it.
   static absl::StatusOr<Tensor> Allocate(ElementType type, const Shape& shape);
 
-  // Fails unless `view.size` is the product of its shape.
+  // Fails unless `view.size` is the product of its shape. The bytes of strings are copied too.
   static absl::StatusOr<Tensor> Copy(const TensorView& view);
   template <ElementRange R>
   static absl::StatusOr<Tensor> Copy(const R& values, const Shape& shape) {
     return Copy({ElementTypeOf<RangeElement<R>>(), shape, std::data(values), std::size(values)});
+  }
+  template <StringRange R>
+  static absl::StatusOr<Tensor> Copy(R&& strings, const Shape& shape) {
+    return internal::WithViews(std::forward<R>(strings),
+                               [&](const auto& views) { return Copy(views, shape); });
   }
   template <Element T>
   static absl::StatusOr<Tensor> Scalar(T value) {

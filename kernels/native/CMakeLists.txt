@@ -66,6 +66,7 @@ infer_add_sources(kernels
   reduction/reduction.cc
   reduction/selection.cc
   sampling/blend_simd.cc
+  sampling/crop_and_resize.cc
   sampling/grid_sample.cc
   sampling/resize.cc
   sampling/roi_align.cc

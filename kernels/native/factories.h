@@ -45,6 +45,7 @@ MadeKernel MakeNativeLrn(const KernelRequest& request);
 MadeKernel MakeNativeRecurrent(const KernelRequest& request);
 MadeKernel MakeNativeResize(const KernelRequest& request);
 MadeKernel MakeNativeRoiAlign(const KernelRequest& request);
+MadeKernel MakeNativeCropAndResize(const KernelRequest& request);
 MadeKernel MakeNativeRotary(const KernelRequest& request);
 MadeKernel MakeNativeOverlapAdd(const KernelRequest& request);
 MadeKernel MakeSmallNetwork(const KernelRequest& request);

@@ -32,12 +32,12 @@ MadeKernel MakeForLinear(const KernelRequest& request) {
 MadeKernel MakeForF32(const KernelRequest& request) {
   if (request.in[0].type != ElementType::kF32) return nullptr;
   return FirstMade<Maker>(
-      {MakeDepthwiseTaps,   MakeForLinear,        MakeNativeUnary,     MakeNativeBinary,
-       MakeNativeMatMul,    MakeNativeAttention,  MakeNativePool,      MakeNativeReduce,
-       MakeNativeSoftmax,   MakeNativeLayerNorm,  MakeNativeTranspose, MakeNativeConvTranspose,
-       MakeNativeLrn,       MakeNativeRecurrent,  MakeNativeRoiAlign,  MakePanelGather,
-       MakeNativeFourier,   MakeNativeGridSample, MakeNativeForest,    MakeNativeRotary,
-       MakeNativeOverlapAdd},
+      {MakeDepthwiseTaps,    MakeForLinear,          MakeNativeUnary,     MakeNativeBinary,
+       MakeNativeMatMul,     MakeNativeAttention,    MakeNativePool,      MakeNativeReduce,
+       MakeNativeSoftmax,    MakeNativeLayerNorm,    MakeNativeTranspose, MakeNativeConvTranspose,
+       MakeNativeLrn,        MakeNativeRecurrent,    MakeNativeRoiAlign,  MakePanelGather,
+       MakeNativeFourier,    MakeNativeGridSample,   MakeNativeForest,    MakeNativeRotary,
+       MakeNativeOverlapAdd, MakeNativeCropAndResize},
       request);
 }
 

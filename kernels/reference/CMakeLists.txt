@@ -4,6 +4,7 @@ infer_add_sources(kernels
   bit_cast.cc
   block_codes.cc
   convolution.cc
+  crop_and_resize.cc
   custom.cc
   elementwise.cc
   forest.cc
@@ -27,5 +28,7 @@ infer_add_sources(kernels
   sampling.cc
   selection.cc
   special_functions.cc
+  suppress_boxes.cc
   wide.cc
 )
+add_subdirectory(text)

@@ -40,6 +40,10 @@ inline void CopyBytes(std::byte* to, const std::byte* from, int64_t bytes) {
 inline void CopyElements(std::byte* to, const std::byte* from, int64_t size, int64_t count,
                          int64_t step) {
   if (step == 1) return CopyBytes(to, from, count * size);
+  if (size > 8) {
+    for (int64_t i = 0; i < count; ++i) CopyBytes(to + i * size, from + i * step * size, size);
+    return;
+  }
   WithSizedType(size, [=]<typename T>(T value) {
     constexpr int64_t kSize = sizeof(T);
     constexpr int64_t kGroup = 32 / kSize;

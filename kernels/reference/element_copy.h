@@ -20,7 +20,7 @@ void AddElementCopy(RangeKernel& kernel, const KernelRequest& request, const Fil
   kernel.AddPhase(
       Count(shape), CostOf(64, shape.rank() + 1),
       [=](const Call& call, int64_t begin, int64_t end) {
-        static constexpr uint64_t kZero = 0;
+        static constexpr std::byte kZero[SizeOf(ElementType::kString)] = {};
         for (int64_t i = begin; i < end; ++i) {
           int64_t offset = 0;
           int64_t rest = i;
@@ -30,7 +30,7 @@ void AddElementCopy(RangeKernel& kernel, const KernelRequest& request, const Fil
           }
           const void* from = offset == kFill ? fill(call) : call.in<std::byte>(0) + offset * size;
           CopyBytes(call.out<std::byte>() + i * size,
-                    static_cast<const std::byte*>(from != nullptr ? from : &kZero), size);
+                    static_cast<const std::byte*>(from != nullptr ? from : kZero), size);
         }
       });
 }

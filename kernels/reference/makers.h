@@ -29,6 +29,13 @@ MadeKernel MakeResize(const KernelRequest& request);
 MadeKernel MakeRotary(const KernelRequest& request);
 MadeKernel MakeSampling(const KernelRequest& request);
 MadeKernel MakeSelection(const KernelRequest& request);
+MadeKernel MakeSuppressBoxes(const KernelRequest& request);
+MadeKernel MakeCropAndResize(const KernelRequest& request);
+MadeKernel MakeStringMap(const KernelRequest& request);
+MadeKernel MakeParts(const KernelRequest& request);
+MadeKernel MakeExamples(const KernelRequest& request);
+MadeKernel MakeLookup(const KernelRequest& request);
+MadeKernel MakeDecoding(const KernelRequest& request);
 
 // Calls `make` with the attributes of `op`, if it is one of these.
 template <typename First, typename... Rest, typename Make>

@@ -13,7 +13,9 @@ MadeKernel MakeReferenceKernel(const KernelRequest& request) {
         reference::MakeNormalization, reference::MakePooling,   reference::MakeQuantized,
         reference::MakeRandom,        reference::MakeRecurrent, reference::MakeReduction,
         reference::MakeResize,        reference::MakeSampling,  reference::MakeSelection,
-        reference::MakeOverlapAdd,    reference::MakeRotary}) {
+        reference::MakeOverlapAdd,    reference::MakeRotary,    reference::MakeSuppressBoxes,
+        reference::MakeCropAndResize, reference::MakeStringMap, reference::MakeParts,
+        reference::MakeExamples,      reference::MakeLookup,    reference::MakeDecoding}) {
     if (MadeKernel kernel = make(request); !kernel.ok() || *kernel != nullptr) return kernel;
   }
   return nullptr;

@@ -1,6 +1,7 @@
 """What the native module leaves to NumPy: types, and arrays that it cannot take as they are."""
 
 import contextlib
+from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -21,6 +22,7 @@ TYPES = {
     "bf16": "bfloat16",
     "f32": "float32",
     "f64": "float64",
+    "string": "object",
 }
 
 
@@ -36,6 +38,8 @@ def dtype_of(element_type: str) -> np.dtype[Any]:
 
 
 def type_of(array: NDArray[Any], name: str) -> str:
+    if array.dtype.kind in "SUT":
+        return "string"
     for element_type, numpy_name in TYPES.items():
         if array.dtype.name == numpy_name:
             return element_type
@@ -68,9 +72,27 @@ def _as_integers(value: ArrayLike, dtype: np.dtype[Any]) -> NDArray[Any] | None:
     return converted.reshape(numbers.shape) if same else None
 
 
+def objects(items: list[bytes], shape: Sequence[int]) -> NDArray[Any]:
+    return np.array(items, dtype=object).reshape(shape)
+
+
+def _as_bytes(value: ArrayLike, name: str) -> NDArray[Any]:
+    """Text becomes UTF-8. NumPy's own string types would drop the zeros at an end."""
+    given = _exactly(value)
+    if not all(isinstance(item, bytes | str) for item in given.flat):
+        raise InvalidArgumentError(f"'{name}' holds strings, so each must be bytes or str")
+    try:
+        items = [item.encode() if isinstance(item, str) else bytes(item) for item in given.flat]
+    except UnicodeEncodeError as error:
+        raise InvalidArgumentError(f"'{name}' has text that is not Unicode: {error}") from error
+    return objects(items, given.shape)
+
+
 def copy_of(value: ArrayLike, name: str) -> NDArray[Any]:
     """For a value without a port to take its type from. Integers stay integers."""
     array = np.array(value)
+    if array.dtype.kind in "SU":
+        return _as_bytes(value, name)
     if hasattr(value, "dtype") or array.dtype.kind not in "fO" or array.size == 0:
         return array
     if not _holds_only(_exactly(value), Integral):
@@ -83,6 +105,8 @@ def copy_of(value: ArrayLike, name: str) -> NDArray[Any]:
 
 def dense(value: ArrayLike, element_type: str, name: str) -> NDArray[Any]:
     """An array keeps its type, which must be right. Python's numbers and lists take the port's."""
+    if element_type == "string":
+        return _as_bytes(value, name)
     dtype = dtype_of(element_type)
     array = np.asarray(value)
     kind = array.dtype.kind

@@ -18,6 +18,7 @@ class Limits(NamedTuple):
     max_nodes: int = 4_000_000
     max_rank: int = 16
     max_nesting: int = 64
+    max_image_pixels: int = 1 << 27
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,7 @@ class Model:
         self._options = options
         self.inputs = tuple(Port(*port) for port in native.inputs())
         self.outputs = tuple(Port(*port) for port in native.outputs())
+        self.variables = tuple(Port(*port) for port in native.variables())
         self.metadata = Metadata(*native.metadata())
         self.weight_bytes = native.weight_bytes()
 

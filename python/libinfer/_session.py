@@ -40,6 +40,8 @@ def _number_of(name: str, choices: tuple[str, ...]) -> int:
 
 
 def _borrowable(array: NDArray[Any], port: Port) -> NDArray[Any]:
+    if port.type == "string":
+        raise InvalidArgumentError(f"'{port.name}' holds strings, which cannot be bound")
     if (
         not isinstance(array, np.ndarray)
         or array.dtype != port.dtype

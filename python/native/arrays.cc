@@ -1,5 +1,9 @@
 #include "python/native/arrays.h"
 
+#include "base/strings.h"
+
+#include <vector>
+
 namespace infer::python {
 namespace {
 
@@ -37,7 +41,33 @@ Array ArrayFor(const PortInfo& port, nb::handle value) {
                          false);
 }
 
+Tensor TensorOf(ElementType type, nb::handle array) {
+  if (type != ElementType::kString)
+    return Check(Tensor::Copy(ViewOf(nb::cast<Array>(array), type)));
+  const nb::object items = array.attr("ravel")().attr("tolist")();
+  std::vector<std::string_view> views;
+  for (const nb::handle item : items) {
+    const auto bytes = nb::cast<nb::bytes>(item);
+    views.emplace_back(bytes.c_str(), bytes.size());
+  }
+  Shape shape;
+  for (const nb::handle dim : array.attr("shape")) shape.push_back(nb::cast<int64_t>(dim));
+  return Check(Tensor::Copy(views, shape));
+}
+
+Tensor StringsFor(const PortInfo& port, nb::handle value) {
+  return TensorOf(port.type, CallHelper("dense", value, Text(NameOf(port.type)), Text(port.name)));
+}
+
 nb::object ToNumpy(const TensorView& view, nb::handle owner) {
+  if (view.type == ElementType::kString) {
+    nb::list items;
+    for (const std::string_view text : StringsAt(view.data, view.size))
+      items.append(nb::bytes(text.data(), text.size()));
+    nb::list dims;
+    for (const int64_t dim : view.shape) dims.append(dim);
+    return CallHelper("objects", items, dims);
+  }
   const absl::InlinedVector<size_t, kInlineRank> shape(view.shape.begin(), view.shape.end());
   nb::object array = nb::ndarray<nb::numpy>(const_cast<void*>(view.data), shape.size(),
                                             shape.data(), owner, nullptr, CarrierOf(view.type))

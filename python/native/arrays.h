@@ -20,7 +20,13 @@ TensorView ViewOf(const Array& array, ElementType type);
 // A dense array as it is, and anything else through libinfer._arrays.dense.
 Array ArrayFor(const PortInfo& port, nb::handle value);
 
-// A NumPy array over the view's memory, which `owner` keeps alive.
+// A copy of what libinfer._arrays.dense gave for that type.
+Tensor TensorOf(ElementType type, nb::handle array);
+
+// The same for any value that a port of strings takes.
+Tensor StringsFor(const PortInfo& port, nb::handle value);
+
+// A NumPy array over the view's memory, which `owner` keeps alive. Strings are copied, as bytes.
 nb::object ToNumpy(const TensorView& view, nb::handle owner);
 
 // A Python object that owns `value`.

@@ -34,8 +34,8 @@ AttributeValue AttributeOf(int kind, nb::handle value) {
     case 2:
       return nb::cast<std::string>(value);
     case 3: {
-      const auto [type, array] = nb::cast<std::tuple<int, Array>>(value);
-      return Check(Tensor::Copy(ViewOf(array, static_cast<ElementType>(type))));
+      const auto [type, array] = nb::cast<std::tuple<int, nb::object>>(value);
+      return TensorOf(static_cast<ElementType>(type), array);
     }
     case 4:
       return nb::cast<std::vector<int64_t>>(value);
@@ -69,20 +69,21 @@ void DefineGraphBuilder(nb::module_& module) {
         return std::vector(shape->begin(), shape->end());
       });
   nb::class_<GraphBuilder>(module, "GraphBuilder")
-      .def("__init__",
-           [](GraphBuilder* builder, const std::tuple<int64_t, int64_t, int, int>& limits) {
-             new (builder)
-                 GraphBuilder(std::apply([](auto... all) { return Limits{all...}; }, limits));
-           })
+      .def(
+          "__init__",
+          [](GraphBuilder* builder, const std::tuple<int64_t, int64_t, int, int, int64_t>& limits) {
+            new (builder)
+                GraphBuilder(std::apply([](auto... all) { return Limits{all...}; }, limits));
+          })
       .def("input",
            [](GraphBuilder& builder, std::string_view name, const std::vector<int64_t>& shape,
               int type) {
              return Checked(builder, builder.Input(name, shape, static_cast<ElementType>(type)));
            })
       .def("constant",
-           [](GraphBuilder& builder, int type, const Array& array) {
+           [](GraphBuilder& builder, int type, nb::handle array) {
              return Checked(builder,
-                            builder.Constant(ViewOf(array, static_cast<ElementType>(type))));
+                            builder.Constant(TensorOf(static_cast<ElementType>(type), array)));
            })
       .def("op", AddOp)
       .def("call",

@@ -11,11 +11,12 @@
 namespace infer::python {
 namespace {
 
-using Constant = std::tuple<std::string, int, Array>;  // With the number of its ElementType.
+using Constant = std::tuple<std::string, int, nb::object>;  // With the number of its ElementType.
 
 void MakeLoadOptions(LoadOptions* options, std::vector<std::string> inputs,
                      std::vector<std::string> outputs, const std::vector<Constant>& constants,
-                     std::string signature, const std::tuple<int64_t, int64_t, int, int>& limits,
+                     std::string signature,
+                     const std::tuple<int64_t, int64_t, int, int, int64_t>& limits,
                      std::vector<std::string> formats) {
   LoadOptions made = {
       .inputs = std::move(inputs),
@@ -24,7 +25,7 @@ void MakeLoadOptions(LoadOptions* options, std::vector<std::string> inputs,
       .limits = std::apply([](auto... values) { return Limits{values...}; }, limits),
       .formats = std::move(formats)};
   for (const auto& [name, type, array] : constants) {
-    made.constants[name] = Check(Tensor::Copy(ViewOf(array, static_cast<ElementType>(type))));
+    made.constants[name] = TensorOf(static_cast<ElementType>(type), array);
   }
   new (options) LoadOptions(std::move(made));
 }
@@ -84,6 +85,7 @@ void DefineModel(nb::module_& module) {
       .def_static("from_bytes", FromBytes)
       .def("inputs", [](const Model& model) { return Describe(model.inputs()); })
       .def("outputs", [](const Model& model) { return Describe(model.outputs()); })
+      .def("variables", [](const Model& model) { return Describe(model.variables()); })
       .def("metadata", DescribeMetadata)
       .def("weight_bytes", &Model::weight_bytes);
 }

@@ -132,6 +132,19 @@ class SharedSession {
   void ResetState() {
     Exclusively([&] { session_.ResetState(); });
   }
+  nb::dict Variables() {
+    std::vector<std::pair<std::string, Tensor>> copies;
+    Exclusively([&] {
+      for (const PortInfo& variable : session_.model().variables())
+        copies.emplace_back(variable.name,
+                            Check(Tensor::Copy(Check(session_.Variable(copies.size())))));
+    });
+    nb::dict values;
+    for (const auto& [name, value] : copies)
+      values[Text(name)] = ToNumpy(value.view(), Owner(value));
+    return values;
+  }
+
   int threads() {
     return Exclusively([&] { return session_.threads(); });
   }
@@ -159,6 +172,7 @@ class SharedSession {
     int input;
     Array array;
     Array released;  // What the input was bound to, to be dropped once the lock is free.
+    Tensor strings;  // In place of the array.
   };
   using Feeds = absl::InlinedVector<Fed, 4>;
 
@@ -188,7 +202,10 @@ class SharedSession {
   Feeds Gather(nb::handle inputs) const {
     Feeds feeds;
     const auto add = [&](int input, nb::handle value) {
-      feeds.push_back({input, ArrayFor(inputs_[input], value), {}});
+      const PortInfo& port = inputs_[input];
+      feeds.push_back(port.type == ElementType::kString
+                          ? Fed{.input = input, .strings = StringsFor(port, value)}
+                          : Fed{input, ArrayFor(port, value)});
     };
     if (inputs.is_none()) return feeds;
     if (nb::isinstance<nb::dict>(inputs)) {
@@ -206,7 +223,8 @@ class SharedSession {
 
   void Feed(Feeds& feeds) {
     for (Fed& fed : feeds) {
-      const TensorView view = ViewOf(fed.array, inputs_[fed.input].type);
+      const TensorView view =
+          fed.strings ? fed.strings.view() : ViewOf(fed.array, inputs_[fed.input].type);
       const Shape shape = view.shape;
       Check(session_.FeedRaw(fed.input, view.type, view.data, view.size, &shape));
       std::swap(bound_[fed.input], fed.released);
@@ -241,7 +259,9 @@ void DefineSession(nb::module_& module) {
            "Feeds `inputs`, a mapping or the first input alone, runs, and returns every output.")
       .def("feed", &SharedSession::FeedOnly, "inputs"_a, "Copies inputs in, for every later run.")
       .def("cancel", &SharedSession::Cancel, "Stops the run in progress on another thread.")
-      .def("reset_state", &SharedSession::ResetState, "Zeroes all carried state.")
+      .def("reset_state", &SharedSession::ResetState,
+           "Zeroes all carried state, and restores the variables.")
+      .def("variables", &SharedSession::Variables, "Copies of the variables that runs change.")
       .def_prop_ro("threads", &SharedSession::threads)
       .def_prop_ro("precision", &SharedSession::precision)
       .def_prop_ro("arena_bytes", &SharedSession::arena_bytes)

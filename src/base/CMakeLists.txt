@@ -8,5 +8,6 @@ infer_add_sources(base
   printable.cc
   replace_file.cc
   sizes.cc
+  strings.cc
   tensor.cc
 )

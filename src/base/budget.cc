@@ -6,6 +6,7 @@
 #include "base/errors.h"
 #include "base/nesting.h"
 #include "base/sizes.h"
+#include "base/strings.h"
 
 namespace infer {
 
@@ -45,6 +46,11 @@ absl::StatusOr<Tensor> Budget::Allocate(ElementType type, const Shape& shape) {
   INFER_ASSIGN_OR_RETURN(const int64_t count, CheckedCount(shape));
   INFER_RETURN_IF_ERROR(ChargeBytes(count * SizeOf(type)));
   return Tensor::Allocate(type, shape);
+}
+
+absl::StatusOr<Tensor> Budget::OwnStrings(const Tensor& views) {
+  INFER_RETURN_IF_ERROR(ChargeBytes(BlockBytes(views.values<std::string_view>()) - views.bytes()));
+  return Tensor::Copy(views.view());
 }
 
 }  // namespace infer

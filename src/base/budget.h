@@ -25,6 +25,8 @@ class Budget {
 
   // Tensor::Allocate, with the rank checked and the bytes charged.
   absl::StatusOr<Tensor> Allocate(ElementType type, const Shape& shape);
+  // A copy of a tensor of strings that owns their bytes, which are charged.
+  absl::StatusOr<Tensor> OwnStrings(const Tensor& views);
 
  private:
   Limits limits_;

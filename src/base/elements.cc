@@ -47,7 +47,7 @@ void Put(void* data, int64_t index, From value) {
 
 std::string_view NameOf(ElementType type) {
   constexpr std::string_view kNames[] = {"bool", "i8",  "u8",  "i16",  "u16", "i32", "u32",
-                                         "i64",  "u64", "f16", "bf16", "f32", "f64"};
+                                         "i64",  "u64", "f16", "bf16", "f32", "f64", "string"};
   const auto index = static_cast<size_t>(type);
   return index < std::size(kNames) ? kNames[index] : "unknown";
 }
@@ -101,6 +101,8 @@ int64_t LoadInteger(ElementType type, const void* data, int64_t index) {
     case kI64:
     case kU64:
       return Get<int64_t>(data, index);
+    case kString:
+      return 0;
     default:
       return Truncate(LoadReal(type, data, index));
   }
@@ -145,6 +147,8 @@ void StoreInteger(ElementType type, void* data, int64_t index, int64_t value) {
       return Put<int64_t>(data, index, value);
     case kF32:
       return Put<float>(data, index, value);
+    case kString:
+      return Put<std::string_view>(data, index, std::string_view());
     default:
       return StoreReal(type, data, index, static_cast<double>(value));
   }

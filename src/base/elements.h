@@ -11,8 +11,13 @@
 
 namespace infer {
 
-constexpr bool IsFloat(ElementType type) { return type >= ElementType::kF16; }
-constexpr bool IsInteger(ElementType type) { return type != ElementType::kBool && !IsFloat(type); }
+constexpr bool IsFloat(ElementType type) {
+  return type >= ElementType::kF16 && type <= ElementType::kF64;
+}
+constexpr bool IsInteger(ElementType type) {
+  return type >= ElementType::kI8 && type <= ElementType::kU64;
+}
+constexpr bool IsString(ElementType type) { return type == ElementType::kString; }
 constexpr bool IsUnsigned(ElementType type) {
   using enum ElementType;
   return type == kU8 || type == kU16 || type == kU32 || type == kU64;
@@ -24,6 +29,7 @@ float ToFloat(BFloat16 value);
 Float16 ToFloat16(double value);
 BFloat16 ToBFloat16(double value);
 
+// A string reads as 0, and any number is stored as the empty one.
 double LoadReal(ElementType type, const void* data, int64_t index);
 // A real is truncated and saturated, and NaN gives 0. A u64 keeps its bits.
 int64_t LoadInteger(ElementType type, const void* data, int64_t index);

@@ -1,10 +1,13 @@
 #include "infer/tensor.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "base/buffer.h"
+#include "base/elements.h"
 #include "base/errors.h"
 #include "base/sizes.h"
+#include "base/strings.h"
 
 namespace infer {
 namespace {
@@ -24,6 +27,8 @@ absl::StatusOr<Tensor> Tensor::Allocate(ElementType type, const Shape& shape) {
     tensor.shape_ = shape;
     INFER_ASSIGN_OR_RETURN(tensor.size_, CheckedCount(shape));
     INFER_ASSIGN_OR_RETURN(tensor.data_, AllocateBytes(tensor.bytes()));
+    if (IsString(type))
+      std::ranges::fill(tensor.mutable_values<std::string_view>(), std::string_view());
     return tensor;
   });
 }
@@ -33,7 +38,13 @@ absl::StatusOr<Tensor> Tensor::Copy(const TensorView& view) {
     INFER_RETURN_IF_ERROR(CheckSize(view.shape, view.size));
     if (view.data == nullptr && view.size > 0) return Invalid("the tensor's data is null");
     INFER_ASSIGN_OR_RETURN(Tensor tensor, Allocate(view.type, view.shape));
-    if (view.size > 0) std::memcpy(tensor.mutable_data(), view.data, tensor.bytes());
+    if (IsString(view.type)) {
+      const Strings strings = StringsAt(view.data, view.size);
+      INFER_ASSIGN_OR_RETURN(tensor.data_, AllocateBytes(BlockBytes(strings)));
+      CopyToBlock(strings, tensor.mutable_data());
+    } else if (view.size > 0) {
+      std::memcpy(tensor.mutable_data(), view.data, tensor.bytes());
+    }
     return tensor;
   });
 }

@@ -32,11 +32,24 @@ absl::Status NullArgument(std::string_view function) {
   return Invalid(function, " was given NULL where it needs a pointer");
 }
 
+absl::StatusOr<const void*> ToElements(ElementType type, const void* data, size_t size,
+                                       std::vector<std::string_view>& views) {
+  if (type != ElementType::kString || data == nullptr) return data;
+  views.reserve(size);
+  for (const infer_string& text : std::span(static_cast<const infer_string*>(data), size)) {
+    if (text.data == nullptr && text.size > 0) return Invalid("string ", views.size(), " is NULL");
+    views.emplace_back(text.data, text.size);
+  }
+  return views.data();
+}
+
 absl::StatusOr<Tensor> ToTensor(infer_type type, const void* data, size_t size,
                                 const int64_t* shape, int32_t rank) {
   INFER_ASSIGN_OR_RETURN(const ElementType element, ToType(type));
   INFER_ASSIGN_OR_RETURN(const Shape dims, ToShape(shape, rank));
-  return Tensor::Copy({element, dims, data, size});
+  std::vector<std::string_view> views;
+  INFER_ASSIGN_OR_RETURN(const void* elements, ToElements(element, data, size, views));
+  return Tensor::Copy({element, dims, elements, size});
 }
 
 absl::StatusOr<Shape> ToShape(const int64_t* dims, int32_t rank) {
@@ -50,7 +63,8 @@ absl::StatusOr<Shape> ToShape(const int64_t* dims, int32_t rank) {
 const char* infer_version() { return INFER_VERSION; }
 
 size_t infer_type_size(infer_type type) {
-  return type < INFER_BOOL || type > INFER_F64 ? 0 : SizeOf(static_cast<infer::ElementType>(type));
+  return type < INFER_BOOL || type > INFER_STRING ? 0
+                                                  : SizeOf(static_cast<infer::ElementType>(type));
 }
 
 infer_code infer_error_code(const infer_error* error) { return error ? error->code : INFER_OK; }

@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include "base/errors.h"
 #include "infer/c_api.h"
@@ -55,13 +56,18 @@ absl::StatusOr<Enum> ToEnum(int32_t value, Enum last, std::string_view c_type) {
   return Invalid(value, " is not an ", c_type);
 }
 
-static_assert(INFER_F64 == static_cast<int>(ElementType::kF64) &&
+static_assert(INFER_STRING == static_cast<int>(ElementType::kString) &&
+              sizeof(infer_string) == SizeOf(ElementType::kString) &&
               INFER_BACKEND_REFERENCE == static_cast<int>(Backend::kReference) &&
               INFER_PRECISION_BF16 == static_cast<int>(Precision::kBf16));
 
 inline absl::StatusOr<ElementType> ToType(infer_type type) {
-  return ToEnum(type, ElementType::kF64, "infer_type");
+  return ToEnum(type, ElementType::kString, "infer_type");
 }
+
+// The caller's elements as C++ has them. Strings are laid out differently, and go into `views`.
+absl::StatusOr<const void*> ToElements(ElementType type, const void* data, size_t size,
+                                       std::vector<std::string_view>& views);
 
 absl::StatusOr<Shape> ToShape(const int64_t* dims, int32_t rank);
 absl::StatusOr<Tensor> ToTensor(infer_type type, const void* data, size_t size,

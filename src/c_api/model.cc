@@ -85,6 +85,14 @@ infer_error* infer_load_options_set_limits(infer_load_options* options, int64_t 
   });
 }
 
+infer_error* infer_load_options_set_max_image_pixels(infer_load_options* options, int64_t pixels) {
+  return Call(__func__, {options}, [&] {
+    if (pixels < 0) return Invalid("a limit cannot be negative");
+    if (pixels > 0) options->limits.max_image_pixels = pixels;
+    return absl::OkStatus();
+  });
+}
+
 infer_error* infer_model_load(const char* path, const infer_load_options* options,
                               infer_model** model) {
   return Call(__func__, {path, model},
@@ -118,6 +126,16 @@ infer_error* infer_model_input(const infer_model* model, size_t input, infer_por
 infer_error* infer_model_output(const infer_model* model, size_t output, infer_port* port) {
   return Call(__func__, {model, port}, [&] {
     return Describe(model->model.outputs(), model->model.OutputIndex(output), port);
+  });
+}
+
+size_t infer_model_variable_count(const infer_model* model) {
+  return model ? model->model.variables().size() : 0;
+}
+
+infer_error* infer_model_variable(const infer_model* model, size_t variable, infer_port* port) {
+  return Call(__func__, {model, port}, [&] {
+    return Describe(model->model.variables(), model->model.VariableIndex(variable), port);
   });
 }
 

@@ -1,9 +1,11 @@
 #include "infer/session.h"
 
+#include <map>
 #include <string>
 #include <vector>
 
 #include "absl/strings/str_join.h"
+#include "base/strings.h"
 #include "base/timeout.h"
 #include "c_api/boundary.h"
 
@@ -12,6 +14,7 @@ struct infer_session_options : infer::SessionOptions {};
 struct infer_session {
   infer_model model;
   infer::Session session;
+  mutable std::map<size_t, std::vector<infer_string>> strings;  // By output.
 };
 
 struct infer_profile {
@@ -136,9 +139,12 @@ infer_error* infer_session_replace(infer_session* session, const infer_model* mo
 infer_error* infer_session_feed(infer_session* session, size_t input, infer_type type,
                                 const void* data, size_t size, const int64_t* shape, int32_t rank) {
   return Call(__func__, {session}, [&] {
-    return WithTypeAndShape(type, shape, rank, [&](ElementType element, const Shape* dims) {
-      return session->session.FeedRaw(input, element, data, size, dims);
-    });
+    return WithTypeAndShape(
+        type, shape, rank, [&](ElementType element, const Shape* dims) -> absl::Status {
+          std::vector<std::string_view> views;
+          INFER_ASSIGN_OR_RETURN(const void* elements, ToElements(element, data, size, views));
+          return session->session.FeedRaw(input, element, elements, size, dims);
+        });
   });
 }
 
@@ -209,12 +215,32 @@ void infer_session_reset_state(infer_session* session) {
   if (session != nullptr) session->session.ResetState();
 }
 
+infer_error* infer_session_variable(const infer_session* session, size_t variable, infer_type type,
+                                    const void** data, size_t* size) {
+  return Call(__func__, {session, data}, [&]() -> absl::Status {
+    INFER_ASSIGN_OR_RETURN(const ElementType element, ToType(type));
+    INFER_ASSIGN_OR_RETURN(const TensorView view, session->session.Variable(variable));
+    if (view.type != element)
+      return Invalid("variable ", variable, " is ", view.type, ", not ", element);
+    *data = view.data;
+    if (size != nullptr) *size = view.size;
+    return absl::OkStatus();
+  });
+}
+
 infer_error* infer_session_output(const infer_session* session, size_t output, infer_type type,
                                   const void** data, size_t* size) {
   return Call(__func__, {session, data}, [&]() -> absl::Status {
     INFER_ASSIGN_OR_RETURN(const ElementType element, ToType(type));
     INFER_ASSIGN_OR_RETURN(const auto bytes, session->session.OutputRaw(output, element));
     *data = bytes.data();
+    if (element == ElementType::kString) {
+      std::vector<infer_string>& strings = session->strings[output];
+      strings.clear();
+      for (const std::string_view text : StringsAt(bytes.data(), bytes.size() / SizeOf(element)))
+        strings.push_back({text.data(), text.size()});
+      *data = strings.data();
+    }
     if (size != nullptr) *size = bytes.size() / SizeOf(element);
     return absl::OkStatus();
   });

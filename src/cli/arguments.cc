@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::string_view kHelp = R"(Runs, times and inspects neural networks on the CPU.
 
-usage: infer run     MODEL [--input [NAME=]FILE.npy]... [--output [NAME=]FILE.npy]...
+usage: infer run     MODEL [--input [NAME=]FILE.npy]... [--output [NAME=]FILE.npy]... [--repeat N]
        infer bench   MODEL [--input ...] [--shape NAME=1x3x224x224]... [--seconds S] [--json]
        infer profile MODEL [the same] [--trace FILE.json]
        infer info   [MODEL] [--shape ...] [--json]
@@ -30,11 +30,13 @@ usage: infer run     MODEL [--input [NAME=]FILE.npy]... [--output [NAME=]FILE.np
 MODEL is an ONNX, TensorFlow, Keras or TensorFlow.js file or folder.
 
   --input [NAME=]FILE.npy   Without NAME=, files go by position. NAME may be an inner tensor.
+                            For an input of strings, any other kind of file is one string.
   --output [NAME=]FILE.npy  Likewise. NAME= alone picks a tensor and writes no file.
   --shape [NAME=]1x3x8x8    The shape of a made-up input. Otherwise an unknown dimension is 1.
   --max-shape [NAME=]1x512  Prepares every size up to this, which is then the made-up one.
   --constant NAME=VALUE     Fixes an input or inner tensor to true, false or a FILE.npy.
   --signature NAME          A SavedModel's signature, instead of serving_default.
+  --repeat N                Runs N times on the same inputs, carrying variables along.
   --seconds S               How long to measure (2).
   --trace FILE.json         Writes a trace that Perfetto opens.
   --json                    Prints JSON.
@@ -52,6 +54,7 @@ examples:
   infer info model.onnx
   infer run model.onnx --input image.npy --output scores.npy
   infer run frozen.pb --input input=x.npy --constant phase_train=false --output embeddings=y.npy
+  infer run saved_model/ --input images=cat.jpg
   infer bench bert.onnx --shape input_ids=1x128 --threads 1
   infer profile resnet50.onnx --trace trace.json
 )";
@@ -60,6 +63,7 @@ examples:
 constexpr std::string_view kCommandNames[] = {"run", "bench", "profile", "info", "help", "version"};
 
 // Sets of commands, one bit for each.
+constexpr unsigned kForRun = 0b0001;
 constexpr unsigned kForProfile = 0b0100;
 constexpr unsigned kForTiming = 0b0110;
 constexpr unsigned kForRunning = 0b0111;
@@ -145,6 +149,10 @@ constexpr Flag kFlags[] = {
      [](Arguments& a, Text v) {
        return Expect(absl::SimpleAtod(v, &a.seconds) && a.seconds >= 0 && std::isfinite(a.seconds),
                      "a number, 0 or more");
+     }},
+    {"repeat", required_argument, kForRun,
+     [](Arguments& a, Text v) {
+       return Expect(absl::SimpleAtoi(v, &a.repeat) && a.repeat > 0, "a whole number, 1 or more");
      }},
     {"json", no_argument, kForReports, [](Arguments& a, Text) { return Set(a.json, true); }},
     {"threads", required_argument, kForAll,

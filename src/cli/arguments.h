@@ -35,6 +35,7 @@ struct Arguments {
   std::string signature;
   std::string trace;
   double seconds = 2;
+  int64_t repeat = 1;
   bool json = false;
   SessionOptions session;
 };

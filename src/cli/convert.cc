@@ -14,6 +14,8 @@ double ValueAt(const TensorView& tensor, size_t index) {
 
 absl::StatusOr<Tensor> Convert(const Tensor& tensor, ElementType type) {
   if (tensor.type() == type) return tensor;
+  if (IsString(type) || IsString(tensor.type()))
+    return Invalid("the array is ", tensor.type(), ", which does not convert to ", type);
   INFER_ASSIGN_OR_RETURN(Tensor result, Tensor::Allocate(type, tensor.shape()));
   for (int64_t i = 0; i < static_cast<int64_t>(tensor.size()); ++i) {
     const double value = RealAt(tensor, i);

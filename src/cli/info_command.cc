@@ -174,6 +174,7 @@ absl::Status DescribeModel(const Arguments& arguments, InfoReport& report) {
   const Model& model = loaded->model;
   DescribePorts(model.inputs(), "input", report);
   DescribePorts(model.outputs(), "output", report);
+  if (!model.variables().empty()) DescribePorts(model.variables(), "variable", report);
   report.Add("weight_bytes", model.weight_bytes(), "weights", ShowBytes(model.weight_bytes()));
   absl::Status prepared = DescribeSession(arguments, model, report);
   // Made-up shapes need not suit the model, and that is no failure of the caller's.

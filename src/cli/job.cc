@@ -1,6 +1,7 @@
 #include "cli/job.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <optional>
 #include <random>
@@ -13,6 +14,7 @@
 #include "cli/npy.h"
 #include "cli/progress.h"
 #include "cli/stopwatch.h"
+#include "cli/whole_file.h"
 
 namespace infer::cli {
 namespace {
@@ -77,8 +79,14 @@ absl::StatusOr<Tensor> MakeUp(ElementType type, const Shape& shape) {
 }
 
 absl::StatusOr<Tensor> ReadInput(const std::string& path, const PortInfo& port) {
-  INFER_ASSIGN_OR_RETURN(const Tensor stored, ReadNpy(path));
-  absl::StatusOr<Tensor> tensor = Convert(stored, port.type);
+  INFER_ASSIGN_OR_RETURN(const std::string bytes, ReadWholeFile(path));
+  if (IsString(port.type) && !IsNpy(bytes)) {
+    return Tensor::Copy(std::array{std::string_view(bytes)},
+                        Shape::Filled(port.shape ? port.shape->size() : 0, 1));
+  }
+  const absl::StatusOr<Tensor> stored = ParseNpy(bytes);
+  if (!stored.ok()) return Annotate(stored.status(), path);
+  absl::StatusOr<Tensor> tensor = Convert(*stored, port.type);
   return tensor.ok() ? tensor
                      : Annotate(tensor.status(), Cat(path, ", for input '", port.name, "'"));
 }
@@ -206,7 +214,7 @@ absl::StatusOr<Job> StartJob(const Arguments& arguments) {
     job.input_shapes.push_back(inputs[i].shape());
   }
   const Stopwatch first_run;
-  INFER_RETURN_IF_ERROR(job.session.Run());
+  INFER_RETURN_IF_ERROR(job.session.Run(arguments.repeat));
   job.first_run_seconds = first_run.seconds();
   return job;
 }

@@ -4,9 +4,13 @@
 #include <bit>
 #include <charconv>
 #include <cstring>
+#include <filesystem>
+#include <vector>
 
+#include "base/elements.h"
 #include "base/errors.h"
 #include "base/sizes.h"
+#include "base/strings.h"
 #include "cli/convert.h"
 #include "cli/whole_file.h"
 
@@ -26,6 +30,9 @@ struct Header {
   bool big_endian = false;
   bool fortran_order = false;
   Shape shape;
+  // An element is that many units, which are the characters of a string.
+  int64_t units = 1;
+  size_t unit_bytes = 0;
 };
 
 void Skip(std::string_view& text, std::string_view characters) {
@@ -63,10 +70,18 @@ absl::StatusOr<Header> ParseHeader(std::string_view dict) {
   Skip(code, "<>|=");
   code = code.substr(0, code.find_first_of("'\""));
   const auto* found = std::ranges::find(kCodes, code);
-  if (code.empty() || found == std::end(kCodes)) {
-    return Unsupported("the .npy type is '", code, "'; expected bool, an integer or a real");
+  if (uint32_t units = 0;
+      (code.starts_with('S') || code.starts_with('U')) &&
+      std::from_chars(code.data() + 1, code.data() + code.size(), units).ec == std::errc()) {
+    header.type = ElementType::kString;
+    header.units = units;
+    header.unit_bytes = code[0] == 'U' ? sizeof(char32_t) : 1;
+  } else if (!code.empty() && found != std::end(kCodes)) {
+    header.type = static_cast<ElementType>(found - std::begin(kCodes));
+    header.unit_bytes = SizeOf(header.type);
+  } else {
+    return Unsupported("the .npy type is '", code, "'; expected bool, an integer, a real, S or U");
   }
-  header.type = static_cast<ElementType>(found - std::begin(kCodes));
   INFER_ASSIGN_OR_RETURN(const std::string_view order, ValueOf(dict, "fortran_order"));
   header.fortran_order = order.starts_with("True");
   INFER_ASSIGN_OR_RETURN(const std::string_view tuple, ValueOf(dict, "shape"));
@@ -74,22 +89,44 @@ absl::StatusOr<Header> ParseHeader(std::string_view dict) {
   return header;
 }
 
-void CopyFromFortranOrder(const char* from, Tensor& tensor) {
-  const Shape& shape = tensor.shape();
+void CopyFromFortranOrder(std::string_view from, const Shape& shape, size_t width, char* data) {
   const Ints strides = StridesOf(shape);
-  const size_t width = SizeOf(tensor.type());
-  for (size_t i = 0; i < tensor.size(); ++i) {
+  for (size_t i = 0; i * width < from.size(); ++i) {
     auto rest = static_cast<int64_t>(i);
     int64_t to = 0;
     for (int axis = 0; rest != 0; rest /= shape[axis++]) to += rest % shape[axis] * strides[axis];
-    std::memcpy(static_cast<char*>(tensor.mutable_data()) + to * width, from + i * width, width);
+    std::memcpy(data + to * width, &from[i * width], width);
   }
+}
+
+// NumPy pads each with zeros.
+template <typename Unit>
+absl::StatusOr<Tensor> StringsIn(const void* data, const Header& header) {
+  std::vector<std::string> strings;
+  for (int64_t i = 0; i < Count(header.shape); ++i) {
+    std::basic_string_view text(static_cast<const Unit*>(data) + i * header.units, header.units);
+    text = text.substr(0, text.find_last_not_of(Unit()) + 1);
+    try {
+      strings.push_back(std::filesystem::path(text).string());  // In UTF-8.
+    } catch (const std::filesystem::filesystem_error&) {
+      return Invalid("string ", i, " of the .npy file is not Unicode");
+    }
+  }
+  return Tensor::Copy(strings, header.shape);
+}
+
+std::string Padded(Strings strings, size_t width) {
+  std::string bytes;
+  for (const std::string_view text : strings) bytes.append(text).append(width - text.size(), '\0');
+  return bytes;
 }
 
 }  // namespace
 
+bool IsNpy(std::string_view bytes) { return bytes.starts_with(kMagic); }
+
 absl::StatusOr<Tensor> ParseNpy(std::string_view bytes) {
-  if (!bytes.starts_with(kMagic)) {
+  if (!IsNpy(bytes)) {
     return Invalid(bytes.starts_with("PK") ? "this is an .npz archive" : "this is not a .npy file",
                    "; expected one array, as numpy.save writes it");
   }
@@ -106,21 +143,28 @@ absl::StatusOr<Tensor> ParseNpy(std::string_view bytes) {
   bytes.remove_prefix(length);
 
   INFER_ASSIGN_OR_RETURN(const int64_t count, CheckedCount(header.shape));
-  const size_t width = SizeOf(header.type);
-  if (bytes.size() != count * width) {
+  const size_t width = header.units * header.unit_bytes;
+  if (width == 0) return Invalid("the .npy file's strings have no width");
+  INFER_ASSIGN_OR_RETURN(const int64_t needed, CheckedMul(count, static_cast<int64_t>(width)));
+  if (std::ssize(bytes) != needed) {
     return Invalid("the .npy file has ", bytes.size(), " bytes of data, but ", header.type,
-                   header.shape, " takes ", count * width);
+                   header.shape, " takes ", needed);
   }
-  INFER_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(header.type, header.shape));
+  const bool of_strings = IsString(header.type);
+  INFER_ASSIGN_OR_RETURN(Tensor tensor, of_strings ? Tensor::Allocate(ElementType::kU8, {needed})
+                                                   : Tensor::Allocate(header.type, header.shape));
   char* const data = static_cast<char*>(tensor.mutable_data());
   if (header.fortran_order) {
-    CopyFromFortranOrder(bytes.data(), tensor);
+    CopyFromFortranOrder(bytes, header.shape, width, data);
   } else {
     std::ranges::copy(bytes, data);
   }
-  for (size_t at = 0; header.big_endian && at < bytes.size(); at += width) {
-    std::reverse(data + at, data + at + width);
+  for (size_t at = 0; header.big_endian && at < bytes.size(); at += header.unit_bytes) {
+    std::reverse(data + at, data + at + header.unit_bytes);
   }
+  if (of_strings)
+    return header.unit_bytes == 1 ? StringsIn<char>(data, header)
+                                  : StringsIn<char32_t>(data, header);
   if (header.type == ElementType::kBool) {
     std::transform(data, data + count, data, [](char byte) { return byte != 0; });
   }
@@ -140,9 +184,13 @@ absl::Status WriteNpy(const std::string& path, const TensorView& tensor) {
     INFER_ASSIGN_OR_RETURN(widened, Convert(widened, ElementType::kF32));
   }
   const TensorView view = widened ? widened.view() : tensor;
-  std::string dict =
-      Cat("{'descr': '", SizeOf(view.type) == 1 ? "|" : "<", kCodes[static_cast<size_t>(view.type)],
-          "', 'fortran_order': False, 'shape': (");
+  const Strings strings = StringsAt(view.data, IsString(view.type) ? view.size : 0);
+  size_t width = 1;
+  for (const std::string_view text : strings) width = std::max(width, text.size());
+  const std::string code = IsString(view.type) ? Cat("|S", width)
+                                               : Cat(SizeOf(view.type) == 1 ? "|" : "<",
+                                                     kCodes[static_cast<size_t>(view.type)]);
+  std::string dict = Cat("{'descr': '", code, "', 'fortran_order': False, 'shape': (");
   for (const int64_t dim : view.shape) dict += Cat(dim, ", ");
   dict += "), }";
   // The data starts at a multiple of 64.
@@ -152,7 +200,11 @@ absl::Status WriteNpy(const std::string& path, const TensorView& tensor) {
   std::string bytes(kMagic);
   bytes += {1, 0, static_cast<char>(dict.size() % 256), static_cast<char>(dict.size() / 256)};
   bytes += dict;
-  bytes += std::string_view(static_cast<const char*>(view.data), view.size * SizeOf(view.type));
+  if (IsString(view.type)) {
+    bytes += Padded(strings, width);
+  } else {
+    bytes.append(static_cast<const char*>(view.data), view.size * SizeOf(view.type));
+  }
   return WriteWholeFile(path, bytes);
 }
 

@@ -11,6 +11,8 @@
 
 namespace infer::cli {
 
+bool IsNpy(std::string_view bytes);
+
 // Takes versions 1 to 3, either byte order and Fortran order. The tensor has the file's type.
 absl::StatusOr<Tensor> ParseNpy(std::string_view bytes);
 absl::StatusOr<Tensor> ReadNpy(const std::string& path);

@@ -4,6 +4,8 @@
 #include "absl/strings/str_format.h"
 #include "base/elements.h"
 #include "base/errors.h"
+#include "base/printable.h"
+#include "base/strings.h"
 #include "cli/commands.h"
 #include "cli/convert.h"
 #include "cli/display.h"
@@ -14,6 +16,11 @@ namespace infer::cli {
 namespace {
 
 std::string ShowElement(const TensorView& tensor, size_t index) {
+  if (IsString(tensor.type)) {
+    constexpr size_t kLongest = 60;
+    const std::string_view text = StringsAt(tensor.data, tensor.size)[index];
+    return Cat("\"", Printable(text.substr(0, kLongest)), text.size() > kLongest ? "\"..." : "\"");
+  }
   if (IsFloat(tensor.type)) return absl::StrFormat("%.6g", ValueAt(tensor, index));
   const int64_t value = LoadInteger(tensor.type, tensor.data, static_cast<int64_t>(index));
   return IsUnsigned(tensor.type) ? Cat(static_cast<uint64_t>(value)) : Cat(value);
@@ -45,7 +52,7 @@ void PrintSummary(const std::string& name, const TensorView& tensor) {
   for (size_t i = 0; i < std::min(tensor.size, kShown); ++i)
     absl::PrintF(" %s", ShowElement(tensor, i));
   absl::PrintF("%s%s\n", tensor.size == 0 ? " (empty)" : "", tensor.size > kShown ? " ..." : "");
-  if (tensor.size > 1) PrintStatistics(tensor);
+  if (tensor.size > 1 && !IsString(tensor.type)) PrintStatistics(tensor);
 }
 
 }  // namespace

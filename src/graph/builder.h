@@ -41,6 +41,10 @@ class Builder {
   ValueId Constant(Fact fact);
   // In a nested builder, the enclosing one's value `outer`.
   ValueId Capture(ValueId outer);
+  // The same for a value of any builder that encloses this one, or of this one itself.
+  ValueId Capture(const Builder& owner, ValueId id) {
+    return &owner == this ? id : Capture(parent_->Capture(owner, id));
+  }
 
   // The op's first result.
   ValueId Emit(const Op& op, const ValueIds& inputs) { return EmitAll(op, inputs).front(); }

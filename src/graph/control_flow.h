@@ -28,6 +28,7 @@ struct If {
   static constexpr std::string_view kName = "If";
   static constexpr Arity kArity = {1, Arity::kMany};
   static constexpr bool kImpure = true;
+  static constexpr bool kTakesStrings = true;
 
   std::array<Branch, 2> branches;
 
@@ -42,6 +43,7 @@ struct Loop {
   static constexpr std::string_view kName = "Loop";
   static constexpr Arity kArity = {2, Arity::kMany};
   static constexpr bool kImpure = true;
+  static constexpr bool kTakesStrings = true;
 
   std::shared_ptr<const Graph> body;
   int carried = 0;

@@ -8,6 +8,7 @@
 #include "ops/movement/movement.h"
 #include "ops/movement/reshape.h"
 #include "ops/product/matmul.h"
+#include "ops/text/string_map.h"
 
 namespace infer {
 namespace {
@@ -38,6 +39,10 @@ Expr ScalarConstant(Builder& builder, ElementType type, double value) {
 
 Expr ScalarLike(Expr x, double value) { return ScalarConstant(x.builder(), x.type(), value); }
 
+Expr StringConstant(Builder& builder, std::string_view text) {
+  return {builder, builder.Constant(Tensor::Scalar(text))};
+}
+
 Expr IntConstant(Builder& builder, int64_t value) {
   return {builder, builder.Constant(Tensor::Scalar(value))};
 }
@@ -50,8 +55,15 @@ Expr Unary(op::UnaryKind kind, Expr x, float alpha, float beta) {
   return Apply(op::Unary{{kind, alpha, beta}}, {x});
 }
 
-Expr Binary(op::BinaryKind kind, Expr a, Expr b) { return Apply(op::Binary{kind}, {a, b}); }
-Expr Select(Expr condition, Expr a, Expr b) { return Apply(op::Select{}, {condition, a, b}); }
+Expr Binary(op::BinaryKind kind, Expr a, Expr b) {
+  if (kind == op::BinaryKind::kEqual && IsString(a.type()))
+    return Apply(op::StringMap{op::text::Equal()}, {a, b});
+  return Apply(op::Binary{kind}, {a, b});
+}
+Expr Select(Expr condition, Expr a, Expr b) {
+  if (IsString(a.type())) return Apply(op::StringMap{op::text::Choose()}, {condition, a, b});
+  return Apply(op::Select{}, {condition, a, b});
+}
 Expr Cast(Expr x, ElementType to) { return x.type() == to ? x : Apply(op::Cast{to}, {x}); }
 Expr ShapeOf(Expr x) { return Apply(op::ShapeOf{}, {x}); }
 

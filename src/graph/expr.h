@@ -38,12 +38,20 @@ using Exprs = std::vector<Expr>;
 Expr Emit(Builder& builder, const Op& op, const Exprs& operands);
 Exprs EmitAll(Builder& builder, const Op& op, const Exprs& operands, size_t at_least = 1);
 
+// A value of `builder`, or of one around it, as its own.
+inline Expr Within(Builder& builder, Expr value) {
+  return value ? Expr(builder, builder.Capture(value.builder(), value.id()))
+               : Expr(builder, kNoValue);
+}
+
 Expr ScalarConstant(Builder& builder, ElementType type, double value);
 Expr ScalarLike(Expr x, double value);
+Expr StringConstant(Builder& builder, std::string_view text);
 Expr IntConstant(Builder& builder, int64_t value);        // An i64 scalar.
 Expr IntsConstant(Builder& builder, const Ints& values);  // An i64 vector.
 
 Expr Unary(op::UnaryKind kind, Expr x, float alpha = 0, float beta = 0);
+// This for kEqual, and Select, take strings too.
 Expr Binary(op::BinaryKind kind, Expr a, Expr b);
 Expr Select(Expr condition, Expr a, Expr b);
 Expr Cast(Expr x, ElementType to);

@@ -73,6 +73,7 @@ absl::Status Fold(const Op& op, Facts in, std::vector<Fact>& out, BuildContext& 
   absl::InlinedVector<const Fact*, 4> results;
   for (const Fact& fact : out) {
     if (fact.value || !fact.is_static()) return absl::OkStatus();
+    if (IsString(fact.type) && !context.folds_strings) return absl::OkStatus();
     results.push_back(&fact);
   }
   INFER_ASSIGN_OR_RETURN(std::vector<Tensor> values, FoldedValues(op, in, Facts(results), context));

@@ -28,6 +28,8 @@ struct BuildContext {
   Budget budget;
   Evaluator evaluator = nullptr;  // Without one, nothing is folded.
   Folding folding = Folding::kCheap;
+  // Only a load may. A Run's strings point into constants, and can outlast a plan that owned them.
+  bool folds_strings = false;
 
   // With the whole budget again, for a graph that replaces this context's.
   BuildContext Renewed(Folding how = Folding::kCheap) const {

@@ -13,6 +13,7 @@ infer_add_sources(ops
   elementwise/rotary.cc
   fact.cc
   fields.cc
+  media/decoding.cc
   movement/indexing.cc
   movement/movement.cc
   movement/reshape.cc
@@ -32,4 +33,14 @@ infer_add_sources(ops
   sampling/resize.cc
   sampling/sampling.cc
   size_algebra.cc
+  text/examples.cc
+  text/lookup.cc
+  text/parts.cc
+  text/string_map.cc
 )
+if(INFER_RE2_LIBRARY)
+  infer_add_sources(ops text/regex.cc)
+  target_include_directories(infer_layer_ops SYSTEM PRIVATE ${INFER_RE2_INCLUDE_DIR})
+else()
+  infer_add_sources(ops text/no_regex.cc)
+endif()

@@ -55,7 +55,7 @@ absl::Status CheckInteger(const Fact& fact, std::string_view what) {
 }
 
 absl::Status CheckNumeric(const Fact& fact, std::string_view what) {
-  if (fact.type != ElementType::kBool) return absl::OkStatus();
+  if (IsInteger(fact.type) || IsFloat(fact.type)) return absl::OkStatus();
   return Invalid(what, " must be of a numeric type, not ", ToString(fact));
 }
 

@@ -27,7 +27,7 @@ Inferred Custom::Infer(Facts in) const {
   std::vector<Fact> results;
   for (const TensorType& output : *outputs) {
     results.push_back(Fact::Of(output.type, output.shape));
-    if (output.type > ElementType::kF64 || (is_static && !results.back().is_static())) {
+    if (output.type > ElementType::kString || (is_static && !results.back().is_static())) {
       return Invalid("the custom op ", name, " gives ", ToString(results.back()),
                      " for known inputs");
     }

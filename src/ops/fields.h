@@ -51,7 +51,7 @@ void AppendValue(std::string& text, const T& value) {
     value ? AppendValue(text, *value) : void(text += "none");
   } else if constexpr (requires { value.index(); }) {
     std::visit([&](const auto& op) { AppendValue(text += op.kName, op); }, value);
-  } else {
+  } else if constexpr (!std::is_empty_v<T>) {
     text += ToString(value);
   }
 }

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "base/elements.h"
 #include "base/errors.h"
 #include "ops/size_algebra.h"
 
@@ -81,8 +82,13 @@ Inferred Op::ApplyOpenRule(Facts in) const {
 }
 
 Inferred Op::ApplyRule(Facts in) const {
+  for (int i = 0; i < in.size() && !kind_->takes_strings; ++i) {
+    if (in.has(i) && IsString(in[i].type)) return Unsupported(name(), " does not take strings");
+  }
   INFER_ASSIGN_OR_RETURN(std::vector<Fact> facts, kind_->infer(attributes_.get(), in));
   for (const Fact& fact : facts) {
+    if (IsString(fact.type) && !kind_->takes_strings)
+      return Unsupported(name(), " does not give strings");
     Shape known = fact.shape;
     std::ranges::replace(known, kUnknownDim, 1);
     INFER_RETURN_IF_ERROR(CheckedCount(known).status());

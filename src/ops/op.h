@@ -46,10 +46,10 @@ struct Arity {
 //                   depend on data: an op such as NonZero gives a padded result and a count, and a
 //                   Slice cuts the one by the other.
 //   InferOpen       The shapes again, where some operand's size is open. Infer has passed the
-//   present
-//                   sizes, so this makes, with Assume or Pin, each comparison that Infer's checks
-//                   rest on. Without it, a graph gets a new plan for each set of shapes.
+//                   present sizes, so this makes, with Assume or Pin, each comparison that Infer's
+//                   checks rest on. Without it, a graph gets a new plan for each set of shapes.
 //   kImpure         Never folded or merged, since equal operands may give different results.
+//   kTakesStrings   Without it, an operand or result of strings is refused.
 template <typename T>
 concept OpAttributes = requires(const T& op, Facts in) {
   { T::kName } -> std::convertible_to<std::string_view>;
@@ -87,6 +87,7 @@ class Op {
     Arity arity;
     uint32_t shape_operands;
     bool impure;
+    bool takes_strings;
     Inferred (*infer)(const void* attributes, Facts in);
     OpenShapes (*infer_open)(const void* attributes, Facts in);  // None without the rule.
     void (*append_fields)(const void* attributes, std::string& text);
@@ -117,18 +118,21 @@ class Op {
     return false;
   }
   template <typename T>
-  static constexpr Kind kKind = {T::kName,    T::kArity,       ShapeOperandsOf<T>(), IsImpure<T>(),
-                                 &InferOf<T>, &InferOpenOf<T>, &AppendFieldsOf<T>};
+  static constexpr Kind kKind = {T::kName, T::kArity, ShapeOperandsOf<T>(), IsImpure<T>(),
+                                 requires {T::kTakesStrings;
+}, &InferOf<T>, &InferOpenOf<T>, &AppendFieldsOf<T>
+};  // namespace infer
 
-  bool NeedsOpenRule(Facts in) const;
-  Inferred ApplyRule(Facts in) const;
-  Inferred ApplyRuleAtPresentSizes(Facts in) const;
-  void NoteFailure(Facts in) const;
-  Inferred ApplyOpenRule(Facts in) const;
+bool NeedsOpenRule(Facts in) const;
+Inferred ApplyRule(Facts in) const;
+Inferred ApplyRuleAtPresentSizes(Facts in) const;
+void NoteFailure(Facts in) const;
+Inferred ApplyOpenRule(Facts in) const;
 
-  const Kind* kind_;
-  std::shared_ptr<const void> attributes_;
-};
+const Kind* kind_;
+std::shared_ptr<const void> attributes_;
+}
+;
 
 }  // namespace infer
 

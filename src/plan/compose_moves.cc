@@ -2,6 +2,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/elements.h"
 #include "kernels/lowered_ops.h"
 #include "ops/movement/movement.h"
 #include "ops/movement/reshape.h"
@@ -24,7 +25,8 @@ bool IsStaticMove(Rewriter& r, const Node& node) {
 }  // namespace
 
 Expr ComposeMoves(Rewriter& r, const Node& node, const Fact& result) {
-  if (op::IsView(node.op) || !IsStaticMove(r, node) || !result.is_static() || result.count() == 0)
+  if (op::IsView(node.op) || !IsStaticMove(r, node) || !result.is_static() || result.count() == 0 ||
+      IsString(result.type))
     return {};
   std::vector<Node> run;  // The last first.
   size_t copying = 0;     // Those up to the earliest that is no mere view.

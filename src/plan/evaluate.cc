@@ -1,9 +1,11 @@
 #include "plan/evaluate.h"
 
+#include "base/elements.h"
 #include "base/errors.h"
 #include "kernels/native/native.h"
 #include "kernels/reference/reference.h"
 #include "kernels/run_once.h"
+#include "kernels/string_heap.h"
 #include "kernels/weight_store.h"
 
 namespace infer {
@@ -15,10 +17,14 @@ absl::StatusOr<std::vector<Tensor>> Evaluate(const Op& op, Facts in, Facts out, 
   bool has_elements = false;
   for (int i = 0; i < out.size(); ++i) has_elements |= out[i].count() > 0;
   WeightStore store;
+  StringHeap strings(budget.limits().max_memory_bytes);
   std::unique_ptr<Kernel> kernel;
   if (has_elements) {
-    const KernelRequest request = {op, in, out, store};
-    INFER_ASSIGN_OR_RETURN(kernel, MakeNativeCopy(request));
+    const KernelRequest request = {
+        .op = op, .in = in, .out = out, .store = store, .strings = &strings};
+    if (!request.has_strings()) {
+      INFER_ASSIGN_OR_RETURN(kernel, MakeNativeCopy(request));
+    }
     if (kernel == nullptr) {
       INFER_ASSIGN_OR_RETURN(kernel, MakeReferenceKernel(request));
     }
@@ -34,6 +40,10 @@ absl::StatusOr<std::vector<Tensor>> Evaluate(const Op& op, Facts in, Facts out, 
     outputs.push_back(results.back().mutable_data());
   }
   if (kernel != nullptr) INFER_RETURN_IF_ERROR(RunOnce(*kernel, std::move(inputs), outputs));
+  for (Tensor& result : results) {
+    if (!IsString(result.type())) continue;
+    INFER_ASSIGN_OR_RETURN(result, budget.OwnStrings(result));
+  }
   return results;
 }
 

@@ -21,6 +21,7 @@ constexpr double kVendorMargin = 1.1;
 
 // The back end's kernel, or where it has none, the next best.
 MadeKernel MakeKernelOn(Backend backend, const KernelRequest& request) {
+  if (request.has_strings()) return MakeReferenceKernel(request);
   MadeKernel kernel = nullptr;
   const auto missing = [&] { return kernel.ok() && *kernel == nullptr; };
   if (const Vendor* vendor = FindVendor(backend)) kernel = vendor->make(request);

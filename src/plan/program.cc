@@ -5,11 +5,13 @@
 #include <unordered_map>
 #include <utility>
 
+#include "base/elements.h"
 #include "graph/control_flow.h"
 #include "ops/checks.h"
 #include "ops/movement/movement.h"
 #include "ops/movement/reshape.h"
 #include "ops/reduction/selection.h"
+#include "ops/sampling/resize.h"
 
 namespace infer {
 namespace {
@@ -90,11 +92,20 @@ class Levels {
     }
     for (size_t i = 0; i < node.outputs.size(); ++i) {
       const ValueId id = node.outputs[i];
-      derived_[id] = entry.control ? char{0} : derived_outputs[i];
-      shape_known_[id] = entry.level + (entry.control ? 1 : 0);
+      derived_[id] =
+          entry.control || IsString(graph_.values[id].type) ? char{0} : derived_outputs[i];
+      shape_known_[id] =
+          entry.level + (entry.control || (entry.level > 0 && FixesSize(node)) ? 1 : 0);
       value_known_[id] = entry.level + (derived_[id] != 0 ? 0 : 1);
     }
     entries_.push_back(std::move(entry));
+  }
+
+  // What follows such a node gets a stage of its own, so that a network is not planned again for
+  // each size of picture that is decoded before it.
+  bool FixesSize(const Node& node) const {
+    return node.op.As<op::Resize>() != nullptr && !graph_.values[node.inputs[0]].is_static() &&
+           graph_.values[node.outputs[0]].is_static();
   }
 
   // An If on shapes whose branches are single segments vanishes at prepare.

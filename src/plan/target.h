@@ -6,6 +6,7 @@
 #include "infer/model.h"
 #include "infer/session.h"
 #include "kernels/random_series.h"
+#include "kernels/string_heap.h"
 #include "kernels/weight_store.h"
 #include "plan/kernel_chooser.h"
 #include "platform/cpu.h"
@@ -23,9 +24,10 @@ struct Target {
   Precision precision = Precision::kF32;
   uint64_t steps_made = 0;
   RandomSeries random;
+  StringHeap strings{limits.max_memory_bytes};
 
   KernelRequest RequestFor(const Op& op, Facts in, Facts out) {
-    return {op, in, out, *store, cpu, reorder_arithmetic, realtime, &random};
+    return {op, in, out, *store, cpu, reorder_arithmetic, realtime, &random, &strings};
   }
 };
 

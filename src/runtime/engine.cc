@@ -6,6 +6,7 @@
 #include "base/elements.h"
 #include "base/errors.h"
 #include "platform/float_mode.h"
+#include "runtime/model_data.h"
 
 namespace infer {
 
@@ -176,13 +177,31 @@ inline absl::Status Engine::RunOnce() {
   return absl::OkStatus();
 }
 
-// For a Run whose shapes may be new.
+// The bytes of the outputs' strings may lie in inputs, which the caller is free to feed again, or
+// in the heap. So each output gets its own, after its views.
+absl::Status Engine::KeepStrings() {
+  for (const int index : string_outputs_) {
+    TensorRef& result = executor_.output(index);
+    Buffer& buffer = outputs_[index].destination.buffer;
+    const int64_t count = Count(*result.shape);
+    INFER_RETURN_IF_ERROR(
+        machine_.account.Extend(buffer, BlockBytes(StringsAt(result.data, count)), result.bytes()));
+    result.data = buffer.data();
+    CopyToBlock(StringsAt(result.data, count), buffer.data());
+  }
+  machine_.target.strings.Clear();
+  return absl::OkStatus();
+}
+
+// For a Run whose shapes may be new, or that has strings.
 absl::Status Engine::Settle() {
+  INFER_RETURN_IF_ERROR(KeepStrings());
   if (machine_.growths() != noted_growths_ && !machine_.target.realtime) [[unlikely]] {
     noted_growths_ = machine_.growths();
     std::vector<Fact> facts;
     facts.reserve(inputs_.size());
-    for (const Input& input : inputs_) facts.push_back(Fact::Of(input.info->type, input.shape));
+    for (const Input& input : std::span(inputs_).first(model_.inputs().size()))
+      facts.push_back(Fact::Of(input.info->type, input.shape));
     met_->Add(std::move(facts));
   }
   INFER_RETURN_IF_ERROR(PlanPasses());
@@ -205,12 +224,27 @@ absl::Status Engine::Run(int64_t repeat) {
   });
   machine_.workers->Dismiss();
   succeeded_ = status.ok();
-  if (has_copied && !succeeded_) CopySharedInputs(/*back=*/true);
+  if (!succeeded_) [[unlikely]] {
+    if (has_copied) CopySharedInputs(/*back=*/true);
+    machine_.target.strings.Clear();
+  }
   return status;
 }
 
+// New weights take effect, while the state of a layer goes on.
+void Engine::TakeVariables(Engine& old) {
+  const std::vector<size_t>& mine = ModelData::Of(model_).fingerprints;
+  const std::vector<size_t>& theirs = ModelData::Of(old.model_).fingerprints;
+  const size_t first = model_.inputs().size();
+  for (size_t i = 0; i < std::min(mine.size(), theirs.size()); ++i) {
+    if (mine[i] == theirs[i])
+      machine_.account.Trade(inputs_[first + i].buffer, old.machine_.account,
+                             old.inputs_[first + i].buffer);
+  }
+}
+
 absl::Status Engine::TakeOver(Engine& old) {
-  for (size_t i = 0; i < inputs_.size(); ++i) {
+  for (size_t i = 0; i < model_.inputs().size(); ++i) {
     Input& theirs = old.inputs_[i];
     const Tape* tape = inputs_[i].tape;
     if (theirs.tape != nullptr && theirs.shown &&
@@ -219,13 +253,16 @@ absl::Status Engine::TakeOver(Engine& old) {
   }
   MemoryAccount& account = machine_.account;
   MemoryAccount& old_account = old.machine_.account;
-  for (size_t i = 0; i < inputs_.size(); ++i) {
+  TakeVariables(old);
+  for (size_t i = 0; i < model_.inputs().size(); ++i) {
     Input& mine = inputs_[i];
     Input& theirs = old.inputs_[i];
     mine.shown = theirs.tape != nullptr && theirs.shown;
     if (mine.shown) mine.tape->TakeOver(account, *theirs.tape, old_account);
-    // The caller may hold the address of any but a carried input's buffer.
-    if (mine.carried_from < 0 && theirs.state == Input::State::kOwned) {
+    // The caller may hold the address of any but a carried input's buffer, and strings point into
+    // it.
+    if ((mine.carried_from < 0 || IsString(mine.info->type)) &&
+        theirs.state == Input::State::kOwned) {
       account.Trade(mine.buffer, old_account, theirs.buffer);
     } else if (!account.TakeIfNoSmaller(mine.buffer, old_account, theirs.buffer) && !mine.shown &&
                theirs.state == Input::State::kOwned) {
@@ -237,7 +274,7 @@ absl::Status Engine::TakeOver(Engine& old) {
     mine.bound = theirs.bound;
     std::swap(mine.shape, theirs.shape);
   }
-  for (size_t i = 0; i < outputs_.size(); ++i) {
+  for (size_t i = 0; i < model_.outputs().size(); ++i) {
     Output& mine = outputs_[i];
     Output& theirs = old.outputs_[i];
     account.TakeIfNoSmaller(mine.destination.buffer, old_account, theirs.destination.buffer);

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/strings.h"
 #include "infer/session.h"
 #include "runtime/cache_finder.h"
 #include "runtime/executor.h"
@@ -18,7 +19,8 @@ namespace infer {
 
 // A session for as long as it has one model: the ports' buffers, the plans and the threads.
 // engine_setup.cc makes one, engine_shapes.cc prepares it for the shapes in its options,
-// engine_ports.cc has the inputs and outputs, and engine.cc Run.
+// engine_ports.cc has the inputs and outputs, and engine.cc Run. A variable is a carried input and
+// output after the model's own, which no Port names.
 class Engine {
  public:
   // It is also prepared for the shapes that are in `met`, and adds to them as it runs.
@@ -44,6 +46,7 @@ class Engine {
 
   absl::Status Run(int64_t repeat);
   void ResetState();
+  TensorView Variable(size_t index) const;
   // The outputs have no value until a Run succeeds.
   void DropResults() { succeeded_ = false; }
 
@@ -116,7 +119,9 @@ class Engine {
   absl::Status FindInput(Port port, ElementType type, Input*& input);
   absl::Status ResolveShape(const Input& input, size_t size, const Shape* given,
                             Shape& shape) const;
-  absl::Status Own(Input& input, const Shape& shape, bool keep_values);
+  absl::Status Own(Input& input, const Shape& shape, bool keep_values, size_t least_bytes = 0);
+  absl::Status FeedStrings(Input& input, Strings strings, const Shape* shape);
+  void RestoreVariables();
   absl::StatusOr<int> FindEither(Port port) const;
   absl::Status BindInput(Input& input, const Session::Memory& memory, const Shape* shape);
   absl::Status BindOutput(int index, const Session::Memory& memory);
@@ -128,6 +133,8 @@ class Engine {
 
   absl::Status RunOnce();
   absl::Status Settle();
+  absl::Status KeepStrings();
+  void TakeVariables(Engine& old);
   void FitEmptyCaches();
   absl::Status CheckInputs();
   absl::Status CheckIsPrepared() const;
@@ -150,6 +157,7 @@ class Engine {
   std::vector<Input> inputs_;
   std::vector<Output> outputs_;
   std::vector<Update> carried_;
+  std::vector<int> string_outputs_;
   std::deque<Tape> tapes_;
   std::vector<Pass> passes_;  // For each of `carried_`.
   uint64_t passes_made_ = 0;

@@ -2,8 +2,10 @@
 #include <cstring>
 #include <utility>
 
+#include "base/elements.h"
 #include "base/errors.h"
 #include "runtime/engine.h"
+#include "runtime/model_data.h"
 #include "runtime/ports.h"
 
 namespace infer {
@@ -13,8 +15,14 @@ absl::Status WrongType(std::string_view kind, const PortInfo& port, ElementType 
   return Invalid(kind, " '", port.name, "' is ", port.type, ", not ", type);
 }
 
+absl::Status CheckHasBuffer(std::string_view kind, const PortInfo& port) {
+  if (!IsString(port.type)) return absl::OkStatus();
+  return Invalid(kind, " '", port.name, "' holds strings, which only Feed and Output can pass");
+}
+
 absl::Status CheckMemory(std::string_view kind, const PortInfo& port,
                          const Session::Memory& memory) {
+  INFER_RETURN_IF_ERROR(CheckHasBuffer(kind, port));
   if (memory.type != port.type) return WrongType(kind, port, memory.type);
   if ((memory.data == nullptr && memory.size > 0) || memory.size > kMaxElements ||
       reinterpret_cast<uintptr_t>(memory.data) % SizeOf(port.type) != 0) {
@@ -28,7 +36,7 @@ absl::Status CheckMemory(std::string_view kind, const PortInfo& port,
 inline absl::Status Engine::FindInput(Port port, ElementType type, Input*& input) {
   const int index = input_ports_.Find(port);
   if (index < 0) [[unlikely]]
-    return NoSuchPort(input_infos_, port, "input");
+    return NoSuchPort(model_.inputs(), port, "input");
   input = &inputs_[index];
   if (type != input->info->type) [[unlikely]]
     return WrongType("input", *input->info, type);
@@ -60,8 +68,8 @@ absl::Status Engine::ResolveShape(const Input& input, size_t size, const Shape* 
 }
 
 // Puts the input in a buffer of its own that no output shows.
-absl::Status Engine::Own(Input& input, const Shape& shape, bool keep_values) {
-  const size_t bytes = Count(shape) * SizeOf(input.info->type);
+absl::Status Engine::Own(Input& input, const Shape& shape, bool keep_values, size_t least_bytes) {
+  const size_t bytes = std::max(Count(shape) * SizeOf(input.info->type), least_bytes);
   if (input.shown && input.tape != nullptr) {
     const size_t needed = keep_values ? std::max(bytes, input.bytes()) : bytes;
     INFER_RETURN_IF_ERROR(machine_.account.Extend(input.buffer, needed));
@@ -84,12 +92,23 @@ absl::Status Engine::Own(Input& input, const Shape& shape, bool keep_values) {
   return absl::OkStatus();
 }
 
+[[gnu::noinline]] absl::Status Engine::FeedStrings(Input& input, Strings strings,
+                                                   const Shape* shape) {
+  Shape resolved;
+  INFER_RETURN_IF_ERROR(ResolveShape(input, strings.size(), shape, resolved));
+  INFER_RETURN_IF_ERROR(Own(input, resolved, false, BlockBytes(strings)));
+  CopyToBlock(strings, input.buffer.data());
+  return absl::OkStatus();
+}
+
 absl::Status Engine::Feed(Port port, ElementType type, const void* data, size_t size,
                           const Shape* shape) {
   Input* input = nullptr;
   INFER_RETURN_IF_ERROR(FindInput(port, type, input));
   if (data == nullptr && size > 0) [[unlikely]]
     return Invalid("the data for input '", input->info->name, "' is null");
+  if (IsString(type)) [[unlikely]]
+    return FeedStrings(*input, StringsAt(data, size), shape);
   if (input->state != Input::State::kOwned || input->shown || size != input->size ||
       (shape != nullptr && !IsSameShape(*shape, input->shape))) [[unlikely]] {
     Shape resolved;
@@ -104,6 +123,7 @@ absl::StatusOr<std::span<std::byte>> Engine::HandOut(Port port, ElementType type
                                                      const Shape* shape) {
   Input* input = nullptr;
   INFER_RETURN_IF_ERROR(FindInput(port, type, input));
+  INFER_RETURN_IF_ERROR(CheckHasBuffer("input", *input->info));
   if (shape == nullptr && !input->has_shape) {
     return Invalid("input '", input->info->name, "' has unknown dimensions, so give a shape");
   }
@@ -179,28 +199,28 @@ absl::Status Engine::BindOutput(int index, const Session::Memory& memory) {
 
 // Inputs first, then outputs.
 absl::StatusOr<int> Engine::FindEither(Port port) const {
-  const int inputs = static_cast<int>(inputs_.size());
+  const int inputs = static_cast<int>(model_.inputs().size());
   if (const int input = input_ports_.Find(port); input >= 0) return input;
   const bool shifted = port.by_index() && port.index() >= inputs;
   if (const int output = output_ports_.Find(shifted ? Port(port.index() - inputs) : port);
       output >= 0) {
     return inputs + output;
   }
-  std::vector<PortInfo> all(input_infos_.begin(), input_infos_.end());
-  all.insert(all.end(), output_infos_.begin(), output_infos_.end());
+  std::vector<PortInfo> all(model_.inputs().begin(), model_.inputs().end());
+  all.insert(all.end(), model_.outputs().begin(), model_.outputs().end());
   return NoSuchPort(all, port, "input or output");
 }
 
 absl::Status Engine::Bind(Port port, const Session::Memory& memory, const Shape* shape) {
   INFER_ASSIGN_OR_RETURN(const int index, FindEither(port));
-  const int inputs = static_cast<int>(inputs_.size());
+  const int inputs = static_cast<int>(model_.inputs().size());
   return index < inputs ? BindInput(inputs_[index], memory, shape)
                         : BindOutput(index - inputs, memory);
 }
 
 absl::Status Engine::Unbind(Port port) {
   INFER_ASSIGN_OR_RETURN(const int index, FindEither(port));
-  if (const int output = index - static_cast<int>(inputs_.size()); output >= 0) {
+  if (const int output = index - static_cast<int>(model_.inputs().size()); output >= 0) {
     UnbindOutput(output);
   } else {
     UnbindInput(inputs_[index]);
@@ -208,8 +228,21 @@ absl::Status Engine::Unbind(Port port) {
   return absl::OkStatus();
 }
 
+void Engine::RestoreVariables() {
+  Input* input = inputs_.data() + model_.inputs().size();
+  for (const Tensor& saved : ModelData::Of(model_).saved_values)
+    std::memcpy(input++->buffer.data(), saved.data(), saved.bytes());
+}
+
+TensorView Engine::Variable(size_t index) const {
+  const Input& input = inputs_[model_.inputs().size() + index];
+  return {input.info->type, input.shape, input.buffer.data(), input.size};
+}
+
 void Engine::ResetState() {
-  for (const Update& ports : carried_) {
+  RestoreVariables();
+  for (const Update& ports :
+       std::span(carried_).first(carried_.size() - model_.variables().size())) {
     Input& input = inputs_[ports.input];
     if (input.state == Input::State::kEmpty) continue;
     const absl::Status owned = Guarded([&] { return Own(input, input.EmptyShape(), false); });
@@ -235,7 +268,7 @@ absl::Status Engine::BringFromTape(Output& output, const TensorRef*& result) {
 inline absl::Status Engine::FindResult(Port port, const TensorRef*& result) {
   const int index = output_ports_.Find(port);
   if (index < 0) [[unlikely]]
-    return NoSuchPort(output_infos_, port, "output");
+    return NoSuchPort(model_.outputs(), port, "output");
   if (!succeeded_) [[unlikely]] {
     return NotReady("output '", output_infos_[index].name,
                     "' has no value, since there was no Run or the last one failed");

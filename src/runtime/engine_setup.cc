@@ -3,6 +3,7 @@
 #include <map>
 #include <utility>
 
+#include "base/elements.h"
 #include "base/errors.h"
 #include "base/replace_file.h"
 #include "platform/slow_call.h"
@@ -44,14 +45,18 @@ absl::StatusOr<std::vector<Update>> FindCarried(const Model& model,
   return carried;
 }
 
+bool HasStrings(const std::vector<Fact>& facts) {
+  return std::ranges::any_of(facts, [](const Fact& fact) { return IsString(fact.type); });
+}
+
 }  // namespace
 
 Engine::Engine(const Model& model, Target target, std::optional<SlidingProgram> sliding)
     : model_(model),
       input_ports_(ModelData::Of(model).inputs),
       output_ports_(ModelData::Of(model).outputs),
-      input_infos_(model.inputs()),
-      output_infos_(model.outputs()),
+      input_infos_(ModelData::Of(model).all_inputs),
+      output_infos_(ModelData::Of(model).all_outputs),
       sliding_(std::move(sliding)),
       machine_{.target = std::move(target),
                .account = MemoryAccount(ModelData::Of(model).limits.max_memory_bytes),
@@ -66,6 +71,7 @@ Engine::Engine(const Model& model, Target target, std::optional<SlidingProgram> 
   for (size_t i = 0; i < outputs_.size(); ++i) {
     outputs_[i].destination.name = output_infos_[i].name;
     executor_.SetDestination(i, &outputs_[i].destination);
+    if (IsString(output_infos_[i].type)) string_outputs_.push_back(static_cast<int>(i));
   }
   FindSharedDims();
 }
@@ -91,10 +97,17 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(const Model& model,
   INFER_ASSIGN_OR_RETURN(const Cpu cpu, Cpu::Detect());
   const bool has_bf16 =
       cpu.bf16 && options.backend != Backend::kXnnpack && options.backend != Backend::kReference;
-  INFER_ASSIGN_OR_RETURN(const std::vector<Update> carried, FindCarried(model, options.carry));
+  INFER_ASSIGN_OR_RETURN(std::vector<Update> carried, FindCarried(model, options.carry));
+  if (options.realtime && HasStrings(data.program.registers))
+    return NotReady(
+        "the model cannot run under `realtime`: it has strings, whose size is not bounded");
   std::optional<SlidingProgram> sliding;
-  if (options.backend != Backend::kReference) {
+  if (options.backend != Backend::kReference && !HasStrings(data.program.registers)) {
     INFER_ASSIGN_OR_RETURN(sliding, FindSlidingState(data.program, carried));
+  }
+  for (size_t i = 0; i < data.saved_values.size(); ++i) {
+    carried.push_back({static_cast<int>(model.inputs().size() + i),
+                       static_cast<int>(model.outputs().size() + i)});
   }
   std::unique_ptr<Engine> engine(
       new Engine(model,
@@ -113,6 +126,7 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(const Model& model,
     engine->EmptyCaches(box, finder);
   }
   INFER_RETURN_IF_ERROR(engine->PrepareMet(met));
+  engine->RestoreVariables();
   engine->WarmUp();
   engine->machine_.control = &control;
   engine->met_ = &met;
@@ -168,6 +182,7 @@ void Engine::SetUpCarry(std::span<const Update> carried) {
   can_be_steady_ =
       stages.size() == 1 && stages[0].kind == Stage::Kind::kSegment &&
       std::ranges::all_of(stages[0].value_readers, &std::string::empty) &&
+      !HasStrings(stages[0].graph.values) && string_outputs_.empty() &&
       std::ranges::all_of(tapes_, [](const Tape& tape) { return tape.slide().start_output < 0; });
 }
 

@@ -7,6 +7,7 @@
 #include "graph/control_flow.h"
 #include "platform/float_mode.h"
 #include "runtime/engine.h"
+#include "runtime/model_data.h"
 
 namespace infer {
 namespace {
@@ -173,7 +174,10 @@ absl::Status Engine::PrepareMet(MetShapes& met) {
   for (const MetShapes::Inputs& inputs : met.List()) {
     // A model that does not take them, or not their largest counts, fails only the Runs that have
     // them.
-    const absl::Status status = Prepare(inputs).status();
+    std::vector<Fact> facts = inputs;
+    for (const Tensor& saved : ModelData::Of(model_).saved_values)
+      facts.push_back(Fact::Of(saved.type(), saved.shape()));
+    const absl::Status status = Prepare(std::move(facts)).status();
     if (!absl::IsInvalidArgument(status) && !(size.counts > 0 && absl::IsResourceExhausted(status)))
       INFER_RETURN_IF_ERROR(status);
   }

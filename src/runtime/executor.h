@@ -24,7 +24,7 @@ class Executor {
 
   // Afterwards every output is in its destination, and its shape lasts until the next Run.
   absl::Status Run();
-  const TensorRef& output(size_t index) const { return outputs_[index].target->tensor; }
+  TensorRef& output(size_t index) { return outputs_[index].target->tensor; }
 
   // As StageRunner's. The caller sizes the outputs' destinations.
   absl::StatusOr<Forecast> Prepare(std::span<const Fact> inputs);

@@ -117,6 +117,8 @@ class ModelInliner {
 Exprs InlineModel(const ModelData& model, const Exprs& inputs, Builder& builder,
                   WeightStore& store) {
   const std::span<const PortInfo> ports = model.inputs.all();
+  if (!model.saved_values.empty())
+    builder.Fail(Unsupported("the model changes its variables, so it cannot be a part of another"));
   if (inputs.size() != ports.size())
     builder.Fail(Invalid("the model takes ", ports.size(), " inputs, not ", inputs.size()));
   for (size_t i = 0; builder.ok() && i < ports.size(); ++i)

@@ -9,6 +9,7 @@
 
 #include "base/elements.h"
 #include "base/errors.h"
+#include "base/strings.h"
 #include "runtime/ports.h"
 
 namespace infer {
@@ -25,6 +26,13 @@ absl::Status FeedJoined(Session& session, std::span<const RequestViews> requests
     const ElementType type = requests[0][i].type;
     Shape shape = requests[0][i].shape;
     shape[0] = RowsOf(requests);
+    if (IsString(type)) {
+      std::vector<std::string_view> strings;
+      for (const RequestViews request : requests)
+        std::ranges::copy(StringsAt(request[i].data, request[i].size), std::back_inserter(strings));
+      INFER_RETURN_IF_ERROR(session.Feed(i, strings, shape));
+      continue;
+    }
     INFER_ASSIGN_OR_RETURN(const std::span<std::byte> buffer, session.InputRaw(i, type, &shape));
     std::byte* next = buffer.data();
     for (const RequestViews request : requests) {
@@ -134,6 +142,10 @@ absl::Status CheckRowsAreApart(Session& session) {
 absl::Status CheckJoinable(Session& session) {
   const Model& model = session.model();
   if (model.inputs().empty()) return Invalid("a Batcher needs a model with an input");
+  if (!model.variables().empty()) {
+    return Invalid("a Batcher needs rows that are independent, but a Run changes the variable '",
+                   model.variables()[0].name, "'");
+  }
   for (const PortInfo& port : model.inputs()) INFER_RETURN_IF_ERROR(CheckFreeAxis("input", port));
   for (const PortInfo& port : model.outputs()) INFER_RETURN_IF_ERROR(CheckFreeAxis("output", port));
   return CheckRowsAreApart(session);

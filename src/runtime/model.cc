@@ -4,9 +4,12 @@
 #include <unordered_set>
 #include <utility>
 
+#include "base/elements.h"
 #include "base/errors.h"
+#include "base/strings.h"
 #include "graph/control_flow.h"
 #include "ops/reduction/forest.h"
+#include "ops/text/lookup.h"
 #include "passes/pipeline.h"
 #include "plan/compact_weights.h"
 #include "plan/evaluate.h"
@@ -19,15 +22,22 @@
 namespace infer {
 namespace {
 
+size_t BytesHeldBy(const Tensor& tensor) {
+  return IsString(tensor.type()) ? BlockBytes(tensor.values<std::string_view>()) : tensor.bytes();
+}
+
 size_t WeightBytes(const Graph& graph, std::unordered_set<const void*>& seen) {
   size_t bytes = 0;
   for (const Fact& fact : graph.values) {
-    if (fact.value && seen.insert(fact.value.data()).second) bytes += fact.bytes();
+    if (fact.value && seen.insert(fact.value.data()).second) bytes += BytesHeldBy(fact.value);
   }
   for (const Node& node : graph.nodes) {
     if (const auto* forest = node.op.As<op::Forest>())
       bytes += std::span(forest->trees->nodes).size_bytes() +
                std::span(forest->trees->votes).size_bytes();
+    if (const auto* lookup = node.op.As<op::Lookup>();
+        lookup != nullptr && seen.insert(lookup->index.get()).second)
+      bytes += BytesHeldBy(lookup->index->keys());
     if (const auto* loop = node.op.As<op::Loop>()) bytes += WeightBytes(*loop->body, seen);
     if (const auto* choice = node.op.As<op::If>()) {
       for (const op::Branch& branch : choice->branches)
@@ -52,11 +62,32 @@ void Refine(PortInfo& port, const Fact& fact) {
   }
 }
 
+void AddVariables(const std::vector<SavedVariable>& variables, ModelData& data) {
+  std::vector<PortInfo> ports;
+  for (const auto& [name, value] : variables) {
+    ports.push_back({name, value.type(), value.shape()});
+    data.saved_values.push_back(value);
+    data.weight_bytes += value.bytes();
+    const std::hash<std::string_view> hash;
+    data.fingerprints.push_back(hash(Cat(name, value.type(), value.shape())) ^
+                                hash({static_cast<const char*>(value.data()), value.bytes()}));
+  }
+  const auto with_variables = [&](std::span<const PortInfo> own) {
+    std::vector all(own.begin(), own.end());
+    all.insert(all.end(), ports.begin(), ports.end());
+    return all;
+  };
+  data.all_inputs = with_variables(data.inputs.all());
+  data.all_outputs = with_variables(data.outputs.all());
+  data.variables = PortList(std::move(ports));
+}
+
 template <typename Import>
 absl::StatusOr<Model> LoadWith(const LoadOptions& options, Import import) {
   return SlowCall(options.limits, [&]() -> absl::StatusOr<Model> {
     const FileLog log;
     BuildContext context = FoldingContext(options.limits, Folding::kKeepQuantized);
+    context.folds_strings = true;
     INFER_ASSIGN_OR_RETURN(ImportedModel imported, import(context));
     auto data = std::make_shared<ModelData>();
     data->files = log.paths();
@@ -77,9 +108,9 @@ absl::StatusOr<Model> ModelData::Make(ImportedModel imported, BuildContext& cont
   INFER_RETURN_IF_ERROR(StoreCompactWeights(imported.graph, data->store, context.budget.limits()));
   INFER_ASSIGN_OR_RETURN(Graph graph, OptimizeAtLoad(std::move(imported.graph), context));
   INFER_RETURN_IF_ERROR(PackWeights(graph, data->store, context.budget.limits()));
-  for (size_t i = 0; i < graph.inputs.size(); ++i)
+  for (size_t i = 0; i < imported.inputs.size(); ++i)
     Refine(imported.inputs[i], graph.values[graph.inputs[i]]);
-  for (size_t i = 0; i < graph.outputs.size(); ++i)
+  for (size_t i = 0; i < imported.outputs.size(); ++i)
     Refine(imported.outputs[i], graph.values[graph.outputs[i]]);
   data->inputs = PortList(std::move(imported.inputs));
   data->outputs = PortList(std::move(imported.outputs));
@@ -87,6 +118,7 @@ absl::StatusOr<Model> ModelData::Make(ImportedModel imported, BuildContext& cont
   data->limits = context.budget.limits();
   std::unordered_set<const void*> seen;
   data->weight_bytes = data->store.bytes() + WeightBytes(graph, seen);
+  AddVariables(imported.variables, *data);
   data->program = SplitIntoStages(graph);
   return Model(std::move(data));
 }
@@ -108,6 +140,7 @@ absl::StatusOr<ModelSummary> Model::Summarize(const std::string& path, const Loa
 
 std::span<const PortInfo> Model::inputs() const { return data_->inputs.all(); }
 std::span<const PortInfo> Model::outputs() const { return data_->outputs.all(); }
+std::span<const PortInfo> Model::variables() const { return data_->variables.all(); }
 std::span<const std::string> Model::files() const { return data_->files; }
 const Metadata& Model::metadata() const { return data_->metadata; }
 size_t Model::weight_bytes() const { return data_->weight_bytes; }
@@ -116,6 +149,10 @@ absl::StatusOr<int> Model::InputIndex(Port input) const {
 }
 absl::StatusOr<int> Model::OutputIndex(Port output) const {
   return IndexOf(data_->outputs, output, "output");
+}
+
+absl::StatusOr<int> Model::VariableIndex(Port variable) const {
+  return IndexOf(data_->variables, variable, "variable");
 }
 
 }  // namespace infer

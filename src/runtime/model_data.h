@@ -18,6 +18,13 @@ namespace infer {
 struct ModelData {
   PortList inputs;
   PortList outputs;
+  PortList variables;
+  // By variable: its saved value, and a hash of that and of its name and fact.
+  std::vector<Tensor> saved_values;
+  std::vector<size_t> fingerprints;
+  // The program's: the ports, and then the variables.
+  std::vector<PortInfo> all_inputs;
+  std::vector<PortInfo> all_outputs;
   std::vector<std::string> files;
   Metadata metadata;
   Limits limits;

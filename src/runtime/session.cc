@@ -155,6 +155,16 @@ void Session::Cancel() { impl_->control().cancelled.store(true, std::memory_orde
 
 void Session::ResetState() { impl_->engine().ResetState(); }
 
+absl::StatusOr<TensorView> Session::Variable(Port variable) const {
+  INFER_ASSIGN_OR_RETURN(const int index, model().VariableIndex(variable));
+  return impl_->engine().Variable(index);
+}
+
+bool Session::TakesStrings(Port input) const {
+  const int index = ModelData::Of(model()).inputs.Find(input);
+  return index >= 0 && model().inputs()[index].type == ElementType::kString;
+}
+
 absl::StatusOr<std::span<const std::byte>> Session::OutputRaw(Port output, ElementType type) const {
   return Guarded([&] { return impl_->engine().OutputBytes(output, type); });
 }

@@ -5,8 +5,10 @@
 //   kRun, tensors                              gives a status and, if it is OK, tensors
 //   kCut, inputs' names, outputs' names        gives a status, and applies to the next load
 //   kNames                                     gives a status, the inputs' names and the outputs'
+//   kVariables                                 gives a status, their names and their tensors
 //
-// A status is a code and a message. A tensor is a type, dimensions and bytes.
+// A status is a code and a message. A tensor is a type, dimensions and then its bytes, or each of
+// its strings.
 
 #include <cstdint>
 #include <iostream>
@@ -19,7 +21,7 @@
 
 namespace {
 
-enum Request : uint8_t { kLoadBytes, kLoadPath, kRun, kNames, kCut };
+enum Request : uint8_t { kLoadBytes, kLoadPath, kRun, kNames, kCut, kVariables };
 
 int64_t ReadNumber() {
   int64_t number = 0;
@@ -47,6 +49,17 @@ void WriteStatus(const absl::Status& status) {
   WriteString(std::string(status.message()));
 }
 
+void WriteTensor(const infer::TensorView& tensor) {
+  WriteNumber(static_cast<int64_t>(tensor.type));
+  WriteNumber(std::ssize(tensor.shape));
+  for (const int64_t dim : tensor.shape) WriteNumber(dim);
+  if (tensor.type != infer::ElementType::kString)
+    return WriteString({static_cast<const char*>(tensor.data), tensor.size * SizeOf(tensor.type)});
+  for (const std::string_view text :
+       std::span(static_cast<const std::string_view*>(tensor.data), tensor.size))
+    WriteString(text);
+}
+
 absl::StatusOr<infer::Session> Load(bool is_path, const infer::LoadOptions& options) {
   const auto backend = static_cast<infer::Backend>(ReadNumber());
   const std::string text = ReadString();
@@ -61,7 +74,14 @@ void Run(infer::Session& session) {
   for (int64_t i = 0, count = ReadNumber(); i < count; ++i) {
     const auto type = static_cast<infer::ElementType>(ReadNumber());
     infer::Shape shape = infer::Shape::Filled(ReadNumber(), 0);
-    for (int64_t& dim : shape) dim = ReadNumber();
+    int64_t size = 1;
+    for (int64_t& dim : shape) size *= dim = ReadNumber();
+    if (type == infer::ElementType::kString) {
+      std::vector<std::string> strings(size);
+      for (std::string& text : strings) text = ReadString();
+      status.Update(session.Feed(i, strings, shape));
+      continue;
+    }
     const std::string bytes = ReadString();
     status.Update(session.FeedRaw(i, type, bytes.data(), bytes.size() / SizeOf(type), &shape));
   }
@@ -69,12 +89,16 @@ void Run(infer::Session& session) {
   WriteStatus(status);
   if (!status.ok()) return;
   WriteNumber(std::ssize(session.model().outputs()));
-  for (size_t i = 0; i < session.model().outputs().size(); ++i) {
-    const infer::TensorView output = session.OutputView(i).value();
-    WriteNumber(static_cast<int64_t>(output.type));
-    WriteNumber(std::ssize(output.shape));
-    for (const int64_t dim : output.shape) WriteNumber(dim);
-    WriteString({static_cast<const char*>(output.data), output.size * SizeOf(output.type)});
+  for (size_t i = 0; i < session.model().outputs().size(); ++i)
+    WriteTensor(session.OutputView(i).value());
+}
+
+void WriteVariables(const infer::Session& session) {
+  WriteStatus(absl::OkStatus());
+  WriteNumber(std::ssize(session.model().variables()));
+  for (const infer::PortInfo& variable : session.model().variables()) {
+    WriteString(variable.name);
+    WriteTensor(session.Variable(variable.name).value());
   }
 }
 
@@ -97,6 +121,8 @@ int main() {
       Run(session.value());
     } else if (request == kNames) {
       WriteNames(session.value().model());
+    } else if (request == kVariables) {
+      WriteVariables(session.value());
     } else if (request == kCut) {
       for (std::vector<std::string>* names : {&options.inputs, &options.outputs}) {
         for (int64_t count = ReadNumber(); count > 0; --count) names->push_back(ReadString());

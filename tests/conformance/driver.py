@@ -1,6 +1,7 @@
 """Loads and runs models in a conformance_driver process; driver.cc describes the protocol."""
 
 import contextlib
+import math
 import select
 import struct
 import subprocess
@@ -31,11 +32,12 @@ DTYPES = [
         ml_dtypes.bfloat16,
         "f4",
         "f8",
+        "O",  # Strings, each as bytes.
     ]
 ]
 BACKENDS = ["auto", "native", "onednn", "xnnpack", "reference"]
 
-_LOAD_BYTES, _LOAD_PATH, _RUN, _NAMES, _CUT = range(5)
+_LOAD_BYTES, _LOAD_PATH, _RUN, _NAMES, _CUT, _VARIABLES = range(6)
 _UNIMPLEMENTED = 12
 _PATIENCE_SECONDS = 120
 
@@ -84,8 +86,10 @@ class Driver:
     def run(self, inputs: Sequence[Array]) -> list[Array]:
         parts = [_numbers(_RUN, len(inputs))]
         for array in inputs:
-            parts.append(_numbers(DTYPES.index(array.dtype), array.ndim, *array.shape))
-            parts.append(_string(array.tobytes()))
+            dtype = np.dtype("O") if array.dtype.kind in "SU" else array.dtype
+            parts.append(_numbers(DTYPES.index(dtype), array.ndim, *array.shape))
+            items = array.ravel().tolist() if dtype.kind == "O" else [array.tobytes()]
+            parts += [_string(item.encode() if isinstance(item, str) else item) for item in items]
         self._ask(b"".join(parts))
         return [self._tensor() for _ in range(self._number())]
 
@@ -94,6 +98,10 @@ class Driver:
         self._ask(_numbers(_NAMES))
         inputs, outputs = ([self._text() for _ in range(self._number())] for _ in range(2))
         return inputs, outputs
+
+    def variables(self) -> dict[str, Array]:
+        self._ask(_numbers(_VARIABLES))
+        return {self._text(): self._tensor() for _ in range(self._number())}
 
     def resident_bytes(self) -> int:
         status = Path(f"/proc/{self._process.pid}/status").read_text()
@@ -134,4 +142,7 @@ class Driver:
     def _tensor(self) -> Array:
         dtype = DTYPES[self._number()]
         shape = [self._number() for _ in range(self._number())]
+        if dtype.kind == "O":
+            strings = [self._read(self._number()) for _ in range(math.prod(shape))]
+            return np.array(strings, dtype).reshape(shape)
         return np.frombuffer(self._read(self._number()), dtype).reshape(shape)

@@ -56,9 +56,14 @@ absl::StatusOr<ModelCase> ReadModelCase(const std::string& folder) {
   const nlohmann::json json = nlohmann::json::parse(std::ifstream(folder + "/case.json"), nullptr,
                                                     /*allow_exceptions=*/false);
   if (!json.is_object()) return Invalid(folder, " has no readable case.json");
-  if (json.contains("flags"))
-    return Unsupported(folder, " needs flags, which this test cannot pass");
   ModelCase result = {Cat(folder, "/", json.at("model").get<std::string>())};
+  const auto flags = json.value("flags", std::vector<std::string>());
+  for (size_t i = 0; i < flags.size(); i += 2) {
+    if (i + 1 == flags.size() || (flags[i] != "--signature" && flags[i] != "--repeat"))
+      return Unsupported(folder, " needs flags that this test cannot pass");
+    if (flags[i] == "--signature") result.signature = flags[i + 1];
+    if (flags[i] == "--repeat") result.repeat = std::stoll(flags[i + 1]);
+  }
   INFER_ASSIGN_OR_RETURN(result.inputs, ReadEntries(json.at("inputs"), folder));
   INFER_ASSIGN_OR_RETURN(result.outputs, ReadEntries(json.at("outputs"), folder));
   if (result.outputs.empty()) return Invalid(folder, " expects no output");

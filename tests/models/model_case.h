@@ -22,6 +22,9 @@ struct ModelCase {
   std::vector<Entry> inputs;
   std::vector<Entry> outputs;
   double tolerance = 1e-4;
+  // What the command's flags say.
+  std::string signature;
+  int64_t repeat = 1;
 
   // The cases' own rule: no real is further off than `tolerance` times the largest expected
   // magnitude, plus 1e-6. Integers are exact, unless a tolerance of 1 or more counts their steps.

@@ -10,6 +10,7 @@
 #include "base/errors.h"
 #include "infer/infer.h"
 #include "plan/vendors.h"
+#include "runtime/model_data.h"
 #include "tests/models/model_case.h"
 #include "tests/support/plan_audit.h"
 #include "tests/support/status.h"
@@ -19,10 +20,7 @@ namespace {
 
 // Each is a folder of cases, or one case.
 constexpr std::string_view kFolders[] = {
-    "models",
-    "wanted/hosts",
-    "wanted/onnx",
-    "wanted/wrong",
+    "models", "wanted/hosts", "wanted/onnx", "wanted/tensorflow", "wanted/wrong",
 };
 
 // A case, or a folder that gave none.
@@ -63,7 +61,8 @@ class RealModel : public testing::TestWithParam<Found> {
 };
 
 TEST_P(RealModel, GivesTheKnownAnswers) {
-  ASSERT_OK_AND_ASSIGN(const Model model, Model::Load(given_.model_path));
+  ASSERT_OK_AND_ASSIGN(const Model model,
+                       Model::Load(given_.model_path, {.signature = given_.signature}));
   std::vector<Backend> backends = GetSystemInfo().backends;
   backends.push_back(Backend::kAuto);
   for (const Backend backend : backends) {
@@ -72,7 +71,8 @@ TEST_P(RealModel, GivesTheKnownAnswers) {
     for (const auto& [port, tensor] : given_.inputs) ASSERT_OK(session.Feed(port, tensor));
     // The second run meets an arena that was used.
     for (int run = 0; run < (backend == Backend::kReference ? 1 : 2); ++run) {
-      ASSERT_OK(session.Run());
+      session.ResetState();
+      ASSERT_OK(session.Run(given_.repeat));
       for (const auto& [port, tensor] : given_.outputs) {
         ASSERT_OK_AND_ASSIGN(const TensorView output, session.OutputView(port));
         EXPECT_TRUE(given_.IsRight(output, tensor));
@@ -87,10 +87,12 @@ TEST_P(RealModel, GivesTheKnownAnswers) {
 }
 
 TEST_P(RealModel, HasNoOverlapInItsPlans) {
-  ASSERT_OK_AND_ASSIGN(const Model model, Model::Load(given_.model_path));
+  ASSERT_OK_AND_ASSIGN(const Model model,
+                       Model::Load(given_.model_path, {.signature = given_.signature}));
   std::vector<Tensor> inputs(model.inputs().size());
   ASSERT_EQ(given_.inputs.size(), inputs.size());
   for (const auto& [port, tensor] : given_.inputs) inputs[model.InputIndex(port).value()] = tensor;
+  for (const Tensor& saved : ModelData::Of(model).saved_values) inputs.push_back(saved);
   for (const int threads : {1, 4}) {
     PlanCensus census;
     EXPECT_OK(AuditPlans(model, {.threads = threads}, inputs, census));

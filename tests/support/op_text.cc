@@ -34,7 +34,7 @@ Fact ParseFact(std::string_view text) {
   const size_t open = text.find('[');
   const size_t close = text.find(']');
   Fact fact;
-  for (int i = 0; i <= static_cast<int>(ElementType::kF64); ++i) {
+  for (int i = 0; i <= static_cast<int>(ElementType::kString); ++i) {
     if (NameOf(static_cast<ElementType>(i)) == text.substr(0, open))
       fact.type = static_cast<ElementType>(i);
   }

@@ -8,6 +8,7 @@
 
 #include "base/elements.h"
 #include "base/errors.h"
+#include "base/strings.h"
 
 namespace infer::test {
 namespace {
@@ -62,6 +63,10 @@ Tensor I64(const Shape& shape, const std::vector<int64_t>& values) {
   return Tensor::Copy(values, shape).value();
 }
 
+Tensor Texts(const Shape& shape, const std::vector<std::string>& values) {
+  return Tensor::Copy(values, shape).value();
+}
+
 std::vector<double> ValuesOf(const TensorView& tensor) {
   std::vector<double> values(tensor.size);
   for (int64_t i = 0; i < std::ssize(values); ++i)
@@ -77,6 +82,13 @@ testing::AssertionResult Close(const TensorView& actual, const TensorView& expec
   }
   if (allowance.terms && allowance.terms.size() != expected.size)
     return testing::AssertionFailure() << "the terms are those of another tensor";
+  for (size_t i = 0; IsString(actual.type) && i < actual.size; ++i) {
+    const std::string_view got = StringsAt(actual.data, actual.size)[i];
+    const std::string_view wanted = StringsAt(expected.data, expected.size)[i];
+    if (got != wanted)
+      return testing::AssertionFailure()
+             << "element " << i << " is '" << got << "', expected '" << wanted << "'";
+  }
   const bool real = IsFloat(actual.type);
   const double flushed = relative > 0 ? 2.0 * std::numeric_limits<float>::min() : 0;
   for (int64_t i = 0; std::cmp_less(i, actual.size); ++i) {

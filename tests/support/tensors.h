@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <random>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "gtest/gtest.h"
@@ -34,6 +35,8 @@ class Random {
 Tensor MakeTensor(ElementType type, const Shape& shape, const std::vector<double>& values);
 Tensor F32(const Shape& shape, const std::vector<double>& values);
 Tensor I64(const Shape& shape, const std::vector<int64_t>& values);
+Tensor Texts(const Shape& shape, const std::vector<std::string>& values);
+
 std::vector<double> ValuesOf(const TensorView& tensor);
 
 // An error that does not shrink with the element. Whoever grants one says why.

@@ -12,10 +12,12 @@ infer_add_sources(import
   need_order.cc
   op_census.cc
   protobuf.cc
+  ragged.cc
   read_record.cc
   reader.cc
   rearrangements.cc
   refusal.cc
+  strings.cc
   subscript.cc
 )
 if(INFER_WITH_TENSORFLOW)

@@ -12,6 +12,12 @@
 
 namespace infer {
 
+// A variable that a Run changes. Its shape stays that of its saved value.
+struct SavedVariable {
+  std::string name;
+  Tensor value;
+};
+
 // A file, translated. The graph refers to nothing in the file.
 struct ImportedModel {
   Graph graph;
@@ -20,6 +26,8 @@ struct ImportedModel {
   std::vector<PortInfo> inputs;
   std::vector<PortInfo> outputs;
   Metadata metadata;
+  // After its ports, the graph has an input for each, and an output with its next value.
+  std::vector<SavedVariable> variables;
 };
 
 // The file that tells a model's format.

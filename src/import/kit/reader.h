@@ -27,10 +27,19 @@ absl::StatusOr<std::string> ReadWhole(const File& file, const Budget& budget);
 
 PortInfo PortOf(std::string name, const Fact& fact);
 
-// `inputs` are the builder's, in order. Those after the first `kept` go if nothing reads them.
+// A variable, with the builder's input for it and what a Run leaves in it.
+struct ChangingVariable {
+  SavedVariable saved;
+  Expr before;
+  Expr after;
+};
+
+// `inputs` are the builder's other inputs, in order. Those after the first `kept` go if nothing
+// reads them.
 absl::StatusOr<ImportedModel> FinishModel(Builder& builder, std::vector<PortInfo> inputs,
                                           size_t kept, const std::vector<std::string>& output_names,
-                                          const Exprs& outputs);
+                                          const Exprs& outputs,
+                                          const std::vector<ChangingVariable>& variables = {});
 
 // "'a', 'b' and 3 more".
 std::string QuotedList(const std::vector<std::string>& names);

@@ -3,15 +3,21 @@ infer_add_sources(import
   crc32c.cc
   declared_facts.cc
   flat_graph.cc
+  frames.cc
   graph_def.cc
   graph_files.cc
   graph_proto.cc
   graph_reader.cc
   inert.cc
   refusal.cc
+  resources.cc
+  schedule.cc
+  scope.cc
   sorted_table.cc
+  tables.cc
   tensor_slice.cc
   translator.cc
+  translator_flow.cc
   variables.cc
 )
 add_subdirectory(ops)

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
+#include "base/elements.h"
 #include "base/errors.h"
 #include "import/kit/reader.h"
 #include "import/tensorflow/crc32c.h"
@@ -105,6 +106,7 @@ absl::StatusOr<Tensor> Checkpoint::Read(const std::string& key, std::string_view
   INFER_ASSIGN_OR_RETURN(const Entry entry, Find(key, key));
   INFER_ASSIGN_OR_RETURN(const TensorSlice wanted, TensorSlice::Parse(slice, entry.shape));
   if (entry.slices.empty() && wanted.lengths == entry.shape) return ReadStored(entry, budget);
+  if (IsString(entry.type)) return Unsupported("'", key, "' holds strings, and is saved in slices");
 
   INFER_ASSIGN_OR_RETURN(Tensor tensor, budget.Allocate(entry.type, wanted.lengths));
   std::vector<bool> filled(tensor.size());
@@ -143,8 +145,30 @@ absl::Status Checkpoint::KeepPiece(const std::string& key, const Entry& entry,
   return absl::OkStatus();
 }
 
+absl::StatusOr<Tensor> Checkpoint::ReadStrings(const File& file, const Entry& entry,
+                                               Budget& budget) {
+  constexpr size_t kChecksumBytes = 4;  // Of the lengths.
+  INFER_RETURN_IF_ERROR(budget.CheckBytes(2 * entry.size));
+  INFER_ASSIGN_OR_RETURN(const std::string bytes, file.ReadString(entry.offset, entry.size));
+  INFER_ASSIGN_OR_RETURN(Tensor views, budget.Allocate(entry.type, entry.shape));
+  INFER_RETURN_IF_ERROR(UnpackStrings(bytes, kChecksumBytes, views));
+  // The entry's checksum has the lengths as words, and then all that follows them.
+  std::string summed;
+  size_t rest = kChecksumBytes;
+  for (const std::string_view text : views.values<std::string_view>()) {
+    const uint64_t length = text.size();
+    summed.append(reinterpret_cast<const char*>(&length), length >> 32 == 0 ? 4 : 8);
+    rest += length;
+  }
+  summed.append(bytes, bytes.size() - rest);
+  if (MaskedCrc32c(summed) != entry.checksum)
+    return Invalid("saved strings fail their checksum", kCopyAgain);
+  return budget.OwnStrings(views);
+}
+
 absl::StatusOr<Tensor> Checkpoint::ReadStored(const Entry& entry, Budget& budget) {
-  if (std::cmp_not_equal(entry.size, Count(entry.shape) * SizeOf(entry.type))) {
+  if (!IsString(entry.type) &&
+      std::cmp_not_equal(entry.size, Count(entry.shape) * SizeOf(entry.type))) {
     return DamagedIndex(Cat("gives ", entry.size, " bytes for ", entry.type, entry.shape));
   }
   const std::string name =
@@ -160,6 +184,7 @@ absl::StatusOr<Tensor> Checkpoint::ReadStored(const Entry& entry, Budget& budget
   if (!file.CheckRange(entry.offset, entry.size).ok()) {
     return Invalid(name, " is cut short", kCopyAgain);
   }
+  if (IsString(entry.type)) return ReadStrings(file, entry, budget);
   INFER_ASSIGN_OR_RETURN(Tensor tensor, budget.Allocate(entry.type, entry.shape));
   INFER_RETURN_IF_ERROR(file.Read(entry.offset, entry.size, tensor.mutable_data()));
   if (MaskedCrc32c({static_cast<const char*>(tensor.data()), tensor.bytes()}) != entry.checksum) {

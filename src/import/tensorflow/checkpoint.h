@@ -27,6 +27,7 @@ class Checkpoint {
 
   absl::StatusOr<Entry> Find(const std::string& key, std::string_view name) const;
   absl::StatusOr<Tensor> ReadStored(const Entry& entry, Budget& budget);
+  static absl::StatusOr<Tensor> ReadStrings(const File& file, const Entry& entry, Budget& budget);
   absl::Status KeepPiece(const std::string& key, const Entry& entry, const Budget& budget);
 
   std::string folder_;

@@ -43,12 +43,22 @@ constexpr std::pair<std::string_view, DataType> kFixedTypes[] = {
     {"Mfcc", kDtFloat},
     {"AudioSpectrogram", kDtFloat},
     {"StringToHashBucketFast", kDtInt64},
+    {"StringToHashBucket", kDtInt64},
+    {"StringToHashBucketStrong", kDtInt64},
+    {"StringLength", kDtInt32},
+    {"EncodeBase64", kDtString},
+    {"Substr", kDtString},
+    {"StringStrip", kDtString},
+    {"StringUpper", kDtString},
+    {"StaticRegexReplace", kDtString},
 };
 
 // The defaults of type attributes, which a file may leave out.
 constexpr std::pair<std::string_view, DataType> kUsualTypes[] = {
-    {"ArgMax", kDtInt64}, {"ArgMin", kDtInt64}, {"DecodeImage", kDtUint8}, {"DecodePng", kDtUint8},
-    {"Shape", kDtInt32},  {"ShapeN", kDtInt32}, {"Size", kDtInt32},
+    {"ArgMax", kDtInt64},    {"ArgMin", kDtInt64}, {"DecodeImage", kDtUint8},
+    {"DecodePng", kDtUint8}, {"Shape", kDtInt32},  {"ShapeN", kDtInt32},
+    {"Size", kDtInt32},      {"Angle", kDtFloat},  {"ComplexAbs", kDtFloat},
+    {"Real", kDtFloat},      {"Imag", kDtFloat},   {"Complex", kDtComplex64},
 };
 
 DataType TypeListedFor(std::span<const std::pair<std::string_view, DataType>> list,
@@ -62,6 +72,8 @@ DataType TypeListedFor(std::span<const std::pair<std::string_view, DataType>> li
 DataType FlatGraph::TypeOf(Edge edge) const {
   const FlatNode& node = nodes_[edge.node];
   if (const DataType fixed = TypeListedFor(kFixedTypes, node.op)) return fixed;
+  if (node.op.find("FFT") != std::string_view::npos)
+    return node.op.starts_with("IRFFT") ? kDtFloat : kDtComplex64;
   if (node.op.starts_with("TopK") && edge.output == 1) return node.def->Int("index_type", kDtInt32);
   int64_t output = std::max(node.part, edge.output);
   if (node.op.starts_with("Parse") && node.op.find("Example") != std::string_view::npos) {

@@ -33,11 +33,53 @@ TensorName SplitTensorName(std::string_view text) {
           index};
 }
 
-// Inside a function outputs go by name. These are the ops with several names that libinfer runs.
+// Inside a function outputs go by name. These are the ops with several names that libinfer runs. A
+// list of outputs has, after a star, the attribute that counts it.
 constexpr std::pair<std::string_view, std::string_view> kOutputNames[] = {
     {"FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3",
      "y batch_mean batch_variance reserve_space_1 reserve_space_2 reserve_space_3"},
+    {"BroadcastGradientArgs", "r0 r1"},
+    {"CombinedNonMaxSuppression", "nmsed_boxes nmsed_scores nmsed_classes valid_detections"},
+    {"DecodeWav", "audio sample_rate"},
+    {"FusedBatchNormGrad FusedBatchNormGradV2",
+     "x_backprop scale_backprop offset_backprop reserve_space_3 reserve_space_4"},
+    {"FusedBatchNormGradV3",
+     "x_backprop scale_backprop offset_backprop reserve_space_4 reserve_space_5"},
     {"ListDiff", "out idx"},
+
+    {"ParseExample",
+     "sparse_indices*sparse_types sparse_values*sparse_types sparse_shapes*sparse_types "
+     "dense_values"},
+    {"ParseExampleV2 ParseSingleExample",
+     "sparse_indices*sparse_types sparse_values*sparse_types sparse_shapes*sparse_types "
+     "dense_values*Tdense ragged_values*ragged_value_types ragged_row_splits"},
+    {"ParseSequenceExampleV2",
+     "context_sparse_indices*context_sparse_types context_sparse_values*context_sparse_types "
+     "context_sparse_shapes*context_sparse_types context_dense_values*Tcontext_dense "
+     "context_ragged_values*context_ragged_value_types "
+     "context_ragged_row_splits*context_ragged_value_types "
+     "feature_list_sparse_indices*feature_list_sparse_types "
+     "feature_list_sparse_values*feature_list_sparse_types "
+     "feature_list_sparse_shapes*feature_list_sparse_types "
+     "feature_list_dense_values*feature_list_dense_types "
+     "feature_list_dense_lengths*feature_list_dense_types "
+     "feature_list_ragged_values*feature_list_ragged_value_types "
+     "feature_list_ragged_outer_splits*feature_list_ragged_value_types "
+     "feature_list_ragged_inner_splits"},
+    {"RaggedGather", "output_nested_splits*OUTPUT_RAGGED_RANK output_dense_values"},
+    {"RaggedRange", "rt_nested_splits rt_dense_values"},
+    {"RaggedTensorToSparse", "sparse_indices sparse_values sparse_dense_shape"},
+
+    {"SparseConcat SparseCross SparseCrossV2 SparseReorder SparseSlice",
+     "output_indices output_values output_shape"},
+    {"SparseFillEmptyRows", "output_indices output_values empty_row_indicator reverse_index_map"},
+    {"SparseReshape", "output_indices output_shape"},
+    {"StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlg", "key counter alg"},
+    {"StringNGrams", "ngrams ngrams_splits"},
+    {"StringSplit StringSplitV2", "indices values shape"},
+    {"TensorArrayConcatV3", "value lengths"},
+    {"TensorArrayV3", "handle flow"},
+    {"UnicodeDecode", "row_splits char_values"},
     {"LogMatrixDeterminant", "sign log_abs_determinant"},
     {"MaxPoolWithArgmax", "output argmax"},
     {"Merge RefMerge", "output value_index"},
@@ -55,6 +97,21 @@ template <typename Names>
 std::optional<int> PlaceAmong(const Names& names, std::string_view name) {
   const auto found = std::find(names.begin(), names.end(), name);
   return found == names.end() ? std::nullopt : std::optional<int>(found - names.begin());
+}
+
+std::optional<int> FirstOutputNamed(const NodeDef& def, std::string_view names,
+                                    std::string_view name) {
+  int64_t first = 0;
+  for (const std::string_view word : WordsOf(names)) {
+    const size_t star = word.find('*');
+    if (word.substr(0, star) == name) return static_cast<int>(first);
+    const Attr& count = def.attr(word.substr(star + 1));
+    first += star == std::string_view::npos ? 1
+             : count.is_list || count.ints.empty()
+                 ? std::ssize(count.ints)
+                 : std::clamp<int64_t>(count.ints[0], 0, UINT16_MAX);
+  }
+  return std::nullopt;
 }
 
 bool HasPlaceholder(const Attrs& attrs) {
@@ -134,7 +191,7 @@ class Inliner {
 
   absl::StatusOr<Instance> Inline(const Function& function, const Attrs& bindings,
                                   const std::string& prefix, const std::vector<Edge>& arguments,
-                                  int depth) {
+                                  int depth, int gate = -1) {
     INFER_RETURN_IF_ERROR(budget_.CheckNesting(depth));
     Names names;
     for (size_t i = 0; i < arguments.size(); ++i)
@@ -147,6 +204,7 @@ class Inliner {
       }
       INFER_ASSIGN_OR_RETURN(const NodeDef* bound, Bound(def, bindings, function.parameters));
       INFER_RETURN_IF_ERROR(Add(*bound, prefix, &function != &graph_.main));
+      if (gate >= 0) nodes_[own.back()].controls.push_back(gate);
     }
     for (const int index : own) INFER_RETURN_IF_ERROR(Connect(index, names, depth));
     Instance instance;
@@ -184,7 +242,7 @@ class Inliner {
   }
 
   bool Writes(const NodeDef& def, int depth) {
-    if (WritesVariable(def.op) || FunctionWrites(def.op, depth)) return true;
+    if (WritesResource(def.op) || FunctionWrites(def.op, depth)) return true;
     return std::ranges::any_of(def.attrs, [&](const auto& entry) {
       return entry.second.kind == AttrKind::kFunction &&
              std::ranges::any_of(entry.second.texts, [&](const std::string& name) {
@@ -210,7 +268,7 @@ class Inliner {
     if (name.empty() || IsPartitionedCall(def)) return 0;
     if (const Function* callee = Callee(def)) return PlaceAmong(callee->result_names, name);
     for (const auto& [ops, names] : kOutputNames) {
-      if (IsOneOf(def.op, ops)) return PlaceAmong(WordsOf(names), name);
+      if (IsOneOf(def.op, ops)) return FirstOutputNamed(def, names, name);
     }
     return 0;
   }
@@ -277,8 +335,17 @@ class Inliner {
     }
     if (fault.ok() && callee != nullptr) {
       const Attrs& bindings = IsPartitionedCall(def) ? def.attr("f").bindings[0] : def.attrs;
-      INFER_ASSIGN_OR_RETURN(
-          Instance call, Inline(*callee, bindings, nodes_[index].name + "/", inputs, depth + 1));
+      // Every node of the function waits for what the call waits for.
+      static const NodeDef nothing;
+      const int gate = nodes_[index].controls.empty() ? -1 : static_cast<int>(nodes_.size());
+      if (gate >= 0) {
+        nodes_.push_back({.def = &nothing,
+                          .op = "NoOp",
+                          .controls = nodes_[index].controls,
+                          .in_function = true});
+      }
+      INFER_ASSIGN_OR_RETURN(Instance call, Inline(*callee, bindings, nodes_[index].name + "/",
+                                                   inputs, depth + 1, gate));
       inputs = std::move(call.results);
       std::ranges::copy(call.effects, std::back_inserter(nodes_[index].controls));
     }
@@ -299,7 +366,11 @@ class Inliner {
   std::map<const Function*, bool> writes_;
 };
 
-bool WritesVariable(std::string_view op) {
+bool WritesResource(std::string_view op) {
+  for (const std::string_view start : {"InitializeTable", "LookupTableImport", "LookupTableInsert",
+                                       "LookupTableRemove", "Rng", "Stateful"}) {
+    if (op.starts_with(start)) return op != "StatefulPartitionedCall";
+  }
   if (op.starts_with("Resource")) {
     return op.find("Scatter") != std::string_view::npos ||
            op.find("Apply") != std::string_view::npos || op == "ResourceStridedSliceAssign" ||
@@ -327,7 +398,27 @@ absl::StatusOr<FlatGraph> FlatGraph::Of(const GraphDef& graph, const Function& f
   flat.results_ = std::move(instance.results);
   flat.effects_ = std::move(instance.effects);
   for (int i = 0; i < flat.size(); ++i) flat.by_name_.emplace(flat[i].name, i);
+  flat.by_name_.erase("");
+  flat.MarkFollowersOfWrites();
   return flat;
+}
+
+void FlatGraph::MarkFollowersOfWrites() {
+  if (std::ranges::none_of(nodes_, [](const FlatNode& node) { return node.Is("Merge"); })) return;
+  std::vector<std::vector<int>> followers(nodes_.size());
+  std::vector<int> pending;
+  for (int i = 0; i < size(); ++i) {
+    for (const Edge input : nodes_[i].inputs) followers[input.node].push_back(i);
+    for (const int control : nodes_[i].controls) followers[control].push_back(i);
+    if (nodes_[i].writes) pending.push_back(i);
+  }
+  while (!pending.empty()) {
+    const int node = pending.back();
+    pending.pop_back();
+    for (const int follower : followers[node]) {
+      if (!std::exchange(nodes_[follower].follows_write, true)) pending.push_back(follower);
+    }
+  }
 }
 
 absl::StatusOr<FlatGraph> FlatGraph::OfFunction(const GraphDef& graph, const Attr& functions,

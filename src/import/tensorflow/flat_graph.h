@@ -32,11 +32,17 @@ struct FlatNode {
   // Why it cannot run. That matters only if it is needed.
   absl::Status fault;
   bool in_function = false;
-  bool writes = false;  // It changes a variable, itself or in a function of its own.
+  bool writes = false;  // It changes a variable or a table, itself or in a function of its own.
+  bool follows_write = false;  // It waits for such a node. Only set in graphs with a Merge.
   // A call or IdentityN becomes a NoOp, followed by an Identity for each of its `parts`. So one
   // result can be had without the others. `part` counts those Identities.
   int parts = 0;
   int part = -1;
+
+  // TensorFlow 1's routing ops, which each have a twin for references.
+  bool Is(std::string_view name) const {
+    return op == name || (op.starts_with("Ref") && op.substr(3) == name);
+  }
 };
 
 // A graph or function with its calls inlined and its names resolved. It points into the GraphDef.
@@ -71,6 +77,8 @@ class FlatGraph {
  private:
   friend class Inliner;
 
+  void MarkFollowersOfWrites();
+
   std::vector<FlatNode> nodes_;
   std::vector<std::shared_ptr<const NodeDef>> bound_;  // Nodes whose placeholders were filled in.
   std::map<std::string, int, std::less<>> by_name_;
@@ -80,8 +88,8 @@ class FlatGraph {
   int64_t version_ = 0;
 };
 
-// Whether the op itself changes a variable.
-bool WritesVariable(std::string_view op);
+// Whether the op itself changes the variable or table that is its first operand.
+bool WritesResource(std::string_view op);
 
 }  // namespace infer::tf
 

@@ -22,7 +22,7 @@ constexpr KnownType kKnownTypes[] = {
     {"uint8", ElementType::kU8},
     {"int16", ElementType::kI16},
     {"int8", ElementType::kI8},
-    {"string"},
+    {"string", ElementType::kString},
     {"complex64"},
     {"int64", ElementType::kI64},
     {"bool", ElementType::kBool},

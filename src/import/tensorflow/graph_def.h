@@ -24,13 +24,19 @@ inline constexpr DataType kDtFloat = 1;
 inline constexpr DataType kDtInt32 = 3;
 inline constexpr DataType kDtUint8 = 4;
 inline constexpr DataType kDtString = 7;
+inline constexpr DataType kDtComplex64 = 8;
 inline constexpr DataType kDtInt64 = 9;
 inline constexpr DataType kDtBool = 10;
 inline constexpr DataType kDtResource = 20;
 inline constexpr DataType kDtVariant = 21;
 
-// kUnimplemented, with the type's name, unless it is a plain number or bool.
+// kUnimplemented, with the type's name, unless it is a plain number, bool or string.
 absl::StatusOr<ElementType> ElementTypeFor(DataType type);
+
+// The same, but inside a graph a complex64 travels as the u64 with its bits.
+inline absl::StatusOr<ElementType> CarrierTypeFor(DataType type) {
+  return type == kDtComplex64 ? ElementType::kU64 : ElementTypeFor(type);
+}
 // "f32" or "string".
 std::string TypeName(DataType type);
 // From "DT_FLOAT".
@@ -120,6 +126,8 @@ struct Signature {
 struct LoadingOps {
   std::string restore;
   std::string init;
+  // The tensors that it feeds with the paths of files, and those files' names within assets/.
+  std::map<std::string, std::string> assets;
 };
 
 }  // namespace infer::tf

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "base/elements.h"
 #include "base/errors.h"
 
 // Field numbers are named in a comment where they are used, as the .proto files name them.
@@ -49,7 +50,10 @@ class GraphParser {
         meta.loading.restore = Last(field.Text(), /*restore_op_name*/ 3);
       if (field.tag() == /*collection_def*/ 4) collections.insert(Entry(field.Text()));
       if (field.tag() == /*signature_def*/ 5) AddSignature(field.Text(), meta);
+      if (field.tag() == /*asset_file_def*/ 6) AddAsset(field.Text(), meta.loading);
     }
+    for (Fields any(wire_, Last(collections["saved_model_assets"], /*any_list*/ 5)); any.Next();)
+      AddAsset(Last(any.Text(), /*value*/ 2), meta.loading);
     for (const std::string_view key : {"saved_model_main_op", "legacy_init_op"}) {
       if (!meta.loading.init.empty()) break;
       meta.loading.init = Last(Last(collections[key], /*node_list*/ 1), /*value*/ 1);
@@ -83,6 +87,12 @@ class GraphParser {
   void AddText(std::vector<std::string>& list, std::string_view text) {
     Charge(sizeof(std::string) + text.size());
     list.emplace_back(text);
+  }
+
+  void AddAsset(std::string_view message, LoadingOps& loading) {
+    if (Charge(sizeof(std::string) + message.size()))
+      loading.assets.emplace(Last(Last(message, /*tensor_info*/ 1), /*name*/ 1),
+                             Last(message, /*filename*/ 2));
   }
 
   void AddSignature(std::string_view entry, MetaGraph& meta) {
@@ -237,10 +247,24 @@ std::pair<uint32_t, size_t> ValueField(ElementType type) {
   }
 }
 
-absl::Status FillFromList(Wire& wire, std::string_view message, Tensor& tensor) {
+absl::Status FillStrings(Wire& wire, std::string_view message, Tensor& tensor) {
+  const std::span strings = tensor.mutable_values<std::string_view>();
+  size_t count = 0;
+  for (Fields field(wire, message); field.Next();) {
+    if (field.tag() <= /*tensor_content*/ 4) continue;
+    if (field.tag() != /*string_val*/ 8 || count == strings.size())
+      return Invalid("a tensor of strings of ", tensor.shape(), " has other values, or too many");
+    strings[count++] = field.Text();
+  }
+  if (count > 0) std::ranges::fill(strings.subspan(count), strings[count - 1]);
+  return wire.status;
+}
+
+absl::Status FillFromList(Wire& wire, std::string_view message, bool is_complex, Tensor& tensor) {
   char* data = static_cast<char*>(tensor.mutable_data());
   const size_t size = SizeOf(tensor.type());
-  const auto [tag, width] = ValueField(tensor.type());
+  const auto [tag, width] =
+      is_complex ? std::pair<uint32_t, size_t>(/*scomplex_val*/ 9, 8) : ValueField(tensor.type());
   size_t count = 0;
   int64_t last = 0;
   const auto add = [&](int64_t bits) {
@@ -327,10 +351,15 @@ absl::StatusOr<Tensor> ParseTensor(std::string_view bytes, Budget& budget) {
   }
   INFER_RETURN_IF_ERROR(wire.status);
   if (bytes.empty() || !shape) return Invalid("a constant has no value");
-  INFER_ASSIGN_OR_RETURN(const ElementType type, ElementTypeFor(data_type));
+  INFER_ASSIGN_OR_RETURN(const ElementType type, CarrierTypeFor(data_type));
   INFER_ASSIGN_OR_RETURN(Tensor tensor, budget.Allocate(type, *shape));
+  if (IsString(type)) {
+    INFER_RETURN_IF_ERROR(content.empty() ? FillStrings(wire, bytes, tensor)
+                                          : UnpackStrings(content, 0, tensor));
+    return budget.OwnStrings(tensor);
+  }
   if (content.empty()) {
-    INFER_RETURN_IF_ERROR(FillFromList(wire, bytes, tensor));
+    INFER_RETURN_IF_ERROR(FillFromList(wire, bytes, data_type == kDtComplex64, tensor));
   } else if (content.size() == tensor.bytes()) {
     std::ranges::copy(content, static_cast<char*>(tensor.mutable_data()));
   } else {
@@ -340,17 +369,23 @@ absl::StatusOr<Tensor> ParseTensor(std::string_view bytes, Budget& budget) {
   return tensor;
 }
 
-absl::StatusOr<std::vector<std::string_view>> ParseStringTensor(std::string_view bytes) {
-  Wire wire = Wire::Over(bytes, "a tensor of strings");
-  std::vector<std::string_view> strings;
-  for (Fields field(wire, bytes); field.Next();) {
-    if (field.tag() == /*string_val*/ 8) strings.push_back(field.Text());
-    if (field.tag() == /*tensor_content*/ 4 && !field.Text().empty()) {
-      return Unsupported("the names of variables are packed into a tensor's content");
-    }
+absl::Status UnpackStrings(std::string_view bytes, size_t gap, Tensor& tensor) {
+  const auto damaged = [&] {
+    return Invalid("the lengths of ", tensor.size(), " strings do not fit their bytes");
+  };
+  std::string_view lengths = bytes;
+  for (size_t i = 0; i < tensor.size(); ++i) {
+    if (!TakeVarint(bytes)) return damaged();
   }
-  INFER_RETURN_IF_ERROR(wire.status);
-  return strings;
+  if (bytes.size() < gap) return damaged();
+  bytes.remove_prefix(gap);
+  for (std::string_view& text : tensor.mutable_values<std::string_view>()) {
+    const uint64_t length = TakeVarint(lengths).value_or(0);
+    if (length > bytes.size()) return damaged();
+    text = bytes.substr(0, length);
+    bytes.remove_prefix(length);
+  }
+  return bytes.empty() ? absl::OkStatus() : damaged();
 }
 
 }  // namespace infer::tf

@@ -23,7 +23,9 @@ struct MetaGraph {
 absl::StatusOr<MetaGraph> ParseSavedModel(std::string_view bytes, Budget& budget);
 
 absl::StatusOr<Tensor> ParseTensor(std::string_view bytes, Budget& budget);
-absl::StatusOr<std::vector<std::string_view>> ParseStringTensor(std::string_view bytes);
+// Strings as TensorFlow packs them: their lengths as varints, `gap` bytes, and then their own. The
+// tensor gets views of those.
+absl::Status UnpackStrings(std::string_view bytes, size_t gap, Tensor& tensor);
 
 PartialShape ParseShape(Wire& wire, std::string_view message);
 

@@ -8,7 +8,7 @@
 #include "import/kit/name_list.h"
 #include "import/kit/op_census.h"
 #include "import/tensorflow/ops/op_table.h"
-#include "import/tensorflow/variables.h"
+#include "import/tensorflow/resources.h"
 
 namespace infer::tf {
 namespace {
@@ -41,6 +41,13 @@ std::vector<std::string> PortLines(const Ports& ports) {
   return lines;
 }
 
+bool JoinsLists(const Function& function) {
+  return std::ranges::any_of(function.nodes, [](const NodeDef& node) {
+    return node.op.starts_with("TensorListConcat") || node.op.starts_with("TensorArrayConcat") ||
+           node.op == "TensorListSplit" || node.op == "TensorArraySplitV3";
+  });
+}
+
 class GraphReader final : public Reader {
  public:
   GraphReader(GraphModel model, Budget& budget) : model_(std::move(model)), budget_(budget) {}
@@ -54,31 +61,15 @@ class GraphReader final : public Reader {
   absl::StatusOr<ImportedModel> Import(const LoadOptions& options, BuildContext& context) override {
     INFER_ASSIGN_OR_RETURN(const Signature* signature, ChooseSignature(options));
     INFER_ASSIGN_OR_RETURN(const Boundary boundary, BoundaryOf(*signature, options));
-    Variables variables(graph_, model_.loading, model_.folder);
-    uint64_t unseeded_ops = 0;
-    const Environment environment = {
-        model_.graph, options,
-        [&](const FlatNode& node) { return ValueOfVariable(node, variables, options, context); },
-        unseeded_ops};
-
-    Builder builder(context);
-    Feeds feeds = ConstantFeeds(builder, boundary);
-    std::vector<PortInfo> ports;
-    const auto add_input = [&](const Terminal& input) -> Expr {
-      const absl::StatusOr<Fact> fact = FactOfInput(input, boundary, environment, context);
-      if (!fact.ok())
-        return Refuse(builder, Annotate(fact.status(), Cat("input '", input.name, "'")));
-      ports.push_back(PortOf(input.name, *fact));
-      return {builder, builder.Input(*fact)};
-    };
-    for (const Terminal& input : boundary.inputs) feeds[input.edge] = add_input(input);
-    Translator translator(environment, graph_, builder, std::move(feeds), boundary.outputs);
-    for (const Edge edge : translator.Placeholders()) {
-      translator.Feed(edge, add_input({graph_.NameOf(edge), edge}));
+    Resources resources(model_, graph_, options, context);
+    // Each try may uncover writes in a branch that seemed dead while a variable seemed constant.
+    constexpr int kMostTries = 16;
+    for (int tries = 0; tries < kMostTries; ++tries) {
+      const size_t known = resources.written().size();
+      absl::StatusOr<ImportedModel> model = Translate(boundary, options, resources, context);
+      if (resources.written().size() == known) return model;
     }
-    const Exprs outputs = translator.Run();
-    return FinishModel(builder, std::move(ports), boundary.kept_inputs, boundary.output_names,
-                       outputs);
+    return Unsupported("which variables the graph changes depends on too many of them in turn");
   }
 
   absl::StatusOr<ModelSummary> Summarize(const LoadOptions& options) override {
@@ -131,31 +122,48 @@ class GraphReader final : public Reader {
   }
 
  private:
-  // As TensorFlow leaves it: restored, and then perhaps assigned by the init op.
-  absl::StatusOr<Tensor> ValueOfVariable(const FlatNode& node, Variables& variables,
-                                         const LoadOptions& options, BuildContext& context) const {
-    if (!model_.has_variables) {
-      return Invalid("the graph is not frozen, so the variable has no value; freeze it, or ",
-                     "export a SavedModel");
-    }
-    INFER_ASSIGN_OR_RETURN(const FlatNode* initializer, variables.InitializerOf(node));
-    if (initializer == nullptr) return variables.Read(node, context.budget);
-    const absl::Status refusal =
-        Unsupported("the model's init op changes the variable, in '", initializer->name, "'");
-    if (!IsOneOf(initializer->op, "Assign AssignVariableOp") || initializer->inputs.size() != 2) {
-      return refusal;
-    }
+  absl::StatusOr<ImportedModel> Translate(const Boundary& boundary, const LoadOptions& options,
+                                          Resources& resources, BuildContext& context) const {
     uint64_t unseeded_ops = 0;
-    const auto read_restored = [&](const FlatNode& other) -> absl::StatusOr<Tensor> {
-      if (variables.InitializerOf(other).value_or(initializer) != nullptr) return refusal;
-      return variables.Read(other, context.budget);
+    const Environment environment = {
+        model_.graph, options, unseeded_ops,
+        JoinsLists(model_.graph.main) ||
+            std::ranges::any_of(model_.graph.library,
+                                [](const auto& entry) { return JoinsLists(entry.second); })};
+    Builder builder(context);
+    Scope scope = {builder, resources};
+    std::vector<ChangingVariable> variables;
+    for (const Resources::Resource* variable : resources.written()) {
+      scope.memory.emplace_back(builder, builder.Input(Fact::Of(variable->handle)));
+      variables.push_back({{variable->name, variable->handle}, scope.memory.back()});
+    }
+
+    Feeds feeds = ConstantFeeds(builder, boundary, resources);
+    std::vector<PortInfo> ports;
+    const auto add_input = [&](const Terminal& input) -> Expr {
+      const absl::StatusOr<Fact> fact = FactOfInput(input, boundary, environment, context);
+      if (!fact.ok())
+        return Refuse(builder, Annotate(fact.status(), Cat("input '", input.name, "'")));
+      ports.push_back(PortOf(input.name, *fact));
+      return {builder, builder.Input(*fact)};
     };
-    const Environment environment = {model_.graph, options, read_restored, unseeded_ops};
-    Builder scratch(context);
-    const Expr value =
-        Translator(environment, graph_, scratch, {}, {initializer->inputs[1]}).Run()[0];
-    if (!value.fact().value) return refusal;
-    return value.fact().value;
+    for (const Terminal& input : boundary.inputs) feeds[input.edge] = add_input(input);
+    Translator translator(environment, graph_, scope, std::move(feeds), boundary.outputs);
+    for (const Edge edge : translator.Placeholders())
+      translator.Feed(edge, add_input({graph_.NameOf(edge), edge}));
+
+    Exprs outputs = translator.Run();
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      outputs[i] = scope.Read(outputs[i]);
+      if (graph_.TypeOf(graph_.Origin(boundary.outputs[i])) == kDtComplex64 ||
+          graph_.TypeOf(boundary.outputs[i]) == kDtComplex64)
+        builder.Fail(Unsupported("output '", boundary.output_names[i],
+                                 "' is complex64; give its real and imaginary parts"));
+    }
+    for (size_t slot = 0; slot < variables.size(); ++slot)
+      variables[slot].after = scope.memory[slot];
+    return FinishModel(builder, std::move(ports), boundary.kept_inputs, boundary.output_names,
+                       outputs, variables);
   }
 
   // The results that nothing reads, but for those that are plainly not what a model is for.
@@ -172,13 +180,17 @@ class GraphReader final : public Reader {
           std::ranges::subrange(read.begin() + i + 1, read.begin() + i + 1 + graph_[i].parts);
       if (std::ranges::count(parts, true) > 0) std::fill(parts.begin(), parts.end(), true);
     }
+    // A loop leaves an Exit for its counter and the like.
+    bool has_read_exit = false;
+    for (int i = 0; i < graph_.size(); ++i) has_read_exit |= read[i] && graph_[i].Is("Exit");
+
     std::vector<Edge> sinks;
     for (int i = 0; i < graph_.size(); ++i) {
       const FlatNode& node = graph_[i];
       // tf.cond leaves an Identity on each side of its predicate, used or not.
       const bool pivot = node.op == "Identity" && node.name.find("/switch_") != std::string::npos;
-      if (read[i] || pivot || node.in_function || node.inputs.empty() || WritesVariable(node.op) ||
-          node.op.ends_with("Summary") ||
+      if (read[i] || pivot || node.in_function || node.inputs.empty() || WritesResource(node.op) ||
+          (node.Is("Exit") && has_read_exit) || node.op.ends_with("Summary") ||
           IsOneOf(node.op, "NoOp Assert SaveV2 Switch VarIsInitializedOp IsVariableInitialized")) {
         continue;
       }
@@ -277,8 +289,9 @@ class GraphReader final : public Reader {
     return boundary;
   }
 
-  static Feeds ConstantFeeds(Builder& builder, const Boundary& boundary) {
-    Feeds feeds;
+  static Feeds ConstantFeeds(Builder& builder, const Boundary& boundary,
+                             const Resources& resources) {
+    Feeds feeds = resources.AssetFeeds(builder);
     for (const auto& [edge, value] : boundary.constants) {
       feeds[edge] = {builder, builder.Constant(value)};
     }
@@ -306,7 +319,9 @@ class GraphReader final : public Reader {
     }
     // The part that is cut off gives the shape, if it can be translated.
     Builder scratch(context);
-    Translator translator(environment, graph_, scratch, ConstantFeeds(scratch, boundary),
+    Resources resources(model_, graph_, environment.options, context);
+    Scope scope = {scratch, resources};
+    Translator translator(environment, graph_, scope, ConstantFeeds(scratch, boundary, resources),
                           {input.edge});
     for (const Edge edge : translator.Placeholders()) {
       translator.Feed(edge, {scratch, scratch.Input(DeclaredFact(edge).value_or(Fact()))});

@@ -16,6 +16,7 @@ struct InertAttrs {
 // All that cannot matter at inference. Besides these attributes:
 //  - Those that start with "_", such as _output_shapes and _class. They are notes for TensorFlow's
 //    placer and optimiser, but for _kernel, which picks another implementation.
+//  - use_locking, since a session's variables are its own.
 //  - A node's device and debug information, and a function's own attributes, which are such notes.
 //  - Saved tensors that the outputs do not need, such as an optimiser's slots.
 // An attribute that restates a type is not here: NodeCall checks it against the tensors.
@@ -24,7 +25,9 @@ constexpr InertAttrs kInertAttrs[] = {
     {"Conv2D Conv2DBackpropInput Conv2DBackpropInputV2 _FusedConv2D FusedDepthwiseConv2dNative",
      "use_cudnn_on_gpu"},
     {"PartitionedCall StatefulPartitionedCall", "config config_proto executor_type"},
-    {"While StatelessWhile", "parallel_iterations"},
+    {"While StatelessWhile Enter RefEnter", "parallel_iterations"},
+    // What the graph's edges say too.
+    {"Enter RefEnter", "frame_name is_constant"},
     {"SparseMatMul", "a_is_sparse b_is_sparse"},
     {"VarHandleOp", "allowed_devices"},
     // Marks for training.
@@ -32,7 +35,13 @@ constexpr InertAttrs kInertAttrs[] = {
     {"BatchMatMul BatchMatMulV2 BatchMatMulV3", "grad_x grad_y"},
     // Names. A variable is found through its restore op.
     {"Variable VariableV2 VarHandleOp", "container shared_name debug_name"},
+    {"HashTable HashTableV2 MutableHashTable MutableHashTableV2 MutableHashTableOfTensors "
+     "MutableHashTableOfTensorsV2",
+     "container shared_name use_node_name_sharing"},
+    {"TensorArrayV3", "tensor_array_name clear_after_read"},
     // What is said or checked on the way.
+    {"Assign AssignVariableOp", "validate_shape"},
+    {"SparseToDense", "validate_indices"},
     {"CheckNumerics CheckNumericsV2 PreventGradient", "message"},
     {"Gather ResourceGather", "validate_indices"},
     {"TensorListStack", "num_elements"},
@@ -47,6 +56,7 @@ constexpr InertAttrs kInertAttrs[] = {
 
 bool IsInert(std::string_view op, std::string_view attr) {
   if (attr.starts_with('_')) return attr != "_kernel";
+  if (attr == "use_locking") return true;
   return std::ranges::any_of(kInertAttrs, [&](const InertAttrs& row) {
     return row.attrs.find(attr) != std::string_view::npos && IsOneOf(attr, row.attrs) &&
            IsOneOf(op, row.ops);

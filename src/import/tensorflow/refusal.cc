@@ -12,30 +12,7 @@
 namespace infer::tf {
 namespace {
 
-bool IsNumericEdge(const FlatGraph& graph, Edge edge) {
-  return ElementTypeFor(graph.TypeOf(edge)).ok();
-}
-
-// The outputs, with each that is made of strings replaced by the numbers that it is computed from.
-std::vector<Edge> NumericOutputs(const FlatGraph& graph, const std::vector<Edge>& outputs) {
-  std::vector<Edge> numeric;
-  std::set<Edge> seen;
-  for (std::vector<Edge> pending(outputs.rbegin(), outputs.rend()); !pending.empty();) {
-    const Edge edge = pending.back();
-    pending.pop_back();
-    const FlatNode& node = graph[edge.node];
-    if (!seen.insert(edge).second || node.op == "Const") continue;
-    if (graph.TypeOf(edge) != kDtString) {
-      if (IsNumericEdge(graph, edge) || graph.TypeOf(edge) == kDtUnknown) numeric.push_back(edge);
-    } else if (node.op == "Reshape" || node.op == "Tile") {
-      // Their other operand is only a shape.
-      if (!node.inputs.empty()) pending.push_back(node.inputs[0]);
-    } else {
-      std::ranges::copy(node.inputs, std::back_inserter(pending));
-    }
-  }
-  return numeric;
-}
+bool CanBeFed(const FlatGraph& graph, Edge edge) { return ElementTypeFor(graph.TypeOf(edge)).ok(); }
 
 bool IsLayerOp(std::string_view op) {
   return op.find("Conv") != std::string_view::npos || op.find("MatMul") != std::string_view::npos;
@@ -46,8 +23,8 @@ struct InputAdvice {
   std::vector<std::string> at_layers;  // What the first layers after those read.
 };
 
-InputAdvice NumericInputs(const FlatGraph& graph, const std::set<int>& blocked,
-                          const std::vector<Edge>& outputs, const LoadOptions& options) {
+InputAdvice InputsPast(const FlatGraph& graph, const std::set<int>& blocked,
+                       const std::vector<Edge>& outputs, const LoadOptions& options) {
   std::set<Edge> cut;
   std::map<int, std::vector<int>> readers;
   for (std::vector<Edge> pending = outputs; !pending.empty();) {
@@ -56,8 +33,8 @@ InputAdvice NumericInputs(const FlatGraph& graph, const std::set<int>& blocked,
     if (!blocked.contains(edge.node)) continue;
     const FlatNode& node = graph[edge.node];
     if (!IsSupported(node, options)) {
-      if (IsNumericEdge(graph, edge) && std::ranges::count(outputs, edge) == 0) cut.insert(edge);
-    } else if (IsNumericEdge(graph, edge) || graph.TypeOf(edge) == kDtUnknown) {
+      if (CanBeFed(graph, edge) && std::ranges::count(outputs, edge) == 0) cut.insert(edge);
+    } else if (CanBeFed(graph, edge) || graph.TypeOf(edge) == kDtUnknown) {
       for (const Edge input : node.inputs) {
         std::vector<int>& list = readers[input.node];
         if (std::ranges::count(list, edge.node) > 0) continue;
@@ -101,29 +78,17 @@ absl::Status RefusalOf(const FlatGraph& graph, const std::set<int>& blocked,
       notes.insert(
           ". A PyFunc calls Python code that is not in the file: export the model with "
           "TensorFlow ops in its place");
-    } else if (WritesVariable(node.op)) {
-      notes.insert(
-          ". The graph changes its variables as it runs: export it for inference, with any "
-          "state as inputs and outputs");
-    } else if (node.op.ends_with("NextIteration")) {
-      notes.insert(". Loops run only as While ops, which TensorFlow 2 writes");
     }
   }
   std::string message(census.Check().message());
   for (const std::string_view note : notes) message += note;
 
-  const std::vector<Edge> numeric = NumericOutputs(graph, outputs);
-  const InputAdvice inputs = NumericInputs(graph, blocked, numeric, options);
+  const InputAdvice inputs = InputsPast(graph, blocked, outputs, options);
   if (!inputs.after_ops.empty()) {
-    message += Cat(". Numeric tensors to use as inputs instead: ", QuotedList(inputs.after_ops));
+    message += Cat(". Tensors to use as inputs instead: ", QuotedList(inputs.after_ops));
   }
   if (!inputs.at_layers.empty()) {
     message += Cat("; or ", QuotedList(inputs.at_layers), ", which the first layer reads");
-  }
-  if (!numeric.empty() && numeric != outputs) {
-    std::vector<std::string> names;
-    for (const Edge edge : numeric) names.push_back(graph.NameOf(edge));
-    message += Cat(". Numeric tensors to use as outputs instead: ", QuotedList(names));
   }
   return Unsupported(message);
 }

@@ -11,7 +11,7 @@
 namespace infer::tf {
 
 // Names the unsupported ops among the `blocked` nodes, which `outputs` cannot do without, and the
-// numeric tensors at which the graph could be cut instead.
+// tensors at which the graph could be cut instead.
 absl::Status RefusalOf(const FlatGraph& graph, const std::set<int>& blocked,
                        const std::vector<Edge>& outputs, const LoadOptions& options);
 

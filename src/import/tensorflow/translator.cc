@@ -1,30 +1,52 @@
 #include "import/tensorflow/translator.h"
 
 #include <algorithm>
+#include <array>
+#include <string>
 
-#include "base/elements.h"
 #include "base/errors.h"
-#include "graph/control_flow.h"
-#include "import/kit/idioms.h"
 #include "import/kit/known_ints.h"
 #include "import/kit/name_list.h"
-#include "import/kit/need_order.h"
+#include "import/kit/refusal.h"
 #include "import/tensorflow/inert.h"
 #include "import/tensorflow/ops/op_table.h"
 #include "import/tensorflow/refusal.h"
+#include "import/tensorflow/resources.h"
 
 namespace infer::tf {
 namespace {
 
-// Each doubles the rest of the graph.
-constexpr size_t kMostRunTimePredicates = 4;
+std::string SourceOf(const FlatNode& node) { return Cat(node.def->op, " '", node.name, "'"); }
 
-bool IsSwitch(const FlatNode& node) {
-  return (node.op == "Switch" || node.op == "RefSwitch") && node.inputs.size() == 2;
-}
-bool IsMerge(const FlatNode& node) { return node.op == "Merge" || node.op == "RefMerge"; }
+bool IsSwitch(const FlatNode& node) { return node.Is("Switch") && node.inputs.size() == 2; }
 
-// For the nodes that only pass a tensor on, which has the type that it has.
+// Hands out the steps whose predecessors are done, the earliest first.
+class ReadySteps {
+ public:
+  explicit ReadySteps(const std::vector<Schedule::Step>& steps) : waits_(steps.size()) {
+    for (int i = 0; i < std::ssize(steps); ++i) {
+      waits_[i] = steps[i].before.size();
+      for (const int node : steps[i].before) followers_[node].push_back(i);
+      if (waits_[i] == 0) ready_.insert(i);
+    }
+  }
+
+  bool empty() const { return ready_.empty(); }
+  int Take() { return ready_.extract(ready_.begin()).value(); }
+  void Finish(int node) {
+    for (const int step : followers_[node]) {
+      if (--waits_[step] == 0) ready_.insert(step);
+    }
+  }
+
+ private:
+  std::vector<size_t> waits_;
+  std::unordered_map<int, std::vector<int>> followers_;  // From a node to steps.
+  std::set<int> ready_;
+};
+
+}  // namespace
+
 absl::Status CheckRouting(const FlatNode& node) {
   ReadRecord record = RecordOf(*node.def);
   for (const std::string_view name :
@@ -39,157 +61,175 @@ absl::Status CheckRouting(const FlatNode& node) {
   return record.Check();
 }
 
-std::string SourceOf(const FlatNode& node) { return Cat(node.def->op, " '", node.name, "'"); }
-
-}  // namespace
-
-Translator::Translator(const Environment& environment, const FlatGraph& graph, Builder& builder,
+Translator::Translator(const Environment& environment, const FlatGraph& graph, Scope& scope,
                        Feeds feeds, std::vector<Edge> outputs)
     : environment_(environment),
       graph_(graph),
+      scope_(scope),
+      frames_(std::make_shared<Frames>(graph)),
       feeds_(std::move(feeds)),
       outputs_(std::move(outputs)),
-      outcomes_(graph.size()),
-      builders_{&builder} {
-  Schedule();
-}
+      effects_(graph.effects()),
+      schedule_(MakeSchedule()) {}
 
-std::vector<Edge> Translator::DataInputs(int node) const {
-  // This is where a TensorFlow 1 loop closes its ring.
-  if (graph_[node].op.ends_with("NextIteration")) return {};
-  std::vector<Edge> inputs = graph_[node].inputs;
-  std::erase_if(inputs, [&](Edge edge) { return IsFed(edge); });
-  return inputs;
-}
+Translator::Translator(const Translator& outer, Scope& scope, Feeds feeds,
+                       std::vector<Edge> outputs, std::vector<int> effects)
+    : environment_(outer.environment_),
+      graph_(outer.graph_),
+      scope_(scope),
+      outer_(&outer),
+      frames_(outer.frames_),
+      feeds_(std::move(feeds)),
+      outputs_(std::move(outputs)),
+      effects_(std::move(effects)),
+      assumed_(outer.assumed_),
+      schedule_(MakeSchedule()) {}
 
-std::vector<int> Translator::Predecessors(const Step& step) const {
-  std::vector<int> nodes;
-  // A Merge that is only waited for ends a conditional whose result nobody reads: an assertion.
-  if (!step.needs_value && IsMerge(graph_[step.node])) return nodes;
-  for (const Edge input : DataInputs(step.node)) nodes.push_back(input.node);
-  if (graph_[step.node].op.ends_with("NextIteration")) return nodes;
-  for (const int control : graph_[step.node].controls) {
-    if (!IsFed({control, 0})) nodes.push_back(control);
-  }
-  return nodes;
-}
-
-void Translator::Schedule() {
-  std::vector<Step> roots;
-  for (const Edge output : outputs_) {
-    if (!IsFed(output)) roots.push_back({output.node, true});
-  }
-  for (const int effect : graph_.effects()) roots.push_back({effect, false});
-
-  std::vector<bool> reached(graph_.size());
-  std::vector<bool> needed(graph_.size());
-  for (std::vector<Step> pending = roots; !pending.empty();) {
-    Step step = pending.back();
-    pending.pop_back();
-    // Only its translation tells whether it would take the branch that writes.
-    step.needs_value |= graph_[step.node].writes && !WritesVariable(graph_[step.node].op);
-    if (step.needs_value ? needed[step.node] : reached[step.node]) continue;
-    reached[step.node] = true;
-    needed[step.node] = step.needs_value;
-    const FlatNode& node = graph_[step.node];
-    for (const int other : Predecessors(step)) pending.push_back({other, false});
-    for (const Edge input : DataInputs(step.node)) {
-      if (step.needs_value || (IsSwitch(node) && input == node.inputs[1])) {
-        pending.push_back({input.node, true});
-      }
-    }
-  }
-
-  std::vector<int> root_nodes;
-  for (const Step& root : roots) root_nodes.push_back(root.node);
-  const NeedOrder order = OrderByNeed(graph_.size(), root_nodes,
-                                      [&](int node) { return Predecessors({node, needed[node]}); });
-  if (order.ring)
-    builder().Fail(Invalid("node '", graph_[*order.ring].name, "' depends on itself"));
-  for (const int node : order.nodes) steps_.push_back({node, needed[node]});
+Schedule Translator::MakeSchedule() {
+  const auto is_given = [&](Edge edge) { return IsFed(edge) || OutcomeOf(edge.node) != nullptr; };
+  Schedule schedule(graph_, *frames_, outputs_, effects_, is_given);
+  if (outer_ != nullptr) builder().Fail(builder().budget().ChargeNodes(std::ssize(schedule.needs)));
+  if (schedule.ring)
+    builder().Fail(Invalid("node '", graph_[*schedule.ring].name,
+                           "' depends on itself, or lies inside a loop"));
+  return schedule;
 }
 
 std::vector<Edge> Translator::Placeholders() const {
   std::vector<Edge> edges;
-  for (const Step& step : steps_) {
-    const FlatNode& node = graph_[step.node];
-    if (step.needs_value && IsOneOf(node.op, "Placeholder PlaceholderV2") &&
-        IsSupported(node, environment_.options)) {
-      edges.push_back({step.node, 0});
-    }
+  for (const auto& [index, need] : schedule_.needs) {
+    const FlatNode& node = graph_[index];
+    if (need == Need::kValue && IsOneOf(node.op, "Placeholder PlaceholderV2") &&
+        IsSupported(node, environment_.options))
+      edges.push_back({index, 0});
   }
   std::ranges::sort(edges);
   return edges;
 }
 
-Expr Translator::Captured(Expr value) const {
-  auto level = std::ranges::find(builders_, &value.builder());
-  while (++level != builders_.end()) value = {**level, (*level)->Capture(value.id())};
-  return value;
+const Expr* Translator::FeedOf(Edge edge) const {
+  const auto fed = feeds_.find(edge);
+  if (fed != feeds_.end()) return &fed->second;
+  return outer_ != nullptr ? outer_->FeedOf(edge) : nullptr;
+}
+
+const Translator::Outcome* Translator::OutcomeOf(int node) const {
+  const auto found = outcomes_.find(node);
+  if (found != outcomes_.end()) return &found->second;
+  // What waits for a predicate there is translated again here.
+  const Outcome* outer = outer_ != nullptr ? outer_->OutcomeOf(node) : nullptr;
+  return outer != nullptr && outer->state != State::kPending && !outer->forks ? outer : nullptr;
 }
 
 Expr Translator::ValueOf(Edge edge) const {
-  const auto fed = feeds_.find(edge);
-  const Exprs& values = outcomes_[edge.node].values;
-  if (fed == feeds_.end() && edge.output >= std::ssize(values)) {
+  const Expr* given = FeedOf(edge);
+  const Outcome* outcome = OutcomeOf(edge.node);
+  if (given == nullptr && outcome != nullptr && edge.output < std::ssize(outcome->values))
+    given = &outcome->values[edge.output];
+  if (given == nullptr)
     return Refuse(builder(), Invalid("the tensor '", graph_.NameOf(edge), "' does not exist"));
-  }
-  const Expr value = Captured(fed != feeds_.end() ? fed->second : values[edge.output]);
+  const Expr value = Within(builder(), *given);
   for (const auto& [predicate, truth] : assumed_) {
-    if (value.type() == ElementType::kBool && Captured(predicate).id() == value.id()) {
-      return ScalarConstant(builder(), ElementType::kBool, truth ? 1 : 0);
-    }
+    if (value.type() == ElementType::kBool && !value.fact().value &&
+        Within(builder(), predicate).id() == value.id())
+      return {builder(), builder().Constant(Tensor::Copy(std::array{truth},
+                                                         Shape::Filled(value.fact().rank(), 1)))};
   }
   return value;
 }
 
-Translator::State Translator::StateOf(Edge edge) const {
-  if (IsFed(edge)) return State::kLive;
-  const Outcome& outcome = outcomes_[edge.node];
-  return edge.output == outcome.dead_output ? State::kDead : outcome.state;
+Expr Translator::Routed(const FlatNode& node, Edge edge) const {
+  const Expr value = ValueOf(edge);
+  const Resources::Resource* variable =
+      scope_.memory.empty() ? nullptr : scope_.resources.Find(value);
+  return variable != nullptr && variable->is_reference && !node.op.starts_with("Ref")
+             ? scope_.Read(value)
+             : value;
 }
 
-Translator::State Translator::StateOfInputs(const Step& step) const {
+// It has no values.
+Translator::Outcome Translator::StateOf(Edge edge) const {
+  const Outcome* outcome = IsFed(edge) ? nullptr : OutcomeOf(edge.node);
+  if (outcome == nullptr) return {};
+  if (outcome->forks)
+    return {State::kPending, {outcome->guard.predicate, outcome->guard.origin, edge.output == 1}};
+  return {edge.output == outcome->dead_output ? State::kDead : outcome->state, outcome->guard};
+}
+
+Translator::Outcome Translator::StateOfInputs(const Schedule::Step& step) const {
   const FlatNode& node = graph_[step.node];
-  if (node.op.ends_with("NextIteration")) return State::kBlocked;
-  std::vector<State> states;
-  for (const Edge input : node.inputs) states.push_back(StateOf(input));
-  for (const int control : node.controls) states.push_back(outcomes_[control].state);
-  if (std::ranges::count(states, State::kDead) > 0) return State::kDead;
-  const bool blocked = std::ranges::count(states, State::kBlocked) > 0 || WritesVariable(node.op) ||
-                       (step.needs_value && !IsSupported(node, environment_.options));
-  return blocked ? State::kBlocked : State::kLive;
-}
-
-Translator::Outcome Translator::Merge(const FlatNode& node) const {
-  Outcome outcome = {.state = State::kDead};
-  for (size_t i = 0; i < node.inputs.size(); ++i) {
-    const State state = StateOf(node.inputs[i]);
-    if (state == State::kBlocked) return {.state = state};
-    if (state == State::kDead || outcome.state == State::kLive) continue;
-    outcome = {.values = {ValueOf(node.inputs[i]),
-                          ScalarConstant(builder(), ElementType::kI32, static_cast<double>(i))}};
+  Outcome result;
+  const auto add = [&](Outcome other) {
+    if (other.state > result.state) result = std::move(other);
+  };
+  const Frame* frame = frames_->OfExit(step.node);
+  for (const Edge input : node.inputs) {
+    if (frame == nullptr) add(StateOf(input));
   }
-  return outcome;
+  for (const int control : frame != nullptr ? frame->enters : node.controls) {
+    const Outcome* outcome = IsFed({control, 0}) ? nullptr : OutcomeOf(control);
+    if (outcome != nullptr) add({outcome->state, outcome->guard});
+  }
+  if (schedule_.NeedOf(step.node) == Need::kValue && !IsSupported(node, environment_.options))
+    add({State::kBlocked});
+  return result;
 }
 
-Translator::Outcome Translator::Compute(const Step& step) {
+Translator::Outcome Translator::Compute(const Schedule::Step& step) {
   const FlatNode& node = graph_[step.node];
-  if (IsMerge(node) || IsSwitch(node)) builder().Fail(CheckRouting(node));
-  if (IsMerge(node)) return step.needs_value ? Merge(node) : Outcome();
-  Outcome outcome = {.state = StateOfInputs(step)};
+  if (node.Is("Merge") || node.Is("Exit") || IsSwitch(node)) builder().Fail(CheckRouting(node));
+  if (node.Is("Merge")) return Merge(step.node);
+  Outcome outcome = StateOfInputs(step);
   if (outcome.state != State::kLive) return outcome;
-  if (IsSwitch(node)) {
-    const Ints predicate = ConstantInts(ValueOf(node.inputs[1]), "the predicate");
-    if (predicate.size() != 1) builder().Fail(Invalid("the predicate must be one value"));
-    outcome.dead_output = predicate == Ints{0} ? 1 : 0;
-    if (step.needs_value) outcome.values.assign(2, ValueOf(node.inputs[0]));
-  } else if (step.needs_value) {
-    builder().Fail(node.fault);
-    if (builder().ok()) outcome.values = TranslateOp(NodeCall(*this, step.node));
-    for (Expr& value : outcome.values) value = FoldKnownInts(value);
-  }
+  if (IsSwitch(node)) return Switch(step.node);
+  if (schedule_.NeedOf(step.node) < Need::kValue) return outcome;
+  if (node.Is("Exit")) return Exit(step.node);
+  builder().Fail(node.fault);
+  if (builder().ok()) outcome.values = TranslateOp(NodeCall(*this, step.node));
+  for (Expr& value : outcome.values) value = FoldKnownInts(value);
+  if (node.writes) writes_made_.insert(step.node);
   return outcome;
+}
+
+// Reads that the graph does not order with a write come before it, as a loss does before the step
+// that it is fetched with. Gives the outputs if a flag has decided all the rest.
+std::optional<Exprs> Translator::TakeSteps() {
+  ReadySteps ready(schedule_.steps);
+  std::set<int> writes;
+  for (const Schedule::Step& step : schedule_.steps) {
+    if (IsSwitch(graph_[step.node])) ++switches_left_[graph_.Origin(graph_[step.node].inputs[1])];
+  }
+  while (builder().ok()) {
+    if (ready.empty()) {
+      const std::vector<int> merges = Resolve(/*only_if_whole=*/!writes.empty());
+      for (const int merge : merges) ready.Finish(merge);
+      if (!merges.empty()) continue;
+      if (writes.empty()) break;
+    }
+    const bool is_due = ready.empty();
+    const int index = is_due ? writes.extract(writes.begin()).value() : ready.Take();
+    const Schedule::Step& step = schedule_.steps[index];
+    const FlatNode& node = graph_[step.node];
+    const Frame* frame = frames_->OfExit(step.node);
+    if (!is_due && (node.writes || (frame != nullptr && frame->writes)) &&
+        StateOfInputs(step).state == State::kLive) {
+      writes.insert(index);
+      continue;
+    }
+
+    builder().SetSource(SourceOf(node));
+    const Outcome& outcome = outcomes_[step.node] = Compute(step);
+    if (IsSwitch(node)) --switches_left_[graph_.Origin(node.inputs[1])];
+    if (outcome.forks && IsFlag(outcome.guard)) return Branch(outcome.guard, outputs_, effects_);
+    if (node.Is("Merge") && outcome.forks) {
+      Choice& choice = choices_[outcome.guard.predicate.id()];
+      choice.guard = outcome.guard;
+      choice.merges.push_back(step.node);
+    } else {
+      ready.Finish(step.node);
+    }
+  }
+  return std::nullopt;
 }
 
 Exprs Translator::Run() {
@@ -199,74 +239,50 @@ Exprs Translator::Run() {
     builder().SetSource(SourceOf(node));
     builder().Fail(CheckRouting(node));
   }
-  return RunFrom(0);
-}
-
-Exprs Translator::RunFrom(size_t first_step) {
-  for (size_t i = first_step; i < steps_.size() && builder().ok(); ++i) {
-    const FlatNode& node = graph_[steps_[i].node];
-    builder().SetSource(SourceOf(node));
-    if (IsSwitch(node) && StateOfInputs(steps_[i]) == State::kLive) {
-      const Expr predicate = ValueOf(node.inputs[1]);
-      if (!predicate.fact().value) return RunBothWays(i, predicate);
-    }
-    outcomes_[steps_[i].node] = Compute(steps_[i]);
-  }
+  std::optional<Exprs> outputs = TakeSteps();
   builder().SetSources(nullptr);
-  return Outputs();
+  return outputs ? *std::move(outputs) : Outputs();
 }
 
-// The Switches of one predicate are spread all over a graph, as FaceNet's are by `phase_train`. So
-// everything from here on is translated once for each of its values, under a single If.
-Exprs Translator::RunBothWays(size_t step, Expr predicate) {
-  const std::string name = graph_.NameOf(graph_.Origin(graph_[steps_[step].node].inputs[1]));
-  if (predicate.type() != ElementType::kBool) builder().Fail(Invalid("'", name, "' is no bool"));
-  if (assumed_.size() == kMostRunTimePredicates) {
-    builder().Fail(Unsupported("more than ", kMostRunTimePredicates, " predicates of Switch nodes ",
-                               "are known only at run time; fix '", name,
-                               "' with LoadOptions::constants"));
+Exprs Translator::Outputs() {
+  if (!builder().ok()) return ExprsOf(builder(), {}, outputs_.size());
+  std::vector<Edge> ends = outputs_;
+  for (const int effect : effects_) ends.push_back({effect, 0});
+  std::vector<int> pending;
+  for (const Edge end : ends) {
+    const Outcome outcome = StateOf(end);
+    if (outcome.state == State::kPending) return Branch(outcome.guard, outputs_, effects_);
+    if (outcome.state == State::kBlocked) pending.push_back(end.node);
   }
-  if (!builder().ok()) return Outputs();
-  std::vector<absl::StatusOr<Subgraph>> branches;
-  for (const bool truth : {true, false}) {
-    Builder nested = builder().Nested();
-    Translator branch = *this;
-    branch.builders_.push_back(&nested);
-    branch.assumed_.emplace_back(predicate, truth);
-    branches.push_back(nested.FinishNested(IdsOf(branch.RunFrom(step))));
-  }
-  builder().SetSources(nullptr);
-  if (!branches[0].ok() && !branches[1].ok()) builder().Fail(branches[1].status());
-  for (const int i : {0, 1}) {
-    // A training branch that cannot run must not keep the other from loading.
-    if (!absl::IsUnimplemented(branches[i].status())) continue;
-    branches[i] =
-        Invalid("where '", name, "' is ",
-                i == 0 ? "true: " : "false: ", std::string(branches[i].status().message()));
-  }
-  builder().SetSource(Cat("Switch on '", name, "'"));
-  return ExprsOf(builder(),
-                 EmitIf(builder(), predicate.id(), std::move(branches[0]), std::move(branches[1])),
-                 outputs_.size());
-}
-
-Exprs Translator::Outputs() const {
-  std::vector<int> pending = graph_.effects();
   for (const Edge output : outputs_) {
-    if (!IsFed(output)) pending.push_back(output.node);
-    if (StateOf(output) != State::kDead) continue;
-    builder().Fail(Invalid("'", graph_.NameOf(output), "' is in a branch that is not taken"));
+    if (StateOf(output).state == State::kDead)
+      builder().Fail(Invalid("'", graph_.NameOf(output), "' is in a branch that is not taken"));
   }
+
   std::set<int> blocked;
   while (!pending.empty()) {
-    const int node = pending.back();
+    const int index = pending.back();
     pending.pop_back();
-    if (outcomes_[node].state != State::kBlocked || !blocked.insert(node).second) continue;
-    std::ranges::copy(Predecessors({node, true}), std::back_inserter(pending));
+    const Outcome* outcome = OutcomeOf(index);
+    if (outcome == nullptr || outcome->state != State::kBlocked || !blocked.insert(index).second)
+      continue;
+    const Frame* frame = frames_->OfExit(index);
+    std::ranges::copy(frame != nullptr ? frame->enters : graph_[index].controls,
+                      std::back_inserter(pending));
+    for (const Edge input : graph_[index].inputs) {
+      if (!IsFed(input)) pending.push_back(input.node);
+    }
   }
   if (!blocked.empty()) builder().Fail(RefusalOf(graph_, blocked, outputs_, environment_.options));
+
   Exprs values;
-  for (const Edge output : outputs_) values.push_back(ValueOf(output));
+  for (const Edge output : outputs_) {
+    // A node with no result, such as a training op, may be named for what it does.
+    const Outcome* outcome = IsFed(output) ? nullptr : OutcomeOf(output.node);
+    const bool is_target = outcome != nullptr && outcome->values.empty() && output.output == 0;
+    values.push_back(is_target ? ScalarConstant(builder(), ElementType::kBool, 1)
+                               : ValueOf(output));
+  }
   return values;
 }
 

@@ -1,6 +1,7 @@
 #ifndef INFER_SRC_IMPORT_TENSORFLOW_VARIABLES_H_
 #define INFER_SRC_IMPORT_TENSORFLOW_VARIABLES_H_
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -12,21 +13,27 @@
 
 namespace infer::tf {
 
-// The values of a SavedModel's variables. The checkpoint is opened when the first is read, so a
-// model without any needs none. What is saved and never read is no fault: a checkpoint serves every
-// signature, and training too, and each variable that is read has been matched by its key.
+// The saved values of a SavedModel's variables and tables. The checkpoint is opened when the first
+// is read, so a model without any needs none. What is saved and never read is no fault: a
+// checkpoint serves every signature, and training too, and each variable that is read has been
+// matched by its key.
 class Variables {
  public:
   Variables(const FlatGraph& graph, const LoadingOps& loading, std::string folder);
 
   // What the restore op gives it.
   absl::StatusOr<Tensor> Read(const FlatNode& variable, Budget& budget);
-  // The node by which the init op changes it afterwards, or null.
-  absl::StatusOr<const FlatNode*> InitializerOf(const FlatNode& variable) const;
+  // The keys and values that the restore op gives a table, or no tensors.
+  absl::StatusOr<std::vector<Tensor>> ReadTable(const FlatNode& table, Budget& budget);
+
+  // The nodes by which the init op changes either afterwards.
+  std::vector<int> InitializersOf(const FlatNode& resource) const;
+
+  // A resource's node, or the name that it shares with others.
+  using Identity = std::pair<const NodeDef*, std::string>;
+  static Identity IdentityOf(const FlatNode& resource) { return IdentitiesOf(resource).back(); }
 
  private:
-  // A variable's node, or the name that it shares with others.
-  using Identity = std::pair<const NodeDef*, std::string>;
   struct Source {
     std::string key;
     std::string slice;
@@ -36,7 +43,8 @@ class Variables {
 
   static std::vector<Identity> IdentitiesOf(const FlatNode& variable);
   std::vector<int> NodesRunBy(const std::string& target) const;
-  void TraceRestoreOps();
+  void TraceRestoreOps(const Budget& budget);
+  absl::StatusOr<Tensor> ReadSaved(const Source& source, Budget& budget);
   absl::StatusOr<Source> SourceOf(const FlatNode& variable) const;
 
   const FlatGraph& graph_;
@@ -45,7 +53,9 @@ class Variables {
   std::optional<Checkpoint> checkpoint_;
   std::multimap<Identity, Source> sources_;
   bool has_restore_op_ = false;
-  std::multimap<Identity, const FlatNode*> initializers_;
+  bool is_traced_ = false;
+  std::map<Identity, std::array<Source, 2>> table_sources_;
+  std::multimap<Identity, int> initializers_;
 };
 
 }  // namespace infer::tf

@@ -81,16 +81,27 @@ bool SameValues(const Tensor& a, const Tensor& b) {
   const auto bytes = [](const Tensor& tensor) {
     return std::string_view(static_cast<const char*>(tensor.data()), tensor.bytes());
   };
-  return a.type() == b.type() && a.shape() == b.shape() && bytes(a) == bytes(b);
+  return a.type() == b.type() && a.shape() == b.shape() &&
+         (IsString(a.type())
+              ? std::ranges::equal(a.values<std::string_view>(), b.values<std::string_view>())
+              : bytes(a) == bytes(b));
 }
 
-absl::Status SkipStrings(int64_t count, ShardStream& stream) {
-  for (int64_t i = 0; i < count; ++i) {
+absl::StatusOr<Tensor> ReadStrings(const Shape& shape, ShardStream& stream, Budget& budget) {
+  INFER_RETURN_IF_ERROR(budget.CheckRank(shape.rank()));
+  std::vector<std::string> strings;
+  while (std::ssize(strings) < Count(shape)) {
     uint32_t length = 0;
     INFER_RETURN_IF_ERROR(stream.Read(sizeof(length), &length));
-    INFER_RETURN_IF_ERROR(stream.Read(length, nullptr));
+    INFER_RETURN_IF_ERROR(budget.ChargeBytes(sizeof(std::string) + length));
+    // In pieces, since a damaged length may be far more than the shards hold.
+    for (std::string& text = strings.emplace_back(); text.size() < length;) {
+      const size_t done = text.size();
+      text.resize(std::min<size_t>(length, done + (1 << 20)));
+      INFER_RETURN_IF_ERROR(stream.Read(text.size() - done, &text[done]));
+    }
   }
-  return absl::OkStatus();
+  return Tensor::Copy(strings, shape);
 }
 
 absl::Status ReadWeight(const Json& entry, ShardStream& stream, Budget& budget, Weights& weights) {
@@ -106,7 +117,10 @@ absl::Status ReadWeight(const Json& entry, ShardStream& stream, Budget& budget, 
     return WrongKind(Part::kOption, "shape", "a list of integers");
   }
   INFER_ASSIGN_OR_RETURN(const int64_t count, CheckedCount(shape));
-  if (entry["dtype"].text() == "string") return SkipStrings(count, stream);
+  if (entry["dtype"].text() == "string") {
+    INFER_ASSIGN_OR_RETURN(weights[entry["name"].text()], ReadStrings(shape, stream, budget));
+    return absl::OkStatus();
+  }
   const Json& quantization = entry["quantization"];
   INFER_ASSIGN_OR_RETURN(const ElementType type, ManifestType(entry["dtype"]));
   INFER_ASSIGN_OR_RETURN(const ElementType stored_type,

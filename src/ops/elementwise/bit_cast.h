@@ -7,16 +7,18 @@
 
 namespace infer::op {
 
-// (x): the same bits as another type of the same size. To bool, any bit set gives true.
+// (x): the same bits as another type. To bool, any bit set gives true. The types have one size, or
+// with `regroups` the tensor of the narrower has one more axis, for the parts of the wider.
 struct BitCast {
   static constexpr std::string_view kName = "BitCast";
   static constexpr Arity kArity = {1};
 
   ElementType to = ElementType::kF32;
-  INFER_FIELDS(to)
+  bool regroups = false;
+  INFER_FIELDS(to, regroups)
 
   Inferred Infer(Facts in) const;
-  OpenShapes InferOpen(Facts in) const { return {in[0].dims()}; }
+  OpenShapes InferOpen(Facts in) const;
 };
 
 }  // namespace infer::op

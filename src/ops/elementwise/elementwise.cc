@@ -91,7 +91,7 @@ OpenShapes Select::InferOpen(Facts in) const {
 }
 
 Inferred Cast::Infer(Facts in) const {
-  if (to > ElementType::kF64) return Invalid("there is no element type ", static_cast<int>(to));
+  if (to > ElementType::kString) return Invalid("there is no element type ", static_cast<int>(to));
   if (to == in[0].type && in[0].value) return One(Fact::Of(in[0].value));
   return One(in[0].Like(to));
 }

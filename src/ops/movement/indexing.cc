@@ -1,10 +1,16 @@
 #include "ops/movement/indexing.h"
 
+#include "base/elements.h"
 #include "base/errors.h"
 #include "ops/checks.h"
 
 namespace infer::op {
 namespace {
+
+absl::Status CheckScatterMode(const Fact& x, ScatterMode mode) {
+  if (!IsString(x.type) || mode == ScatterMode::kAssign) return absl::OkStatus();
+  return Unsupported("a scatter of strings can only assign them");
+}
 
 absl::Status CheckElementIndices(const Fact& x, const Fact& indices, int64_t given_axis) {
   INFER_RETURN_IF_ERROR(CheckInteger(indices, "the indices"));
@@ -101,6 +107,7 @@ Inferred GatherNd::Infer(Facts in) const {
 OpenShapes GatherNd::InferOpen(Facts in) const { return {OpenPickedSlices(in, batch_dims)}; }
 
 Inferred ScatterElements::Infer(Facts in) const {
+  INFER_RETURN_IF_ERROR(CheckScatterMode(in[0], mode));
   INFER_RETURN_IF_ERROR(CheckElementIndices(in[0], in[1], axis));
   INFER_RETURN_IF_ERROR(CheckOptional(in, 2, in[1].Like(in[0].type), "the updates"));
   return One(in[0].Like());
@@ -112,6 +119,7 @@ OpenShapes ScatterElements::InferOpen(Facts in) const {
 }
 
 Inferred ScatterNd::Infer(Facts in) const {
+  INFER_RETURN_IF_ERROR(CheckScatterMode(in[0], mode));
   INFER_ASSIGN_OR_RETURN(const Fact slices, PickedSlices(in[0], in[1], 0));
   INFER_RETURN_IF_ERROR(CheckOptional(in, 2, slices, "the updates"));
   return One(in[0].Like());

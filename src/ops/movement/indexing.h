@@ -15,6 +15,7 @@ namespace infer::op {
 struct Gather {
   static constexpr std::string_view kName = "Gather";
   static constexpr Arity kArity = {2};
+  static constexpr bool kTakesStrings = true;
 
   int64_t axis = 0;
   INFER_FIELDS(axis)
@@ -27,6 +28,7 @@ struct Gather {
 struct GatherElements {
   static constexpr std::string_view kName = "GatherElements";
   static constexpr Arity kArity = {2};
+  static constexpr bool kTakesStrings = true;
 
   int64_t axis = 0;
   INFER_FIELDS(axis)
@@ -39,6 +41,7 @@ struct GatherElements {
 struct GatherNd {
   static constexpr std::string_view kName = "GatherNd";
   static constexpr Arity kArity = {2};
+  static constexpr bool kTakesStrings = true;
 
   int64_t batch_dims = 0;
   INFER_FIELDS(batch_dims)
@@ -53,6 +56,7 @@ enum class ScatterMode : uint8_t { kAssign, kAdd, kMul, kMin, kMax };
 struct ScatterElements {
   static constexpr std::string_view kName = "ScatterElements";
   static constexpr Arity kArity = {3};
+  static constexpr bool kTakesStrings = true;
 
   int64_t axis = 0;
   ScatterMode mode = ScatterMode::kAssign;
@@ -66,6 +70,7 @@ struct ScatterElements {
 struct ScatterNd {
   static constexpr std::string_view kName = "ScatterNd";
   static constexpr Arity kArity = {3};
+  static constexpr bool kTakesStrings = true;
 
   ScatterMode mode = ScatterMode::kAssign;
   INFER_FIELDS(mode)

@@ -13,6 +13,7 @@ namespace infer::op {
 struct Transpose {
   static constexpr std::string_view kName = "Transpose";
   static constexpr Arity kArity = {1};
+  static constexpr bool kTakesStrings = true;
 
   Ints perm;
   INFER_FIELDS(perm)
@@ -26,6 +27,7 @@ struct Transpose {
 struct Concat {
   static constexpr std::string_view kName = "Concat";
   static constexpr Arity kArity = {1, Arity::kMany};
+  static constexpr bool kTakesStrings = true;
 
   int64_t axis = 0;
   INFER_FIELDS(axis)
@@ -49,6 +51,7 @@ struct Slice {
   static constexpr std::string_view kName = "Slice";
   static constexpr Arity kArity = {3, 5};
   static constexpr uint32_t kShapeOperands = 0b11110;
+  static constexpr bool kTakesStrings = true;
 
   Inferred Infer(Facts in) const;
   OpenShapes InferOpen(Facts in) const;
@@ -65,6 +68,7 @@ struct Pad {
   static constexpr std::string_view kName = "Pad";
   static constexpr Arity kArity = {2, 4};
   static constexpr uint32_t kShapeOperands = 0b1010;
+  static constexpr bool kTakesStrings = true;
 
   PadMode mode = PadMode::kConstant;
   INFER_FIELDS(mode)
@@ -81,6 +85,7 @@ struct Expand {
   static constexpr std::string_view kName = "Expand";
   static constexpr Arity kArity = {2};
   static constexpr uint32_t kShapeOperands = 0b10;
+  static constexpr bool kTakesStrings = true;
 
   Inferred Infer(Facts in) const;
   OpenShapes InferOpen(Facts in) const;
@@ -91,6 +96,7 @@ struct Tile {
   static constexpr std::string_view kName = "Tile";
   static constexpr Arity kArity = {2};
   static constexpr uint32_t kShapeOperands = 0b10;
+  static constexpr bool kTakesStrings = true;
 
   Inferred Infer(Facts in) const;
   OpenShapes InferOpen(Facts in) const;

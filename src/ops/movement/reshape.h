@@ -12,6 +12,7 @@ namespace infer::op {
 struct ShapeOf {
   static constexpr std::string_view kName = "Shape";
   static constexpr Arity kArity = {1};
+  static constexpr bool kTakesStrings = true;
 
   Inferred Infer(Facts in) const;
   OpenShapes InferOpen(Facts in) const;
@@ -22,6 +23,7 @@ struct Reshape {
   static constexpr std::string_view kName = "Reshape";
   static constexpr Arity kArity = {2};
   static constexpr uint32_t kShapeOperands = 0b10;
+  static constexpr bool kTakesStrings = true;
 
   bool zero_keeps_dim = false;  // A 0 stands for x's dimension at that position.
   INFER_FIELDS(zero_keeps_dim)
@@ -35,6 +37,7 @@ struct Squeeze {
   static constexpr std::string_view kName = "Squeeze";
   static constexpr Arity kArity = {1, 2};
   static constexpr uint32_t kShapeOperands = 0b10;
+  static constexpr bool kTakesStrings = true;
 
   Inferred Infer(Facts in) const;
   OpenShapes InferOpen(Facts in) const;
@@ -45,6 +48,7 @@ struct Unsqueeze {
   static constexpr std::string_view kName = "Unsqueeze";
   static constexpr Arity kArity = {2};
   static constexpr uint32_t kShapeOperands = 0b10;
+  static constexpr bool kTakesStrings = true;
 
   Inferred Infer(Facts in) const;
   OpenShapes InferOpen(Facts in) const;

@@ -69,4 +69,23 @@ OpenShapes NonMaxSuppression::InferOpen(Facts in) const {
   return {{scores.Product(), Dim(3)}, {Dim(1)}};
 }
 
+Inferred SuppressBoxes::Infer(Facts in) const {
+  const Fact& scores = in[1];
+  INFER_RETURN_IF_ERROR(CheckOptional(in, 1, Fact::OfRank(ElementType::kF32, 3), "the scores"));
+  const int64_t count = scores.dim(2);
+  const int64_t sets = in[0].dim(2) == 1 ? 1 : scores.dim(1);
+  const Shape boxes = given_overlaps ? Shape{count, count} : Shape{scores.dim(0), count, sets, 4};
+  INFER_RETURN_IF_ERROR(CheckOptional(in, 0, Fact::Of(ElementType::kF32, boxes), "the boxes"));
+  INFER_RETURN_IF_ERROR(CheckInteger(in[2], "the most boxes"));
+  for (int i = 2; i < in.size(); ++i) {
+    INFER_RETURN_IF_ERROR(CheckOneElement(in[i], "a limit"));
+    if (i > 2) INFER_RETURN_IF_ERROR(CheckType(in[i], ElementType::kF32, "a limit"));
+  }
+  const int64_t most = in[2].value && count != kUnknownDim
+                           ? std::clamp<int64_t>(IntegerAt(in[2].value, 0), 0, count)
+                           : kUnknownDim;
+  const Fact chosen = Fact::Of(ElementType::kI64, {scores.dim(0), scores.dim(1), most});
+  return std::vector{chosen, chosen.Like(ElementType::kF32)};
+}
+
 }  // namespace infer::op

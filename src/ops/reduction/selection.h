@@ -45,6 +45,24 @@ struct NonMaxSuppression {
   OpenShapes InferOpen(Facts in) const;
 };
 
+// (boxes, scores [batches, classes, n], most, overlap, least_score, sigma): the best boxes of each
+// class in the order in which they are chosen, as their i64 positions and their scores, both
+// [batches, classes, min(most, n)]. The rest have the position -1 and the score 0. The boxes are
+// [batches, n, 1 or classes, 4], and all reals are f32.
+//
+// A box goes if it overlaps a chosen one by more than `overlap`. With a positive sigma its score
+// shrinks instead, by exp(-overlap^2 / (2 * sigma)).
+struct SuppressBoxes {
+  static constexpr std::string_view kName = "SuppressBoxes";
+  static constexpr Arity kArity = {6};
+  static constexpr uint32_t kShapeOperands = 0b100;
+
+  bool given_overlaps = false;  // The first operand is then their matrix, [n, n].
+  INFER_FIELDS(given_overlaps)
+
+  Inferred Infer(Facts in) const;
+};
+
 }  // namespace infer::op
 
 #endif  // INFER_SRC_OPS_REDUCTION_SELECTION_H_

@@ -53,6 +53,25 @@ OpenShapes GridSample::InferOpen(Facts in) const {
   return {result};
 }
 
+Inferred CropAndResize::Infer(Facts in) const {
+  using enum ElementType;
+  INFER_RETURN_IF_ERROR(CheckOptional(in, 0, Fact::OfRank(kF32, 4), "the images"));
+  INFER_RETURN_IF_ERROR(CheckOptional(in, 1, Fact::Of(kF32, {kUnknownDim, 4}), "the boxes"));
+  INFER_RETURN_IF_ERROR(CheckOptional(in, 2, Fact::Of(kI64, {in[1].dim(0)}), "the box indices"));
+  INFER_RETURN_IF_ERROR(CheckShape(in[3], {2}, "the size"));
+  INFER_ASSIGN_OR_RETURN(const Fact size, FactFromDims(kF32, in[3]));
+  if (in[0].dim(1) == 0 || in[0].dim(2) == 0) return Invalid("the images have no pixels");
+  return One(Fact::Of(kF32, {in[1].dim(0), size.dim(0), size.dim(1), in[0].dim(3)}));
+}
+
+OpenShapes CropAndResize::InferOpen(Facts in) const {
+  const Dim count = in[1].dims()[0];
+  AssumeShape(in, 1, {count, 4});
+  AssumeShape(in, 2, {count});
+  const Dims size = in[3].elements();
+  return {{count, size[0], size[1], in[0].dims()[3]}};
+}
+
 Inferred GridSample::Infer(Facts in) const {
   const Fact& x = in[0];
   const Fact& grid = in[1];

@@ -27,6 +27,22 @@ struct RoiAlign {
   OpenShapes InferOpen(Facts in) const;
 };
 
+// (x, boxes, i64 batch_indices, size), as TensorFlow's. x is f32 [batch, height, width, channels],
+// the boxes f32 [n, 4] as y1, x1, y2, x2 from 0 to 1, and the result [n, size..., channels]. The
+// first and last samples lie on a box's edges.
+struct CropAndResize {
+  static constexpr std::string_view kName = "CropAndResize";
+  static constexpr Arity kArity = {4};
+  static constexpr uint32_t kShapeOperands = 0b1000;
+
+  bool nearest = false;
+  float outside = 0;
+  INFER_FIELDS(nearest, outside)
+
+  Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const;
+};
+
 enum class GridPadding : uint8_t { kZeros, kBorder, kReflection };
 
 // (x, grid). x is [batch, spatial..., channels], the grid [batch, out..., axes] with the innermost

@@ -1,19 +1,33 @@
 infer_add_sources(import
   array_ops.cc
+  audio_ops.cc
   bessel_ops.cc
   colour_ops.cc
+  complex_ops.cc
   control_ops.cc
   convolution_ops.cc
+  decoding_ops.cc
+  detection_ops.cc
+  example_ops.cc
   expansions.cc
+  gradient_ops.cc
   image_ops.cc
   index_ops.cc
   list_ops.cc
+  lists.cc
   math_ops.cc
   matrix_ops.cc
   network_ops.cc
   node_call.cc
   op_table.cc
+  optimizer_ops.cc
   quantize_ops.cc
+  ragged_ops.cc
+  random_ops.cc
   reduction_ops.cc
+  resource_ops.cc
   search_ops.cc
+  sparse_ops.cc
+  string_ops.cc
+  tensor_array_ops.cc
 )

@@ -23,12 +23,6 @@ Expr ImportConst(const NodeCall& c) {
   return {b, b.Constant(value.tensor ? value.tensor : ParseTensor(value.tensor_proto, b.budget()))};
 }
 
-Expr ImportVariable(const NodeCall& c) {
-  Builder& b = c.builder();
-  c.One("shape", AttrKind::kShape);  // The saved value is checked against it.
-  return {b, b.Constant(c.translator().environment().read_variable(c.node()))};
-}
-
 Exprs ImportShapes(const NodeCall& c) {
   Exprs shapes = c.op() == "ShapeN" ? c.List(0, c.size()) : Exprs{c[0]};
   for (Expr& x : shapes) x = Cast(ShapeOf(x), c.Type("out_type", kDtInt32));
@@ -126,15 +120,6 @@ Expr StridedSliceOf(const NodeCall& c, Expr x) {
   return Subscripted(x, subscripts);
 }
 
-// Slicing the elements' own positions says where the new values go.
-Expr ImportStridedUpdate(const NodeCall& c) {
-  const Expr count = CountOf(c[0]);
-  const Expr places = StridedSliceOf(c, ReshapeKnowing(Iota(count), ShapeOf(c[0])));
-  const Expr changed = ScatterRows(op::ScatterMode::kAssign, Reshape(c[0], count), places,
-                                   Expand(c[4], ShapeOf(places)));
-  return ReshapeKnowing(changed, ShapeOf(c[0]));
-}
-
 Exprs ImportSplitV(const NodeCall& c) {
   Builder& b = c.builder();
   const int64_t axis = c.AxisOperand(2);
@@ -212,9 +197,8 @@ constexpr OpRule kArrayRules[] = {
     {"DepthToSpace SpaceToDepth", ImportDepthAndSpace},
     {"ExpandDims", [](const NodeCall& c) { return Unsqueeze(c[0], {c.AxisOperand(1)}); }},
     {"Fill", [](const NodeCall& c) { return ExpandKnowing(c[1], IndexVector(c[0])); }},
-    // A variable's handle is translated as its value.
-    {"CheckNumerics CheckNumericsV2 DeepCopy EnsureShape Identity PlaceholderWithDefault "
-     "PreventGradient ReadVariableOp RefIdentity Snapshot StopGradient",
+    {"CheckNumerics CheckNumericsV2 DeepCopy EnsureShape PlaceholderWithDefault "
+     "PreventGradient ReadVariableOp Snapshot StopGradient",
      [](const NodeCall& c) { return c[0]; }},
     {"MirrorPad Pad PadV2", ImportPad},
     {"OnesLike",
@@ -237,18 +221,27 @@ constexpr OpRule kArrayRules[] = {
     {"SplitV", ImportSplitV},
     {"Squeeze", ImportSqueeze},
     {"StridedSlice", [](const NodeCall& c) { return StridedSliceOf(c, c[0]); }},
-    {"TensorStridedSliceUpdate", ImportStridedUpdate},
+    {"TensorStridedSliceUpdate", [](const NodeCall& c) { return WithStridedSlice(c, c[0]); }},
     {"Tile",
      [](const NodeCall& c) { return Emit(c.builder(), op::Tile{}, {c[0], IndexVector(c[1])}); }},
     {"Transpose ConjugateTranspose",
      [](const NodeCall& c) { return Transpose(c[0], ConstantInts(c[1], "the permutation")); }},
     {"Unpack", [](const NodeCall& c) { return Unstack(c[0], c.Axis("axis", 0), c.Int("num")); }},
-    {"VarHandleOp Variable VariableV2", ImportVariable},
+
     {"ZerosLike",
      [](const NodeCall& c) { return ExpandKnowing(ScalarLike(c[0], 0), ShapeOf(c[0])); }},
 };
 
 }  // namespace
+
+// Slicing the elements' own positions says where the new values go.
+Expr WithStridedSlice(const NodeCall& c, Expr x) {
+  const Expr count = CountOf(x);
+  const Expr places = StridedSliceOf(c, ReshapeKnowing(Iota(count), ShapeOf(x)));
+  const Expr changed = ScatterRows(op::ScatterMode::kAssign, Reshape(x, count), places,
+                                   Expand(c[4], ShapeOf(places)));
+  return ReshapeKnowing(changed, ShapeOf(x));
+}
 
 std::span<const OpRule> ArrayRules() { return kArrayRules; }
 

@@ -7,6 +7,7 @@
 #include "base/elements.h"
 #include "base/errors.h"
 #include "import/kit/images.h"
+#include "ops/convolution/window_rule.h"
 
 namespace infer::tf {
 
@@ -57,6 +58,36 @@ Expr StrictIndices(Expr indices) {
 
 Expr ScatterRows(op::ScatterMode mode, Expr x, Expr rows, Expr updates) {
   return Emit(x.builder(), op::ScatterNd{mode}, {x, Unsqueeze(StrictIndices(rows), {-1}), updates});
+}
+
+Expr IntoSegments(op::ScatterMode mode, Expr start, Expr count, Expr ids, Expr data) {
+  const Expr row = Slice(ShapeOf(data), 0, ShapeOf(ShapeOf(ids)), ShapeOf(ShapeOf(data)));
+  const Expr rows = Expand(start, Concat({count + 1, row}, 0));
+  const Expr filled = ScatterRows(mode, rows, Max(AsI64(ids) + 1, 0), data);
+  return ReshapeDims(Slice(filled, 0, 1, kToTheEnd), {count, row});
+}
+
+Expr WindowsOf(Expr x, const op::Window& window) {
+  Builder& b = x.builder();
+  b.Fail(op::CheckWindow(window, x.fact()));
+  for (int i = window.size.rank() - 1; i >= 0 && b.ok(); --i) {
+    const op::WindowAxis axis = op::GivenAxis(window, i, kUnknownDim);
+    if (!window.pads_begin.empty()) x = PadAxis(x, i + 1, axis.pad_begin, axis.pad_end);
+    const auto stride = static_cast<double>(axis.stride);
+    const auto extent = static_cast<double>(axis.extent());
+    const Expr in = DimOf(x, i + 1);
+    const bool same = window.padding != op::Padding::kExplicit;
+    const Expr out = (in + (stride - (same ? 1 : extent))) / stride;
+    if (same) {
+      Expr total = (out - 1) * stride + extent - in;
+      // In volumes, TensorFlow also centres windows that leave elements out.
+      if (window.size.rank() != 3) total = Max(total, 0);
+      x = PadAxis(x, i + 1, total / 2, total - total / 2);
+    }
+    const Expr taps = Iota(IntConstant(b, axis.size)) * static_cast<double>(axis.dilation);
+    x = Gather(x, Unsqueeze(Iota(out) * stride, {1}) + taps, i + 1);
+  }
+  return x;
 }
 
 ImageLayout::ImageLayout(const NodeCall& c) {

@@ -2,6 +2,7 @@
 #define INFER_SRC_IMPORT_TENSORFLOW_OPS_EXPANSIONS_H_
 
 #include <cstdint>
+#include <numbers>
 #include <string_view>
 
 #include "import/kit/idioms.h"
@@ -25,6 +26,17 @@ inline Expr Filled(Expr like, double value, Expr shape) {
 }
 // 0 <= x < limit.
 inline Expr IsBelow(Expr x, Expr limit) { return And(Not(Less(x, 0)), Less(x, limit)); }
+
+inline Expr Sqrt(Expr x) { return Unary(op::UnaryKind::kSqrt, x); }
+inline Expr AsF64(Expr x) { return Cast(x, ElementType::kF64); }
+inline Expr SumOver(Expr x, const Ints& axes) {
+  return Reduce(op::ReduceKind::kSum, x, axes, false);
+}
+inline Expr InverseNormal(Expr p) {
+  return Unary(op::UnaryKind::kErfcinv, p * 2) * -std::numbers::sqrt2;
+}
+// The positions of the true elements of a vector.
+inline Expr TruePlaces(Expr flags) { return Squeeze(FindNonZero(flags), {1}); }
 
 // Halves go away from zero.
 Expr RoundAway(Expr x);
@@ -57,11 +69,19 @@ struct ImageLayout {
   bool channels_first = false;
 };
 
-// Lists of tensors, in list_ops.cc. A new one may not know the rank of its items, which a loop
-// must.
-bool ListLacksRank(Expr list);
-// The same list, ready for the items that a list of the fact `later` has.
-Expr ListReadyFor(Expr list, const Fact& later);
+// The windows of a channels-last x, as [batch, out, window, out, window, ..., channels]. Padding
+// reads as zeros.
+Expr WindowsOf(Expr x, const op::Window& window);
+
+// x, with the node's operand 4 in the place that its operands 1 to 3 and its masks pick.
+Expr WithStridedSlice(const NodeCall& c, Expr x);
+
+// The node's operand 0, with operand 2 scattered to the coordinates in operand 1, as its name says.
+Expr ScatterByName(const NodeCall& c);
+
+// `count` rows that start as `start`, and take the rows of `data`. What has a negative id is
+// dropped.
+Expr IntoSegments(op::ScatterMode mode, Expr start, Expr count, Expr ids, Expr data);
 
 }  // namespace infer::tf
 

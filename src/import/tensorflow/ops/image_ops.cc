@@ -9,6 +9,7 @@
 #include "import/kit/known_ints.h"
 #include "import/tensorflow/ops/expansions.h"
 #include "import/tensorflow/ops/op_table.h"
+#include "ops/sampling/sampling.h"
 
 namespace infer::tf {
 namespace {
@@ -73,27 +74,9 @@ struct Sampler {
 };
 
 Expr ImportCropAndResize(const NodeCall& c) {
-  const Expr images = AsF32(c[0]);
-  const Expr size = IndexVector(c[3]);
-  // As [boxes, places along the axis].
-  const auto coordinates = [&](int64_t axis) {
-    const Expr from = Slice(c[1], 1, axis, axis + 1);
-    const Expr to = Slice(c[1], 1, axis + 2, axis + 3);
-    const Expr last = AsF32(DimOf(images, axis + 1) - 1);
-    const Expr count = FoldKnownInts(Slice(size, 0, axis, axis + 1));
-    const Expr step = (to - from) * last / AsF32(Max(count - 1, 1));
-    const Expr at =
-        Select(Less(1, count), from * last + AsF32(Iota(count)) * step, (from + to) * 0.5 * last);
-    return std::pair(Unsqueeze(at, {2 - axis}),
-                     Unsqueeze(Either(Less(at, 0), Less(last, at)), {2 - axis}));
-  };
-  const auto [y, y_outside] = coordinates(0);
-  const auto [x, x_outside] = coordinates(1);
-  const Sampler sampler = {images, Unsqueeze(AsI64(c[2]), {1, 2}),
-                           ScalarLike(images, c.Real("extrapolation_value", 0))};
-  const bool nearest = c.Choice("method", "bilinear nearest") == "nearest";
-  return Select(Unsqueeze(Either(y_outside, x_outside), {-1}), sampler.outside,
-                nearest ? sampler.Nearest(y, x) : sampler.Bilinear(y, x));
+  const op::CropAndResize crop = {c.Choice("method", "bilinear nearest") == "nearest",
+                                  c.Real("extrapolation_value", 0)};
+  return Emit(c.builder(), crop, {AsF32(c[0]), c[1], AsI64(c[2]), IndexVector(c[3])});
 }
 
 // Brings a coordinate back into an axis of that length.

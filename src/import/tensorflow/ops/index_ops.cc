@@ -55,32 +55,6 @@ Expr ImportGatherNd(const NodeCall& c) {
   return Where(AlignedLeft(Squeeze(inside, {-1}), picked), picked, 0);
 }
 
-Expr ImportScatter(const NodeCall& c) {
-  using enum op::ScatterMode;
-  Builder& b = c.builder();
-  const bool into_zeros = c.op() == "ScatterNd";
-  Expr updates = c[into_zeros ? 1 : 2];
-  Expr coordinates = c[into_zeros ? 0 : 1];
-  const Expr x = into_zeros ? Filled(updates, 0, IndexVector(c[2])) : c[0];
-  op::ScatterMode mode = c.OpHas("Max")      ? kMax
-                         : c.OpHas("Min")    ? kMin
-                         : c.OpHas("Update") ? kAssign
-                                             : kAdd;
-  if (c.OpHas("Sub")) updates = ScalarLike(updates, 0) - updates;
-  if (x.type() == ElementType::kBool && mode == kAdd) mode = kMax;
-  // A vector holds one coordinate for each update.
-  if (coordinates.fact().rank() == 1) coordinates = Unsqueeze(coordinates, {1});
-  if (!IgnoresBadIndices(c)) {
-    return Emit(b, op::ScatterNd{mode}, {x, StrictIndices(coordinates), updates});
-  }
-  // What is outside goes to a spare row in front.
-  coordinates = AsI64(coordinates);
-  const Expr shift = AsI64(Equal(Iota(DimOf(coordinates, -1)), 0));
-  const Expr moved = Where(AreInside(coordinates, x), coordinates + shift, 0);
-  return Slice(Emit(b, op::ScatterNd{mode}, {PadAxis(x, 0, 1, 0), moved, updates}), 0, 1,
-               kToTheEnd);
-}
-
 Expr ImportOneHot(const NodeCall& c) {
   return MarkIndices(AsI64(c[0]), IndexVector(c[1]), c.Axis("axis", -1), c[2], c[3]);
 }
@@ -136,11 +110,37 @@ constexpr OpRule kIndexRules[] = {
     {"OneHot", ImportOneHot},
     {"ScatterNd ScatterNdNonAliasingAdd TensorScatterAdd TensorScatterMax TensorScatterMin "
      "TensorScatterSub TensorScatterUpdate",
-     ImportScatter},
+     ScatterByName},
     {"UnravelIndex", ImportUnravelIndex},
 };
 
 }  // namespace
+
+Expr ScatterByName(const NodeCall& c) {
+  using enum op::ScatterMode;
+  Builder& b = c.builder();
+  const bool into_zeros = c.op() == "ScatterNd";
+  Expr updates = c[into_zeros ? 1 : 2];
+  Expr coordinates = c[into_zeros ? 0 : 1];
+  const Expr x = into_zeros ? Filled(updates, 0, IndexVector(c[2])) : c[0];
+  op::ScatterMode mode = c.OpHas("Max")      ? kMax
+                         : c.OpHas("Min")    ? kMin
+                         : c.OpHas("Update") ? kAssign
+                                             : kAdd;
+  if (c.OpHas("Sub")) updates = ScalarLike(updates, 0) - updates;
+  if (x.type() == ElementType::kBool && mode == kAdd) mode = kMax;
+  // A vector holds one coordinate for each update.
+  if (coordinates.fact().rank() == 1) coordinates = Unsqueeze(coordinates, {1});
+  if (!IgnoresBadIndices(c)) {
+    return Emit(b, op::ScatterNd{mode}, {x, StrictIndices(coordinates), updates});
+  }
+  // What is outside goes to a spare row in front.
+  coordinates = AsI64(coordinates);
+  const Expr shift = AsI64(Equal(Iota(DimOf(coordinates, -1)), 0));
+  const Expr moved = Where(AreInside(coordinates, x), coordinates + shift, 0);
+  return Slice(Emit(b, op::ScatterNd{mode}, {PadAxis(x, 0, 1, 0), moved, updates}), 0, 1,
+               kToTheEnd);
+}
 
 std::span<const OpRule> IndexRules() { return kIndexRules; }
 

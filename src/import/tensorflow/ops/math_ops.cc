@@ -1,8 +1,7 @@
-// Element-wise arithmetic that the kit's table lacks, casts, ranges and random numbers.
+// Element-wise arithmetic that the kit's table lacks, casts and ranges.
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "base/elements.h"
 #include "base/errors.h"
@@ -10,7 +9,6 @@
 #include "import/tensorflow/ops/op_table.h"
 #include "ops/checks.h"
 #include "ops/elementwise/bit_cast.h"
-#include "ops/elementwise/random.h"
 
 namespace infer::tf {
 namespace {
@@ -49,25 +47,6 @@ Expr ImportCast(const NodeCall& c) {
     x = Select(Equal(x, x), Reinterpreted(And(bits, Cast(mask, bits.type())), x.type()), x);
   }
   return Cast(x, to);
-}
-
-// The last axis holds the parts of the wider type, the lowest first.
-Expr ImportBitcast(const NodeCall& c) {
-  const ElementType to = c.Type("type");
-  const auto from_size = static_cast<int64_t>(SizeOf(c[0].type()));
-  const auto to_size = static_cast<int64_t>(SizeOf(to));
-  if (from_size == to_size) return Reinterpreted(c[0], to);
-  const auto [narrow, wide] = std::minmax(from_size, to_size);
-  const Expr places =
-      Cast(Iota(IntConstant(c.builder(), wide / narrow)) * static_cast<double>(8 * narrow),
-           ElementType::kU64);
-  Expr bits = Cast(BitsOf(c[0]), ElementType::kU64);
-  if (to_size == narrow) {
-    bits = Binary(BinaryKind::kShiftRight, Unsqueeze(bits, {-1}), places);
-  } else {
-    bits = Reduce(op::ReduceKind::kSum, Binary(BinaryKind::kShiftLeft, bits, places), {-1}, false);
-  }
-  return Reinterpreted(Cast(bits, BitsOf(ScalarConstant(c.builder(), to, 0)).type()), to);
 }
 
 Expr ImportShift(const NodeCall& c) {
@@ -113,8 +92,6 @@ Expr ImportTimesX(const NodeCall& c) {
   return Where(Not(Equal(x, 0)), c.op() == "Xdivy" ? x / c[1] : x * Unary(log, c[1]), 0);
 }
 
-Expr InverseNormal(Expr p) { return Unary(UnaryKind::kErfcinv, p * 2) * -std::numbers::sqrt2; }
-
 Expr ImportCross(const NodeCall& c) {
   const auto turned = [&](Expr x, int64_t by) {
     return Gather(x, IntsConstant(c.builder(), {by, (by + 1) % 3, (by + 2) % 3}), -1);
@@ -145,31 +122,14 @@ Expr ImportLinSpace(const NodeCall& c) {
   return Select(Equal(places, Max(last, 1)), c[1], start + step * Cast(places, start.type()));
 }
 
-// They have TensorFlow's distributions, but a series of their own.
-Expr ImportRandom(const NodeCall& c) {
-  const auto first = static_cast<uint64_t>(c.Int("seed", 0));
-  const auto second = static_cast<uint64_t>(c.Int("seed2", 0));
-  const uint64_t seed = first != 0 || second != 0 ? first * 0x9e3779b97f4a7c15 + second
-                                                  : ~c.translator().environment().unseeded_ops++;
-  const auto draw = [&](ElementType type, bool normal) {
-    const Expr shape = IndexVector(c[0]);
-    return Emit(c.builder(), op::Random{type, normal, seed}, {shape});
-  };
-  if (c.op() == "RandomUniformInt") {
-    const Expr span = Cast(c[2], ElementType::kF64) - Cast(c[1], ElementType::kF64);
-    return Min(c[1] + Cast(draw(ElementType::kF64, false) * span, c[1].type()), c[2] - 1);
-  }
-  if (c.op() != "TruncatedNormal") return draw(c.Type("dtype"), c.op() != "RandomUniform");
-  const double tail = std::erfc(std::numbers::sqrt2) / 2;  // Beyond two deviations.
-  return Cast(InverseNormal(draw(ElementType::kF64, false) * (1 - 2 * tail) + tail),
-              c.Type("dtype"));
-}
-
 constexpr OpRule kMathRules[] = {
     {"AccumulateNV2 AddN", ImportAddN},
     {"ApproximateEqual",
      [](const NodeCall& c) { return Less(AbsOf(c[0] - c[1]), c.Real("tolerance", 1e-5F)); }},
-    {"Bitcast", ImportBitcast},
+    {"Bitcast",
+     [](const NodeCall& c) {
+       return Emit(c.builder(), op::BitCast{c.Type("type"), /*regroups=*/true}, {c[0]});
+     }},
     {"Cast", ImportCast},
     {"ClipByValue", [](const NodeCall& c) { return Max(Min(c[0], c[2]), c[1]); }},
     {"Cross", ImportCross},
@@ -186,7 +146,6 @@ constexpr OpRule kMathRules[] = {
     {"Ndtri", [](const NodeCall& c) { return InverseNormal(c[0]); }},
     {"NextAfter", ImportNextAfter},
     {"PopulationCount", ImportPopulationCount},
-    {"RandomStandardNormal RandomUniform RandomUniformInt TruncatedNormal", ImportRandom},
     {"Range", ImportRange},
     {"Select SelectV2", ImportSelect},
     {"TruncateDiv",

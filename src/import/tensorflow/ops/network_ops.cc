@@ -10,7 +10,6 @@
 #include "import/tensorflow/ops/expansions.h"
 #include "import/tensorflow/ops/op_table.h"
 #include "ops/convolution/pooling.h"
-#include "ops/convolution/window_rule.h"
 #include "ops/reduction/normalization.h"
 
 namespace infer::tf {
@@ -50,30 +49,6 @@ Exprs ImportPool(const NodeCall& c) {
   return {found[0], Cast(places, c.Type("Targmax", kDtInt64))};
 }
 
-// The windows of a channels-last x, as [batch, out, window, out, window, ..., channels]. Padding
-// reads as zeros.
-Expr WindowsOf(Expr x, const op::Window& window) {
-  Builder& b = x.builder();
-  b.Fail(op::CheckWindow(window, x.fact()));
-  for (int i = window.size.rank() - 1; i >= 0 && b.ok(); --i) {
-    const op::WindowAxis axis = op::GivenAxis(window, i, kUnknownDim);
-    const auto stride = static_cast<double>(axis.stride);
-    const auto extent = static_cast<double>(axis.extent());
-    const Expr in = DimOf(x, i + 1);
-    const bool same = window.padding != op::Padding::kExplicit;
-    const Expr out = (in + (stride - (same ? 1 : extent))) / stride;
-    if (same) {
-      Expr total = (out - 1) * stride + extent - in;
-      // In volumes, TensorFlow also centres windows that leave elements out.
-      if (window.size.rank() != 3) total = Max(total, 0);
-      x = PadAxis(x, i + 1, total / 2, total - total / 2);
-    }
-    const Expr taps = Iota(IntConstant(b, axis.size)) * static_cast<double>(axis.dilation);
-    x = Gather(x, Unsqueeze(Iota(out) * stride, {1}) + taps, i + 1);
-  }
-  return x;
-}
-
 op::Window PatchWindowOf(const NodeCall& c, const ImageLayout& layout) {
   op::Window window = layout.WindowOf(c);
   window.dilations = layout.SpatialPart(c, c.IntList("rates"), 1, "rates");
@@ -110,7 +85,7 @@ Expr ImportBiasAdd(const NodeCall& c) {
   return FromChannelsLast(ToChannelsLast(c[0], spatial, first) + c[1], spatial, first);
 }
 
-// Gives the result, and the mean and variance to keep.
+// Gives the result, the mean and variance to keep, and those that its gradient needs.
 Exprs ImportFusedBatchNorm(const NodeCall& c) {
   ImageLayout layout(c);
   if (c[0].fact().rank() == 5) layout.spatial = 3;
@@ -120,8 +95,12 @@ Exprs ImportFusedBatchNorm(const NodeCall& c) {
   const Expr old_mean = c[3];
   const Expr old_variance = c[4];
   if (!c.Flag("is_training", true)) {
-    return {layout.Out(BatchNorm(x, old_mean, old_variance, c[1], c[2], epsilon)), old_mean,
-            old_variance};
+    return {layout.Out(BatchNorm(x, old_mean, old_variance, c[1], c[2], epsilon)),
+            old_mean,
+            old_variance,
+            old_mean,
+            old_variance,
+            old_mean};
   }
   const Ints axes = layout.spatial == 2 ? Ints{0, 1, 2} : Ints{0, 1, 2, 3};
   const Expr wide = Widen(x);
@@ -131,12 +110,14 @@ Exprs ImportFusedBatchNorm(const NodeCall& c) {
   const Expr y =
       centred * (Rsqrt(variance + epsilon) * Cast(c[1], wide.type())) + Cast(c[2], wide.type());
   const Expr count = Cast(CountOf(x, 0, -1), wide.type());
+  const Expr own_mean = mean;
+  const Expr own_variance = variance;
   variance = variance * (count / Max(count - 1, 1));
   if (pace != 1) {
     mean = old_mean * (1 - pace) + mean * pace;
     variance = old_variance * (1 - pace) + variance * pace;
   }
-  return {layout.Out(Cast(y, x.type())), mean, variance};
+  return {layout.Out(Cast(y, x.type())), mean, variance, own_mean, own_variance, own_mean};
 }
 
 Expr ImportGlobalNormalization(const NodeCall& c) {

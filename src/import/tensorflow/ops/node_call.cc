@@ -15,7 +15,7 @@ constexpr std::string_view kResultTypeAttrs = "Tout dtype";
 constexpr std::string_view kOperandTypeAttrs =
     "T Index SrcT TArgs TI T_threshold Ta Taxis Tb Tblock_shape Tcond Tcrops Tdim Tidx Tin Tindex "
     "Tindices Tk Tlabels Tlen Tmultiples Tnumsegments Tpaddings Tparams Tperm Tshape Tshift U "
-    "element_dtype index_type shape_type";
+    "element_dtype index_type shape_type Tcomplex Treal Tseed Tsegmentids Tsplits Tvalues";
 
 uint32_t BitOf(ElementType type) { return 1U << static_cast<int>(type); }
 
@@ -28,7 +28,29 @@ NodeCall::NodeCall(const Translator& translator, int node)
   for (int i = 0; i < size(); ++i) record_.ExpectOperand(i);
 }
 
-Expr NodeCall::operator[](int input) const {
+Expr NodeCall::operator[](int input) const { return scope().Read(Handle(input)); }
+
+Expr NodeCall::Routed(int input) const {
+  const Expr given = Handle(input);
+  return given ? translator_->Routed(*node_, node_->inputs[input]) : given;
+}
+
+std::vector<std::string> NodeCall::ConstantStrings(int input, std::string_view what) const {
+  const Tensor value = (*this)[input].fact().value;
+  if (!value || value.type() != ElementType::kString)
+    Fail(Unsupported(what, " must be constant strings"));
+  const std::span strings = value.values<std::string_view>();
+  return {strings.begin(), strings.end()};
+}
+
+std::string NodeCall::ConstantString(int input, std::string_view what) const {
+  const std::vector<std::string> strings = ConstantStrings(input, what);
+  if (strings.size() == 1) return strings[0];
+  Fail(Invalid(what, " must be one string, not ", strings.size()));
+  return "";
+}
+
+Expr NodeCall::Handle(int input) const {
   if (input < 0 || input >= size()) return Fail(Invalid("it has only ", size(), " inputs"));
   record_.ReadOperand(input);
   return translator_->ValueOf(node_->inputs[input]);
@@ -127,7 +149,17 @@ ElementType NodeCall::Type(std::string_view name, std::optional<DataType> usual)
   return type.value_or(ElementType::kF32);
 }
 
-void NodeCall::Finish(const Exprs& results) const {
+std::vector<ElementType> NodeCall::Types(std::string_view name) const {
+  std::vector<ElementType> types;
+  for (const DataType stated : ListOf(name, AttrKind::kType).ints) {
+    const absl::StatusOr<ElementType> type = ElementTypeFor(stated);
+    Fail(type.status());
+    types.push_back(type.value_or(ElementType::kF32));
+  }
+  return types;
+}
+
+void NodeCall::Finish(const Exprs& results, bool takes_complex) const {
   if (!builder().ok()) return;
   uint32_t result_types = 0;
   for (const Expr result : results) result_types |= BitOf(result.type());
@@ -140,7 +172,13 @@ void NodeCall::Finish(const Exprs& results) const {
     for (const DataType stated : Read(name, AttrKind::kType, attr.is_list).ints) {
       // A variable is translated as its value, and a list as its items.
       if (stated == kDtResource || stated == kDtVariant) continue;
-      const absl::StatusOr<ElementType> type = ElementTypeFor(stated);
+      // So is the flow of a TensorArray.
+      if (stated == kDtFloat &&
+          (node_->Is("Identity") || node_->Is("Enter") || node_->Is("NextIteration")))
+        continue;
+      const absl::StatusOr<ElementType> type =
+          takes_complex ? CarrierTypeFor(stated) : ElementTypeFor(stated);
+      if (!type.ok()) Fail(type.status());
       if (type.ok() && ((of_result ? result_types : all_types) & BitOf(*type)) != 0) continue;
       Fail(Unsupported("the attribute '", name, "' is ", TypeName(stated), ", but none of its ",
                        of_result ? "results" : "tensors", " is"));

@@ -19,13 +19,21 @@ class NodeCall {
 
   const Translator& translator() const { return *translator_; }
   Builder& builder() const { return translator_->builder(); }
+  Scope& scope() const { return translator_->scope(); }
   const FlatNode& node() const { return *node_; }
   std::string_view op() const { return node_->op; }
   bool OpHas(std::string_view part) const { return op().find(part) != std::string_view::npos; }
   Expr Fail(const absl::Status& error) const { return {builder(), builder().Fail(error)}; }
 
   int size() const { return static_cast<int>(node_->inputs.size()); }
+  // A variable comes as its present value here, and as its handle from the next.
   Expr operator[](int input) const;
+  Expr Handle(int input) const;
+  // For an op that passes its input on, and may do so with a handle.
+  Expr Routed(int input) const;
+  // An input that must be strings that are known at load.
+  std::vector<std::string> ConstantStrings(int input, std::string_view what) const;
+  std::string ConstantString(int input, std::string_view what) const;
   // The inputs [begin, end), of which there is at least one.
   Exprs Inputs(int begin, int end) const;
   // The same, for a list whose length the attribute N repeats.
@@ -47,13 +55,15 @@ class NodeCall {
   // One of the words in `choices`, of which the first is the default.
   std::string_view Choice(std::string_view name, std::string_view choices) const;
   ElementType Type(std::string_view name, std::optional<DataType> usual = {}) const;
+  std::vector<ElementType> Types(std::string_view name) const;
+
   // An empty Attr if the node has none of that name.
   const Attr& One(std::string_view name, AttrKind kind) const { return Read(name, kind, false); }
   const Attr& ListOf(std::string_view name, AttrKind kind) const { return Read(name, kind, true); }
   Ints IntList(std::string_view name) const { return ListOf(name, AttrKind::kInt).ints; }
 
   // Checks the attributes that restate a type, and then that nothing is left unread.
-  void Finish(const Exprs& results) const;
+  void Finish(const Exprs& results, bool takes_complex) const;
 
  private:
   const Attr& Read(std::string_view name, AttrKind kind, bool is_list) const;

@@ -18,9 +18,12 @@ const OpRule* FindRule(std::string_view op) {
   static const auto rules = [] {
     std::map<std::string_view, const OpRule*> all;
     for (const auto& family :
-         {ArrayRules(), BesselRules(), ColourRules(), ControlRules(), ConvolutionRules(),
-          ImageRules(), IndexRules(), ListRules(), MathRules(), MatrixRules(), NetworkRules(),
-          QuantizeRules(), ReductionRules(), SearchRules()}) {
+         {ArrayRules(),      BesselRules(),   ColourRules(),    ControlRules(), ConvolutionRules(),
+          ImageRules(),      IndexRules(),    ListRules(),      MathRules(),    MatrixRules(),
+          NetworkRules(),    QuantizeRules(), ReductionRules(), SearchRules(),  AudioRules(),
+          ComplexRules(),    DecodingRules(), DetectionRules(), ExampleRules(), GradientRules(),
+          RaggedRules(),     RandomRules(),   ResourceRules(),  SparseRules(),  StringRules(),
+          TensorArrayRules()}) {
       for (const OpRule& rule : family) {
         for (const std::string_view name : WordsOf(rule.names)) all[name] = &rule;
       }
@@ -35,11 +38,38 @@ const OpRule* FindRule(std::string_view op) {
         return function.unary != nullptr ? function.unary(call[0])
                                          : function.binary(call[0], call[1]);
       }};
-  return FindElementwise(op) != nullptr ? &kElementwise : nullptr;
+  return FindElementwise(op) != nullptr ? &kElementwise : FindOptimizerRule(op);
 }
 
-// Strings and the like enter a graph through these ops.
+const OpRule* FindIn(std::span<const OpRule> rules, std::string_view op) {
+  const auto found =
+      std::ranges::find_if(rules, [&](const OpRule& rule) { return IsOneOf(op, rule.names); });
+  return found != rules.end() ? &*found : nullptr;
+}
+
+// Null unless the node has complex numbers, and its op can do with them. Most of those only move
+// them.
+const OpRule* FindComplexRule(const FlatNode& node) {
+  const auto has_complex = [](const auto& entry) {
+    return entry.second.kind == AttrKind::kType &&
+           std::ranges::count(entry.second.ints, kDtComplex64) > 0;
+  };
+  if (std::ranges::none_of(node.def->attrs, has_complex)) return nullptr;
+  if (const OpRule* rule = FindIn(ComplexRules(), node.op)) return rule;
+  if (const OpRule* rule = FindIn(ComplexArithmeticRules(), node.op)) return rule;
+  constexpr std::string_view kMovers =
+      "BroadcastTo Case Concat ConcatV2 Const EnsureShape Enter ExpandDims Fill GatherNd GatherV2 "
+      "Identity If "
+      "MirrorPad NextIteration Pack Pad PadV2 Rank Reshape ReverseV2 Roll Select SelectV2 Shape "
+      "ShapeN Size Slice "
+      "Split SplitV Squeeze StatelessCase StatelessIf StatelessWhile StopGradient StridedSlice "
+      "Tile Transpose Unpack While ZerosLike";
+  return IsOneOf(node.op, kMovers) ? FindRule(node.op) : nullptr;
+}
+
+// Types that libinfer lacks enter a graph through these ops.
 bool HasForeignType(const FlatNode& node) {
+  if (node.op == "Const" && node.def->Int("dtype") == kDtComplex64) return false;
   return IsOneOf(node.op,
                  "Const Placeholder PlaceholderV2 PlaceholderWithDefault Variable VariableV2 "
                  "VarHandleOp") &&
@@ -76,8 +106,9 @@ Exprs CallCustomOp(const NodeCall& call, const CustomOp& definition) {
 
 bool IsSupported(const FlatNode& node, const LoadOptions& options) {
   if (FindCustomOp(options, "", node.op) != nullptr) return true;
-  // The translator follows the first four itself, and a faulty node has a message of its own.
-  if (IsOneOf(node.op, "Switch RefSwitch Merge RefMerge") || !node.fault.ok()) return true;
+  // The translator follows these itself, and a faulty node has a message of its own.
+  if (IsOneOf(node.op, "Switch RefSwitch Merge RefMerge Exit RefExit") || !node.fault.ok())
+    return true;
   return FindRule(node.op) != nullptr && !HasForeignType(node);
 }
 
@@ -91,10 +122,11 @@ Exprs TranslateOp(const NodeCall& call) {
   if (const CustomOp* custom = FindCustomOp(call.translator().environment().options, "", op)) {
     return CallCustomOp(call, *custom);
   }
-  const OpRule* rule = FindRule(op);
+  const OpRule* complex = FindComplexRule(call.node());
+  const OpRule* rule = complex != nullptr ? complex : FindRule(op);
   if (rule == nullptr) return {Refuse(call.builder(), Invalid("it has ", call.size(), " inputs"))};
   Exprs results = rule->one != nullptr ? Exprs{rule->one(call)} : rule->many(call);
-  call.Finish(results);
+  call.Finish(results, complex != nullptr);
   return results;
 }
 

@@ -23,10 +23,15 @@ struct OpRule {
 };
 
 std::span<const OpRule> ArrayRules();
+std::span<const OpRule> AudioRules();
 std::span<const OpRule> BesselRules();
 std::span<const OpRule> ColourRules();
 std::span<const OpRule> ControlRules();
 std::span<const OpRule> ConvolutionRules();
+std::span<const OpRule> DecodingRules();
+std::span<const OpRule> DetectionRules();
+std::span<const OpRule> ExampleRules();
+std::span<const OpRule> GradientRules();
 std::span<const OpRule> ImageRules();
 std::span<const OpRule> IndexRules();
 std::span<const OpRule> ListRules();
@@ -35,13 +40,26 @@ std::span<const OpRule> MatrixRules();
 std::span<const OpRule> NetworkRules();
 std::span<const OpRule> QuantizeRules();
 std::span<const OpRule> ReductionRules();
+std::span<const OpRule> RaggedRules();
+std::span<const OpRule> RandomRules();
+std::span<const OpRule> ResourceRules();
 std::span<const OpRule> SearchRules();
+std::span<const OpRule> SparseRules();
+std::span<const OpRule> StringRules();
+std::span<const OpRule> TensorArrayRules();
+
+// The ops that make or take complex64, and the others' rules for it where those differ.
+std::span<const OpRule> ComplexRules();
+std::span<const OpRule> ComplexArithmeticRules();
+
+// The rule for all of the optimisers' Apply ops, or null for any other op.
+const OpRule* FindOptimizerRule(std::string_view op);
 
 bool IsSupported(const FlatNode& node, const LoadOptions& options);
 // The op's name, with its type where that is what makes it unsupported.
 std::string CensusName(const FlatNode& node);
 
-// For a node that is supported, and no Switch or Merge.
+// For a node that is supported, and no Switch, Merge or Exit.
 Exprs TranslateOp(const NodeCall& call);
 
 }  // namespace infer::tf

@@ -8,7 +8,9 @@
 #include "import/kit/known_ints.h"
 #include "import/tensorflow/ops/expansions.h"
 #include "import/tensorflow/ops/op_table.h"
+#include "ops/elementwise/bit_cast.h"
 #include "ops/reduction/selection.h"
+#include "ops/text/lookup.h"
 
 namespace infer::tf {
 namespace {
@@ -68,7 +70,13 @@ Expr ImportBucketize(const NodeCall& c) {
   return AsI32(ReshapeKnowing(places, ShapeOf(x)));
 }
 
-Expr TruePlaces(Expr flags) { return Squeeze(FindNonZero(flags), {1}); }
+// For each element of a vector, the position of the first that equals it. A NaN equals none.
+Expr FirstsOf(Expr x) {
+  Builder& b = x.builder();
+  if (!IsFloat(x.type())) return Emit(b, op::FirstEqual{}, {IsString(x.type()) ? x : AsI64(x)});
+  const Expr bits = Emit(b, op::BitCast{ElementType::kI64}, {Where(Not(Equal(x, 0)), AsF64(x), 0)});
+  return Select(Equal(x, x), Emit(b, op::FirstEqual{}, {bits}), Iota(DimOf(x, 0)));
+}
 
 // In the order in which they first occur.
 Exprs ImportUnique(const NodeCall& c) {
@@ -78,20 +86,11 @@ Exprs ImportUnique(const NodeCall& c) {
     return {c.Fail(Unsupported("unique slices along an axis of ", x.fact().shape))};
   }
   c.Skip(1);
-  const Expr length = DimOf(x, 0);
-  const Exprs sorted = EmitAll(b, op::TopK{.largest = false}, {x, length}, 2);
-  const Expr places = Iota(length);
-  const Expr starts_run =
-      Either(Equal(places, 0), Not(Equal(sorted[0], Gather(sorted[0], places - 1))));
+  const Expr places = Iota(DimOf(x, 0));
   const auto rank_among = [&](Expr flags) {
     return Emit(b, op::CumSum{}, {AsI64(flags), IntConstant(b, 0)}) - 1;
   };
-  // Equals stay in order, so a run starts with the first of them.
-  const Expr runs = rank_among(starts_run);
-  const Expr first_of_run =
-      ScatterRows(op::ScatterMode::kMin, places * 0 + length, runs, sorted[1]);
-  const Expr firsts =
-      ScatterRows(op::ScatterMode::kAssign, places, sorted[1], Gather(first_of_run, runs));
+  const Expr firsts = FirstsOf(x);
   const Expr is_first = Equal(firsts, places);
   const Expr chosen = TruePlaces(is_first);
   const Expr counts = ScatterRows(op::ScatterMode::kAdd, places * 0, firsts, places * 0 + 1);
@@ -101,37 +100,10 @@ Exprs ImportUnique(const NodeCall& c) {
 }
 
 Exprs ImportListDiff(const NodeCall& c) {
-  const Expr x = Unsqueeze(c[0], {0});
-  const Expr others = Unsqueeze(
-      EmitAll(c.builder(), op::TopK{.largest = false}, {c[1], DimOf(c[1], 0)}, 2)[0], {0});
-  const Expr places = PlacesAmong(others, x, false);
-  const Expr nearest = Emit(c.builder(), op::GatherElements{1}, {PadAxis(others, 1, 0, 1), places});
-  const Expr kept =
-      TruePlaces(Squeeze(Not(And(Less(places, DimOf(others, 1)), Equal(nearest, x))), {0}));
+  const Expr others = DimOf(c[1], 0);
+  const Expr firsts = FirstsOf(Concat({c[1], c[0]}, 0));
+  const Expr kept = TruePlaces(Not(Less(Slice(firsts, 0, others, DimOf(firsts, 0)), others)));
   return {Gather(c[0], kept), Cast(kept, c.Type("out_idx", kDtInt32))};
-}
-
-Exprs ImportNonMaxSuppression(const NodeCall& c) {
-  Builder& b = c.builder();
-  const int version = c.op() == "NonMaxSuppression" ? 1 : c.op().back() - '0';
-  if (version == 5) {
-    const Tensor sigma = c[5].fact().value;
-    if (!sigma || sigma.size() != 1 || RealAt(sigma, 0) != 0) b.Fail(Unsupported("soft NMS"));
-  }
-  const Expr most = IndexVector(c[2]);
-  const Expr overlap = version > 1 ? c[3] : ScalarLike(c[0], c.Real("iou_threshold", 0.5F));
-  const Expr least = version > 2 ? Cast(c[4], c[1].type()) : LowestLike(c[1]);
-  const Exprs found =
-      EmitAll(b, op::NonMaxSuppression{},
-              {Unsqueeze(c[0], {0}), Unsqueeze(c[1], {0, 1}), most, overlap, least}, 2);
-  const Expr chosen = Pick(Slice(found[0], 0, IntsConstant(b, {0}), found[1]), 1, 2);
-  Exprs results = {AsI32(chosen)};
-  if (version == 5) results.push_back(Gather(c[1], chosen));
-  if (c.Flag("pad_to_max_output_size")) {
-    for (Expr& result : results) result = PadAxis(result, 0, 0, most - found[1]);
-  }
-  results.push_back(AsI32(Squeeze(found[1], {0})));
-  return results;
 }
 
 constexpr OpRule kSearchRules[] = {
@@ -139,9 +111,7 @@ constexpr OpRule kSearchRules[] = {
     {"InTopK InTopKV2", ImportInTopK},
     {"ListDiff", ImportListDiff},
     {"LowerBound UpperBound", ImportBound},
-    {"NonMaxSuppression NonMaxSuppressionV2 NonMaxSuppressionV3 NonMaxSuppressionV4 "
-     "NonMaxSuppressionV5",
-     ImportNonMaxSuppression},
+
     {"NthElement", ImportNthElement},
     {"TopK TopKV2", ImportTopK},
     {"Unique UniqueV2 UniqueWithCounts UniqueWithCountsV2", ImportUnique},

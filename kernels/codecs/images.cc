@@ -1,0 +1,53 @@
+#include "kernels/codecs/images.h"
+
+#include "base/errors.h"
+#include "base/sizes.h"
+#include "kernels/codecs/image_job.h"
+
+namespace infer::codecs {
+namespace {
+
+absl::Status ReadImage(ImageJob& job) {
+  const std::string_view file = job.file;
+  if (file.starts_with("\xff\xd8\xff")) return ReadJpeg(job);
+  if (file.starts_with("\x89PNG\r\n\x1a\n")) return ReadPng(job);
+  if (file.starts_with("BM")) return ReadBmp(job);
+  constexpr std::string_view kExpected = "; expected JPEG, PNG or BMP";
+  if (file.starts_with("GIF8")) return Unsupported("the picture is a GIF", kExpected);
+  if (file.starts_with("RIFF") && file.find("WEBP") == 8)
+    return Unsupported("the picture is a WebP", kExpected);
+  return Invalid(file.empty() ? "the picture's file is empty" : "the bytes are no picture",
+                 kExpected);
+}
+
+}  // namespace
+
+absl::Status ImageJob::Announce(int64_t height, int64_t width, const Shape& decoded) {
+  if (height < 1 || width < 1) return Invalid("the picture has no pixels");
+  if (height > options.max_pixels / width) {
+    return Exhausted("the picture has ", width, " x ", height,
+                     " pixels, and Limits::max_image_pixels is ", options.max_pixels);
+  }
+  if (pixels != nullptr && decoded != shape)
+    return Invalid("the picture is ", decoded, ", not ", shape);
+  shape = decoded;
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Shape> ShapeOfImage(std::string_view file, const op::ImageOptions& options) {
+  ImageJob job = {file, options};
+  INFER_RETURN_IF_ERROR(ReadImage(job));
+  return job.shape;
+}
+
+absl::Status DecodeImage(std::string_view file, const op::ImageOptions& options, const Shape& shape,
+                         uint8_t* pixels) {
+  ImageJob job = {file, options, shape, pixels};
+  INFER_RETURN_IF_ERROR(ReadImage(job));
+  if (options.wide && !job.wrote_wide) {
+    for (int64_t i = 2 * Count(shape) - 1; i >= 0; --i) pixels[i] = pixels[i / 2];
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace infer::codecs

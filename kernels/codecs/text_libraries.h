@@ -1,0 +1,25 @@
+#ifndef INFER_KERNELS_CODECS_TEXT_LIBRARIES_H_
+#define INFER_KERNELS_CODECS_TEXT_LIBRARIES_H_
+
+#include <absl/status/statusor.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+// What FarmHash and libunistring do for strings. Each is loaded on first use.
+namespace infer::codecs {
+
+absl::StatusOr<uint64_t> Fingerprint(std::string_view bytes);
+
+// By Unicode's full rules, for no language in particular.
+absl::Status ChangeCase(std::string& text, bool upper);
+
+// Takes one character of UTF-8 off the front. Gives -1 for bytes that are none.
+absl::StatusOr<int32_t> TakeCodePoint(std::string_view& text);
+
+absl::StatusOr<std::string> Encoded(int32_t code_point);
+
+}  // namespace infer::codecs
+
+#endif  // INFER_KERNELS_CODECS_TEXT_LIBRARIES_H_
