@@ -19,17 +19,39 @@ class Verdict:
     detail: str = ""
 
 
+def _fails(driver, inputs):
+    try:
+        driver.run(inputs)
+    except CrashError:
+        raise
+    except LibraryError:
+        return True
+    return False
+
+
 def _mismatch(saved, driver):
     inputs, outputs = driver.names()
     for number, trial in enumerate(saved.trials):
         given = dict(zip(saved.input_names or inputs, trial.inputs, strict=False))
+        if len(inputs) != len(trial.inputs) or set(inputs) != set(given):
+            return f"the inputs are {inputs}"
+        arrays = [given[name] for name in inputs]
+        if trial.outputs is None:
+            if not _fails(driver, arrays):
+                return f"run {number} succeeds, where the framework's fails"
+            continue
         wanted = dict(zip(saved.output_names or outputs, trial.outputs, strict=False))
-        counts_agree = (len(inputs), len(outputs)) == (len(trial.inputs), len(trial.outputs))
-        if not counts_agree or (set(inputs), set(outputs)) != (set(given), set(wanted)):
-            return f"the ports are {inputs} and {outputs}"
-        for name, actual in zip(outputs, driver.run([given[n] for n in inputs]), strict=True):
+        if len(outputs) != len(trial.outputs) or set(outputs) != set(wanted):
+            return f"the outputs are {outputs}"
+        for name, actual in zip(outputs, driver.run(arrays), strict=True):
             if problem := wanted[name].mismatch(actual):
                 return f"run {number}, output '{name}': {problem}"
+    # A session has only the variables that its graph changes.
+    for name, actual in driver.variables().items() if saved.variables else ():
+        if name not in saved.variables:
+            return f"the variable '{name}' is not among {list(saved.variables)}"
+        if problem := saved.variables[name].mismatch(actual):
+            return f"variable '{name}': {problem}"
     return None
 
 

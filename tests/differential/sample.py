@@ -21,6 +21,17 @@ def is_real(dtype):
     return dtype.kind == "f" or dtype == ml_dtypes.bfloat16
 
 
+def as_array(value):
+    """Strings become an array of bytes objects, as the driver gives them."""
+    if isinstance(value, bytes):  # NumPy's own type for them drops zeros at the end.
+        return np.array(value, object)
+    array = np.asarray(value)
+    if array.dtype.kind not in "OSU":
+        return array
+    items = [item.encode() if isinstance(item, str) else item for item in array.ravel().tolist()]
+    return np.array(items, object).reshape(array.shape)
+
+
 @dataclass
 class Expected:
     value: np.ndarray
@@ -34,7 +45,9 @@ class Expected:
         `nudged` are the framework's own results on inputs that differ by rounding only. Where those
         move, as at a jump or after a division by nearly zero, ours may move as well.
         """
-        value = np.asarray(value)
+        value = as_array(value)
+        if value.dtype == object:
+            return cls(value)
         wide = value.astype("f8")
         slack = np.zeros(value.shape)
         if is_real(value.dtype):
@@ -50,9 +63,15 @@ class Expected:
 
     def mismatch(self, actual):
         """How `actual` differs, or None."""
-        value = self.value
+        value = as_array(self.value)
         if (actual.dtype, actual.shape) != (value.dtype, value.shape):
             return f"{actual.dtype}{list(actual.shape)}, not {value.dtype}{list(value.shape)}"
+        off = ~np.asarray(actual == value if value.dtype == object else self._close(actual, value))
+        if not off.any():
+            return None
+        return f"{off.sum()} of {off.size} values differ: {actual[off][:3]}, not {value[off][:3]}"
+
+    def _close(self, actual, value):
         with np.errstate(invalid="ignore", over="ignore"):
             ours, theirs = actual.astype("f8"), value.astype("f8")
             allowed = np.asarray(self.slack, "f8")
@@ -61,11 +80,7 @@ class Expected:
                 # Runtimes differ in whether they flush what is below the smallest normal number.
                 tiny = float(ml_dtypes.finfo(value.dtype).smallest_normal)
                 allowed = allowed + tiny + RELATIVE[value.dtype.name] * np.abs(theirs)
-            close |= (np.abs(ours - theirs) <= allowed) & (allowed > 0) & np.isfinite(theirs)
-        if close.all():
-            return None
-        off = ~close
-        return f"{off.sum()} of {off.size} values differ: {actual[off][:3]}, not {value[off][:3]}"
+            return close | (np.abs(ours - theirs) <= allowed) & (allowed > 0) & np.isfinite(theirs)
 
 
 def nudge(array, rng):
@@ -80,10 +95,11 @@ def nudge(array, rng):
 
 @dataclass
 class Trial:
-    """One Run. A file's trials share a session, so give them different sizes where it has any."""
+    """One Run. A file's trials share a session, in order, so each starts from the variables that
+    the last one left. Give them different sizes where the model has any."""
 
     inputs: list[np.ndarray]
-    outputs: list[Expected]
+    outputs: list[Expected] | None  # None where the framework fails, as the Run then must.
 
 
 @dataclass
@@ -95,6 +111,7 @@ class Saved:
     input_names: list[str] | None = None
     output_names: list[str] | None = None
     cut: bool = False  # They name inner tensors.
+    variables: dict[str, Expected] = field(default_factory=dict)  # After the last trial.
 
 
 @dataclass
