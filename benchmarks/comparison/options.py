@@ -12,6 +12,7 @@ ON_REQUEST = [
     "long_graphs",
     "oversized",
     "loops",
+    "whole_graphs",
     "baseline",
     "ops",
     "files",

@@ -22,6 +22,9 @@ def error_of(actual: Sequence[Array], expected: Sequence[Array]) -> float:
         return math.inf
     worst = 0.0
     for got, wanted in zip(actual, expected, strict=True):
+        if wanted.dtype.kind == "S":
+            worst = worst if np.array_equal(got, wanted) else math.inf
+            continue
         finite = np.isfinite(wanted)
         if not np.array_equal(got[~finite], wanted[~finite], equal_nan=True):
             return math.inf

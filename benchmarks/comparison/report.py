@@ -23,6 +23,7 @@ from comparison import (
     shapes,
     speed,
     sweep,
+    whole_graphs,
 )
 from comparison.bench import Bench
 from comparison.chart import draw
@@ -66,6 +67,7 @@ def compare(options: Options) -> int:
         "long_graphs": loading.long_graphs,
         "oversized": loading.oversized,
         "loops": loops.loops,
+        "whole_graphs": whole_graphs.whole_graphs,
         "streams": realtime.streams,
         "replacing": realtime.replacing,
         "frames": realtime.frames_and_cells,

@@ -6,13 +6,15 @@ import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from statistics import median
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-from comparison.worker import TYPE_NAMES, TYPES
+from comparison.inputs import Array
+from comparison.worker import read_array, type_name
 
 
 def median_seconds(run: Callable[[], Any], seconds: float) -> float:
@@ -29,27 +31,72 @@ def median_seconds(run: Callable[[], Any], seconds: float) -> float:
     return median(samples)
 
 
+class SavedModel:
+    def __init__(self, folder: Path, inputs: dict[str, Array]) -> None:
+        self.model = tf.saved_model.load(str(folder))
+        tensors = {name: tf.constant(array) for name, array in inputs.items()}
+        self.run = partial(self.model.signatures["serving_default"], **tensors)
+
+    def outputs(self) -> list[Any]:
+        return [value for _, value in sorted(self.run().items())]
+
+    def variables(self) -> list[Any]:
+        changing = self.model.signatures["serving_default"].variables
+        return sorted(changing, key=lambda variable: variable.name.removesuffix(":0"))
+
+
+class FrozenGraph:
+    """It runs in a session. A file beside it lists the outputs."""
+
+    def __init__(self, file: Path, inputs: dict[str, Array], threads: int) -> None:
+        with tf.Graph().as_default() as graph:
+            tf.import_graph_def(tf.compat.v1.GraphDef.FromString(file.read_bytes()), name="")
+        config = tf.compat.v1.ConfigProto(
+            intra_op_parallelism_threads=threads, inter_op_parallelism_threads=1
+        )
+        fetches = [f"{name}:0" for name in file.with_name("outputs.txt").read_text().split()]
+        session = tf.compat.v1.Session(graph=graph, config=config)
+        call = session.make_callable(fetches, [f"{name}:0" for name in inputs])
+        self.run = self.outputs = partial(call, *inputs.values())
+
+    def variables(self) -> list[Any]:
+        return []
+
+
+def write(values: list[Any], prefix: str) -> list[dict[str, Any]]:
+    described = []
+    for index, array in enumerate(map(np.asarray, values)):
+        plain = array.astype("S") if array.dtype.kind == "O" else array
+        plain.tofile(f"{prefix}{index}")
+        described.append({"type": type_name(plain), "shape": plain.shape})
+    return described
+
+
 def serve() -> None:
     inputs = {}
+    model: SavedModel | FrozenGraph
     for line in sys.stdin:
         reply: dict[str, Any] = {}
         match shlex.split(line):
             case ["input", name, kind, path, *shape]:
-                inputs[name] = np.fromfile(path, TYPES[kind]).reshape([int(dim) for dim in shape])
-            case ["start", folder, threads, *_]:
+                inputs[name] = read_array(path, kind, [int(dim) for dim in shape])
+            case ["start", path, threads, *_]:
                 tf.config.threading.set_intra_op_parallelism_threads(int(threads))
                 tf.config.threading.set_inter_op_parallelism_threads(1)
-                model = tf.saved_model.load(folder)
-                tensors = {name: tf.constant(array) for name, array in inputs.items()}
-                run = partial(model.signatures["serving_default"], **tensors)
-                run()
+                if Path(path).is_dir():
+                    model = SavedModel(Path(path), inputs)
+                else:
+                    model = FrozenGraph(Path(path), inputs, int(threads))
+                model.run()
             case ["time", seconds]:
-                reply["seconds"] = median_seconds(run, float(seconds))
+                reply["seconds"] = median_seconds(model.run, float(seconds))
+            case ["run", times]:
+                for _ in range(int(times)):
+                    model.run()
             case ["outputs", prefix]:
-                reply["outputs"] = []
-                for index, array in enumerate(map(np.asarray, run().values())):
-                    array.tofile(f"{prefix}{index}")
-                    reply["outputs"].append({"type": TYPE_NAMES[array.dtype], "shape": array.shape})
+                reply["outputs"] = write(model.outputs(), prefix)
+            case ["variables", prefix]:
+                reply["outputs"] = write(model.variables(), prefix)
         print(json.dumps(reply), flush=True)
 
 

@@ -1,6 +1,7 @@
 """One engine in a process of its own. workers/worker.cc is the other end."""
 
 import json
+import math
 import os
 import signal
 import subprocess
@@ -20,6 +21,15 @@ TYPE_NAMES = {np.dtype(bool): "bool"} | {
     for size in sizes
 }
 TYPES = {name: dtype for dtype, name in TYPE_NAMES.items()}
+
+
+def type_name(array: Array) -> str:
+    return "string" if array.dtype.kind == "S" else TYPE_NAMES[array.dtype]
+
+
+def read_array(path: str, kind: str, shape: list[int]) -> Array:
+    dtype = f"S{os.path.getsize(path) // math.prod(shape)}" if kind == "string" else TYPES[kind]
+    return np.fromfile(path, dtype).reshape(shape)
 
 
 class WorkerError(Exception):
@@ -88,7 +98,7 @@ class Worker:
         path = Path(self.folder.name, "input")
         for name, array in inputs.arrays.items():
             array.tofile(path)
-            self.ask("input", name, TYPE_NAMES[array.dtype], path, *array.shape)
+            self.ask("input", name, type_name(array), path, *array.shape)
 
     def start(self, inputs: Inputs, threads: int) -> dict[str, Any]:
         """Gives the seconds from the file to the first result, and the peak memory so far."""
@@ -97,11 +107,12 @@ class Worker:
             self.ask("dim", name, size)
         return self.ask("start", inputs.model, threads, self.engine.backend, self.engine.precision)
 
-    def outputs(self) -> list[Array]:
+    def outputs(self, command: str = "outputs") -> list[Array]:
+        """Or, with the command "variables", those."""
         prefix = Path(self.folder.name, "output")
         return [
-            np.fromfile(f"{prefix}{index}", TYPES[output["type"]]).reshape(output["shape"])
-            for index, output in enumerate(self.ask("outputs", prefix)["outputs"])
+            read_array(f"{prefix}{index}", output["type"], output["shape"])
+            for index, output in enumerate(self.ask(command, prefix)["outputs"])
         ]
 
 

@@ -21,11 +21,19 @@ MadeKernel FirstMade(std::initializer_list<Function> makers, const Arguments&...
   return nullptr;
 }
 
+// Few rows do not repay packing a matrix that is new in each Run, as a training step's weights are.
+MadeKernel MakeUnpackedDense(const KernelRequest& request, const Linear& shape) {
+  constexpr int64_t kMostRows = 128;
+  if (request.in[1].is_constant() || request.in[0].rank() != 2 || shape.out_rows() > kMostRows)
+    return nullptr;
+  return MakeNativeMatMul(request);
+}
+
 MadeKernel MakeForLinear(const KernelRequest& request) {
   const std::optional<Linear> shape = Linear::Of(request);
   if (!shape) return nullptr;
   return FirstMade<LinearMaker>({MakeCompactLinear, MakeSkinnyDense, MakeMatVec, MakeDepthwise,
-                                 MakeBestWinograd, MakeDirectConv},
+                                 MakeBestWinograd, MakeUnpackedDense, MakeDirectConv},
                                 request, *shape);
 }
 

@@ -295,6 +295,41 @@ static void BuildsBoundsAndReplaces(void) {
   infer_session_free(softmax);
 }
 
+static void PassesStrings(void) {
+  const int64_t one = 1;
+  const int64_t open = INFER_UNKNOWN_DIM;
+  const infer_string last = {"end", 3};
+  const infer_string words[] = {{"a\0b", 3}, {NULL, 0}, {NULL, 1}};
+  infer_graph* graph = NULL;
+  infer_model* model = NULL;
+  infer_session* session = NULL;
+  infer_value parts[2];
+  OK(infer_graph_create(&graph));
+  OK(infer_graph_input(graph, "words", INFER_STRING, &open, 1, &parts[0]));
+  OK(infer_graph_constant(graph, INFER_STRING, &last, 1, &one, 1, &parts[1]));
+  OK(infer_graph_set_int(graph, "axis", 0));
+  OK(infer_graph_op(graph, "Concat", parts, 2, parts, 1));
+  OK(infer_graph_output(graph, "all", parts[0]));
+  OK(infer_graph_build(graph, &model));
+  OK(infer_session_create(model, NULL, &session));
+
+  const void* data = NULL;
+  size_t size = 0;
+  FAILS(infer_session_feed(session, 0, INFER_STRING, words, 3, NULL, INFER_NO_SHAPE),
+        INFER_INVALID_ARGUMENT, "NULL");
+  OK(infer_session_feed(session, 0, INFER_STRING, words, 2, NULL, INFER_NO_SHAPE));
+  OK(infer_session_run(session));
+  OK(infer_session_output(session, 0, INFER_STRING, &data, &size));
+  const infer_string* all = data;
+  CHECK(size == 3 && all[0].size == 3 && memcmp(all[0].data, "a\0b", 3) == 0 && all[1].size == 0 &&
+        memcmp(all[2].data, "end", 3) == 0);
+  CHECK(infer_model_variable_count(model) == 0);
+  FAILS(infer_session_variable(session, 0, INFER_F32, &data, NULL), INFER_NOT_FOUND, "no variable");
+  infer_session_free(session);
+  infer_model_free(model);
+  infer_graph_free(graph);
+}
+
 int main(int argc, char** argv) {
   CHECK(argc == 2);
   model_path = argv[1];
@@ -305,6 +340,7 @@ int main(int argc, char** argv) {
   StopsAtADeadlineOrWhenCancelled();
   ProfilesTheBackEndAskedFor();
   BuildsBoundsAndReplaces();
+  PassesStrings();
   RefusesWrongArguments();
   return EXIT_SUCCESS;
 }

@@ -62,6 +62,19 @@ TEST_F(CommandsTest, MaxShapeServesSmallerInputsAndIsTheMadeUpShape) {
   EXPECT_EQ(Infer("bench m.onnx --max-shape 8x63"), 1);
 }
 
+TEST_F(CommandsTest, AnyFileIsOneStringToAnInputOfStrings) {
+  // An ONNX graph whose output is its input, "x", which is a list of strings.
+  const std::string port("\x0a\x01x\x12\x08\x0a\x06\x08\x08\x12\x02\x0a\x00", 13);
+  folder_.Write("echo.onnx",
+                Cat("\x08\x08\x3a\x1e\x5a\x0d", port, "\x62\x0d", port, "\x42\x02\x10\x11"));
+  folder_.Write("note.txt", "a\x1b[0m");
+  ASSERT_EQ(Infer("run echo.onnx --input note.txt --output y.npy --repeat 2"), 0) << err_;
+  ASSERT_EQ(Infer("run echo.onnx --input y.npy"), 0) << err_;
+  EXPECT_EQ(out_, "x string[1]\n  \"a\\x1b[0m\"\n");
+  EXPECT_EQ(Infer("run echo.onnx --input x.npy"), 1);
+  EXPECT_EQ(Infer("run echo.onnx --input y.npy --repeat 0"), 2);
+}
+
 TEST_F(CommandsTest, RunTakesFilesByPositionOrNameAndInAWiderType) {
   folder_.Write("day=1/keep", "");
   ASSERT_OK(

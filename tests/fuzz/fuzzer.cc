@@ -17,6 +17,9 @@
 #include "cli/npy.h"
 #include "import/keras/hdf5_file.h"
 #include "infer/infer.h"
+#include "kernels/codecs/images.h"
+#include "kernels/codecs/wav.h"
+#include "kernels/reference/text/features.h"
 #include "tests/fuzz/mutators.h"
 
 namespace infer::fuzz {
@@ -38,12 +41,14 @@ struct Parser {
 const Parser& ChosenParser() {
   static const Parser parsers[] = {
       {"npy", {{nullptr, MutateBytes}}},
+      {"contents", {{nullptr, MutateBytes}}},
       {"onnx", {{nullptr, MutateProtobuf}}},
       {"graph_def", {{nullptr, MutateProtobuf}}},
       {"saved_model",
        {{"saved_model.pb", MutateProtobuf},
         {"variables/variables.index", MutateBytes},
-        {"variables/variables.data-00000-of-00001", MutateBytes}}},
+        {"variables/variables.data-00000-of-00001", MutateBytes},
+        {"assets/words.txt", MutateBytes}}},
       {"keras", {{"config.json", MutateJson}, {"model.weights.h5", MutateInPlace}}},
       {"hdf5", {{nullptr, MutateInPlace}}},
       {"tfjs", {{"model.json", MutateJson}, {"weights.bin", MutateBytes}}},
@@ -94,12 +99,49 @@ absl::StatusOr<Model> LoadParts(const std::vector<std::string>& parts) {
   if (parser.parts[0].file == nullptr) return Model::FromBytes(parts[0], options);
   const fs::path folder = "model";
   fs::create_directories(folder / "variables");
+  fs::create_directories(folder / "assets");
   if (parser.name == "keras")
     std::ofstream(folder / "metadata.json") << R"({"keras_version": "3.8.0"})";
   for (size_t i = 0; i < parts.size(); ++i) {
     std::ofstream(folder / parser.parts[i].file, std::ios::binary) << parts[i];
   }
   return Model::Load(folder / parser.parts[0].file, options);
+}
+
+// What a graph decodes from a string: a picture, a sound or an example.
+void ReadContents(std::string_view bytes, Dice& dice) {
+  const op::ImageOptions options = {.channels = static_cast<int64_t>(dice() % 5),
+                                    .wide = dice() % 4 == 0,
+                                    .max_pixels = 1 << 16,
+                                    .shrink = int64_t{1} << dice() % 4,
+                                    .accept_cut = dice() % 2 == 0};
+  if (const absl::StatusOr<Shape> shape = codecs::ShapeOfImage(bytes, options);
+      Succeeded(shape.status())) {
+    std::vector<uint8_t> pixels(Count(*shape) * (options.wide ? 2 : 1));
+    Succeeded(codecs::DecodeImage(bytes, options, *shape, pixels.data()));
+  }
+  if (const auto wav = codecs::ParseWav(bytes); Succeeded(wav.status()))
+    Succeeded(Tensor::Scalar(wav->samples).status());
+  const auto read_feature = [](std::string_view /*key*/, std::string_view feature) {
+    std::array<std::string_view, 4> room;
+    for (const ElementType type : {ElementType::kI64, ElementType::kF32, ElementType::kString}) {
+      reference::PartSink sink(room.data(), room.size());
+      Succeeded(reference::ReadFeatureValues(feature, type, sink));
+    }
+    reference::PartSink steps(room.data(), room.size());
+    Succeeded(reference::ReadFeatureSteps(feature, steps));
+  };
+  for (const bool lists : {false, true})
+    Succeeded(reference::ForEachFeature(bytes, lists, read_feature));
+}
+
+absl::Status FeedStrings(Session& session, size_t input, const Shape& shape, Dice& dice) {
+  constexpr std::string_view kSamples[] = {
+      "", "a", " 12", "a b,c  d", "\xff\xc3\xa9", "\n\n\n\b\n\1a\x12\3\x1a\1\5"};
+  std::vector<std::string_view> strings(
+      std::min<int64_t>(CheckedCount(shape).value_or(0), 1 << 12));
+  for (std::string_view& text : strings) text = kSamples[dice() % std::size(kSamples)];
+  return session.Feed(input, strings, shape);
 }
 
 // Small values of both signs make valid indices, sizes and axes, and some that are not.
@@ -112,6 +154,10 @@ void RunModel(const Model& model, Dice& dice) {
     const PortInfo& input = model.inputs()[index];
     Shape shape = input.shape.value_or(Shape::Filled(dice() % 5, kUnknownDim));
     std::ranges::replace(shape, kUnknownDim, open_size);
+    if (IsString(input.type)) {
+      if (!Succeeded(FeedStrings(*session, index, shape, dice))) return;
+      continue;
+    }
     const auto bytes = session->InputRaw(index, input.type, &shape);
     if (!Succeeded(bytes.status())) return;
     for (size_t i = 0; i < std::min<size_t>(bytes->size() / SizeOf(input.type), 256); ++i) {
@@ -131,10 +177,12 @@ void RunModel(const Model& model, Dice& dice) {
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   namespace fuzz = infer::fuzz;
   const std::vector<std::string> parts = fuzz::SplitParts(data, size);
-  if (fuzz::ChosenParser().name == "npy") {
+  fuzz::Dice dice(std::hash<std::string>()(parts[0]));
+  if (fuzz::ChosenParser().name == "contents") {
+    fuzz::ReadContents(parts[0], dice);
+  } else if (fuzz::ChosenParser().name == "npy") {
     fuzz::Succeeded(infer::cli::ParseNpy(parts[0]).status());
   } else if (const auto model = fuzz::LoadParts(parts); fuzz::Succeeded(model.status())) {
-    fuzz::Dice dice(std::hash<std::string>()(parts[0]));
     fuzz::RunModel(*model, dice);
   }
   return 0;

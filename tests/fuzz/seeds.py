@@ -7,6 +7,7 @@ Each parser's seeds go in FOLDER/PARSER/seeds. `onnx` needs tests/conformance/re
 import io
 import itertools
 import json
+import struct
 import sys
 import tempfile
 import zipfile
@@ -26,7 +27,7 @@ def write(folder, parser, name, *parts):
 
 
 def npy_seeds(folder):
-    types = ["?", "u1", ">i2", "<i8", "<f2", ">f4", "<f8"]
+    types = ["?", "u1", ">i2", "<i8", "<f2", ">f4", "<f8", "S3", ">U2"]
     kinds = itertools.product(types, [(), (0,), (2, 3, 2)], "CF", [(1, 0), (2, 0), (3, 0)])
     for index, (dtype, shape, order, version) in enumerate(kinds):
         file = io.BytesIO()
@@ -101,6 +102,73 @@ def plain_functions(tf):
     ]
 
 
+def string_functions(folder, tf, module):
+    """They take a vector of strings. The module gets what they use."""
+    words = folder / "words.txt"
+    words.write_text("a\nb\nc\n")
+    module.table = tf.lookup.StaticHashTable(
+        tf.lookup.TextFileInitializer(str(words), tf.string, -2, tf.int64, -1), -1
+    )
+    module.count = tf.Variable([0.0, 1.0])
+    module.names = tf.Variable(["a", "bc"])
+    features = {
+        "a": tf.io.VarLenFeature(tf.int64),
+        "b": tf.io.FixedLenFeature([2], tf.float32, [0, 1]),
+    }
+
+    def parse(x):
+        parsed = tf.io.parse_example(x, features)
+        return tf.nn.safe_embedding_lookup_sparse(tf.eye(6, 2), parsed["a"]) + parsed["b"]
+
+    return [
+        parse,
+        lambda x: module.table.lookup(tf.strings.split(x)).to_tensor(),
+        lambda x: tf.strings.ngrams(tf.strings.unicode_split(x, "UTF-8"), 2).to_tensor(),
+        lambda x: tf.strings.substr(tf.strings.regex_replace(x + module.names[0], "b+", "c"), 0, 2),
+        lambda x: tf.map_fn(lambda y: module.count.assign_add([1, 2]), x, tf.float32),
+    ]
+
+
+def write_frames(folder, tf):
+    with tf.Graph().as_default() as graph:
+        tf.compat.v1.disable_control_flow_v2()
+        x = tf.compat.v1.placeholder(tf.float32, [None, 2])
+        rows = tf.map_fn(lambda y: tf.cond(y[0] > 0, lambda: y * 2, lambda: tf.scan(tf.add, y)), x)
+        tf.identity(rows)
+        tf.compat.v1.enable_control_flow_v2()
+    write(folder, "graph_def", "frames", graph.as_graph_def().SerializeToString())
+
+
+def write_contents(folder, tf):
+    pixels = np.random.default_rng(0).integers(0, 256, [9, 7, 4], np.uint8)
+    lists = tf.train.SequenceExample()
+    for feature in [
+        lists.context.feature["a"],
+        lists.feature_lists.feature_list["b"].feature.add(),
+    ]:
+        feature.int64_list.value.extend([1, -300])
+    lists.context.feature["c"].bytes_list.value.append(b"text")
+    lists.context.feature["d"].float_list.value.append(2)
+    bmp = struct.pack("<2s7I2H6I", b"BM", 0, 0, 54, 40, 7, 9, 0x200001, 0, 0, 0, 0, 0, 0, 0, 0)
+    files = [
+        *(tf.io.encode_jpeg(pixels[..., :3], progressive=flag) for flag in (False, True)),
+        *(tf.io.encode_png(pixels[..., :n].astype(t)) for n in (1, 2, 3, 4) for t in ("u1", "u2")),
+        tf.audio.encode_wav(tf.zeros([5, 2]), 8000),
+        tf.constant(lists.SerializeToString()),
+        tf.constant(bmp + pixels.tobytes()),
+    ]
+    for index, file in enumerate(files):
+        write(folder, "contents", str(index), file.numpy())
+
+
+def write_saved_model(folder, name, tf, function, module):
+    with tempfile.TemporaryDirectory() as saved:
+        tf.saved_model.save(module, saved, function)
+        files = [Path(saved, "saved_model.pb"), *sorted(Path(saved).glob("variables/*"))[::-1]]
+        files += Path(saved).glob("assets/*")
+        write(folder, "saved_model", name, *(file.read_bytes() for file in files))
+
+
 def write_tfjs(folder, name, kind, topology, weights):
     specs = [{"name": n, "shape": w.shape, "dtype": w.dtype.name} for n, w in weights.items()]
     manifest = [{"paths": ["weights.bin"], "weights": specs}]
@@ -113,11 +181,7 @@ def write_graph(folder, name, tf, function, module):
     from google.protobuf.json_format import MessageToDict
     from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
-    with tempfile.TemporaryDirectory() as saved:
-        tf.saved_model.save(module, saved, function)
-        files = ["saved_model.pb", "variables/variables.index"]
-        files.append("variables/variables.data-00000-of-00001")
-        write(folder, "saved_model", name, *(Path(saved, file).read_bytes() for file in files))
+    write_saved_model(folder, name, tf, function, module)
     graph = convert_variables_to_constants_v2(function, False).graph.as_graph_def()
     write(folder, "graph_def", name, graph.SerializeToString())
     weights = {}
@@ -156,6 +220,13 @@ def tensorflow_seeds(folder):
         function = tf.function(plain, autograph=False)
         concrete = function.get_concrete_function(tf.TensorSpec([None, 2, 4]))
         write_graph(folder, f"plain {index}", tf, concrete, tf.Module())
+    module = tf.Module()
+    for index, plain in enumerate(string_functions(folder, tf, module)):
+        function = tf.function(plain, autograph=False)
+        concrete = function.get_concrete_function(tf.TensorSpec([None], tf.string))
+        write_saved_model(folder, f"strings {index}", tf, concrete, module)
+    write_contents(folder, tf)
+    write_frames(folder, tf)
 
 
 if __name__ == "__main__":

@@ -63,7 +63,7 @@ Tensor I64(const Shape& shape, const std::vector<int64_t>& values) {
   return Tensor::Copy(values, shape).value();
 }
 
-Tensor Texts(const Shape& shape, const std::vector<std::string>& values) {
+Tensor StringTensor(const Shape& shape, const std::vector<std::string>& values) {
   return Tensor::Copy(values, shape).value();
 }
 

@@ -35,7 +35,7 @@ class Random {
 Tensor MakeTensor(ElementType type, const Shape& shape, const std::vector<double>& values);
 Tensor F32(const Shape& shape, const std::vector<double>& values);
 Tensor I64(const Shape& shape, const std::vector<int64_t>& values);
-Tensor Texts(const Shape& shape, const std::vector<std::string>& values);
+Tensor StringTensor(const Shape& shape, const std::vector<std::string>& values);
 
 std::vector<double> ValuesOf(const TensorView& tensor);
 

@@ -15,7 +15,8 @@
 namespace infer::benchmarks {
 
 struct Array {
-  std::string type;  // "f32", "i64", "bool" and so on.
+  std::string
+      type;  // "f32", "i64", "bool" and so on. A "string" is padded with zeros to the longest.
   std::vector<int64_t> shape;
   std::vector<std::byte> bytes;
 };
@@ -44,6 +45,7 @@ class Engine {
 
   // The rest is asked of libinfer alone.
   virtual void FeedAgain() { Refuse(); }
+  virtual std::vector<Array> Variables() { Refuse(); }  // In the order of their names.
   virtual double Flops() { Refuse(); }
   // Starts and keeps another session like the first. Returns its arena's bytes.
   virtual size_t AddSession() { Refuse(); }

@@ -1,3 +1,7 @@
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <numeric>
 #include <stdexcept>
 
 #include "engine.h"
@@ -24,10 +28,39 @@ Enum Named(const std::string& name, Enum last) {
   throw std::runtime_error("libinfer has nothing named " + name);
 }
 
+std::vector<std::string_view> Unpadded(const Array& array) {
+  const size_t count =
+      std::reduce(array.shape.begin(), array.shape.end(), int64_t{1}, std::multiplies());
+  const std::string_view all(reinterpret_cast<const char*>(array.bytes.data()), array.bytes.size());
+  std::vector<std::string_view> strings;
+  for (size_t i = 0; i < count; ++i) {
+    const std::string_view padded = all.substr(i * all.size() / count, all.size() / count);
+    strings.push_back(padded.substr(0, padded.find_last_not_of('\0') + 1));
+  }
+  return strings;
+}
+
+Array ArrayOf(const TensorView& view) {
+  const std::string type(NameOf(view.type));
+  const std::vector shape(view.shape.begin(), view.shape.end());
+  if (view.type != ElementType::kString)
+    return MakeArray(type, shape, view.data, view.size * SizeOf(view.type));
+  const std::span strings(static_cast<const std::string_view*>(view.data), view.size);
+  size_t width = 1;
+  for (const std::string_view text : strings) width = std::max(width, text.size());
+  std::string padded;
+  for (const std::string_view text : strings) padded.append(text).append(width - text.size(), '\0');
+  return MakeArray(type, shape, padded.data(), padded.size());
+}
+
 void FeedAll(Session& session, const Job& job) {
   for (const auto& [name, array] : job.inputs) {
-    const ElementType type = Named(array.type, ElementType::kF64);
+    const ElementType type = Named(array.type, ElementType::kString);
     const Shape shape = array.shape;
+    if (type == ElementType::kString) {
+      Check(session.Feed(name, Unpadded(array), shape));
+      continue;
+    }
     Check(
         session.FeedRaw(name, type, array.bytes.data(), array.bytes.size() / SizeOf(type), &shape));
   }
@@ -57,12 +90,18 @@ class Libinfer : public Engine {
 
   std::vector<Array> Outputs() override {
     std::vector<Array> arrays;
-    for (size_t i = 0; i < session_.model().outputs().size(); ++i) {
-      const TensorView view = Checked(session_.OutputView(i));
-      arrays.push_back(MakeArray(std::string(NameOf(view.type)),
-                                 {view.shape.begin(), view.shape.end()}, view.data,
-                                 view.size * SizeOf(view.type)));
-    }
+    for (size_t i = 0; i < session_.model().outputs().size(); ++i)
+      arrays.push_back(ArrayOf(Checked(session_.OutputView(i))));
+    return arrays;
+  }
+
+  std::vector<Array> Variables() override {
+    std::map<std::string, Array> by_name;
+    for (const PortInfo& variable : session_.model().variables())
+      by_name[variable.name] = ArrayOf(Checked(session_.Variable(variable.name)));
+    std::vector<Array> arrays;
+    arrays.reserve(by_name.size());
+    for (auto& [name, array] : by_name) arrays.push_back(std::move(array));
     return arrays;
   }
 

@@ -85,10 +85,11 @@ Array ReadArray(std::istream& line) {
 }
 
 // Output i goes to the file named `prefix` and i.
-void WriteOutputs(Engine& engine, const std::string& prefix, std::ostream& reply) {
+void WriteOutputs(const std::vector<Array>& arrays, const std::string& prefix,
+                  std::ostream& reply) {
   int index = 0;
   reply << R"("outputs": [)";
-  for (const Array& array : engine.Outputs()) {
+  for (const Array& array : arrays) {
     reply << (index > 0 ? "," : "") << R"({"type": ")" << array.type << R"(", "shape": [)";
     for (size_t i = 0; i < array.shape.size(); ++i) reply << (i > 0 ? "," : "") << array.shape[i];
     reply << "]}";
@@ -137,7 +138,11 @@ void Serve() {
       reply << R"("seconds": )" << Since(start) << R"(, "resident_bytes": )"
             << StatusBytes("VmRSS:");
     } else if (command == "outputs") {
-      WriteOutputs(*engine, Word(line), reply);
+      WriteOutputs(engine->Outputs(), Word(line), reply);
+    } else if (command == "run") {
+      engine->Run(std::stoll(Word(line)));
+    } else if (command == "variables") {
+      WriteOutputs(engine->Variables(), Word(line), reply);
     } else if (command == "flops") {
       reply << R"("flops": )" << engine->Flops();
     } else if (command == "add_session") {

@@ -1,6 +1,7 @@
 infer_add_test(tensorflow_test
   answers.cc
   control_test.cc
+  frames_test.cc
   graph_test.cc
   graph_writer.cc
   lopsided_test.cc
@@ -8,4 +9,5 @@ infer_add_test(tensorflow_test
   ops_test.cc
   saved_model_test.cc
   unread_test.cc
+  variables_test.cc
 )

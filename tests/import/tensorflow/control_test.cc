@@ -61,7 +61,7 @@ TEST(TfControl, ABranchThatWritesAVariableIsRefusedThoughItsResultIsNotRead) {
         FunctionProto("write", {"v"}, {{"set", "AssignAddVariableOp", {"v", "v"}}}, {}, {"set"}) +
         FunctionProto("keep", {"v"}, {}, {}));
   };
-  EXPECT_ERROR(load(true), "UNIMPLEMENTED", "changes its variables");
+  EXPECT_ERROR(load(true), "UNIMPLEMENTED", "is no variable");
   EXPECT_TRUE(Gives(load(false), {F32({1}, {2})}, {F32({1}, {-2})}));
 }
 

@@ -182,30 +182,25 @@ TEST(GraphDef, WrongOptionsAreNamed) {
       "branch that is not taken");
 }
 
-TEST(GraphDef, StringsAreRefusedWithTheNumericTensorsToUse) {
+TEST(GraphDef, ARefusalNamesTheTensorsToFeedInstead) {
   const TfAttrs reals = {{"T", TypeAttr(kTfFloat)}};
   const TempFolder folder;
-  const std::string path = folder.Write(
-      "graph.pb",
-      GraphProto({
-          Placeholder("jpeg", {}, kTfString),
-          {"pixels", "DecodeJpeg", {"jpeg"}},
-          {"image", "Cast", {"pixels"}, {{"DstT", TypeAttr(kTfFloat)}}},
-          Floats("w", {2, 2}, {0, 1, 1, 0}),
-          {"scores", "MatMul", {"image", "w"}, reals},
-          Int32s("axis", {}, {1}),
-          {"best", "ArgMax", {"scores", "axis"}, reals},
-          {"table", "HashTableV2"},
-          {"name", "LookupTableFindV2", {"table", "best"}, {{"Tout", TypeAttr(kTfString)}}},
-      }));
-  EXPECT_ERROR(Model::Load(path), "UNIMPLEMENTED", "DecodeJpeg", "LookupTableFindV2",
-               "inputs instead: 'pixels'; or 'image'", "outputs instead: 'best'");
+  const std::string path =
+      folder.Write("graph.pb", GraphProto({
+                                   Placeholder("gif", {}, kTfString),
+                                   {"pixels", "DecodeGif", {"gif"}},
+                                   {"image", "Cast", {"pixels"}, {{"DstT", TypeAttr(kTfFloat)}}},
+                                   Floats("w", {2, 2}, {0, 1, 1, 0}),
+                                   {"scores", "MatMul", {"image", "w"}, reals},
+                                   Int32s("axis", {}, {1}),
+                                   {"best", "ArgMax", {"scores", "axis"}, reals},
+                               }));
+  EXPECT_ERROR(Model::Load(path), "UNIMPLEMENTED", "DecodeGif",
+               "inputs instead: 'pixels'; or 'image'");
   EXPECT_TRUE(Gives(Model::Load(path, {.inputs = {"image"}, .outputs = {"best"}}),
                     {F32({1, 2}, {5, 3})}, {I64({1}, {1})}));
   ASSERT_OK_AND_ASSIGN(const ModelSummary summary, Model::Summarize(path));
-  EXPECT_EQ(OpsOf(summary),
-            "ArgMax Cast Const*2 !DecodeJpeg !HashTableV2 !LookupTableFindV2 MatMul "
-            "!Placeholder<string>");
+  EXPECT_EQ(OpsOf(summary), "ArgMax Cast Const*2 !DecodeGif MatMul");
 }
 
 TEST(GraphDef, FunctionsAreInlinedAndLoopsRun) {
@@ -229,7 +224,7 @@ TEST(GraphDef, WhatCannotRunIsRefusedWithItsCause) {
   const std::pair<TfNodes, std::string> cases[] = {
       {{{"y", "EagerPyFunc", {"x"}}}, "A PyFunc calls Python code"},
       {{{"v", "VariableV2"}, {"y", "Add", {"x", "v"}}}, "not frozen"},
-      {{{"y", "AssignAdd", {"x", "x"}}}, "changes its variables"},
+      {{{"y", "AssignAdd", {"x", "x"}}}, "is no variable"},
       {{{"y", "Add", {"x", "z"}}}, "its input 'z' is not in the graph"},
       {{{"y", "Add", {"x"}}}, "Add 'y': it has only 1 inputs"},
       {{{"a", "Neg", {"x"}}, {"y", "Neg", {"a:2"}}}, "'a:2' does not exist"},

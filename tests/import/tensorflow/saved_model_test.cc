@@ -258,7 +258,7 @@ TEST_F(SavedVariable, TheInitOpHasTheLastWord) {
                 MapField(4, "saved_model_main_op", BytesField(1, BytesField(1, "init"))));
   };
   EXPECT_TRUE(Gives(load("Assign"), {zero_}, {F32({2}, {7, 8})}));
-  EXPECT_ERROR(load("AssignAdd"), "UNIMPLEMENTED", "init op changes the variable");
+  EXPECT_ERROR(load("AssignAdd"), "UNIMPLEMENTED", "init op changes it");
 }
 
 }  // namespace

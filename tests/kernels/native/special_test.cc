@@ -111,6 +111,19 @@ TEST_P(KernelTest, ResizingAgrees) {
   }
 }
 
+TEST_P(KernelTest, CropAndResizeAgrees) {
+  SKIP_VENDORS("vendors are not given this op");
+  for (int i = 0; i < 30; ++i) {
+    const Shape images = {2, random_.Int(1, 11), random_.Int(1, 13),
+                          random_.Pick<int64_t>({1, 3, 4, 37})};
+    ASSERT_TRUE(Agrees({op::CropAndResize{random_.Chance(), -2},
+                        {random_.Uniform(images), random_.Uniform({3, 4}, -0.2F, 1.2F),
+                         I64({3}, {1, 0, 1}), I64({2}, {random_.Int(1, 9), random_.Int(1, 40)})},
+                        0b1000},
+                       1e-5, kInterpolationRounding));
+  }
+}
+
 TEST_P(KernelTest, RoiAlignAgrees) {
   SKIP_VENDORS("vendors are not given this op");
   for (int i = 0; i < 20; ++i) {
