@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdlib>
 
 #include "base/errors.h"
@@ -8,7 +9,7 @@
 
 namespace infer::codecs {
 
-// As in TensorFlow, a byte for each pixel is taken as grey, whatever the palette says.
+// Without `bmp_colors`, as in TensorFlow, a byte for each pixel is grey whatever the palette says.
 absl::Status ReadBmp(ImageJob& job) {
   constexpr size_t kHeaderBytes = 54;
   const std::string_view file = job.file;
@@ -25,6 +26,19 @@ absl::Status ReadBmp(ImageJob& job) {
     return Unsupported("the BMP is compressed, or its ", bits,
                        " bits for a pixel are not 8, 24 or 32");
 
+  const auto masks_are_usual = [&] {
+    return file.size() >= kHeaderBytes + 12 && NumberAt<uint32_t>(file, kHeaderBytes) == 0xff0000 &&
+           NumberAt<uint32_t>(file, kHeaderBytes + 4) == 0xff00 &&
+           NumberAt<uint32_t>(file, kHeaderBytes + 8) == 0xff;
+  };
+  const size_t palette_start = size_t{14} + NumberAt<uint32_t>(file, 14);
+  if (job.options.bmp_colors &&
+      (palette_start < kHeaderBytes || (compression == kBitFields && !masks_are_usual())))
+    return Unsupported("the BMP has the header of OS/2, or unusual colour masks");
+  const bool is_indexed = job.options.bmp_colors && bits == 8;
+  std::string_view palette = file.substr(0, start);
+  palette.remove_prefix(std::min(palette_start, palette.size()));
+
   const int64_t own = bits / 8;
   const int64_t channels = job.options.channels > 0 ? job.options.channels : own;
   if (channels == 2 || (channels == 1 && own > 1))
@@ -39,8 +53,12 @@ absl::Status ReadBmp(ImageJob& job) {
     Interruption::Report(4 * pitch);
     const char* pixel = file.data() + start + (signed_height > 0 ? height - 1 - y : y) * pitch;
     for (int64_t x = 0; x < width; ++x, pixel += own) {
+      const size_t entry = size_t{4} * static_cast<uint8_t>(*pixel);
+      if (is_indexed && entry + 4 > palette.size())
+        return Invalid("the BMP's palette lacks a colour");
+      const char* const color = is_indexed ? &palette[entry] : pixel;
       for (int64_t c = 0; c < channels; ++c)
-        *out++ = c < 3 ? pixel[own == 1 ? 0 : 2 - c] : own == 4 ? pixel[3] : 255;
+        *out++ = c < 3 ? color[own == 1 && !is_indexed ? 0 : 2 - c] : own == 4 ? pixel[3] : 255;
     }
   }
   return absl::OkStatus();

@@ -16,6 +16,13 @@ absl::Status ReadImage(ImageJob& job) {
   if (file.starts_with("GIF8")) return Unsupported("the picture is a GIF", kExpected);
   if (file.starts_with("RIFF") && file.find("WEBP") == 8)
     return Unsupported("the picture is a WebP", kExpected);
+  using std::string_view_literals::operator""sv;
+  if (file.starts_with("II*\0"sv) || file.starts_with("MM\0*"sv))
+    return Unsupported("the picture is a TIFF", kExpected);
+  if (file.starts_with("\0\0\0\fjP  "sv) || file.starts_with("\xff\x4f\xff\x51"))
+    return Unsupported("the picture is a JPEG 2000", kExpected);
+  if (file.size() > 2 && file[0] == 'P' && file[1] >= '1' && file[1] <= '7' && file[2] <= ' ')
+    return Unsupported("the picture is a PNM", kExpected);
   return Invalid(file.empty() ? "the picture's file is empty" : "the bytes are no picture",
                  kExpected);
 }

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <memory>
+#include <utility>
 
 #include "kernels/codecs/optional_library.h"
 
@@ -24,12 +25,15 @@ struct FarmHash {
 struct Unistring {
   using Map = char*(const char* text, size_t size, const char* language, const void* form,
                     char* buffer, size_t* result_size);
+  using MapOne = uint32_t(uint32_t point);
   using Decode = int(uint32_t* point, const char* text, size_t size);
   using Encode = int(char* text, uint32_t point, ptrdiff_t room);
 
   Imports imports;
   Map* lower = Import<Map>(imports, "u8_tolower");
   Map* upper = Import<Map>(imports, "u8_toupper");
+  MapOne* lower_one = Import<MapOne>(imports, "uc_tolower");
+  MapOne* upper_one = Import<MapOne>(imports, "uc_toupper");
   Decode* decode = Import<Decode>(imports, "u8_mbtouc");
   Encode* encode = Import<Encode>(imports, "u8_uctomb");
 };
@@ -66,6 +70,23 @@ absl::Status ChangeCase(std::string& text, bool upper) {
       std::free);
   if (changed == nullptr) return Exhausted("out of memory for a string of ", text.size(), " bytes");
   text.assign(changed.get(), size);
+  return absl::OkStatus();
+}
+
+absl::Status ChangeCaseOfEach(std::string& text, bool upper) {
+  INFER_ASSIGN_OR_RETURN(const Unistring* library, LoadUnistring());
+  std::string result;
+  for (std::string_view rest = text; !rest.empty();) {
+    uint32_t point = 0;
+    const std::string_view own = rest.substr(0, library->decode(&point, rest.data(), rest.size()));
+    rest.remove_prefix(own.size());
+    const uint32_t changed = (upper ? library->upper_one : library->lower_one)(point);
+    char bytes[4];
+    result += changed == point
+                  ? own
+                  : std::string_view(bytes, library->encode(bytes, changed, sizeof(bytes)));
+  }
+  text = std::move(result);
   return absl::OkStatus();
 }
 

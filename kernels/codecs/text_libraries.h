@@ -14,6 +14,8 @@ absl::StatusOr<uint64_t> Fingerprint(std::string_view bytes);
 
 // By Unicode's full rules, for no language in particular.
 absl::Status ChangeCase(std::string& text, bool upper);
+// By its simple rules, one character to one. Bytes that are no character stay.
+absl::Status ChangeCaseOfEach(std::string& text, bool upper);
 
 // Takes one character of UTF-8 off the front. Gives -1 for bytes that are none.
 absl::StatusOr<int32_t> TakeCodePoint(std::string_view& text);

@@ -43,8 +43,11 @@ absl::Status TakeApart(const op::text::Tokens& tokens, std::string_view x, PartS
 }
 
 absl::Status TakeApart(const op::text::RegexTokens& tokens, std::string_view x, PartSink& sink) {
+  const auto is_short = [&](std::string_view token) {
+    return tokens.shortest > 1 && std::ranges::count_if(token, StartsCharacter) < tokens.shortest;
+  };
   const auto add = [&](std::string_view token) {
-    if (!token.empty()) sink.Add(token);
+    if (!token.empty() && !is_short(token)) sink.Add(token);
   };
   size_t done = 0;
   for (size_t from = 0; from < x.size();) {
@@ -52,8 +55,9 @@ absl::Status TakeApart(const op::text::RegexTokens& tokens, std::string_view x, 
     const std::optional<std::string_view> match = tokens.regex.Find(x, from);
     if (!match) break;
     const size_t start = match->data() - x.data();
-    from = start + std::max<size_t>(match->size(), 1);
-    if (match->empty()) continue;
+    from = start + 1;
+    if (match->empty() || (!tokens.between && is_short(*match))) continue;
+    from = start + match->size();
     add(tokens.between ? x.substr(done, start - done) : *match);
     done = from;
   }

@@ -96,8 +96,9 @@ absl::Status Compute(const text::Length& f, Place& at) {
 
 absl::Status Compute(const text::ChangeCase& f, Place& at) {
   at.spare = at.In();
-  if (f.utf8) {
-    INFER_RETURN_IF_ERROR(codecs::ChangeCase(at.spare, f.upper));
+  if (f.utf8 && !std::ranges::all_of(at.spare, absl::ascii_isascii)) {
+    INFER_RETURN_IF_ERROR(f.one_to_one ? codecs::ChangeCaseOfEach(at.spare, f.upper)
+                                       : codecs::ChangeCase(at.spare, f.upper));
   } else if (f.upper) {
     absl::AsciiStrToUpper(&at.spare);
   } else {
@@ -216,30 +217,49 @@ MadeKernel Make(const op::StringMap& op, const KernelRequest& request) {
 }
 
 MadeKernel Make(const op::JoinRuns& op, const KernelRequest& request) {
-  return TextKernel(request, "join_runs",
-                    [op, count = request.in[0].count(), runs = request.out[0].count(),
-                     heap = request.strings](const Call& call) -> absl::Status {
-                      const Strings all = StringsAt(call.inputs[0], count);
-                      const auto* starts = call.in<int64_t>(1);
-                      for (int64_t run = 0; run < runs; ++run) {
-                        const int64_t begin = starts[run];
-                        const int64_t end = starts[run + 1];
-                        if (begin < 0 || end < begin || end > count)
-                          return Invalid("a run cannot go from ", begin, " to ", end, " among ",
-                                         count, " strings");
-                        INFER_ASSIGN_OR_RETURN(
-                            call.out<std::string_view>()[run],
-                            Joined(all.subspan(begin, end - begin), op.separator, *heap));
-                      }
-                      return absl::OkStatus();
-                    });
+  return TextKernel(
+      request, "join_runs",
+      [op, count = request.in[0].count(), runs = request.out[0].count(),
+       of_bytes = !IsString(request.in[0].type),
+       heap = request.strings](const Call& call) -> absl::Status {
+        const auto* starts = call.in<int64_t>(1);
+        for (int64_t run = 0; run < runs; ++run) {
+          const int64_t begin = starts[run];
+          const int64_t end = starts[run + 1];
+          if (begin < 0 || end < begin || end > count)
+            return Invalid("a run cannot go from ", begin, " to ", end, " among ", count,
+                           " strings");
+          INFER_ASSIGN_OR_RETURN(
+              call.out<std::string_view>()[run],
+              of_bytes ? heap->Keep(std::string_view(
+                             static_cast<const char*>(call.inputs[0]) + begin, end - begin))
+                       : Joined(StringsAt(call.inputs[0], count).subspan(begin, end - begin),
+                                op.separator, *heap));
+        }
+        return absl::OkStatus();
+      });
+}
+
+MadeKernel Make(const op::RankStrings& /*op*/, const KernelRequest& request) {
+  return TextKernel(request, "rank_strings", [count = request.in[0].count()](const Call& call) {
+    const Strings all = StringsAt(call.inputs[0], count);
+    const auto less = [](std::string_view a, std::string_view b) {
+      Interruption::Report(10);
+      return a < b;
+    };
+    std::vector sorted(all.begin(), all.end());
+    std::ranges::sort(sorted, less);
+    for (int64_t i = 0; i < count; ++i)
+      call.out<int64_t>()[i] = std::ranges::lower_bound(sorted, all[i], less) - sorted.begin();
+    return absl::OkStatus();
+  });
 }
 
 }  // namespace
 
 MadeKernel MakeStringMap(const KernelRequest& request) {
-  return ForOneOf<op::StringMap, op::JoinRuns>(request.op,
-                                               [&](const auto& op) { return Make(op, request); });
+  return ForOneOf<op::StringMap, op::JoinRuns, op::RankStrings>(
+      request.op, [&](const auto& op) { return Make(op, request); });
 }
 
 }  // namespace infer::reference

@@ -20,7 +20,11 @@ struct ImageOptions {
   bool fast_transform = true;
   bool smooth_upsampling = true;
   bool accept_cut = false;  // What is missing of a file that is cut short is grey.
-  INFER_FIELDS(channels, wide, max_pixels, shrink, fast_transform, smooth_upsampling, accept_cut)
+
+  // A BMP's palette counts, and one with unusual colour masks is refused. Needs three channels.
+  bool bmp_colors = false;
+  INFER_FIELDS(channels, wide, max_pixels, shrink, fast_transform, smooth_upsampling, accept_cut,
+               bmp_colors)
 };
 
 // (file): its height, width and channels, as i64 [3], from the header alone.

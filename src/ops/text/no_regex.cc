@@ -5,7 +5,7 @@
 
 namespace infer::op {
 
-absl::StatusOr<Regex> Regex::Compile(std::string_view /*pattern*/) {
+absl::StatusOr<Regex> Regex::Compile(std::string_view /*pattern*/, bool /*longest*/) {
   return Unsupported("regular expressions need RE2; install libre2-dev and build libinfer again");
 }
 

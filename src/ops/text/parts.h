@@ -31,7 +31,9 @@ struct RegexTokens {
   static constexpr std::string_view kName = "RegexTokens";
   Regex regex;
   bool between = false;
-  INFER_FIELDS(regex, between)
+  // Tokens with fewer characters of UTF-8 are dropped. The search goes on inside such a match.
+  int64_t shortest = 0;
+  INFER_FIELDS(regex, between, shortest)
 };
 
 // As u8.

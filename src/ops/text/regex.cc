@@ -10,10 +10,13 @@ struct Regex::Compiled : RE2 {
   using RE2::RE2;
 };
 
-absl::StatusOr<Regex> Regex::Compile(std::string_view pattern) {
+absl::StatusOr<Regex> Regex::Compile(std::string_view pattern, bool longest) {
   Regex regex;
   regex.pattern_ = pattern;
-  regex.compiled_ = std::make_shared<const Compiled>(regex.pattern_, RE2::Options(RE2::Quiet));
+  regex.longest_ = longest;
+  RE2::Options options(RE2::Quiet);
+  options.set_longest_match(longest);
+  regex.compiled_ = std::make_shared<const Compiled>(regex.pattern_, options);
   if (regex.compiled_->ok()) return regex;
   return Invalid("'", pattern, "' is no regular expression: ", regex.compiled_->error());
 }

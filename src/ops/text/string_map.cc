@@ -55,11 +55,18 @@ OpenShapes StringMap::InferOpen(Facts in) const {
 }
 
 Inferred JoinRuns::Infer(Facts in) const {
-  INFER_RETURN_IF_ERROR(CheckOptional(in, 0, Fact::OfRank(ElementType::kString, 1), "the strings"));
+  const bool of_bytes = in[0].type == ElementType::kU8 && separator.empty();
+  INFER_RETURN_IF_ERROR(CheckOptional(
+      in, 0, Fact::OfRank(of_bytes ? ElementType::kU8 : ElementType::kString, 1), "the strings"));
   INFER_RETURN_IF_ERROR(CheckOptional(in, 1, Fact::OfRank(ElementType::kI64, 1), "the starts"));
   const int64_t starts = in[1].dim(0);
   if (starts == 0) return Invalid("the starts of runs cannot be empty");
   return One(Fact::Of(ElementType::kString, {starts == kUnknownDim ? starts : starts - 1}));
+}
+
+Inferred RankStrings::Infer(Facts in) const {
+  INFER_RETURN_IF_ERROR(CheckType(in[0], ElementType::kString, "what is ranked"));
+  return One(in[0].Like(ElementType::kI64));
 }
 
 }  // namespace infer::op

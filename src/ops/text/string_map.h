@@ -44,7 +44,8 @@ struct ChangeCase {
   static constexpr std::string_view kName = "ChangeCase";
   bool upper = false;
   bool utf8 = false;
-  INFER_FIELDS(upper, utf8)
+  bool one_to_one = false;  // Each character maps to one, whatever is around it: ß stays.
+  INFER_FIELDS(upper, utf8, one_to_one)
 };
 
 // Takes ASCII white space off both ends.
@@ -138,6 +139,7 @@ struct StringMap {
 };
 
 // (x [n], i64 starts [runs + 1]): for each run, the strings from its start to the next, joined.
+// x may also be u8, whose bytes are joined with no separator.
 struct JoinRuns {
   static constexpr std::string_view kName = "JoinRuns";
   static constexpr Arity kArity = {2};
@@ -148,6 +150,16 @@ struct JoinRuns {
 
   Inferred Infer(Facts in) const;
   OpenShapes InferOpen(Facts in) const { return {{in[1].dims()[0] - 1}}; }
+};
+
+// (x): for each string, how many are less than it, byte by byte. They are i64, and sort as it does.
+struct RankStrings {
+  static constexpr std::string_view kName = "RankStrings";
+  static constexpr Arity kArity = {1};
+  static constexpr bool kTakesStrings = true;
+
+  Inferred Infer(Facts in) const;
+  OpenShapes InferOpen(Facts in) const { return {in[0].dims()}; }
 };
 
 }  // namespace infer::op
