@@ -4,8 +4,10 @@
 #include <string>
 #include <unordered_set>
 
+#include "base/elements.h"
 #include "base/errors.h"
 #include "base/permutation.h"
+#include "base/strings.h"
 #include "graph/expr.h"
 #include "ops/convolution/convolution.h"
 #include "ops/convolution/pooling.h"
@@ -109,8 +111,12 @@ class GraphDraft {
 
   Expr Beside(const Operand& operand, const Operand& other) {
     if (!operand.number_) return (*this)[operand.value_];
-    return ScalarConstant(builder_, other.number_ ? ElementType::kF32 : other.value_.type(),
-                          *operand.number_);
+    return Number(*operand.number_, other.number_ ? ElementType::kF32 : other.value_.type());
+  }
+
+  Expr Number(double number, ElementType type) {
+    if (IsString(type)) return Fail(Invalid("the number ", number, " cannot stand for a string"));
+    return ScalarConstant(builder_, type, number);
   }
 
   Expr AddInput(std::string_view name, const Shape& shape, ElementType type) {
@@ -267,13 +273,17 @@ Value GraphBuilder::Constant(const TensorView& tensor) {
     const absl::Status charged =
         d.builder().budget().ChargeBytes(tensor.size * SizeOf(tensor.type));
     if (!charged.ok()) return d.Fail(charged);
-    return Expr(d.builder(), d.builder().Constant(Tensor::Copy(tensor)));
+    const absl::StatusOr<Tensor> copy = Tensor::Copy(tensor);
+    if (copy.ok() && IsString(tensor.type)) {
+      d.builder().Fail(d.builder().budget().ChargeBytes(
+          BlockBytes(StringsAt(copy->data(), copy->size())) - copy->bytes()));
+    }
+    return Expr(d.builder(), d.builder().Constant(copy));
   });
 }
 
 Value GraphBuilder::Scalar(double number, ElementType type) {
-  return GraphDraft::Step(draft_, "Scalar",
-                          [&](GraphDraft& d) { return ScalarConstant(d.builder(), type, number); });
+  return GraphDraft::Step(draft_, "Scalar", [&](GraphDraft& d) { return d.Number(number, type); });
 }
 
 Value GraphBuilder::RandomUniform(const Shape& shape, uint64_t seed) {

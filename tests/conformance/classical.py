@@ -11,6 +11,7 @@ import onnxmltools
 import xgboost
 from onnxmltools.convert.common.data_types import FloatTensorType
 from skl2onnx import to_onnx
+from skl2onnx.common.data_types import StringTensorType
 from sklearn import (
     datasets,
     ensemble,
@@ -22,6 +23,7 @@ from sklearn import (
     svm,
     tree,
 )
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from versus_runtime import Fed, Sample, check_all, one_node
 
 FEATURES, KINDS = datasets.make_classification(300, 8, n_informative=5, n_classes=4, random_state=0)
@@ -31,6 +33,12 @@ AMOUNTS = X[:, 0] * X[:, 1] + X[:, 2]
 TWO, FOUR = KINDS % 2 * 5 + 2, KINDS * 3 - 1
 GAPS = np.where(np.random.default_rng(0).random(X.shape) < 0.1, np.nan, X).astype("f4")
 CODES = np.abs(X * 2).astype("i8") % 5
+WORDS = np.array(["the", "Cat", "cat", "sat,", "ÉTÉ", "on", "a", "mat.", "ΟΔΟΣ", "", "x_1"], object)
+NAMES = WORDS[CODES]
+TEXTS = np.array(
+    [" ".join(WORDS[np.abs(row[: i % 9] * 9).astype("i8") % 11]) for i, row in enumerate(X[:60])],
+    object,
+)
 
 
 def scikit_learn() -> Iterator[Sample]:
@@ -111,6 +119,50 @@ def boosters() -> Iterator[Sample]:
         )
 
 
+def strings() -> Iterator[Sample]:
+    for model in [
+        ensemble.RandomForestClassifier(3),
+        linear_model.LogisticRegression(),
+        naive_bayes.GaussianNB(),
+        svm.SVC(),
+    ]:
+        yield Sample(f"{model} of names", to_onnx(model.fit(X, WORDS[KINDS + 2]), X[:1]), [X])
+    for encoder in [
+        preprocessing.OneHotEncoder(sparse_output=False, handle_unknown="ignore"),
+        preprocessing.OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1),
+        impute.SimpleImputer(missing_values="", strategy="constant", fill_value="none"),
+    ]:
+        ports = [("x", StringTensorType([None, 8]))]
+        exported = to_onnx(encoder.fit(NAMES), initial_types=ports)
+        yield Sample(f"{encoder} of names", exported, [WORDS[CODES * 2 + 1]])
+    # ONNX Runtime's default locale need not be installed.
+    usual = {"locale": "C.UTF-8"}
+    for vectorizer, options in [
+        (CountVectorizer(), usual),
+        (CountVectorizer(analyzer="char", ngram_range=(1, 3)), usual),
+        (CountVectorizer(binary=True, stop_words=["the"]), usual | {"separators": [" ", "[.,]"]}),
+        (TfidfVectorizer(ngram_range=(1, 2)), usual | {"tokenexp": r"\pL|\pL\pL+"}),
+    ]:
+        steps = pipeline.make_pipeline(vectorizer, linear_model.LogisticRegression())
+        exported = to_onnx(
+            steps.fit(TEXTS[:40], WORDS[KINDS[:40]]),
+            initial_types=[("x", StringTensorType([None, 1]))],
+            options={type(vectorizer): options},
+        )
+        for texts in [TEXTS, TEXTS[:1]]:
+            yield Sample(f"{vectorizer} on {len(texts)}", exported, [texts[:, None]])
+    cuts = [{"tokenexp": "."}, {"tokenexp": "ca|at,|[^a ]+"}, {"separators": ["t| s", "a"]}]
+    for cut, mark in product(cuts, [0, 1]):
+        shortest = 1 if cut is cuts[0] else 2 + mark
+        texts = Fed(TEXTS.reshape(-1, 3))
+        yield one_node(
+            "com.microsoft.Tokenizer", [texts], mark=mark, mincharnum=shortest, pad_value="#", **cut
+        )
+    for x in [NAMES, CODES]:
+        pairs = {"cats_strings": ["cat", "ÉTÉ", "cat"], "cats_int64s": [1, 1, 3]}
+        yield one_node("ai.onnx.ml.CategoryMapper", [Fed(x)], **pairs)
+
+
 def single_ops() -> Iterator[Sample]:
     values = Fed(np.array([[0.5], [1], [1.5], [np.nan], [np.inf], [-np.inf]], "f4"))
     for mode, nan, function in product(
@@ -158,4 +210,4 @@ def single_ops() -> Iterator[Sample]:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    check_all(__doc__, chain(scikit_learn(), boosters(), single_ops()))
+    check_all(__doc__, chain(scikit_learn(), boosters(), strings(), single_ops()))

@@ -36,8 +36,12 @@ class Variant:
 
 
 def _array(value: Any) -> Array:
+    """Strings become bytes, as the driver gives them."""
     is_proto = isinstance(value, onnx.TensorProto)
-    return onnx.numpy_helper.to_array(value) if is_proto else np.asarray(value)
+    array = onnx.numpy_helper.to_array(value) if is_proto else np.asarray(value)
+    if array.dtype.kind not in "OU":
+        return array
+    return np.array([text.encode() for text in array.flat], object).reshape(array.shape)
 
 
 def _main_op(model: onnx.ModelProto) -> str:

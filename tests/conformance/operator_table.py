@@ -20,7 +20,8 @@ def summary(verdicts: list[Verdict]) -> str:
 
 def _is_known(op: str, driver: Driver) -> bool:
     """Loads a bare node. An op that the library has fails for its missing inputs instead."""
-    node = onnx.helper.make_node(op, [], ["y"])
+    domain, _, kind = op.rpartition(".")
+    node = onnx.helper.make_node(kind, [], ["y"], domain=domain)
     graph = onnx.helper.make_graph([node], op, [], [onnx.ValueInfoProto(name="y")])
     try:
         driver.load(onnx.helper.make_model(graph).SerializeToString())
@@ -43,7 +44,8 @@ def operator_page(verdicts: list[Verdict], driver: Driver) -> str:
             asides[verdict.detail].append(f"`{verdict.test.name}`")
     ops = sorted({schema.name for schema in onnx.defs.get_all_schemas() if not schema.domain})
     known = [op for op in ops if _is_known(op, driver)]
-    lacking = sorted({*ops, *counts} - {*known}, key=lambda op: ("." in op, op))
+    beyond = [op for op in sorted(counts) if "." in op and _is_known(op, driver)]
+    lacking = sorted({*ops, *counts} - {*known, *beyond}, key=lambda op: ("." in op, op))
     others = sum(not verdict.test.plain for verdict in verdicts)
 
     lines = [
@@ -51,7 +53,7 @@ def operator_page(verdicts: list[Verdict], driver: Driver) -> str:
         _paragraph(
             f"libinfer reads {len(known)} of the {len(ops)} ops in ONNX's default domain, through "
             f"opset {onnx.defs.onnx_opset_version()}. {summary(verdicts)} The other {others} tests "
-            "have strings, sequences, optionals or types of 8 bits and fewer other than bool, i8 "
+            "have sequences, optionals or types of 8 bits and fewer other than bool, i8 "
             "and u8 as inputs or outputs, and are refused. [formats.md](formats.md) has the "
             "limits of single ops."
         ),
@@ -73,7 +75,7 @@ def operator_page(verdicts: list[Verdict], driver: Driver) -> str:
         "An op with no numbers has no node test on plain tensors.\n",
         "| Op | Passed | Refused | Set aside |\n|---|--:|--:|--:|",
     ]
-    for op in known:
+    for op in known + beyond:
         cells = [
             counts[op][kind] or "" for kind in (Outcome.PASSED, Outcome.REFUSED, Outcome.SET_ASIDE)
         ]

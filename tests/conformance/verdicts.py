@@ -27,7 +27,7 @@ class Verdict:
 def mismatch(actual: Array, expected: Array, rtol: float, atol: float) -> str | None:
     if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
         return f"{actual.dtype}{list(actual.shape)}, not {expected.dtype}{list(expected.shape)}"
-    if expected.dtype.kind in "biu":
+    if expected.dtype.kind in "biuO":
         close = actual == expected
     else:
         # As in the onnx package's own runner.

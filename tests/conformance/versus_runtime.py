@@ -91,6 +91,10 @@ def fault_of(sample: Sample, expected: list[Array], driver: Driver, backend: str
     for index, (a, e) in enumerate(zip(actual, expected, strict=True)):
         if (a.dtype, a.shape) != (e.dtype, e.shape):
             return f"output {index} is {a.dtype}{a.shape}, not {e.dtype}{e.shape}"
+        if e.dtype == object:
+            if [text.decode() for text in a.flat] != list(e.flat):
+                return f"output {index} is {a.ravel()[:8]}, not {e.ravel()[:8]}"
+            continue
         allowed = sample.tolerance * float(np.abs(e).max(initial=0)) if e.dtype.kind == "f" else 0
         errors = np.abs(a.astype("f8") - e)
         if sample.skipped_rows:

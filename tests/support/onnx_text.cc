@@ -20,8 +20,21 @@ Strings SplitAt(const std::string& text, const char* separators) {
   return absl::StrSplit(text, absl::ByAnyChar(separators), absl::SkipEmpty());
 }
 
+std::string Unquoted(const std::string& word) {
+  return absl::StrReplaceAll(word, {{"\"", ""}, {"~", " "}});
+}
+
+// As ParseFact, and also with strings for values.
+Fact ParseAnyFact(const std::string& text) {
+  const size_t end = text.find(']') + 1;
+  Strings words = SplitAt(text.substr(end), " ");
+  if (!text.starts_with("string") || words.empty()) return ParseFact(text);
+  for (std::string& word : words) word = Unquoted(word);
+  return Fact::Of(Tensor::Copy(words, ParseFact(text.substr(0, end)).shape).value());
+}
+
 int DataTypeOf(const std::string& fact) {
-  constexpr int kByElementType[] = {9, 3, 2, 5, 4, 6, 12, 7, 13, 10, 16, 1, 11};
+  constexpr int kByElementType[] = {9, 3, 2, 5, 4, 6, 12, 7, 13, 10, 16, 1, 11, 8};
   return kByElementType[static_cast<int>(ParseFact(SplitAt(fact, "[")[0] + "[]").type)];
 }
 
@@ -70,7 +83,7 @@ class OnnxWriter {
     port.add_string(1, Word());
     if (AtEnd()) return bytes;
     const std::string fact = Word();
-    if (!AtEnd() && values != nullptr) values->push_back(ParseFact(fact + Rest()).value);
+    if (!AtEnd() && values != nullptr) values->push_back(ParseAnyFact(fact + " " + Rest()).value);
     pbf_writer type(port, 2);
     pbf_writer tensor(type, 1);
     tensor.add_int32(1, DataTypeOf(fact));
@@ -91,10 +104,13 @@ class OnnxWriter {
     pbf_writer tensor(bytes);
     tensor.add_string(8, Word());
     const std::string text = kind == "external" ? Word() : Rest();
-    const Fact fact = ParseFact(text);
+    const Fact fact = ParseAnyFact(text);
     for (const int64_t dim : fact.shape) tensor.add_int64(1, dim);
     tensor.add_int32(2, DataTypeOf(text));
-    if (kind == "const" && fact.value) {
+    if (kind == "const" && fact.value && IsString(fact.type)) {
+      for (const std::string_view item : fact.value.values<std::string_view>())
+        tensor.add_string(6, item.data(), item.size());
+    } else if (kind == "const" && fact.value) {
       tensor.add_bytes(9, static_cast<const char*>(fact.value.data()), fact.bytes());
     }
     for (int64_t i = 0; kind == "listed" && i < fact.count(); ++i) {
@@ -125,11 +141,11 @@ class OnnxWriter {
     } else if (value == "{") {
       attribute.add_message(6, Body(Part::kSubgraph));
       attribute.add_int32(20, 5);
-    } else if (list && std::isupper(value[1]) != 0) {
-      for (const std::string& text : SplitAt(value, "[,]")) attribute.add_string(9, text);
+    } else if (list && (std::isupper(value[1]) != 0 || value[1] == '"')) {
+      for (const std::string& text : SplitAt(value, "[,]")) attribute.add_string(9, Unquoted(text));
       attribute.add_int32(20, 8);
-    } else if (std::isalpha(value[0]) != 0) {
-      attribute.add_string(4, value);
+    } else if (std::isalpha(value[0]) != 0 || value[0] == '"') {
+      attribute.add_string(4, Unquoted(value));
       attribute.add_int32(20, 3);
     } else {
       for (const std::string& number : SplitAt(value, "[,]")) {

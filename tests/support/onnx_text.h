@@ -16,6 +16,8 @@ namespace infer::test {
 //   const w f32[2] 1 2                       As raw bytes; "listed" uses the typed fields.
 //   external w f32[2] location=a offset=8
 //   y,z = my.domain.Op x _ w i=1 f=1.5 s=text list=[1,2] ref=@name body={ statements }
+//   in s string[3] a b~c ""                  In a string, ~ is a space and "" is nothing. With a
+//                                            quote first, s="[a-z] or list=["a,b] is of strings.
 //   out y f32[2] 1 2                         The fact may be left out.
 //   function my.domain.Op { statements }
 struct OnnxText {

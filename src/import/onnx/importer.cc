@@ -244,11 +244,6 @@ class Importer {
       port.labels = *value.labels;
       return port;
     }
-    if (value.form == Value::Form::kText) {
-      return Unsupported("'", name,
-                         "' is a tensor of strings, which is not supported; LoadOptions::outputs "
-                         "can ask for the scores alone");
-    }
     if (!value.tensor) return DeclaredPort({name, value.kind()});
     if (declared == nullptr || (declared->data_type == 0 && declared->container.empty())) {
       return InferredPort(name, value.tensor.fact());

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstring>
+#include <span>
 
 #include "base/elements.h"
 #include "base/errors.h"
@@ -43,7 +44,7 @@ absl::StatusOr<ElementType> ElementTypeFor(int64_t data_type) {
   };
   static constexpr Line kTypes[] = {
       {"", kF32},  {"", kU8},        {"", kI8},          {"", kU16},     {"", kI16},
-      {"", kI32},  {"", kI64},       {"string"},         {"", kBool},    {"", kF16},
+      {"", kI32},  {"", kI64},       {"", kString},      {"", kBool},    {"", kF16},
       {"", kF64},  {"", kU32},       {"", kU64},         {"complex64"},  {"complex128"},
       {"", kBf16}, {"float8e4m3fn"}, {"float8e4m3fnuz"}, {"float8e5m2"}, {"float8e5m2fnuz"},
       {"uint4"},   {"int4"},         {"float4e2m1"},     {"float8e8m0"}, {"uint2"},
@@ -123,6 +124,7 @@ absl::StatusOr<Tensor> TensorReader::ReadDense(std::string_view message, Budget&
 
 absl::StatusOr<Tensor> TensorReader::ReadElements(const Header& header, std::string_view message,
                                                   Budget& budget) {
+  if (IsString(header.type)) return ReadStrings(header, message, budget);
   if (header.location == 1) return ReadExternal(header, budget);
   if (header.location != 0)
     return Unsupported("the data location ", header.location, " is not supported");
@@ -136,6 +138,27 @@ absl::StatusOr<Tensor> TensorReader::ReadElements(const Header& header, std::str
   INFER_RETURN_IF_ERROR(raw.empty() ? ReadListed(message, tensor)
                                     : wire_.image.CopyTo(raw, tensor.mutable_data()));
   return tensor;
+}
+
+absl::StatusOr<Tensor> TensorReader::ReadStrings(const Header& header, std::string_view message,
+                                                 Budget& budget) {
+  if (header.location != 0 || !header.raw.empty())
+    return Invalid("a tensor of strings cannot have raw or external data");
+  constexpr uint32_t kStringData = 6;
+  int64_t count = 0;
+  for (Fields field(wire_, message); field.Next();) count += field.tag() == kStringData ? 1 : 0;
+  INFER_RETURN_IF_ERROR(wire_.status);
+  if (count != Count(header.shape))
+    return Invalid("a tensor of ", header.type, header.shape, " has ", count, " strings");
+  INFER_ASSIGN_OR_RETURN(Tensor views, budget.Allocate(header.type, header.shape));
+  std::span rest = views.mutable_values<std::string_view>();
+  for (Fields field(wire_, message); !rest.empty() && field.Next();) {
+    if (field.tag() != kStringData) continue;
+    rest.front() = field.Text();
+    rest = rest.subspan(1);
+  }
+  INFER_RETURN_IF_ERROR(wire_.status);
+  return budget.OwnStrings(views);
 }
 
 absl::Status TensorReader::ReadListed(std::string_view message, Tensor& tensor) {
@@ -212,6 +235,7 @@ absl::StatusOr<Tensor> TensorReader::ReadSparse(std::string_view message, Budget
   }
   INFER_ASSIGN_OR_RETURN(const Tensor values, ReadDense(parts[0], budget));
   INFER_ASSIGN_OR_RETURN(const Tensor indices, ReadDense(parts[1], budget));
+  if (IsString(indices.type())) return Invalid("the indices of a sparse tensor are strings");
   INFER_ASSIGN_OR_RETURN(Tensor dense, budget.Allocate(values.type(), shape));
 
   // A value's index is a row of coordinates, or one position in the flattened tensor.
@@ -236,6 +260,7 @@ absl::StatusOr<Tensor> TensorReader::ReadSparse(std::string_view message, Budget
     std::memcpy(data + position * width, static_cast<const char*>(values.data()) + i * width,
                 width);
   }
+  if (IsString(dense.type())) return budget.OwnStrings(dense);
   return dense;
 }
 

@@ -31,6 +31,8 @@ class TensorReader {
                                    bool* nibbles = nullptr);
   absl::StatusOr<Tensor> ReadElements(const Header& header, std::string_view message,
                                       Budget& budget);
+  absl::StatusOr<Tensor> ReadStrings(const Header& header, std::string_view message,
+                                     Budget& budget);
   absl::StatusOr<Tensor> ReadSparse(std::string_view message, Budget& budget);
   absl::StatusOr<Tensor> ReadExternal(const Header& header, Budget& budget);
   absl::Status ReadListed(std::string_view message, Tensor& tensor);

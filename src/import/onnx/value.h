@@ -22,7 +22,6 @@ struct Value {
     kSequence,  // The parts are its items.
     kList,      // A sequence whose length is not known at load; see ops/list.h.
     kNibbles,   // A constant of 4-bit integers, whose one part has a byte for each.
-    kText,      // A classifier's string labels. It has no part.
     kMap,       // Its one part has a column for each of the labels.
   };
 
@@ -39,12 +38,9 @@ struct Value {
   bool is_sequence() const { return form == Form::kSequence || form == Form::kList; }
   // For a message.
   std::string_view kind() const {
-    constexpr std::string_view kKinds[] = {"an empty optional",
-                                           "a sequence",
+    constexpr std::string_view kKinds[] = {"an empty optional", "a sequence",
                                            "a sequence whose length is not known at load",
-                                           "a tensor of 4-bit integers",
-                                           "a tensor of strings",
-                                           "a map"};
+                                           "a tensor of 4-bit integers", "a map"};
     return tensor ? "a tensor" : kKinds[static_cast<int>(form)];
   }
 

@@ -6,8 +6,9 @@ from differential.onnx_graphs.schemas import code_of
 from differential.sample import RejectedError
 
 _FLAGS = """align_corners center_point_box count_include_pad detect_negative detect_positive
-    exclusive input_forget interleaved is_causal keepdims largest linear_before_reset
-    noop_with_empty_axes periodic reverse saturate select_last_index storage_order upper"""
+    exclusive input_forget interleaved is_case_sensitive is_causal keepdims largest
+    linear_before_reset noop_with_empty_axes periodic reverse saturate select_last_index
+    storage_order upper"""
 _TYPES = [code_of(dtype) for dtype in DTYPES]
 
 # By name, or by op and name.
@@ -17,14 +18,17 @@ _VALUES = {
     "approximate": ("none", "tanh"),
     "beta": (0.5, 2.0, 0.0, 1.0, -0.25),
     "bias": (1.5, 0.25, 2.0),
+    "case_change_action": ("NONE", "LOWER", "UPPER"),
     "chunk_size": (64, 2),
+    "delimiter": ("", " ", "a", ", ", "é"),
     "direction": ("LEFT", "RIGHT"),
-    "dtype": _TYPES,
+    "dtype": [code_of(dtype) for dtype in DTYPES if dtype.kind != "O"],
     "epsilon": (1e-5, 0.1, 1e-3, 1e-12),
     "fmod": (0, 1),
     "gamma": (1.0, 3.0, -0.5),
     "k": (0, 1, -1, 7),
     "lambd": (0.5, 0.0, 1.25),
+    "maxsplit": (0, 1, 2),
     "momentum": (0.9, 0.25),
     "output_datatype": (1, 11, 10, 16),
     "p": (2, 1, 3),

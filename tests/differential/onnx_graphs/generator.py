@@ -10,6 +10,7 @@ from differential.onnx_graphs import (
     math_recipes,
     quantized_recipes,
     sequence_model_recipes,
+    string_recipes,
     tensor_recipes,
     traits,
     trials,
@@ -29,6 +30,7 @@ _RECIPES = {
     **math_recipes.recipe,
     **quantized_recipes.recipe,
     **sequence_model_recipes.recipe,
+    **string_recipes.recipe,
     **tensor_recipes.recipe,
 }
 

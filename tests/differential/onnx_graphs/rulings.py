@@ -24,12 +24,21 @@ class Case:
         return value.decode() if isinstance(value, bytes) else None if value is False else value
 
 
-def _casts_out_of_range(case):
-    to = (
+def _cast_type(case):
+    return (
         case.operands[1].dtype
         if case["to"] is None
         else helper.tensor_dtype_to_np_dtype(case["to"])
     )
+
+
+def _casts_words(case):
+    reads = case.x.dtype == object and _cast_type(case).kind != "O"
+    return reads and not all(text.lstrip("+").isdigit() and int(text) < 128 for text in case.x.flat)
+
+
+def _casts_out_of_range(case):
+    to = _cast_type(case)
     if not is_real(case.x.dtype) or to.kind not in "iu":
         return False
     x = np.trunc(case.x.astype("f8"))
@@ -127,6 +136,11 @@ def _has_odd_heads(case):
     return (case["rotary_embedding_dim"] or case.x.shape[-1] // (heads or 1)) % 2 == 1
 
 
+def _has_negative_zero(case):
+    arrays = [array.astype("f8") for array in case.operands[1:3] if is_real(array.dtype)]
+    return any((np.signbit(array) & (array == 0)).any() for array in arrays)
+
+
 def _is_denormal(array):
     wide = is_real(array.dtype) and array.itemsize >= 4
     return wide and ((array != 0) & (np.abs(array) < np.finfo(array.dtype).tiny)).any()
@@ -145,6 +159,7 @@ UNDEFINED = [
         lambda c: c["align_corners"] and 1 in c.operands[1][2:],
     ),
     ("Cast CastLike", "a real out of the integers' range", _casts_out_of_range),
+    ("Cast CastLike", "a string may be no number of the type", _casts_words),
     ("Compress", "the condition is longer than the axis", _condition_is_longer),
     ("Erf ReduceLogSumExp", "how a real result becomes an integer", _is_integer),
     ("MaxPool", "a dilated window may hold only padding", _may_miss_the_input),
@@ -169,6 +184,7 @@ OVERRULED = [
     ("ConvTranspose", "SAME gives less than the input times the stride", _skips_elements),
     ("DFT", "spare bins are not dropped", _has_spare_bins),
     ("Dropout", "the mask is empty", lambda c: c.opset < 12 and len(c.outputs) > 1),
+    ("Gather", "a row of strings keeps only its first", lambda c: c.x.dtype == object),
     ("InstanceNormalization LRN", "large terms cancel", lambda c: np.abs(c.x).max() > 10),
     ("InstanceNormalization", "a single value does not cancel", lambda c: max(c.x.shape[2:]) == 1),
     ("LRN", "the size must be odd", lambda c: c["size"] % 2 == 0),
@@ -180,6 +196,7 @@ OVERRULED = [
     ("Shrink", "f64 is computed in f32", lambda c: c.x.dtype == "f8"),
     ("Softplus", "it overflows", lambda c: (c.x > 1e38).any()),
     ("Sigmoid Swish", "the tail is lost even in f64", lambda c: True),
+    ("Where", "-0 loses its sign", _has_negative_zero),
 ]
 
 # onnx.reference has no answer either, or a wrong one.
@@ -187,6 +204,8 @@ BEYOND_THE_REFERENCE = [
     ("AveragePool", "it counts the overhang", lambda c: c["ceil_mode"] and c["count_include_pad"]),
     ("AveragePool LpPool", "it shares a long overhang between both ends", _may_overhang_by_two),
     ("Attention", "it caps the raw scores too", lambda c: c["softcap"] and len(c.outputs) > 3),
+    ("Cast CastLike", "it writes numbers as Python does", lambda c: _cast_type(c).kind == "O"),
+    ("CenterCropPad Pad Trilu", "it fills strings with 0", lambda c: c.x.dtype == object),
     ("Clip", "it keeps infinities where a bound is left out", lambda c: np.isinf(c.x).any()),
     ("Constant", "it stays sparse", lambda c: c["sparse_value"] is not None),
     ("GRU LSTM RNN", "it ignores lengths, clips and activations", _has_cell_options),

@@ -15,9 +15,7 @@ LEFT_OUT = {
     "Bernoulli Multinomial RandomNormal RandomNormalLike RandomUniform RandomUniformLike": (
         "no two runtimes draw the same numbers"
     ),
-    "ImageDecoder RegexFullMatch StringConcat StringNormalizer StringSplit TfIdfVectorizer": (
-        "text and encoded files are refused"
-    ),
+    "ImageDecoder": "ONNX Runtime has no kernel",
     "DequantizePacked": "types under 8 bits are refused",
 }
 # Of the contrib domain, the ops that ONNX Runtime's static quantiser writes.

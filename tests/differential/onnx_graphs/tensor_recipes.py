@@ -37,6 +37,8 @@ def constant(c):
         "value_float": 1.5,
         "value_floats": [0.1, -2.0],
         "value_int": 2**53 + 1,
+        "value_string": "é",
+        "value_strings": ["a", ""],
         "value_ints": c.integers(c.draw.integer(0, 3), -9, 9),
     }
     chosen = c.draw.pick([name for name in spellings if name in c.schema.attributes])
@@ -63,7 +65,7 @@ def range_(c):
 @recipe("BitCast")
 def bit_cast(c):
     c.first()
-    same = [t for t in DTYPES if t.itemsize == c.dtype(0).itemsize and t.kind != "b"]
+    same = [t for t in DTYPES if t.itemsize == c.dtype(0).itemsize and t.kind not in "bO"]
     c.set("to", *map(code_of, same))
 
 
@@ -238,7 +240,10 @@ def gather(c):
 def _reduction(c):
     known = [("none", 0), ("add", 0), ("mul", 0), ("min", 18), ("max", 18), ("mean", 29)]
     modes = [mode for mode, since in known if c.opset >= since]
-    return c.set("reduction", *modes[: 1 if c.dtype(0).kind == "b" else None]) not in (None, "none")
+    return c.set("reduction", *modes[: 1 if c.dtype(0).kind in "bO" else None]) not in (
+        None,
+        "none",
+    )
 
 
 @recipe("GatherElements Scatter ScatterElements")

@@ -9,6 +9,8 @@ import numpy as np
 from differential.sample import is_real
 
 _LARGEST_ORDINARY = 5000
+WORDS = ["a", "b", "", "A", "ab", "é", "Éa", "Straße", "ΟΔΟΣ", " a  b, c ", "a, ba,", "猫"]
+_NUMERALS = ["0", "7", "100", "+12"]
 
 
 @dataclass(eq=False)
@@ -26,7 +28,7 @@ class Value:
 
 def is_ordinary(array):
     """Whether it is free of NaN, infinities and very large numbers."""
-    return bool((np.abs(array.astype("f8")) <= _LARGEST_ORDINARY).all())
+    return array.dtype == object or bool((np.abs(array.astype("f8")) <= _LARGEST_ORDINARY).all())
 
 
 def _quarters(rng, shape):
@@ -60,6 +62,10 @@ def _extremes(dtype):
     return np.array([info.max, info.max - 1, info.min + 1, info.max // 3], dtype)
 
 
+def _picked(rng, words, shape):
+    return np.asarray(rng.choice(np.array(words, object), tuple(shape)), object)
+
+
 def filler(draw, dtype, extremes=False, gentle=False):
     """A function of (rng, shape). Gentle numbers are of about the size of one."""
     flavour = draw.pick(_FLAVOURS, [6, 6, 0, 0, 0] if gentle else [6, 5, 3, 2, 0.3])
@@ -69,6 +75,8 @@ def filler(draw, dtype, extremes=False, gentle=False):
         shape = tuple(shape)
         if dtype.kind == "b":
             return np.asarray(rng.random(shape) < 0.5)
+        if dtype.kind == "O":
+            return _picked(rng, _NUMERALS if flavour == "tails" else WORDS, shape)
         numbers = np.asarray(_FLAVOURS[flavour](rng, shape))
         if not is_real(dtype):
             info = np.iinfo(dtype)
@@ -83,9 +91,11 @@ def filler(draw, dtype, extremes=False, gentle=False):
 
 
 def uniform_filler(dtype, low, high):
-    """Integers include `high`."""
+    """Integers include `high`. For strings they are places in WORDS."""
 
     def fill(rng, shape):
+        if dtype.kind == "O":
+            return _picked(rng, WORDS[low : high + 1], shape)
         numbers = rng.uniform if is_real(dtype) else lambda a, b, size: rng.integers(a, b + 1, size)
         return np.asarray(numbers(low, high, tuple(shape))).astype(dtype)
 

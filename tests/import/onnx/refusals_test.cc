@@ -33,7 +33,7 @@ TEST(OnnxRefusal, NamesTheCauseOfABadGraph) {
       {"y = Neg x; out y i32[2,3]", kInvalid, "declared as i32 but computed as f32"},
       {"opset 6; y = Neg x; out y", kLacking, "opset 6"},
       {"opset 99; y = Neg x; out y", kLacking, "opset 99"},
-      {"y = Cast x to=8; out y", kLacking, "string"},
+      {"y = Cast x to=14; out y", kLacking, "complex64"},
       {"y = Cast x to=17; out y", kLacking, "float8e4m3fn"},
       {"y = SequenceConstruct x; out y", kLacking, "'y' is a sequence"},
       {R"(function my.F { in a; in c; x = Neg a; b = If c then_branch=@g else_branch=@g; out b };

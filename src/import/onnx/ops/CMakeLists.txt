@@ -4,6 +4,7 @@ infer_add_sources(import
   contrib/block_ops.cc
   contrib/fused_ops.cc
   contrib/quantized_ops.cc
+  contrib/tokenizer.cc
   control_flow_ops.cc
   elementwise_ops.cc
   heads.cc
@@ -13,10 +14,12 @@ infer_add_sources(import
   list.cc
   loss_ops.cc
   matmul_ops.cc
+  ml/encoder_ops.cc
   ml/feature_ops.cc
   ml/linear_ops.cc
   ml/scores.cc
   ml/tree_ops.cc
+  ngram_ops.cc
   nibbles.cc
   normalization_ops.cc
   op_table.cc
@@ -32,5 +35,6 @@ infer_add_sources(import
   site.cc
   spelled_cell.cc
   spread.cc
+  string_ops.cc
   window_ops.cc
 )

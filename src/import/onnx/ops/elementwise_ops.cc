@@ -8,6 +8,7 @@
 #include "import/kit/idioms.h"
 #include "import/onnx/ops/op_table.h"
 #include "import/onnx/ops/site.h"
+#include "import/onnx/ops/string_ops.h"
 #include "ops/elementwise/bit_cast.h"
 
 namespace infer::onnx {
@@ -148,8 +149,14 @@ Expr ImportShrink(Site& site) {
   return Cast(Select(Less(x, -bound), x + bias, Where(Less(bound, x), x - bias, 0)), given.type());
 }
 
+// Equal alone would take strings.
+Expr NumbersIn(const Site& site) {
+  return IsString(site.In(0).type()) ? site.Fail(Invalid("it takes numbers, not strings"))
+                                     : site.In(0);
+}
+
 Expr ImportIsInf(Site& site) {
-  const Expr x = site.In(0);
+  const Expr x = NumbersIn(site);
   const auto is = [&](std::string_view asked, double infinity) {
     return Equal(x, site.Flag(asked, true) ? infinity : kNan);
   };
@@ -179,8 +186,8 @@ constexpr OpEntry kElementwiseOps[] = {
     {"BitwiseNot", ImportUnary<UnaryKind::kNot>},
     {"BitwiseOr", ImportBinary<BinaryKind::kOr>},
     {"BitwiseXor", ImportBinary<BinaryKind::kXor>},
-    {"Cast", [](Site& site) { return Cast(site.In(0), site.Type("to")); }},
-    {"CastLike", [](Site& site) { return Cast(site.In(0), site.In(1).type()); }},
+    {"Cast", [](Site& site) { return CastAny(site.In(0), site.Type("to")); }},
+    {"CastLike", [](Site& site) { return CastAny(site.In(0), site.In(1).type()); }},
     {"Ceil", ImportUnary<UnaryKind::kCeil>},
     {"Celu", ImportWidened<Celu>},
     {"Clip", ImportClip},
@@ -205,7 +212,7 @@ constexpr OpEntry kElementwiseOps[] = {
     {"HardSwish",
      [](Site& site) { return Unary(UnaryKind::kHardSwish, site.In(0), 1.0F / 6, 0.5F); }},
     {"IsInf", ImportIsInf},
-    {"IsNaN", [](Site& site) { return Not(Equal(site.In(0), site.In(0))); }},
+    {"IsNaN", [](Site& site) { return Not(Equal(NumbersIn(site), site.In(0))); }},
     {"LeakyRelu",
      [](Site& site) {
        return Unary(UnaryKind::kLeakyRelu, site.In(0), site.Float("alpha", 0.01F));

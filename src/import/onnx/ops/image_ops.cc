@@ -8,8 +8,10 @@
 #include "import/kit/name_list.h"
 #include "import/onnx/ops/op_table.h"
 #include "import/onnx/ops/site.h"
+#include "ops/media/decoding.h"
 #include "ops/sampling/resize.h"
 #include "ops/sampling/sampling.h"
+#include "ops/text/string_map.h"
 
 namespace infer::onnx {
 namespace {
@@ -116,9 +118,31 @@ Expr ImportAffineGrid(Site& site) {
   return Cast(grid, site.In(0).type());
 }
 
+Expr ImportImageDecoder(Site& site) {
+  enum class Pixels : uint8_t { kRgb, kBgr, kGrey };
+  Builder& b = site.builder();
+  const Expr bytes = site.In(0);
+  if (bytes.type() != ElementType::kU8)
+    return site.Fail(Invalid("the file must be u8, not ", bytes.type()));
+  const auto pixels = site.Choice<Pixels>("pixel_format", {"RGB", "BGR", "Grayscale"});
+  const op::ImageOptions options = {.channels = 3,
+                                    .max_pixels = b.budget().limits().max_image_pixels,
+                                    .fast_transform = false,
+                                    .bmp_colors = true};
+  const Expr file = site.Emit(op::JoinRuns{}, {bytes, JoinDims(b, {0, DimOf(bytes, 0)})});
+  const Expr rgb =
+      site.Emit(op::DecodeImage{options}, {file, site.Emit(op::ImageShape{options}, {file})});
+  if (pixels != Pixels::kGrey) return pixels == Pixels::kRgb ? rgb : Reverse(rgb, 2);
+  // The luma of ITU-R 601, in 16-bit fixed point.
+  const Expr terms =
+      Cast(rgb, ElementType::kI32) * Cast(IntsConstant(b, {19595, 38470, 7471}), ElementType::kI32);
+  return Cast((Reduce(op::ReduceKind::kSum, terms, {2}, true) + 0x1p15) / 0x1p16, ElementType::kU8);
+}
+
 constexpr OpEntry kImageOps[] = {
-    {"AffineGrid", ImportAffineGrid}, {"GridSample", ImportGridSample}, {"Resize", ImportResize},
-    {"RoiAlign", ImportRoiAlign},     {"Upsample", ImportUpsample},
+    {"AffineGrid", ImportAffineGrid},     {"GridSample", ImportGridSample},
+    {"ImageDecoder", ImportImageDecoder}, {"Resize", ImportResize},
+    {"RoiAlign", ImportRoiAlign},         {"Upsample", ImportUpsample},
 };
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "ops/movement/indexing.h"
 #include "ops/movement/movement.h"
 #include "ops/reduction/selection.h"
+#include "ops/text/string_map.h"
 
 namespace infer::onnx {
 namespace {
@@ -19,6 +20,8 @@ template <typename Scatter>
 Expr ScatterAs(const Site& site, Scatter scatter) {
   constexpr int kMean = 5;
   const int reduction = site.Choice("reduction", {"none", "add", "mul", "min", "max", "mean"});
+  if (reduction != 0 && IsString(site.In(0).type()))
+    return site.Fail(Unsupported("a reduction of strings is not supported"));
   if (reduction != kMean) {
     scatter.mode = static_cast<op::ScatterMode>(reduction);
     return site.Emit(scatter, site.AllIn());
@@ -42,6 +45,12 @@ Expr ImportScatterElements(Site& site) {
 Expr ImportCompress(Site& site) {
   const Expr x = site.Has("axis") ? site.In(0) : ReshapeTo(site.In(0), {CountOf(site.In(0))});
   return Gather(x, Squeeze(FindNonZero(site.In(1)), {1}), site.Int("axis", 0));
+}
+
+// The zero of strings is the empty one.
+Expr ImportNonZero(Site& site) {
+  const Expr x = site.In(0);
+  return Transpose(FindNonZero(IsString(x.type()) ? Not(Equal(x, 0)) : x), {1, 0});
 }
 
 Expr ImportOneHot(Site& site) {
@@ -144,8 +153,9 @@ Expr SortedRowOrder(Expr rows) {
 Expr ImportUnique(Site& site) {
   const Expr x = site.Has("axis") ? site.In(0) : ReshapeTo(site.In(0), {CountOf(site.In(0))});
   const int64_t axis = site.Axis("axis", 0);
-  const Expr rows = site.Has("axis") ? FlattenAt(Transpose(AroundAxis(x, axis), {1, 0, 2}), 1)
-                                     : Unsqueeze(x, {1});
+  const Expr keys = IsString(x.type()) ? site.Emit(op::RankStrings{}, {x}) : x;
+  const Expr rows = site.Has("axis") ? FlattenAt(Transpose(AroundAxis(keys, axis), {1, 0, 2}), 1)
+                                     : Unsqueeze(keys, {1});
   const Expr count = DimOf(rows, 0);
   const Expr order = SortedRowOrder(rows);
   const Expr sorted = Gather(rows, order);
@@ -177,7 +187,7 @@ constexpr OpEntry kIndexingOps[] = {
      [](Site& site) { return site.Emit(op::GatherNd{site.Int("batch_dims", 0)}, site.AllIn()); }},
     {"Hardmax", [](Site& site) { return AlongSoftmaxAxis(site, Hardmax); }},
     {"NonMaxSuppression", ImportNonMaxSuppression},
-    {"NonZero", [](Site& site) { return Transpose(FindNonZero(site.In(0)), {1, 0}); }},
+    {"NonZero", ImportNonZero},
     {"OneHot", ImportOneHot},
     {"ReverseSequence", ImportReverseSequence},
     {"Scatter", ImportScatterElements},

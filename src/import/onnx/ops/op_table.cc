@@ -17,13 +17,14 @@ OpTable TableOf(std::initializer_list<OpEntries> families) {
 
 const OpEntry* LookUpOp(const NodeProto& node) {
   static const ByName<OpTable> kDomains = {
-      {"", TableOf({AttentionOps(), ControlFlowOps(), ElementwiseOps(), ImageOps(), IndexingOps(),
-                    LossOps(), MatMulOps(), NormalizationOps(), PackingOps(), PatchOps(),
-                    QuantizedOps(), RandomOps(), RecurrentOps(), ReductionOps(), SequenceOps(),
-                    ShapeOps(), SignalOps(), WindowOps()})},
+      {"", TableOf({AttentionOps(),     ControlFlowOps(), ElementwiseOps(), ImageOps(),
+                    IndexingOps(),      LossOps(),        MatMulOps(),      NGramOps(),
+                    NormalizationOps(), PackingOps(),     PatchOps(),       QuantizedOps(),
+                    RandomOps(),        RecurrentOps(),   ReductionOps(),   SequenceOps(),
+                    ShapeOps(),         SignalOps(),      StringOps(),      WindowOps()})},
       {"com.microsoft", TableOf({ContribAttentionOps(), ContribBlockOps(), ContribFusedOps(),
-                                 ContribQuantizedOps()})},
-      {"ai.onnx.ml", TableOf({MlFeatureOps(), MlLinearOps(), MlTreeOps()})}};
+                                 ContribQuantizedOps(), ContribTokenizerOps()})},
+      {"ai.onnx.ml", TableOf({MlEncoderOps(), MlFeatureOps(), MlLinearOps(), MlTreeOps()})}};
   const auto table = kDomains.find(node.domain);
   if (table == kDomains.end()) return nullptr;
   const auto found = table->second.find(node.op_type);

@@ -42,6 +42,7 @@ OpEntries ImageOps();
 OpEntries IndexingOps();
 OpEntries LossOps();
 OpEntries MatMulOps();
+OpEntries NGramOps();
 OpEntries NormalizationOps();
 OpEntries PackingOps();
 OpEntries PatchOps();
@@ -52,13 +53,16 @@ OpEntries ReductionOps();
 OpEntries SequenceOps();
 OpEntries ShapeOps();
 OpEntries SignalOps();
+OpEntries StringOps();
 OpEntries WindowOps();
 // Of the domain com.microsoft.
 OpEntries ContribAttentionOps();
 OpEntries ContribBlockOps();
 OpEntries ContribFusedOps();
 OpEntries ContribQuantizedOps();
+OpEntries ContribTokenizerOps();
 // Of ai.onnx.ml.
+OpEntries MlEncoderOps();
 OpEntries MlFeatureOps();
 OpEntries MlLinearOps();
 OpEntries MlTreeOps();

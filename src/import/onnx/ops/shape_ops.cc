@@ -10,6 +10,7 @@
 #include "import/onnx/ops/op_table.h"
 #include "import/onnx/ops/shape_ops.h"
 #include "import/onnx/ops/site.h"
+#include "import/onnx/ops/string_ops.h"
 #include "ops/checks.h"
 #include "ops/movement/indexing.h"
 #include "ops/movement/movement.h"
@@ -29,9 +30,8 @@ Expr ImportConstant(Site& site) {
     const std::vector<float> values = site.FloatList("value_floats");
     return {builder, builder.Constant(Tensor::Copy(values, {values.size()}))};
   }
-  if (site.Has("value_string") || site.Has("value_strings")) {
-    return site.Fail(Unsupported("the element type string is not supported"));
-  }
+  if (site.Has("value_string")) return StringConstant(builder, site.String("value_string"));
+  if (site.Has("value_strings")) return StringsConstant(builder, site.StringList("value_strings"));
   return site.TensorAttribute(site.Has("sparse_value") ? "sparse_value" : "value");
 }
 

@@ -1,8 +1,6 @@
 // The ops of ONNX-ML that prepare features, and ZipMap.
-#include <algorithm>
 #include <cmath>
 #include <memory>
-#include <string>
 
 #include "base/elements.h"
 #include "base/errors.h"
@@ -11,7 +9,6 @@
 #include "import/onnx/ops/ml/scores.h"
 #include "import/onnx/ops/op_table.h"
 #include "import/onnx/ops/site.h"
-#include "ops/checks.h"
 #include "ops/reduction/reduction.h"
 
 namespace infer::onnx {
@@ -76,46 +73,6 @@ Expr ImportFeatureVectorizer(Site& site) {
   return Concat(parts, 1);
 }
 
-Expr ImportOneHotEncoder(Site& site) {
-  if (!site.StringList("cats_strings").empty())
-    return site.Fail(Unsupported("categories that are strings are not supported"));
-  const Expr categories = IntsConstant(site.builder(), site.IntList("cats_int64s"));
-  const Expr matches = Equal(Unsqueeze(Cast(site.In(0), ElementType::kI64), {-1}), categories);
-  if (site.Flag("zeros", true)) return AsF32(matches);
-  // An unknown category is an index out of range.
-  const Expr unknown = Not(Reduce(ReduceKind::kMax, matches, {-1}, true));
-  return AsF32(matches) * Gather(Fill(ScalarConstant(site.builder(), ElementType::kF32, 1), {1}),
-                                 Cast(unknown, ElementType::kI64));
-}
-
-// `name` is "keys" or "values".
-Expr EncoderColumn(const Site& site, const std::string& name) {
-  if (site.Has(name + "_tensor")) return ReshapeTo(site.TensorAttribute(name + "_tensor"), {-1});
-  if (site.Has(name + "_floats")) return TableOf(site, name + "_floats");
-  if (site.Has(name + "_int64s"))
-    return IntsConstant(site.builder(), site.IntList(name + "_int64s"));
-  return site.Fail(Unsupported(name, " that are strings are not supported"));
-}
-
-Expr ImportLabelEncoder(Site& site) {
-  const Expr keys = EncoderColumn(site, "keys");
-  const Expr values = EncoderColumn(site, "values");
-  site.Fail(op::CheckShape(values.fact(), keys.fact().shape, "the values"));
-  site.String("default_string", "");
-  const Expr real =
-      ScalarConstant(site.builder(), ElementType::kF32, site.Float("default_float", -0.0F));
-  const Expr integer = IntConstant(site.builder(), site.Int("default_int64", -1));
-  const Expr usual = site.Has("default_tensor") ? AsScalar(site.TensorAttribute("default_tensor"))
-                     : IsFloat(values.type())   ? real
-                                                : integer;
-  const Expr x = Unsqueeze(site.In(0), {-1});
-  Expr matches = Equal(x, keys);
-  if (IsFloat(keys.type())) matches = Max(matches, And(Not(Equal(x, x)), Not(Equal(keys, keys))));
-  const Expr position = site.Emit(op::ArgReduce{.axis = -1}, {Cast(matches, ElementType::kU8)});
-  return Select(Reduce(ReduceKind::kMax, matches, {-1}, false), Gather(values, position),
-                Cast(usual, values.type()));
-}
-
 Expr ImportZipMap(Site& site) {
   const Classes classes(site, "classlabels_int64s");
   const Expr scores = RowsIn(site);
@@ -130,9 +87,7 @@ constexpr OpEntry kMlFeatureOps[] = {
     {"Binarizer", ImportBinarizer},
     {"FeatureVectorizer", ImportFeatureVectorizer},
     {"Imputer", ImportImputer},
-    {"LabelEncoder", ImportLabelEncoder},
     {"Normalizer", ImportNormalizer},
-    {"OneHotEncoder", ImportOneHotEncoder},
     {"Scaler", ImportScaler},
     {"ZipMap", ImportZipMap},
 };

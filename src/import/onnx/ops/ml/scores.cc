@@ -5,6 +5,7 @@
 #include "base/elements.h"
 #include "base/errors.h"
 #include "import/kit/idioms.h"
+#include "import/onnx/ops/string_ops.h"
 #include "ops/reduction/reduction.h"
 
 namespace infer::onnx {
@@ -14,6 +15,7 @@ std::vector<double> RealsOf(const Site& site, const std::string& name) {
   std::vector<double> reals(listed.begin(), listed.end());
   if (!site.Has(name + "_as_tensor")) return reals;
   const Tensor tensor = site.TensorAttribute(name + "_as_tensor").fact().value;
+  if (tensor && IsString(tensor.type())) site.Fail(Invalid("'", name, "_as_tensor' holds strings"));
   for (int64_t i = 0; tensor && i < Count(tensor.shape()); ++i) reals.push_back(RealAt(tensor, i));
   return reals;
 }
@@ -62,20 +64,16 @@ Expr BothClasses(Expr score, bool is_probability) {
 
 Classes::Classes(const Site& site, std::string_view integers) {
   const Ints numbers = site.IntList(integers);
-  for (const std::string_view text : site.StringList("classlabels_strings"))
-    labels_.emplace_back(text);
-  if (labels_.empty() == numbers.empty())
+  const Names texts = site.StringList("classlabels_strings");
+  if (texts.empty() == numbers.empty())
     site.Fail(Invalid("it needs its classes either as integers or as strings"));
-  if (!labels_.empty()) return;
-  integers_ = IntsConstant(site.builder(), numbers);
+  table_ = texts.empty() ? IntsConstant(site.builder(), numbers)
+                         : StringsConstant(site.builder(), texts);
+  labels_.assign(texts.begin(), texts.end());
   for (const int64_t number : numbers) labels_.push_back(Cat(number));
 }
 
-Value Classes::At(Expr positions) const {
-  return integers_ ? Gather(integers_, positions) : Value::Of(Value::Form::kText, {});
-}
-
-Value Classes::Best(Expr scores) const {
+Expr Classes::Best(Expr scores) const {
   return At(Emit(scores.builder(), op::ArgReduce{.axis = 1}, {scores}));
 }
 

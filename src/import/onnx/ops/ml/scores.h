@@ -39,12 +39,12 @@ class Classes {
   int64_t count() const { return std::ssize(labels_); }
   const Labels& labels() const { return labels_; }
   // The labels at a vector of positions.
-  Value At(Expr positions) const;
-  Value Best(Expr scores) const;
+  Expr At(Expr positions) const { return Gather(table_, positions); }
+  Expr Best(Expr scores) const;
 
  private:
   Labels labels_;
-  Expr integers_;  // Missing if they are strings.
+  Expr table_;  // Integers or strings.
 };
 
 }  // namespace infer::onnx
