@@ -112,7 +112,8 @@ class ArchiveLocator {
       path = SharedPath(layer).value_or(path);
     }
     if (layer.is_model()) {
-      LocateList(layer, FirstPresent(path, {"layers", "_layer_checkpoint_dependencies"}));
+      const std::string list = FirstPresent(path, {"layers", "_layer_checkpoint_dependencies"});
+      LocateList(layer, groups_.contains(list) ? list : path + "/layers");
     } else if (layer.type == "StackedRNNCells") {
       LocateList(layer, path + "/cells");
     } else {
@@ -121,10 +122,12 @@ class ArchiveLocator {
         Locate(child, FirstPresent(path, {role, role == "forward_layer" ? "layer" : role}));
       }
     }
+    if (layer.is_lookup()) layer.assets = "assets" + path;
     std::map<std::string, int> counts;
     for (Weight& weight : layer.weights) {
       const std::string group = PartPath(path, weight.part);
-      const auto found = datasets_.find(Cat(group, "/vars/", counts[group]++));
+      const std::string name = layer.is_lookup() ? weight.name : Cat(counts[group]++);
+      const auto found = datasets_.find(Cat(group, "/vars/", name));
       if (found == datasets_.end()) continue;
       weight.key = found->second;
       claimed_.insert(found->first);

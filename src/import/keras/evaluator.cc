@@ -18,7 +18,7 @@ const LayerRule* FindLayerRule(const Layer& layer) {
     for (const auto& family :
          {CoreRules(), DenseRules(), MergingRules(), WrapperRules(), ImageRules(),
           NormalizationRules(), RecurrentRules(), AttentionRules(), ActivationRules(),
-          LocallyConnectedRules(), PreprocessingRules()}) {
+          LocallyConnectedRules(), PreprocessingRules(), TokenRules()}) {
       for (const LayerRule& rule : family) {
         for (const std::string_view name : WordsOf(rule.names)) all[name] = &rule;
       }
@@ -93,8 +93,9 @@ Values ApplyRule(const LayerCall& call, const LayerRule& rule) {
   return results;
 }
 
-// Whether a layer may change the mask of a tensor that others read, so that their order matters.
-bool ChangesMasks(const Call& call, const Translation& translation) {
+// Whether a layer may change its state, or the mask of a tensor that others read.
+bool OrderMatters(const Call& call, const Translation& translation) {
+  if (call.layer->keeps_state) return true;
   const auto mask = call.keywords.find("mask");
   const bool masked = mask != call.keywords.end() && !mask->second.Tensors().empty();
   return (call.layer->takes_masks && translation.Since(3, 8)) || (masked && call.layer->is_model());
@@ -149,10 +150,10 @@ Values Evaluate(const LayerCall& model, const Topology& topology, KnownValues kn
   }
   absl::StatusOr<std::vector<int>> order = topology.Schedule(wanted, given);
   b.Fail(order.status());
-  const auto changes_masks = [&](int index) {
-    return ChangesMasks(topology.calls()[index], translation);
+  const auto order_matters = [&](int index) {
+    return OrderMatters(topology.calls()[index], translation);
   };
-  if (order.ok() && std::ranges::any_of(*order, changes_masks)) order = topology.ByDepth(*order);
+  if (order.ok() && std::ranges::any_of(*order, order_matters)) order = topology.ByDepth(*order);
   const Sources outer = b.sources();
   for (const Topology::Terminal& input : topology.inputs()) {
     const Layer& layer = *topology.calls()[input.tensor.call].layer;

@@ -32,6 +32,8 @@ constexpr Inert kInertOptions[] = {
     {"*Attention", "dropout flash_attention query_shape key_shape value_shape"},
     {"SpectralNormalization", "power_iterations"},
     {"InputLayer", "optional"},
+    // Whether it may be adapted, and how Python shows tokens, which are saved as UTF-8.
+    {"*Lookup TextVectorization", "encoding has_input_vocabulary has_static_table"},
     // How the weights were quantised, the axis that each layer overrules, and training's state.
     {"*QuantizationConfig", "weight_quantizer"},
     {"AbsMaxQuantizer", "axis"},
@@ -56,11 +58,11 @@ constexpr Inert kInertWeights[] = {
     {"Dense EinsumDense", "*_amax_history outputs_grad_scale"},
 };
 
-// The state of optimisers, metrics and random numbers.
+// The state of optimisers, metrics and random numbers, and a copy of a TextVectorization's own.
 constexpr std::string_view kInertPaths =
     "*/optimizer */_optimizer */metrics */_metrics */compiled_metrics */_compile_metrics "
     "*/_loss_tracker */seed_generator */_seed_generators */generator */_random_generator "
-    "*/seed_generator_state";
+    "*/seed_generator_state */_lookup_layer";
 
 bool MatchesPattern(std::string_view name, std::string_view pattern) {
   const bool open_start = pattern.starts_with('*');

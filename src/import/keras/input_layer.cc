@@ -26,14 +26,11 @@ absl::StatusOr<Fact> DeclaredInput(const Layer& layer, const Layer& model) {
     return Unsupported("input '", layer.name, "' is sparse or ragged");
   }
   const Json& dtype = config["dtype"].Or(parts.at(1));
-  if (dtype.text() == "string") {
-    return Unsupported("input '", layer.name, "' takes strings; name a later layer in ",
-                       "LoadOptions::inputs");
-  }
   // The input of a layer with a mixed policy has the type of its variables.
   const bool mixed = dtype["config"]["name"].Or(dtype).text().starts_with("mixed_");
-  const std::optional<ElementType> type =
-      dtype.is_null() || mixed ? ElementType::kF32 : TypeIn(dtype);
+  const std::optional<ElementType> type = dtype.is_null() || mixed   ? ElementType::kF32
+                                          : dtype.text() == "string" ? ElementType::kString
+                                                                     : TypeIn(dtype);
   if (!type && dtype.is_string()) {
     return Unsupported("input '", layer.name, "' has the type '", dtype.text(), "'");
   }

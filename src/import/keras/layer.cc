@@ -25,7 +25,8 @@ Kind KindOf(const Json& entry) {
   if (foreign) return Kind::kCustom;
   // An .h5 file names no modules, but no op has `trainable`, and all layers but these do.
   const bool layer = config.has("trainable") || module.find(".layers") != std::string::npos ||
-                     type.starts_with("SpatialDropout") || type == "Discretization";
+                     type.starts_with("SpatialDropout") ||
+                     IsOneOf(type, "Discretization HashedCrossing");
   const bool op = entry["inbound_nodes"].at(0).is_object() && !layer;
   return op ? Kind::kOp : Kind::kLayer;
 }
@@ -81,16 +82,22 @@ absl::StatusOr<Layer> ParseLayer(const Json& entry, int depth, Budget& budget) {
 
   if (layer.kind == Kind::kLayer) layer.weights = WeightsOf(layer);
   layer.takes_masks = layer.type == "MultiHeadAttention";
+  layer.keeps_state = layer.Has("stateful");
   for (const auto& [role, inner] : ChildrenOf(layer)) {
     Layer& child = layer.children.emplace_back();
     INFER_ASSIGN_OR_RETURN(child, ParseLayer(*inner, depth + 1, budget));
     child.role = role;
     layer.takes_masks |= child.takes_masks;
+    layer.keeps_state |= child.keeps_state;
   }
   return layer;
 }
 
 }  // namespace
+
+bool Layer::is_lookup() const {
+  return kind == Kind::kLayer && IsOneOf(type, "IntegerLookup StringLookup TextVectorization");
+}
 
 absl::StatusOr<Layer> ParseLayer(const Json& entry, Budget& budget) {
   return ParseLayer(entry, 0, budget);
@@ -100,7 +107,11 @@ absl::StatusOr<Layer> ParseModel(const Json& entry, Budget& budget) {
   INFER_ASSIGN_OR_RETURN(Layer model, ParseLayer(entry, 0, budget));
   if (model.is_model()) return model;
   return Unsupported("the Keras model is the subclass ", model.type, ", whose code is not in the ",
-                     "file; write a SavedModel with model.export() and load that");
+                     "file. ", ExportAdvice());
+}
+
+std::string_view ExportAdvice() {
+  return "In Python, model.export(\"saved_model\") writes a SavedModel, which libinfer runs";
 }
 
 const Json& Unwrapped(const Json& value) {

@@ -21,6 +21,8 @@ struct Weight {
   bool trainable = true;
   Files files = Files::kAll;
   std::string key;  // Where the file keeps it; empty until it is located.
+
+  bool is_absent() const { return files == Files::kSome && key.empty(); }
 };
 
 // A layer, a model or an inline op, as a Keras configuration describes it. It points into the JSON.
@@ -37,12 +39,16 @@ struct Layer {
   std::string_view role;  // The attribute by which its parent holds it, unless that is a list.
   // Whether it is or holds a MultiHeadAttention, which takes the masks off its operands.
   bool takes_masks = false;
+  // Whether it is or holds a stateful layer, whose calls must then keep their order.
+  bool keeps_state = false;
   // Those that the configuration implies, in Keras's order.
   std::vector<Weight> weights;
   // The keys of saved weights that belong to it and that the configuration does not imply.
   std::vector<std::string> strays;
+  std::string assets;  // The folder of a .keras file that has its vocabulary, if it has one.
 
   bool is_model() const { return kind == Kind::kSequential || kind == Kind::kFunctional; }
+  bool is_lookup() const;  // Whether it has a vocabulary.
   const Json& config() const { return (*entry)["config"]; }
   // For finding the weights, an option that is true, or false, unless the configuration says.
   bool Enabled(std::string_view option) const { return config()[option].is_null() || Has(option); }
@@ -52,6 +58,9 @@ struct Layer {
 absl::StatusOr<Layer> ParseLayer(const Json& entry, Budget& budget);
 // Refuses any layer but a Sequential or Functional model.
 absl::StatusOr<Layer> ParseModel(const Json& entry, Budget& budget);
+
+// What to do about a model that holds Python code, as a sentence.
+std::string_view ExportAdvice();
 
 // The list or number inside Keras's wrappers for tuples and arrays; any other value as it is.
 const Json& Unwrapped(const Json& value);

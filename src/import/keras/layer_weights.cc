@@ -123,6 +123,9 @@ std::vector<Weight> WeightsOf(const Layer& layer) {
     list.Add("concat_score_weight", config["score_mode"].text() == "concat");
   }
   if (type == "Discretization") list.AddOnlyIn(Files::kSome, "summary");
+  if (layer.is_lookup() && IsOneOf(config["output_mode"].text(), "tf_idf tf-idf")) {
+    list.AddOnlyIn(Files::kSome, "idf_weights");
+  }
   list.Add("scale", type == "RMSNormalization");
   list.Add("alpha", type == "PReLU");
   list.Add("gamma", type == "LayerScale");

@@ -23,8 +23,7 @@ absl::Status RefusalOfLayers(const OpCensus& census) {
   return Unsupported(
       "unsupported layers: ", census.UnsupportedList(), ". ",
       has_code ? "A Lambda or a custom layer is Python code, which is never run. " : "",
-      "Write a SavedModel with model.export() and load that, or cut them off with ",
-      "LoadOptions (inputs, outputs)");
+      ExportAdvice(), ". Or cut them off with LoadOptions (inputs, outputs)");
 }
 
 class ModelReader final : public Reader {
@@ -52,8 +51,8 @@ class ModelReader final : public Reader {
     }
     std::vector<std::string> names;
     for (const Topology::Terminal& output : cut.outputs) names.push_back(output.name);
-    const Exprs outputs = Translate(builder, std::move(known), TensorsOf(cut.outputs));
-    return FinishModel(builder, std::move(ports), cut.inputs.size(), names, outputs);
+    const auto [outputs, variables] = Translate(builder, std::move(known), TensorsOf(cut.outputs));
+    return FinishModel(builder, std::move(ports), cut.inputs.size(), names, outputs, variables);
   }
 
   absl::StatusOr<ModelSummary> Summarize(const LoadOptions& options) override {
@@ -76,6 +75,11 @@ class ModelReader final : public Reader {
     Terminals outputs;
     std::map<TensorRef, Tensor> constants;
     OpCensus census;
+  };
+
+  struct Translated {
+    Exprs outputs;
+    std::vector<ChangingVariable> variables;
   };
 
   const Layer& LayerOf(TensorRef tensor) const { return *topology_.calls()[tensor.call].layer; }
@@ -118,17 +122,22 @@ class ModelReader final : public Reader {
     return cut;
   }
 
-  Exprs Translate(Builder& builder, KnownValues known, const std::vector<TensorRef>& wanted) const {
-    Translation translation = {builder, model_.read_weight, model_.version.starts_with("3.")};
+  Translated Translate(Builder& builder, KnownValues known,
+                       const std::vector<TensorRef>& wanted) const {
+    Translation translation = {builder, model_.read_weight, model_.texts,
+                               model_.version.starts_with("3.")};
     if (model_.version.size() > 2) {
       std::from_chars(&model_.version[2], std::to_address(model_.version.end()), translation.minor);
     }
     const Call whole = {&model_.root};
     const KnownValues nothing;
     const LayerCall model(translation, whole, nothing);
-    Exprs results;
+    Translated results;
     for (const Value& value : Evaluate(model, topology_, std::move(known), wanted)) {
-      results.push_back(value.x);
+      results.outputs.push_back(value.x);
+    }
+    for (const auto& [layer, states] : translation.states) {
+      results.variables.insert(results.variables.end(), states.begin(), states.end());
     }
     return results;
   }
@@ -142,7 +151,7 @@ class ModelReader final : public Reader {
       const absl::StatusOr<Fact> fact = DeclaredInput(LayerOf(input), model_.root);
       if (fact.ok()) known[input] = {{scratch, scratch.Input(*fact)}};
     }
-    const Expr value = Translate(scratch, std::move(known), {tensor})[0];
+    const Expr value = Translate(scratch, std::move(known), {tensor}).outputs[0];
     return scratch.ok() ? value.fact().Like() : RecordedFact(tensor);
   }
 

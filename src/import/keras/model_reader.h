@@ -15,6 +15,7 @@ struct StoredModel {
   std::unique_ptr<const Json> json;
   Layer root;  // It points into `json`, and its weights have been located.
   WeightReader read_weight;
+  TextFiles texts;
 };
 
 OpenedReader MakeModelReader(StoredModel model);

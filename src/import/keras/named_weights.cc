@@ -43,11 +43,11 @@ class NameMatcher {
       if (weight.key.empty() && layer.type.starts_with("Depthwise") && weight.name != "bias") {
         weight.key = Find(scopes, "kernel");
       }
+      // Keras 2 gives these no name, and no scope.
+      if (weight.key.empty() && layer.is_lookup()) weight.key = Find({""}, "Variable");
       taken_.insert(weight.key);
     }
-    std::erase_if(layer.weights, [](const Weight& weight) {
-      return weight.files == Weight::Files::kSome && weight.key.empty();
-    });
+    std::erase_if(layer.weights, [](const Weight& weight) { return weight.is_absent(); });
     for (Layer& child : layer.children) Match(child, ScopesOf(child, layer, scopes));
   }
 

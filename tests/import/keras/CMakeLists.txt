@@ -7,6 +7,8 @@ infer_add_test(keras_test
   masks_test.cc
   model_writer.cc
   starting_values_test.cc
+  stateful_test.cc
+  token_layers_test.cc
   unread_test.cc
   weights_test.cc
 )

@@ -117,19 +117,19 @@ TEST_F(KerasFiles, CodeIsRefusedAndCanBeCutOff) {
       {"'class_name': 'Lambda'", "Lambda", "Python code, which is never run"},
       {"'class_name': 'ReLU', 'module': 'mine'", "custom ReLU", "Python code, which is never run"},
       {"'class_name': 'Mine>Gate'", "custom Mine>Gate", "Python code, which is never run"},
-      {"'class_name': 'Hashing'", "Hashing", "unsupported layers"},
+      {"'class_name': 'DenseFeatures'", "DenseFeatures", "unsupported layers"},
   };
   for (const auto& [layer, name, cause] : cases) {
     const std::string path =
         WriteH5("m.h5", SequentialWith(", {" + layer + ", 'config': {'name': 'last'}}"));
     EXPECT_ERROR(Model::Load(path), "UNIMPLEMENTED", name + " (node 'last')", cause,
-                 "model.export()");
+                 "model.export(\"saved_model\")");
     EXPECT_TRUE(Mixes(Model::Load(path, {.outputs = {"mix"}})));
     ASSERT_OK_AND_ASSIGN(const ModelSummary summary, Model::Summarize(path));
     EXPECT_NE(OpsOf(summary).find("!" + name), std::string::npos);
   }
   EXPECT_ERROR(Model::Load(WriteH5("m.h5", Requoted("{'class_name': 'Net', 'config': {}}"))),
-               "subclass Net", "model.export()");
+               "subclass Net", "model.export(\"saved_model\")");
 }
 
 TEST_F(KerasFiles, DamageIsNamedAndNothingIsPrinted) {

@@ -88,8 +88,10 @@ KerasLayer Sequential(const std::vector<KerasLayer>& layers, const std::string& 
 }
 
 absl::StatusOr<Model> LoadKeras(const std::string& version, const KerasLayer& model,
-                                const SavedWeights& weights) {
+                                const SavedWeights& weights,
+                                const std::map<std::string, std::string>& other_files) {
   const TempFolder folder;
+  for (const auto& [name, content] : other_files) folder.Write(name, content);
   {
     const Hdf5Writer file(folder / "model.weights.h5");
     for (const SavedWeight& weight : weights) file.Write(weight);

@@ -3,6 +3,7 @@
 
 #include <hdf5.h>
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -61,7 +62,8 @@ KerasLayer Sequential(const std::vector<KerasLayer>& layers, const std::string& 
 
 // As an unzipped .keras file, whose weights have paths such as "layers/dense/vars/0".
 absl::StatusOr<Model> LoadKeras(const std::string& version, const KerasLayer& model,
-                                const SavedWeights& weights = {});
+                                const SavedWeights& weights = {},
+                                const std::map<std::string, std::string>& other_files = {});
 // As an .h5 file that has weights for one of the model's layers.
 absl::StatusOr<Model> LoadH5(const std::string& version, const KerasLayer& model,
                              const std::string& layer, const SavedWeights& weights);

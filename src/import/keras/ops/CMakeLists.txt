@@ -3,6 +3,7 @@ infer_add_sources(import
   activation_ops.cc
   activations.cc
   attention_layers.cc
+  categories.cc
   cells.cc
   choice_ops.cc
   color_ops.cc
@@ -16,8 +17,10 @@ infer_add_sources(import
   indexing_ops.cc
   inline_ops.cc
   json_values.cc
+  kept_state.cc
   layer_call.cc
   locally_connected_layers.cc
+  lookup.cc
   masked_softmax.cc
   merging_layers.cc
   network_ops.cc
@@ -34,7 +37,10 @@ infer_add_sources(import
   series_ops.cc
   shape_ops.cc
   subscript_ops.cc
+  text_vectorization.cc
+  token_layers.cc
   type_promotion.cc
+  vocabulary.cc
   windows.cc
   wrapper_layers.cc
 )

@@ -83,8 +83,7 @@ Expr Activate(const LayerCall& call, const Json& name, Expr x) {
   if (text == "tanh_shrink") return x - Unary(op::UnaryKind::kTanh, x);
   const Elementwise* function = FindElementwise(text);
   if (function != nullptr && function->unary != nullptr) return function->unary(x);
-  return call.Refuse(Unsupported("the activation '", text, "' is not supported; write a ",
-                                 "SavedModel with model.export() and load that"));
+  return call.Refuse(Unsupported("the activation '", text, "' is not supported. ", ExportAdvice()));
 }
 
 Expr Finish(const LayerCall& call, Expr x) {

@@ -118,8 +118,7 @@ class CellLoop {
     Builder& b = call_.builder();
     const Expr inputs = SwapFirstAxes(Projected(x));
     const Expr masks = mask ? SwapFirstAxes(mask) : mask;
-    const Expr start = Reduce(op::ReduceKind::kSum, Slice(inputs, 0, 0, 1), {0}, false);
-    const Expr zero = FilledLike(Gates(start)[0], x.type(), 0);
+    const Expr zero = ZeroLike(inputs);
     const size_t count = StateCount(call_.layer());
     carried.resize(count, zero);
     carried.push_back(zero);  // The last output.
@@ -139,7 +138,15 @@ class CellLoop {
             Exprs(results.begin(), results.end() - 2)};
   }
 
+  Expr ZeroState(Expr x) const { return ZeroLike(SwapFirstAxes(Projected(x))); }
+
  private:
+  // One gate of one step of what is [steps, batch, ...].
+  Expr ZeroLike(Expr inputs) const {
+    const Expr start = Reduce(op::ReduceKind::kSum, Slice(inputs, 0, 0, 1), {0}, false);
+    return FilledLike(Gates(start)[0], inputs.type(), 0);
+  }
+
   Exprs Gates(Expr x) const {
     const int64_t count = op::Recurrent{.cell = cell_.kind}.gates();
     Exprs gates = SplitEvenly(x, first_ ? 1 : -1, count);
@@ -169,7 +176,7 @@ class CellLoop {
   // The next states, of which the first is the output.
   Exprs Step(const Trip& trip, Expr input) const {
     const Translation& outer = call_.translation();
-    Translation body = {trip.builder, outer.read_weight, outer.keras3, outer.minor};
+    Translation body = {trip.builder, outer.read_weight, outer.texts, outer.keras3, outer.minor};
     const LayerCall c = call_.Within(body);
     const auto main = [&](Expr x) { return Activate(c, c.Option("activation"), x); };
     const auto gate = [&](Expr x) { return Activate(c, c.Option("recurrent_activation"), x); };
@@ -234,6 +241,24 @@ CellRun RunCell(const LayerCall& cell, Expr x, const Exprs& states, Expr mask) {
     cell.Refuse(Invalid("it has ", run.states.size(), " states, and is given ", states.size()));
   }
   return run;
+}
+
+Exprs ZeroStates(const LayerCall& cell, Expr x) {
+  Exprs states;
+  if (cell.type() == "StackedRNNCells") {
+    for (const Layer& layer : cell.layer().children) {
+      const Exprs own = ZeroStates(cell.Inner(layer, {}).Under(cell.policy_type()), x);
+      states.insert(states.end(), own.begin(), own.end());
+    }
+    return states;
+  }
+  const Cell read = ReadCell(cell);
+  if (!cell.builder().ok()) return states;
+  states.resize(StateCount(cell.layer()),
+                read.convolves
+                    ? CellLoop(cell, read).ZeroState(x)
+                    : Fill(ScalarLike(x, 0), {DimOf(x, 0), DimOf(read.recurrent_kernel, 0)}));
+  return states;
 }
 
 Expr MaskFor(Expr x, Expr mask) {

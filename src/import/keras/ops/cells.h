@@ -17,6 +17,9 @@ struct CellRun {
 // x and the mask start with [batch, steps]. The mask may be left out, and `states` empty for zeros.
 CellRun RunCell(const LayerCall& cell, Expr x, const Exprs& states, Expr mask);
 
+// The states that it starts from on such an x.
+Exprs ZeroStates(const LayerCall& cell, Expr x);
+
 // A mask with axes added at its end, up to the rank of x.
 Expr MaskFor(Expr x, Expr mask);
 

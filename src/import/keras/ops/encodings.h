@@ -13,8 +13,6 @@ namespace infer::keras {
 Expr OneHot(Expr indices, Expr depth, int64_t axis);
 // Adds up the weights, which broadcast, of each category along the last axis. Likewise.
 Expr CategoryTotals(Expr indices, Expr weights, Expr depth);
-// The place of each i64 among the tokens, or -1.
-Expr PlacesIn(const Ints& tokens, Expr x);
 // For each value, the i64 count of the sorted boundaries that it is not below.
 Expr Bucketized(Expr x, Expr boundaries);
 

@@ -100,7 +100,7 @@ void LayerCall::StartRecord() {
     if (!call_->positional[i].empty()) record_->ExpectOperand(inputs_.size() + i - 1);
   }
   for (const keras::Weight& weight : layer_->weights) {
-    if (IsInertWeight(*layer_, weight.name)) continue;
+    if (weight.is_absent() || IsInertWeight(*layer_, weight.name)) continue;
     record_->Expect(Part::kWeight, weight.key.empty() ? weight.name : weight.key);
   }
   for (const std::string& key : layer_->strays) record_->Expect(Part::kWeight, key);
@@ -109,7 +109,7 @@ void LayerCall::StartRecord() {
 void LayerCall::RefuseUnread() const {
   if (layer_->kind != Layer::Kind::kOp) {
     const Argument policy = Keyword("dtype");
-    Type(policy, ElementType::kF32);
+    DeclaredType(ElementType::kF32);
     if ((*policy.json)["config"].is_object()) {
       const Layer settings = {.type = "Policy", .entry = policy.json};
       const LayerCall inner = Inner(settings, {});
@@ -127,12 +127,18 @@ void LayerCall::RefuseUnread() const {
   builder().Fail(record_->Check());
 }
 
+ElementType LayerCall::DeclaredType(ElementType usual) const {
+  const Argument policy = Keyword("dtype");
+  const Json& name = (*policy.json)["config"]["name"].Or(*policy.json);
+  return name.text() == "string" ? usual : Type(policy, usual);
+}
+
 ElementType LayerCall::policy_type() const {
   if (layer_->kind == Layer::Kind::kOp) return ElementType::kF32;
   if (policy_) return *policy_;
   // Before there were policies, a layer took its input's type.
   const bool infers = !translation_->keras3 && !inputs_.empty() && IsFloat(inputs_[0].x.type());
-  const ElementType type = Type(Keyword("dtype"), infers ? inputs_[0].x.type() : ElementType::kF32);
+  const ElementType type = DeclaredType(infers ? inputs_[0].x.type() : ElementType::kF32);
   // In Keras 2 any other type only describes the layer's input.
   return IsFloat(type) || translation_->keras3 ? type : ElementType::kF32;
 }
@@ -295,7 +301,7 @@ Expr LayerCall::StoredWeight(std::string_view name, std::string_view part) const
   // The options by which ParseLayer knew whether to list it.
   if (name == "bias") Flag("use_bias");
   for (const keras::Weight& weight : layer_->weights) {
-    if (weight.name != name || weight.part != part) continue;
+    if (weight.name != name || weight.part != part || weight.is_absent()) continue;
     if (weight.key.empty()) return Refuse(Invalid("the file lacks its ", name));
     if (name == "kernel" || name == "embeddings") {
       Integer("lora_rank", 0);

@@ -16,6 +16,7 @@
 #include "import/keras/topology.h"
 #include "import/kit/idioms.h"
 #include "import/kit/read_record.h"
+#include "import/kit/reader.h"
 
 namespace infer::keras {
 
@@ -34,10 +35,19 @@ using KnownValues = std::map<TensorRef, Value>;
 
 using WeightReader = std::function<absl::StatusOr<Tensor>(const std::string& key)>;
 
+using TextReader = std::function<absl::StatusOr<std::string>(const std::string& path)>;
+
+// Where vocabularies are. A format may have neither.
+struct TextFiles {
+  TextReader asset;   // In a .keras file.
+  TextReader beside;  // In the model's folder.
+};
+
 // What all the layers of one model are translated with.
 struct Translation {
   Builder& builder;
   const WeightReader& read_weight;
+  const TextFiles& texts;
   // The version that saved the model, since layers have changed their meaning.
   bool keras3 = false;
   int minor = INT_MAX;
@@ -45,6 +55,8 @@ struct Translation {
   // The masks that layers have put on an object or taken off it, since it was made.
   std::map<int, Expr> changed_masks;
   int objects = 0;
+  // Of each stateful layer, by its name and the key of its first weight.
+  std::map<std::pair<std::string, std::string>, std::vector<ChangingVariable>> states;
 
   bool Since(int major, int least_minor) const {
     return std::pair(keras3 ? 3 : 2, minor) >= std::pair(major, least_minor);
@@ -73,6 +85,8 @@ class LayerCall {
   const std::string& type() const { return layer_->type; }
   Expr Refuse(const absl::Status& error) const { return infer::Refuse(builder(), error); }
 
+  // What its "dtype" says. `usual` for None, and for "string", which only describes its input.
+  ElementType DeclaredType(ElementType usual) const;
   // The type of the layer's policy, and what to compute in for it: f64, or else f32.
   ElementType policy_type() const;
   ElementType real_type() const;
@@ -136,7 +150,8 @@ class LayerCall {
 
   // In real_type(). Left out if the configuration says that the layer has none.
   Expr Weight(std::string_view name, std::string_view part = "") const;
-  // In the type that the file has it in, and without any low-rank update.
+  // In the type that the file has it in, and without any low-rank update. Left out too if only some
+  // files have it, and this one does not.
   Expr StoredWeight(std::string_view name, std::string_view part = "") const;
   // What LoRA adds to a weight. Left out if the file has no update apart from the weight.
   Expr LowRankUpdate(std::string_view name) const;
@@ -184,6 +199,7 @@ std::span<const LayerRule> ActivationRules();
 std::span<const LayerRule> ImageRules();
 std::span<const LayerRule> LocallyConnectedRules();
 std::span<const LayerRule> PreprocessingRules();
+std::span<const LayerRule> TokenRules();
 std::span<const LayerRule> DenseRules();
 std::span<const LayerRule> MergingRules();
 std::span<const LayerRule> WrapperRules();

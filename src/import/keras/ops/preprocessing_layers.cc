@@ -1,14 +1,12 @@
 // Layers that prepare numbers and images, and what the random augmentations do at inference.
 
-#include <algorithm>
-
 #include "base/elements.h"
 #include "base/errors.h"
+#include "import/keras/ops/categories.h"
 #include "import/keras/ops/encodings.h"
 #include "import/keras/ops/layer_call.h"
 #include "import/keras/ops/resizing.h"
 #include "import/kit/idioms.h"
-#include "import/kit/name_list.h"
 
 namespace infer::keras {
 namespace {
@@ -70,50 +68,20 @@ Expr AutoContrastLayer(const LayerCall& c) {
   return Select(Less(0, spread), (x - low) / spread * (top - bottom) + bottom, x);
 }
 
-// `weights` may be left out.
-Expr EncodedCategories(const LayerCall& c, Expr ids, Expr depth, Expr weights) {
-  if (c.Flag("sparse")) return c.Refuse(Unsupported("a sparse result"));
-  const std::string_view mode = c.Text("output_mode");
-  const ElementType declared = c.Type(c.Keyword("dtype"), ElementType::kF32);
-  const ElementType type = IsFloat(declared) ? c.real_type() : declared;
-  const int rank = RankOf(ids);
-  if (mode == "one_hot") {
-    const bool column = ids.fact().dim(-1) == 1 && (rank > 1 || !c.translation().keras3);
-    return Cast(OneHot(column ? Squeeze(ids, {-1}) : ids, depth, -1), type);
-  }
-  if (!IsOneOf(mode, "binary count multi_hot")) {
-    return c.Refuse(Unsupported("the output_mode '", mode, "'"));
-  }
-  if (rank == 0) ids = Unsqueeze(ids, {0});
-  weights =
-      Expand(weights ? Cast(weights, type) : ScalarConstant(c.builder(), type, 1), ShapeOf(ids));
-  if (rank > 2) {
-    // Keras 3 counts along the axis after the batch.
-    ids = ChannelsLast(ids, rank);
-    weights = ChannelsLast(weights, rank);
-  }
-  const Expr totals = CategoryTotals(ids, weights, depth);
-  return mode == "count" ? totals : Min(totals, 1);
-}
-
 Values CategoryEncodingLayer(const LayerCall& c) {
   const Expr depth = IntsConstant(c.builder(), {c.Integer("num_tokens", -1)});
   const Argument weights = c.ArgumentAt(1, "count_weights");
   if (!weights.empty() && !weights.is_tensor) {
     return {{c.Refuse(Unsupported("count_weights that are not a tensor"))}};
   }
-  const Expr y = EncodedCategories(c, c.uncast_input().x, depth, c.ValueOf(weights).x);
-  // Keras 3 encodes in the type of its variables, which under a mixed policy is f32.
-  const Json& policy = c.Option("dtype");
-  const bool mixed = policy["config"]["name"].Or(policy).text().starts_with("mixed_");
-  return {{y, {}, c.translation().keras3 && mixed ? y : Expr()}};
+  return {InVariableType(c, EncodedCategories(c, c.uncast_input().x, depth, c.ValueOf(weights).x))};
 }
 
 Expr DiscretizationLayer(const LayerCall& c) {
   const Json& listed = c.Option("bin_boundaries");
   if (listed.is_null()) {
-    return c.Refuse(Unsupported("boundaries that adapt() found and the configuration lacks; write ",
-                                "a SavedModel with model.export() and load that"));
+    return c.Refuse(
+        Unsupported("boundaries that adapt() found and the configuration lacks. ", ExportAdvice()));
   }
   // Keras 2 casts nothing for a layer whose type is an integer's.
   const ElementType declared = c.Type(c.Keyword("dtype"), ElementType::kI64);
@@ -122,49 +90,10 @@ Expr DiscretizationLayer(const LayerCall& c) {
   const Expr boundaries = Cast(ConstantIn(c.builder(), listed, ElementType::kF32), x.type());
   const Expr ids = Bucketized(x, boundaries);
   if (c.Text("output_mode", "int") != "int") {
-    return EncodedCategories(c, ids, DimOf(boundaries, 0) + 1, {});
+    return EncodedCategories(c, ids, DimOf(boundaries, 0) + 1);
   }
   c.Flag("sparse");
   return Cast(ids, c.translation().keras3 ? ElementType::kI32 : declared);
-}
-
-// With the vocabulary that the layer was made with. One that adapt() found is not in its options.
-Expr IntegerLookupLayer(const LayerCall& c) {
-  Builder& b = c.builder();
-  const int64_t unknown = c.Integer("num_oov_indices", 1);
-  const bool hashes = c.Text("oov_method", "floormod") != "floormod" && unknown > 1;
-  if (!c.Option("vocabulary").is_array() || c.Flag("invert") || hashes || unknown < 1 ||
-      unknown > INT32_MAX) {
-    return c.Refuse(Unsupported("a lookup that is inverted, hashes or rejects unknown tokens, or ",
-                                "whose vocabulary is not in its options"));
-  }
-  const bool numbers = c.Text("output_mode", "int") == "int";
-  const Ints mask = c.Integers("mask_token");
-  const int64_t first_unknown = numbers && !mask.empty() ? 1 : 0;
-  const int64_t first_known = first_unknown + unknown;
-  Ints tokens = c.Integers("vocabulary");
-  // As get_vocabulary() gives it, it begins with the special tokens.
-  const int64_t unknown_token = c.Integer("oov_token", -1);
-  if (tokens.rank() >= first_known && (first_unknown == 0 || tokens[0] == mask[0]) &&
-      std::count(tokens.begin() + first_unknown, tokens.begin() + first_known, unknown_token) ==
-          unknown) {
-    tokens.erase(tokens.begin(), tokens.begin() + first_known);
-  }
-  const int64_t size = first_known + tokens.rank();
-  c.CheckSize("vocabulary_size", size);
-  const int64_t most = c.Integer("max_tokens", size);
-  const int64_t depth = c.Flag("pad_to_max_tokens") ? most : size;
-
-  const Expr x =
-      Cast(Cast(c.uncast_input().x, c.Type(c.Keyword("vocabulary_dtype"), ElementType::kI64)),
-           ElementType::kI64);
-  const Expr place = PlacesIn(tokens, x);
-  Expr ids = Select(Less(place, 0), Mod(x, IntConstant(b, unknown)) + IntConstant(b, first_unknown),
-                    place + IntConstant(b, first_known));
-  if (!mask.empty()) ids = Where(Not(Equal(x, IntConstant(b, mask[0]))), ids, numbers ? 0 : -1);
-  if (numbers && !c.Flag("sparse")) return ids;
-  const Expr y = EncodedCategories(c, ids, IntsConstant(b, {depth}), {});
-  return c.translation().keras3 ? Cast(y, ElementType::kI64) : y;
 }
 
 constexpr LayerRule kPreprocessingRules[] = {
@@ -172,7 +101,6 @@ constexpr LayerRule kPreprocessingRules[] = {
     {"CategoryEncoding", CategoryEncodingLayer},
     {"CenterCrop", CenterCropLayer},
     {"Discretization", DiscretizationLayer},
-    {"IntegerLookup", IntegerLookupLayer},
     {"RandomCrop", RandomCropLayer},
     {"Rescaling", RescalingLayer},
     {"Resizing", ResizingLayer},

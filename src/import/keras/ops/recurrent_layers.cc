@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <string>
 
 #include "base/errors.h"
 #include "import/keras/ops/cells.h"
+#include "import/keras/ops/kept_state.h"
 #include "import/keras/ops/layer_call.h"
 #include "import/kit/idioms.h"
 #include "import/kit/name_list.h"
@@ -36,12 +38,9 @@ Expr MaskInUse(const LayerCall& c, const Exprs& states) {
 }
 
 // The output, whole or last, then the states. Going backwards, the steps come out reversed.
-Exprs RunDirection(const LayerCall& c, bool backwards, const Exprs& states, Expr mask,
-                   bool zero_masked) {
-  if (c.Flag("stateful")) {
-    c.Refuse(Unsupported("the option stateful; save the model without it, with any state as ",
-                         "initial_state and return_state"));
-  }
+// `name` is for the variables of a stateful layer.
+Exprs RunDirection(const LayerCall& c, const std::string& name, bool backwards, const Exprs& states,
+                   Expr mask, bool zero_masked) {
   if (c.Integer("num_constants", 0) != 0) c.Refuse(Unsupported("constants for its cell"));
   const bool time_major = c.Flag("time_major");
   const auto in_order = [&](Expr x) {
@@ -52,7 +51,10 @@ Exprs RunDirection(const LayerCall& c, bool backwards, const Exprs& states, Expr
   const bool generic = c.type() == "RNN";
   if (generic) c.Option("cell");
   const LayerCall cell = generic ? c.Inner(c.layer().children[0], {}).Under(c.policy_type()) : c;
-  const CellRun run = RunCell(cell, in_order(c.x()), InRealType(c, states), mask);
+  const Expr x = in_order(c.x());
+  const Exprs given = InRealType(c, states);
+  const CellRun run = c.Flag("stateful") ? RunKeepingState(c, name, cell, x, given, mask)
+                                         : RunCell(cell, x, given, mask);
   if (generic) cell.RefuseUnread();
 
   const bool sequences = c.Flag("return_sequences");
@@ -80,8 +82,8 @@ Values RecurrentLayer(const LayerCall& call) {
   const LayerCall c = TypedByCell(call);
   const Exprs states = InitialStates(c, "initial_state");
   Values values;
-  for (const Expr result : RunDirection(c, c.Flag("go_backwards"), states, MaskInUse(c, states),
-                                        c.Flag("zero_output_for_mask"))) {
+  for (const Expr result : RunDirection(c, c.layer().name, c.Flag("go_backwards"), states,
+                                        MaskInUse(c, states), c.Flag("zero_output_for_mask"))) {
     values.push_back({Cast(result, c.policy_type()), {}, result});
   }
   if (c.Flag("return_sequences")) values[0].mask = c.handed_mask();
@@ -114,7 +116,9 @@ Values BidirectionalLayer(const LayerCall& c) {
   Values last_states;
   const auto run = [&](const LayerCall& layer, bool backwards, const Exprs& given) {
     layer.Flag("zero_output_for_mask");  // The wrapper overrules it.
-    const Exprs results = RunDirection(layer, backwards, given, MaskInUse(c, states), sequences);
+    const std::string name = Cat(c.layer().name, "/", layer.layer().role);
+    const Exprs results =
+        RunDirection(layer, name, backwards, given, MaskInUse(c, states), sequences);
     layer.RefuseUnread();
     for (const Expr state : std::span(results).subspan(1)) {
       last_states.push_back({Cast(state, layer.policy_type()), {}, state});

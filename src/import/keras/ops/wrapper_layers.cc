@@ -43,6 +43,7 @@ Values TimeDistributedLayer(const LayerCall& c) {
   for (const Value& input : c.inputs())
     steps.push_back({StepsAsBatch(input.x), StepsAsBatch(input.mask)});
   const LayerCall inner = c.Inner(WrappedLayer(c), steps);
+  if (inner.layer().keeps_state) c.Refuse(Unsupported("a stateful layer inside it"));
   if (!QuantizationOf(inner.layer()).empty()) {
     c.Refuse(Unsupported("a quantised layer inside it, whose scales Keras does not apply"));
   }
