@@ -7,13 +7,13 @@ import re
 LEFT_OUT = {
     "not a layer to apply": "AbstractRNNCell InputLayer InputSpec Layer Wrapper",
     "code or another model in the file": "FlaxLayer JaxLayer Lambda TFSMLayer TorchModuleWrapper",
-    "strings, which hashing makes of numbers too": (
-        "DenseFeatures HashedCrossing Hashing StringLookup TextVectorization"
-    ),
+    "drawn in tokens.py": "HashedCrossing Hashing StringLookup TextVectorization",
+    "feature columns": "DenseFeatures",
     "only changes labels, in training": "MaxNumBoundingBoxes",
 }
 MERGES = {"Add", "Average", "Concatenate", "Dot", "Maximum", "Minimum", "Multiply", "Subtract"}
 TAKES_IDS = {"CategoryEncoding", "Embedding", "IntegerLookup", "ReversibleEmbedding"}
+RECURRENT = {"ConvLSTM1D", "ConvLSTM2D", "ConvLSTM3D", "GRU", "LSTM", "RNN", "SimpleRNN"}
 _SEQUENCE = re.compile("Attention|Bidirectional|^(GRU|LSTM|RNN|SimpleRNN)$|STFT")
 # They have weights to mix up, or make, use or change masks, so they are drawn more often.
 _FAVOURED = re.compile(

@@ -2,11 +2,11 @@
 
 import tf_keras
 
-from differential.keras_models import networks
+from differential.keras_models import families
 from differential.keras_models.saving import FORMATS
 
 __all__ = ["FORMATS", "generate"]
 
 
 def generate(draw, folder, formats):
-    return networks.generate(tf_keras, draw, folder, formats)
+    return families.generate(tf_keras, draw, folder, formats)

@@ -6,7 +6,7 @@ import keras
 import tensorflow as tf
 from keras.src import backend
 
-from differential.keras_models import networks
+from differential.keras_models import families
 from differential.keras_models.saving import FORMATS
 
 __all__ = ["FORMATS", "generate"]
@@ -28,4 +28,4 @@ if hasattr(backend, "numpy"):
 
 
 def generate(draw, folder, formats):
-    return networks.generate(keras, draw, folder, formats)
+    return families.generate(keras, draw, folder, formats)

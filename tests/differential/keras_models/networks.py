@@ -1,4 +1,4 @@
-"""Sequential and Functional models of either Keras: nested, masked, frozen and shared."""
+"""Sequential and Functional models of either Keras: nested, masked, frozen, shared and stateful."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from differential.keras_models import catalogue
 from differential.keras_models.options import VOCABULARY, NoValuesError, Options, randomize
-from differential.keras_models.saving import rejecting, save
+from differential.keras_models.saving import rejecting, save, save_stateful
 from differential.sample import RejectedError, Sample
 
 _POLICIES = {"float32": 22, "mixed_float16": 1, "float64": 1, "mixed_bfloat16": 0.5, "float16": 0.3}
@@ -16,6 +16,7 @@ _EXPORTED_SHARE = 0.06
 _MOST_VALUES = 600
 # The batch, and any other open dimension.
 _TRIAL_SIZES = [(2, 4), (3, 5)]
+_STATEFUL_SIZES = [(2, 4), (2, 1), (2, 5)]
 
 
 @dataclass
@@ -45,8 +46,9 @@ def _shown(value):
 class _Network:
     """What the models that make up one sample have in common."""
 
-    def __init__(self, keras, masked, mixes_policies):
+    def __init__(self, keras, masked, mixes_policies, stateful):
         self.keras, self.masked, self._mixes_policies = keras, masked, mixes_policies
+        self.stateful = stateful
         self.keras3 = keras.__name__ == "keras"
         self.classes = catalogue.layer_classes(keras)
         self.lines = []
@@ -59,6 +61,9 @@ class _Network:
             return catalogue.takes_rank(cls, len(shape)) and not (lone and several)
 
         names = [name for name, cls in self.classes.items() if fits(name, cls)]
+        if self.stateful:
+            wanted = {*catalogue.RECURRENT, "Add", "Bidirectional", "Dense"}
+            return [name for name in names if name in wanted]
         return [name for name in names if name not in catalogue.TAKES_IDS]
 
     def layer(self, draw, names, shape, **fixed):
@@ -72,6 +77,8 @@ class _Network:
             return self.layer(draw, names, shape, **fixed)
 
         options = Options(self.keras, draw, self.classes[name], shape, inner).drawn(fixed)
+        if self.stateful and name in catalogue.RECURRENT:
+            options["stateful"] = True
         if self._mixes_policies and draw.chance(0.3):
             options["dtype"] = draw.pick(["float32", "float64", "mixed_float16"])
         if draw.chance(0.05):
@@ -85,7 +92,8 @@ class _Network:
     def model(self, draw, shape, dtype, depth):
         """An inner model, in one of the states that fine-tuning leaves."""
         scope = _Scope(self, depth, chain=draw.chance(0.5))
-        scope.grow(draw, scope.input(shape[1:], dtype, "reals"), 1, 3)
+        batch = shape[0] if self.stateful else None
+        scope.grow(draw, scope.input(shape[1:], dtype, "reals", batch), 1, 3)
         model = scope.finish()
         freezing = draw.pick(["none", "all", "thaw the last", "one layer"])
         if freezing in ("all", "thaw the last"):
@@ -166,9 +174,8 @@ class _Scope:
 
     def _step(self, draw, x):
         network, shape = self._network, tuple(x.shape)
-        kind = draw.pick(
-            ["layer", "model", "shared", "plain op", "weights"], [20, 3, 3, 1, 8 * self._depth]
-        )
+        weights = [20, 4, 15, 0, 0] if network.stateful else [20, 3, 3, 1, 8 * self._depth]
+        kind = draw.pick(["layer", "model", "shared", "plain op", "weights"], weights)
         earlier = [layer for layer, given in network.calls if given[1:] == shape[1:]]
         if kind == "shared" and (
             earlier := [e for e in earlier if not self.chain or e not in self._layers]
@@ -272,10 +279,12 @@ class _Scope:
 
 def _start(draw, network, scope, policy):
     """The first input, and for one with masks or ids the layer that takes it."""
-    batch = 2 if draw.chance(0.1) else None
+    batch = 2 if network.stateful or draw.chance(0.1) else None
     rank = (
         3 if network.masked and draw.chance(0.85) else draw.pick([2, 3, 4, 5, 6], [4, 5, 9, 3, 0.3])
     )
+    if network.stateful:
+        rank = draw.pick([3, 4, 5], [8, 1, 1])
     shape = [draw.pick([3, 4, 5, 2, 1], [4, 4, 2, 1, 0.5]) for _ in range(rank - 1)]
     if rank > 4:
         shape = [min(size, 3) for size in shape]
@@ -326,14 +335,11 @@ def _quantize(draw, keras, model, lines):
                 lines.append(f"{layer.name}.quantize({mode}, {config and config.get_config()})")
 
 
-def generate(keras, draw, folder, formats):
-    keras.backend.clear_session(**({"free_memory": False} if keras.__name__ == "keras" else {}))
-    # Keras otherwise rewraps each function that it calls.
-    (keras.config if keras.__name__ == "keras" else tf.debugging).disable_traceback_filtering()
+def generate(keras, draw, folder, formats, stateful=False):
     policy = draw.pick(_POLICIES, _POLICIES.values())
     keras.mixed_precision.set_global_policy(policy)
     mixes_policies = draw.chance(0.05)
-    network = _Network(keras, draw.chance(0.4), mixes_policies)
+    network = _Network(keras, draw.chance(0.4), mixes_policies, stateful)
     network.lines.append(f"policy {policy}")
     scope = _Scope(network, 0, chain=draw.chance(0.2))
     try:
@@ -353,9 +359,10 @@ def generate(keras, draw, folder, formats):
     fixed_batch = scope.sources[0].tensor.shape[0]
     inputs = [
         [source.array(rng, fixed_batch or batch, steps) for source in scope.sources]
-        for batch, steps in _TRIAL_SIZES
+        for batch, steps in (_STATEFUL_SIZES if stateful else _TRIAL_SIZES)
     ]
     if not draw.chance(_EXPORTED_SHARE) and list(formats) != ["saved_model"]:
         formats = [name for name in formats if name != "saved_model"]
     kinds = sorted({type(layer).__name__ for layer in model._flatten_layers()})
-    return Sample("\n".join(network.lines), save(keras, model, folder, formats, inputs), kinds)
+    files = (save_stateful if stateful else save)(keras, model, folder, formats, inputs)
+    return Sample("\n".join(network.lines), files, kinds + ["stateful"] * stateful)

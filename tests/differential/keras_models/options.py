@@ -12,7 +12,7 @@ VOCABULARY = 7
 _KEPT = {
     "training or naming only": "name seed trainable weights renorm_clipping adjustment",
     "drawn for the whole layer": "dtype quantization_config gptq_unpacked_column_size",
-    "state from call to call, which is refused": "stateful",
+    "drawn for the whole model": "stateful",
     "sparse or ragged results": "sparse ragged",
     "for an accelerator": "use_cudnn flash_attention synchronized",
     "boxes and weights that come with training data": "bounding_box_format idf_weights",

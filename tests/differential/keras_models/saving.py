@@ -30,8 +30,22 @@ def _call(model, tensors):
     return tf.nest.flatten(model(given, training=False))
 
 
+def _reset_states(model):
+    for layer in model._flatten_layers():
+        if getattr(layer, "stateful", False) and hasattr(layer, "cell"):
+            for state in tf.nest.flatten(layer.states):
+                state.assign(tf.zeros_like(state))
+
+
+def _in_turn(model, function, arrays):
+    """`arrays` are the inputs of one call or of several in a row, from the state after loading."""
+    count = len(model.inputs)
+    _reset_states(model)
+    return [y for at in range(0, len(arrays), count) for y in function(arrays[at : at + count])]
+
+
 def _run(model, arrays):
-    return _call(model, [tf.constant(array) for array in arrays])
+    return _in_turn(model, lambda given: _call(model, list(map(tf.constant, given))), arrays)
 
 
 def _answers(function, arrays):
@@ -216,6 +230,7 @@ def _export(keras, model, path, oracle):
     def serve(*tensors):
         return {f"output_{i}": y for i, y in enumerate(_call(model, list(tensors)))}
 
+    _reset_states(model)
     try:
         archive = keras.export.ExportArchive()
         archive.track(model)
@@ -231,7 +246,7 @@ def _export(keras, model, path, oracle):
         return [results[name] for name in names]
 
     try:
-        trials = oracle.trials(served)
+        trials = oracle.trials(lambda arrays: _in_turn(model, served, arrays))
     except RejectedError:
         return None
     return Saved("saved_model", path.name, trials, [spec.name for spec in specs], names)
@@ -259,4 +274,18 @@ def save(keras, model, folder, formats, inputs):
         files.append(saved)
     if not files:
         raise RejectedError("no format can hold the model")
+    return files
+
+
+def save_stateful(keras, model, folder, formats, inputs):
+    """As `save`, where each trial starts from the state that the last one left."""
+
+    def part(items, index):
+        size = len(items) // len(inputs)
+        return items[index * size : (index + 1) * size]
+
+    files = save(keras, model, folder, formats, [[x for arrays in inputs for x in arrays]])
+    for saved in files:
+        (whole,) = saved.trials
+        saved.trials = [Trial(arrays, part(whole.outputs, i)) for i, arrays in enumerate(inputs)]
     return files
