@@ -21,7 +21,8 @@ struct ImageJob {
   const op::ImageOptions& options;
   Shape shape;  // With `pixels`, the one that there is room for.
   uint8_t* pixels = nullptr;
-  bool wrote_wide = false;  // Otherwise it wrote bytes, whatever the options ask for.
+  const int64_t* corner = nullptr;  // The row and the column where a part of a JPEG starts.
+  bool wrote_wide = false;          // Otherwise it wrote bytes, whatever the options ask for.
 };
 
 absl::Status ReadJpeg(ImageJob& job);

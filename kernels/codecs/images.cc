@@ -7,10 +7,13 @@
 namespace infer::codecs {
 namespace {
 
+constexpr std::string_view kPngMark = "\x89PNG\r\n\x1a\n";
+
 absl::Status ReadImage(ImageJob& job) {
   const std::string_view file = job.file;
   if (file.starts_with("\xff\xd8\xff")) return ReadJpeg(job);
-  if (file.starts_with("\x89PNG\r\n\x1a\n")) return ReadPng(job);
+  if (job.corner != nullptr) return Invalid("only a JPEG can be decoded in part");
+  if (file.starts_with(kPngMark)) return ReadPng(job);
   if (file.starts_with("BM")) return ReadBmp(job);
   constexpr std::string_view kExpected = "; expected JPEG, PNG or BMP";
   if (file.starts_with("GIF8")) return Unsupported("the picture is a GIF", kExpected);
@@ -35,6 +38,14 @@ absl::Status ImageJob::Announce(int64_t height, int64_t width, const Shape& deco
     return Exhausted("the picture has ", width, " x ", height,
                      " pixels, and Limits::max_image_pixels is ", options.max_pixels);
   }
+  if (corner != nullptr) {
+    const auto fits = [&](int axis) {
+      return corner[axis] >= 0 && shape[axis] > 0 && shape[axis] <= decoded[axis] - corner[axis];
+    };
+    if (fits(0) && fits(1) && shape[2] == decoded[2]) return absl::OkStatus();
+    return Invalid("the picture is ", decoded, ", and has no part of ", shape, " at row ",
+                   corner[0], " and column ", corner[1]);
+  }
   if (pixels != nullptr && decoded != shape)
     return Invalid("the picture is ", decoded, ", not ", shape);
   shape = decoded;
@@ -48,11 +59,13 @@ absl::StatusOr<Shape> ShapeOfImage(std::string_view file, const op::ImageOptions
 }
 
 absl::Status DecodeImage(std::string_view file, const op::ImageOptions& options, const Shape& shape,
-                         uint8_t* pixels) {
-  ImageJob job = {file, options, shape, pixels};
+                         uint8_t* pixels, const int64_t* corner) {
+  ImageJob job = {file, options, shape, pixels, corner};
   INFER_RETURN_IF_ERROR(ReadImage(job));
   if (options.wide && !job.wrote_wide) {
-    for (int64_t i = 2 * Count(shape) - 1; i >= 0; --i) pixels[i] = pixels[i / 2];
+    const bool pads = options.pads_bytes && !file.starts_with(kPngMark);
+    for (int64_t i = 2 * Count(shape) - 1; i >= 0; --i)
+      pixels[i] = pads && i % 2 == 0 ? 0 : pixels[i / 2];
   }
   return absl::OkStatus();
 }

@@ -14,9 +14,10 @@ namespace infer::codecs {
 // Height, width and channels. It reads only the header, and checks the limit on pixels.
 absl::StatusOr<Shape> ShapeOfImage(std::string_view file, const op::ImageOptions& options);
 
-// Fails unless the picture has that shape.
+// Fails unless the picture has that shape, or is a JPEG with such a part from the row and the
+// column in `corner` on.
 absl::Status DecodeImage(std::string_view file, const op::ImageOptions& options, const Shape& shape,
-                         uint8_t* pixels);
+                         uint8_t* pixels, const int64_t* corner = nullptr);
 
 }  // namespace infer::codecs
 

@@ -27,6 +27,8 @@ struct JpegLibrary {
   INFER_IMPORT(jpeg_read_header);
   INFER_IMPORT(jpeg_calc_output_dimensions);
   INFER_IMPORT(jpeg_start_decompress);
+  INFER_IMPORT(jpeg_crop_scanline);
+  INFER_IMPORT(jpeg_skip_scanlines);
   INFER_IMPORT(jpeg_read_scanlines);
 };
 
@@ -51,6 +53,9 @@ class JpegReader {
       library_.jpeg_read_header(&jpeg_, TRUE);
     }));
     const op::ImageOptions& options = job_.options;
+    if (options.counts_inks && job_.pixels == nullptr)
+      return job_.Announce(jpeg_.image_height, jpeg_.image_width,
+                           {jpeg_.image_height, jpeg_.image_width, jpeg_.num_components});
     const int64_t channels =
         options.channels > 0 ? options.channels : std::min(jpeg_.num_components, 3);
     if (channels != 1 && channels != 3)
@@ -99,21 +104,51 @@ class JpegReader {
     if (Of(jpeg).jpeg_.input_scan_number > kMostScans) Leave(jpeg);
   }
 
+  // Passes over what lies above a part. Rows then start at a block, which is `margin` pixels early.
+  absl::Status GoToCorner(int64_t& margin) {
+    auto column = static_cast<JDIMENSION>(job_.corner[1]);
+    auto width = static_cast<JDIMENSION>(job_.shape[1]);
+    INFER_RETURN_IF_ERROR(Try([&] {
+      library_.jpeg_crop_scanline(&jpeg_, &column, &width);
+      library_.jpeg_skip_scanlines(&jpeg_, static_cast<JDIMENSION>(job_.corner[0]));
+    }));
+    margin = job_.corner[1] - column;
+    return absl::OkStatus();
+  }
+
+  // Adobe's programs store the inks inverted.
+  void MixInks(const uint8_t* inks, uint8_t* row) const {
+    const auto light = [&](int64_t i) {
+      return jpeg_.saw_Adobe_marker != 0 ? inks[i] : 255 - inks[i];
+    };
+    for (int64_t i = 0; i < job_.shape[1] * 3; ++i)
+      row[i] = light(i / 3 * 4 + i % 3) * light(i / 3 * 4 + 3) / 255;
+  }
+
   absl::Status ReadRows() {
     INFER_RETURN_IF_ERROR(Try([&] { library_.jpeg_start_decompress(&jpeg_); }));
+    const int64_t own = jpeg_.output_components;
+    const bool has_inks = jpeg_.out_color_space == JCS_CMYK;
+    std::vector<uint8_t> spare(has_inks || job_.corner != nullptr ? jpeg_.output_width * own : 0);
+    int64_t margin = 0;
+    if (job_.corner != nullptr) INFER_RETURN_IF_ERROR(GoToCorner(margin));
     const int64_t row_bytes = job_.shape[1] * job_.shape[2];
-    std::vector<uint8_t> inks(jpeg_.out_color_space == JCS_CMYK ? job_.shape[1] * 4 : 0);
-    while (jpeg_.output_scanline < jpeg_.output_height) {
+    for (int64_t y = 0; y < job_.shape[0]; ++y) {
       Interruption::Report(8 * row_bytes);
-      uint8_t* const row = job_.pixels + jpeg_.output_scanline * row_bytes;
-      JSAMPROW target = inks.empty() ? row : inks.data();
-      INFER_RETURN_IF_ERROR(Try([&] { library_.jpeg_read_scanlines(&jpeg_, &target, 1); }));
-      // Adobe's programs store the inks inverted.
-      const auto light = [&](size_t i) {
-        return jpeg_.saw_Adobe_marker != 0 ? inks[i] : 255 - inks[i];
-      };
-      for (size_t i = 0; i < inks.size() / 4 * 3; ++i)
-        row[i] = light(i / 3 * 4 + i % 3) * light(i / 3 * 4 + 3) / 255;
+      uint8_t* const row = job_.pixels + y * row_bytes;
+      JSAMPROW target = spare.empty() ? row : spare.data();
+      absl::Status read = Try([&] { library_.jpeg_read_scanlines(&jpeg_, &target, 1); });
+      if (!read.ok()) {
+        const float share = static_cast<float>(y) / static_cast<float>(job_.shape[0]);
+        if (errors_.msg_code != JWRN_JPEG_EOF || share < job_.options.least_share) return read;
+        std::fill_n(row, (job_.shape[0] - y) * row_bytes, 0);
+        break;
+      }
+      if (has_inks) {
+        MixInks(target + margin * own, row);
+      } else if (target != row) {
+        std::copy_n(target + margin * own, row_bytes, row);
+      }
     }
     return absl::OkStatus();
   }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "kernels/codecs/optional_library.h"
+#include "kernels/codecs/utf8.h"
 
 // The functions are declared here, as C++ mangles the one, and the others' headers may inline them.
 namespace infer::codecs {
@@ -26,16 +27,12 @@ struct Unistring {
   using Map = char*(const char* text, size_t size, const char* language, const void* form,
                     char* buffer, size_t* result_size);
   using MapOne = uint32_t(uint32_t point);
-  using Decode = int(uint32_t* point, const char* text, size_t size);
-  using Encode = int(char* text, uint32_t point, ptrdiff_t room);
 
   Imports imports;
   Map* lower = Import<Map>(imports, "u8_tolower");
   Map* upper = Import<Map>(imports, "u8_toupper");
   MapOne* lower_one = Import<MapOne>(imports, "uc_tolower");
   MapOne* upper_one = Import<MapOne>(imports, "uc_toupper");
-  Decode* decode = Import<Decode>(imports, "u8_mbtouc");
-  Encode* encode = Import<Encode>(imports, "u8_uctomb");
 };
 
 absl::StatusOr<const FarmHash*> LoadFarmHash() {
@@ -77,33 +74,14 @@ absl::Status ChangeCaseOfEach(std::string& text, bool upper) {
   INFER_ASSIGN_OR_RETURN(const Unistring* library, LoadUnistring());
   std::string result;
   for (std::string_view rest = text; !rest.empty();) {
-    uint32_t point = 0;
-    const std::string_view own = rest.substr(0, library->decode(&point, rest.data(), rest.size()));
-    rest.remove_prefix(own.size());
-    const uint32_t changed = (upper ? library->upper_one : library->lower_one)(point);
-    char bytes[4];
-    result += changed == point
-                  ? own
-                  : std::string_view(bytes, library->encode(bytes, changed, sizeof(bytes)));
+    const std::string_view before = rest;
+    const int32_t point = TakeCodePoint(rest);
+    const auto change = upper ? library->upper_one : library->lower_one;
+    if (point < 0 || !AppendCodePoint(static_cast<int32_t>(change(point)), result))
+      result += before.substr(0, before.size() - rest.size());
   }
   text = std::move(result);
   return absl::OkStatus();
-}
-
-absl::StatusOr<int32_t> TakeCodePoint(std::string_view& text) {
-  INFER_ASSIGN_OR_RETURN(const Unistring* library, LoadUnistring());
-  uint32_t point = 0;
-  const bool is_replacement = text.starts_with("\ufffd");
-  text.remove_prefix(library->decode(&point, text.data(), text.size()));
-  return point == U'\ufffd' && !is_replacement ? -1 : static_cast<int32_t>(point);
-}
-
-absl::StatusOr<std::string> Encoded(int32_t code_point) {
-  INFER_ASSIGN_OR_RETURN(const Unistring* library, LoadUnistring());
-  char bytes[4];
-  const int size = library->encode(bytes, code_point, sizeof(bytes));
-  if (size < 0) return Invalid(code_point, " is no code point of Unicode");
-  return std::string(bytes, size);
 }
 
 }  // namespace infer::codecs

@@ -17,11 +17,6 @@ absl::Status ChangeCase(std::string& text, bool upper);
 // By its simple rules, one character to one. Bytes that are no character stay.
 absl::Status ChangeCaseOfEach(std::string& text, bool upper);
 
-// Takes one character of UTF-8 off the front. Gives -1 for bytes that are none.
-absl::StatusOr<int32_t> TakeCodePoint(std::string_view& text);
-
-absl::StatusOr<std::string> Encoded(int32_t code_point);
-
 }  // namespace infer::codecs
 
 #endif  // INFER_KERNELS_CODECS_TEXT_LIBRARIES_H_

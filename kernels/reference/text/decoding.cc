@@ -21,10 +21,12 @@ MadeKernel Make(const op::ImageShape& op, const KernelRequest& request) {
 }
 
 MadeKernel Make(const op::DecodeImage& op, const KernelRequest& request) {
-  return TextKernel(request, "decode_image", [op, shape = request.out[0].shape](const Call& call) {
-    return codecs::DecodeImage(*call.in<std::string_view>(0), op.options, shape,
-                               call.out<uint8_t>());
-  });
+  return TextKernel(
+      request, "decode_image",
+      [op, shape = request.out[0].shape, is_part = request.in.has(2)](const Call& call) {
+        return codecs::DecodeImage(*call.in<std::string_view>(0), op.options, shape,
+                                   call.out<uint8_t>(), is_part ? call.in<int64_t>(2) : nullptr);
+      });
 }
 
 MadeKernel Make(const op::WavParts& /*op*/, const KernelRequest& request) {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "base/errors.h"
-#include "kernels/codecs/text_libraries.h"
+#include "kernels/codecs/utf8.h"
 #include "kernels/interruption.h"
 #include "kernels/reference/makers.h"
 #include "kernels/reference/text/features.h"
@@ -65,6 +65,33 @@ absl::Status TakeApart(const op::text::RegexTokens& tokens, std::string_view x, 
   return absl::OkStatus();
 }
 
+// The position of the quote that closes a field, or npos.
+size_t ClosingQuote(std::string_view field) {
+  size_t at = field.find('"', 1);
+  while (at != std::string_view::npos && field.substr(at + 1).starts_with('"'))
+    at = field.find('"', at + 2);
+  return at;
+}
+
+absl::Status TakeApart(const op::text::CsvFields& csv, std::string_view x, PartSink& sink) {
+  bool one_more = false;  // An empty one follows a delimiter at the very end.
+  for (int64_t count = 0; count != csv.most; ++count) {
+    if (x.empty() && one_more) sink.Add(x);
+    x.remove_prefix(std::min(x.find_first_not_of("\r\n"), x.size()));
+    if (x.empty()) break;
+    const bool quoted = csv.quotes && x[0] == '"';
+    const size_t close = quoted ? ClosingQuote(x) : 0;
+    const size_t end = std::min(x.find_first_of(csv.delimiter, close), x.size());
+    if (quoted ? close + 1 != end || end == 0
+               : x.substr(0, end).find_first_of(csv.quotes ? "\"\r\n" : "\r\n") < end)
+      return Invalid("field ", count, " has a stray quote or line break");
+    sink.Add(quoted ? x.substr(1, close - 1) : x.substr(0, end));
+    one_more = end < x.size();
+    x.remove_prefix(std::min(end + 1, x.size()));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status TakeApart(const op::text::Bytes& /*bytes*/, std::string_view x, PartSink& sink) {
   sink.AddBytes(x);
   return absl::OkStatus();
@@ -72,14 +99,13 @@ absl::Status TakeApart(const op::text::Bytes& /*bytes*/, std::string_view x, Par
 
 absl::Status TakeApart(const op::text::CodePoints& points, std::string_view x, PartSink& sink) {
   using enum op::text::CodePoints::Errors;
-  while (!x.empty()) {
-    INFER_ASSIGN_OR_RETURN(const int32_t point, codecs::TakeCodePoint(x));
+  for (std::string_view rest = x; !rest.empty();) {
+    const auto offset = static_cast<int32_t>(x.size() - rest.size());
+    const int32_t point = codecs::TakeCodePoint(rest);
     if (point < 0 && points.errors == kFail) return Invalid("the string is not UTF-8");
-    if (point >= (points.controls_are_errors ? ' ' : 0)) {
-      sink.Add(point);
-    } else if (points.errors != kDrop) {
-      sink.Add(points.replacement);
-    }
+    const bool is_error = point < (points.controls_are_errors ? ' ' : 0);
+    if (is_error && points.errors == kDrop) continue;
+    sink.Add(points.offsets ? offset : is_error ? points.replacement : point);
   }
   return absl::OkStatus();
 }

@@ -13,6 +13,7 @@
 #include "base/errors.h"
 #include "base/strings.h"
 #include "kernels/codecs/text_libraries.h"
+#include "kernels/codecs/utf8.h"
 #include "kernels/interruption.h"
 #include "kernels/reference/makers.h"
 #include "kernels/reference/text/hashes.h"
@@ -97,6 +98,10 @@ absl::Status Compute(const text::Length& f, Place& at) {
 absl::Status Compute(const text::ChangeCase& f, Place& at) {
   at.spare = at.In();
   if (f.utf8 && !std::ranges::all_of(at.spare, absl::ascii_isascii)) {
+    if (!f.one_to_one) {
+      at.spare.clear();
+      codecs::AppendMended(at.In(), at.spare);
+    }
     INFER_RETURN_IF_ERROR(f.one_to_one ? codecs::ChangeCaseOfEach(at.spare, f.upper)
                                        : codecs::ChangeCase(at.spare, f.upper));
   } else if (f.upper) {
@@ -117,11 +122,12 @@ absl::Status Compute(const text::Substring& f, Place& at) {
   const auto bytes_of = [&](std::string_view x, uint64_t count) {
     if (!f.utf8) return std::min<size_t>(count, x.size());
     size_t bytes = 0;
-    while (bytes < x.size() && (!StartsCharacter(x[bytes]) || count-- > 0)) ++bytes;
+    while (bytes < x.size() && ((bytes > 0 && !StartsCharacter(x[bytes])) || count-- > 0)) ++bytes;
     return bytes;
   };
   std::string_view x = at.In();
-  const int64_t length = LengthOf(x, f.utf8);
+  // Stray bytes at the start count as a character here.
+  const int64_t length = x.empty() ? 0 : 1 + LengthOf(x.substr(1), f.utf8);
   const auto start = at.In<int64_t>(1);
   if (start < -length || start > length)
     return Invalid("position ", start, " is outside ", Excerpt(x));
@@ -147,7 +153,9 @@ absl::Status Compute(const text::ToBase64& f, Place& at) {
 }
 
 absl::Status Compute(const text::FromBase64& /*f*/, Place& at) {
-  if (absl::WebSafeBase64Unescape(ForAbseil(at.In()), &at.spare))
+  // Abseil would pass over these.
+  if (at.In().find_first_of(". \t\n\v\f\r") == std::string_view::npos &&
+      absl::WebSafeBase64Unescape(ForAbseil(at.In()), &at.spare))
     return at.Give(at.heap.Keep(at.spare));
   return Invalid(Excerpt(at.In()), " is not base64 in the alphabet for URLs, with - and _");
 }
@@ -190,8 +198,9 @@ absl::Status Compute(const text::Parse& f, Place& at) {
 }
 
 absl::Status Compute(const text::Encode& /*f*/, Place& at) {
-  INFER_ASSIGN_OR_RETURN(const std::string bytes, codecs::Encoded(at.In<int32_t>()));
-  return at.Give(at.heap.Keep(bytes));
+  at.spare.clear();
+  if (codecs::AppendCodePoint(at.In<int32_t>(), at.spare)) return at.Give(at.heap.Keep(at.spare));
+  return Invalid(at.In<int32_t>(), " is no code point of Unicode");
 }
 
 MadeKernel Make(const op::StringMap& op, const KernelRequest& request) {

@@ -69,7 +69,8 @@ Ragged NGramsOf(const Ragged& tokens, const NGramOptions& options) {
   Expr widths = lengths * 0 + IntsConstant(b, options.widths);
   const Expr own_pad = IntConstant(b, std::min(options.pad_width, kMaxElements));
   Expr pads = options.pad_width < 0 ? widths - 1 : Min(widths - 1, own_pad);
-  Expr counts = Max(lengths + pads * 2 - widths + 1, 0);
+  // As in TensorFlow, padding alone makes no n-gram if no row has a token.
+  Expr counts = Max(lengths + pads * 2 - widths + 1, 0) * Min(tokens.rows.total(), 1);
   if (options.keep_short_rows) {
     const Expr none = Equal(Reduce(op::ReduceKind::kSum, counts, {1}, true), 0);
     const Expr pad = Max(own_pad, 0);

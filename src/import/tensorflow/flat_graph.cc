@@ -53,7 +53,7 @@ constexpr std::pair<std::string_view, std::string_view> kOutputNames[] = {
     {"ParseExampleV2 ParseSingleExample",
      "sparse_indices*sparse_types sparse_values*sparse_types sparse_shapes*sparse_types "
      "dense_values*Tdense ragged_values*ragged_value_types ragged_row_splits"},
-    {"ParseSequenceExampleV2",
+    {"ParseSequenceExample ParseSequenceExampleV2 ParseSingleSequenceExample",
      "context_sparse_indices*context_sparse_types context_sparse_values*context_sparse_types "
      "context_sparse_shapes*context_sparse_types context_dense_values*Tcontext_dense "
      "context_ragged_values*context_ragged_value_types "
@@ -66,20 +66,25 @@ constexpr std::pair<std::string_view, std::string_view> kOutputNames[] = {
      "feature_list_ragged_values*feature_list_ragged_value_types "
      "feature_list_ragged_outer_splits*feature_list_ragged_value_types "
      "feature_list_ragged_inner_splits"},
+    {"RaggedCross", "output_values output_row_splits"},
     {"RaggedGather", "output_nested_splits*OUTPUT_RAGGED_RANK output_dense_values"},
     {"RaggedRange", "rt_nested_splits rt_dense_values"},
     {"RaggedTensorToSparse", "sparse_indices sparse_values sparse_dense_shape"},
-
-    {"SparseConcat SparseCross SparseCrossV2 SparseReorder SparseSlice",
+    {"SparseAdd", "sum_indices sum_values sum_shape"},
+    {"SparseConcat SparseCross SparseCrossV2 SparseReduceMaxSparse SparseReduceSumSparse "
+     "SparseReorder SparseSlice SparseSparseMaximum SparseSparseMinimum",
      "output_indices output_values output_shape"},
     {"SparseFillEmptyRows", "output_indices output_values empty_row_indicator reverse_index_map"},
     {"SparseReshape", "output_indices output_shape"},
+    {"SparseSegmentMeanGradV2 SparseSegmentSqrtNGradV2 SparseSegmentSumGradV2",
+     "output sorted_unique_indices"},
+    {"SparseSplit", "output_indices*num_split output_values*num_split output_shape"},
     {"StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlg", "key counter alg"},
     {"StringNGrams", "ngrams ngrams_splits"},
     {"StringSplit StringSplitV2", "indices values shape"},
     {"TensorArrayConcatV3", "value lengths"},
     {"TensorArrayV3", "handle flow"},
-    {"UnicodeDecode", "row_splits char_values"},
+    {"UnicodeDecode UnicodeDecodeWithOffsets", "row_splits char_values char_to_byte_starts"},
     {"LogMatrixDeterminant", "sign log_abs_determinant"},
     {"MaxPoolWithArgmax", "output argmax"},
     {"Merge RefMerge", "output value_index"},

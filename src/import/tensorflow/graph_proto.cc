@@ -251,7 +251,8 @@ absl::Status FillStrings(Wire& wire, std::string_view message, Tensor& tensor) {
   const std::span strings = tensor.mutable_values<std::string_view>();
   size_t count = 0;
   for (Fields field(wire, message); field.Next();) {
-    if (field.tag() <= /*tensor_content*/ 4) continue;
+    // An empty tensor of zeros still lists the empty string.
+    if (field.tag() <= /*tensor_content*/ 4 || strings.empty()) continue;
     if (field.tag() != /*string_val*/ 8 || count == strings.size())
       return Invalid("a tensor of strings of ", tensor.shape(), " has other values, or too many");
     strings[count++] = field.Text();

@@ -22,7 +22,8 @@ struct InertAttrs {
 // An attribute that restates a type is not here: NodeCall checks it against the tensors.
 constexpr InertAttrs kInertAttrs[] = {
     // How to run it.
-    {"Conv2D Conv2DBackpropInput Conv2DBackpropInputV2 _FusedConv2D FusedDepthwiseConv2dNative",
+    {"Conv2D Conv2DBackpropFilter Conv2DBackpropFilterV2 Conv2DBackpropInput Conv2DBackpropInputV2 "
+     "_FusedConv2D FusedDepthwiseConv2dNative",
      "use_cudnn_on_gpu"},
     {"PartitionedCall StatefulPartitionedCall", "config config_proto executor_type"},
     {"While StatelessWhile Enter RefEnter", "parallel_iterations"},
@@ -43,6 +44,7 @@ constexpr InertAttrs kInertAttrs[] = {
     {"Assign AssignVariableOp", "validate_shape"},
     {"SparseToDense", "validate_indices"},
     {"CheckNumerics CheckNumericsV2 PreventGradient", "message"},
+    {"Print", "first_n message summarize"},
     {"Gather ResourceGather", "validate_indices"},
     {"TensorListStack", "num_elements"},
     // Shapes that follow from the operands.

@@ -11,7 +11,6 @@
 #include "import/tensorflow/inert.h"
 #include "import/tensorflow/ops/op_table.h"
 #include "import/tensorflow/refusal.h"
-#include "import/tensorflow/resources.h"
 
 namespace infer::tf {
 namespace {
@@ -136,15 +135,6 @@ Expr Translator::ValueOf(Edge edge) const {
                                                          Shape::Filled(value.fact().rank(), 1)))};
   }
   return value;
-}
-
-Expr Translator::Routed(const FlatNode& node, Edge edge) const {
-  const Expr value = ValueOf(edge);
-  const Resources::Resource* variable =
-      scope_.memory.empty() ? nullptr : scope_.resources.Find(value);
-  return variable != nullptr && variable->is_reference && !node.op.starts_with("Ref")
-             ? scope_.Read(value)
-             : value;
 }
 
 // It has no values.

@@ -55,9 +55,6 @@ class Translator {
 
   // A tensor that has been translated. A variable comes as its handle.
   Expr ValueOf(Edge edge) const;
-  // The same, for a node that only passes it on. That reads a reference, unless it is made for
-  // them.
-  Expr Routed(const FlatNode& node, Edge edge) const;
 
  private:
   // Of two inputs, the later of these decides.

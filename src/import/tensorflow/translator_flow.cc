@@ -12,6 +12,7 @@
 #include "import/kit/dims.h"
 #include "import/kit/name_list.h"
 #include "import/kit/refusal.h"
+#include "import/tensorflow/resources.h"
 #include "import/tensorflow/translator.h"
 
 namespace infer::tf {
@@ -52,7 +53,7 @@ Translator::Outcome Translator::Switch(int node) {
   } else {
     outcome.dead_output = IntegerAt(fact.value, 0) != 0 ? 0 : 1;
     if (schedule_.NeedOf(node) == Need::kValue)
-      outcome.values.assign(2, Routed(graph_[node], graph_[node].inputs[0]));
+      outcome.values.assign(2, ValueOf(graph_[node].inputs[0]));
   }
   return outcome;
 }
@@ -79,8 +80,7 @@ Translator::Outcome Translator::Merge(int node) {
   if (!needs_value) return {};
   if (blocked) return {State::kBlocked};
   if (guard) return {.guard = *guard, .forks = true};
-  return {.values = {Routed(graph_[node], inputs[live]),
-                     ScalarConstant(builder(), ElementType::kI32, live)}};
+  return {.values = {ValueOf(inputs[live]), ScalarConstant(builder(), ElementType::kI32, live)}};
 }
 
 // Builds the If for one predicate's Merges, and gives those. One whose Switches have all been met
@@ -113,6 +113,10 @@ Exprs Translator::Branch(const Guard& guard, const std::vector<Edge>& outputs,
     Translator branch(*this, inner, {}, outputs, effects);
     branch.assumed_.emplace_back(guard.predicate, truth);
     Exprs values = branch.Run();
+    for (Expr& value : values) {
+      const Resources::Resource* variable = inner.resources.Find(value);
+      if (variable != nullptr && variable->is_reference) value = inner.Read(value);
+    }
     writes.merge(branch.writes_made_);
     return values;
   };

@@ -33,6 +33,10 @@ Inferred ImageShape::Infer(Facts in) const {
 Inferred DecodeImage::Infer(Facts in) const {
   INFER_RETURN_IF_ERROR(CheckImageFile(in[0], options));
   INFER_RETURN_IF_ERROR(CheckShape(in[1], {3}, "the shape"));
+  if (in.has(2)) {
+    INFER_RETURN_IF_ERROR(CheckType(in[2], ElementType::kI64, "the corner"));
+    INFER_RETURN_IF_ERROR(CheckShape(in[2], {2}, "the corner"));
+  }
   INFER_ASSIGN_OR_RETURN(Fact pixels,
                          FactFromDims(options.wide ? ElementType::kU16 : ElementType::kU8, in[1]));
   if (pixels.rank() == 3 && !in[1].value && options.channels > 0)

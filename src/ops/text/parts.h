@@ -36,6 +36,16 @@ struct RegexTokens {
   INFER_FIELDS(regex, between, shortest)
 };
 
+// The fields of one line of CSV. One in quotes comes without them, but with those inside still
+// doubled.
+struct CsvFields {
+  static constexpr std::string_view kName = "CsvFields";
+  std::string delimiter = ",";  // Any one of these bytes.
+  bool quotes = true;
+  int64_t most = -1;  // What follows so many is not read. Negative for any number.
+  INFER_FIELDS(delimiter, quotes, most)
+};
+
 // As u8.
 struct Bytes {
   static constexpr std::string_view kName = "Bytes";
@@ -48,7 +58,8 @@ struct CodePoints {
   Errors errors = Errors::kReplace;
   int32_t replacement = 0xfffd;
   bool controls_are_errors = false;
-  INFER_FIELDS(errors, replacement, controls_are_errors)
+  bool offsets = false;  // In place of each, the position of its first byte.
+  INFER_FIELDS(errors, replacement, controls_are_errors, offsets)
 };
 
 // The list in a tf.train.Feature: i64, f32 or strings. Another kind of list fails the Run.
@@ -63,7 +74,8 @@ struct FeatureSteps {
   static constexpr std::string_view kName = "FeatureSteps";
 };
 
-using Parts = std::variant<Tokens, RegexTokens, Bytes, CodePoints, FeatureValues, FeatureSteps>;
+using Parts =
+    std::variant<Tokens, RegexTokens, CsvFields, Bytes, CodePoints, FeatureValues, FeatureSteps>;
 
 }  // namespace text
 

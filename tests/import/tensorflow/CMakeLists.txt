@@ -1,13 +1,19 @@
 infer_add_test(tensorflow_test
   answers.cc
   control_test.cc
+  decoding_ops_test.cc
   frames_test.cc
   graph_test.cc
   graph_writer.cc
   lopsided_test.cc
   one_op.cc
+  op_answers.cc
   ops_test.cc
   saved_model_test.cc
+  signal_ops_test.cc
+  sparse_ops_test.cc
+  text_ops_test.cc
+  training_ops_test.cc
   unread_test.cc
   variables_test.cc
 )

@@ -6,6 +6,7 @@ infer_add_sources(import
   complex_ops.cc
   control_ops.cc
   convolution_ops.cc
+  cross_ops.cc
   decoding_ops.cc
   detection_ops.cc
   example_ops.cc

@@ -130,6 +130,14 @@ Expr ImportComplexDivision(const NodeCall& c) {
       .Pack();
 }
 
+Expr ImportComplexComparison(const NodeCall& c) {
+  c.Flag("incompatible_shape_error");  // Shapes that do not broadcast fail either way.
+  const Complex a = Complex::Of(c[0]);
+  const Complex b = Complex::Of(c[1]);
+  const Expr equal = And(Equal(a.real, b.real), Equal(a.imaginary, b.imaginary));
+  return c.op() == "Equal" ? equal : Not(equal);
+}
+
 Expr ImportComplexProduct(const NodeCall& c) {
   const bool batched = c.OpHas("Batch");
   const bool turn_a = c.Flag(batched ? "adj_x" : "transpose_a");
@@ -144,9 +152,21 @@ Expr ImportComplexProduct(const NodeCall& c) {
 
 constexpr OpRule kComplexArithmeticRules[] = {
     {"Add AddV2", [](const NodeCall& c) { return Packed(Unpacked(c[0]) + Unpacked(c[1])); }},
+    {"AddN",
+     [](const NodeCall& c) {
+       Expr sum;
+       for (const Expr z : c.List(0, c.size())) sum = sum ? sum + Unpacked(z) : Unpacked(z);
+       return sum ? Packed(sum) : c[0];
+     }},
     {"BatchMatMul BatchMatMulV2 MatMul", ImportComplexProduct},
     {"Cast", ImportComplexCast},
+    {"ConjugateTranspose",
+     [](const NodeCall& c) {
+       return Transpose(Complex::Of(c[0]).Conjugate().Pack(),
+                        ConstantInts(c[1], "the permutation"));
+     }},
     {"Div RealDiv", ImportComplexDivision},
+    {"Equal NotEqual", ImportComplexComparison},
     {"Exp",
      [](const NodeCall& c) {
        const Complex z = Complex::Of(c[0]);
@@ -166,6 +186,10 @@ constexpr OpRule kComplexArithmeticRules[] = {
      }},
     {"Mul", [](const NodeCall& c) { return Complex::Of(c[0]).Times(Complex::Of(c[1])).Pack(); }},
     {"Neg", [](const NodeCall& c) { return Packed(Unary(op::UnaryKind::kNeg, Unpacked(c[0]))); }},
+    {"OnesLike",
+     [](const NodeCall& c) {
+       return Packed(WithZeroImaginary(FilledLike(c[0], ElementType::kF32, 1)));
+     }},
     {"Square", [](const NodeCall& c) { return Complex::Of(c[0]).Times(Complex::Of(c[0])).Pack(); }},
     {"Sub", [](const NodeCall& c) { return Packed(Unpacked(c[0]) - Unpacked(c[1])); }},
 };

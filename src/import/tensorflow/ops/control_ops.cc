@@ -45,7 +45,7 @@ Expr TruthOf(Expr x) {
 
 Exprs ArgumentsOf(const NodeCall& c, int first) {
   Exprs arguments;
-  for (int i = first; i < c.size(); ++i) arguments.push_back(c.Routed(i));
+  for (int i = first; i < c.size(); ++i) arguments.push_back(c.Handle(i));
   return arguments;
 }
 
@@ -120,9 +120,14 @@ Exprs ImportWhile(const NodeCall& c) {
 constexpr OpRule kControlRules[] = {
     {"Case StatelessCase", ImportCase},
     {"Enter Identity LoopCond NextIteration RefEnter RefIdentity RefNextIteration",
-     [](const NodeCall& c) { return c.Routed(0); }},
+     [](const NodeCall& c) { return c.Handle(0); }},
     {"If StatelessIf", ImportIf},
     {"NoOp", [](const NodeCall& /*c*/) { return Exprs(); }},
+    {"Print",
+     [](const NodeCall& c) {
+       for (int i = 1; i < c.size(); ++i) c.Skip(i);
+       return c[0];
+     }},
     {"ToBool", [](const NodeCall& c) { return TruthOf(c[0]); }},
     {"While StatelessWhile", ImportWhile},
 };

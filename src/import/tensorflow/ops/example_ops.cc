@@ -199,29 +199,54 @@ Exprs ImportParseExample(const NodeCall& c) {
   return ExampleParser(c, std::move(wanted), false).Features(next);
 }
 
+// The three versions have their keys in attributes, in an operand each, or in an operand for each
+// kind.
 Exprs ImportParseSequenceExample(const NodeCall& c) {
   SkipCounts(c);
-  c.Skip(1);
-  const auto wanted = [&](const std::string& part, int first_keys, std::string_view dense_types) {
-    return Wanted{c.ConstantStrings(first_keys, "the keys"),
-                  c.ConstantStrings(first_keys + 1, "the keys"),
-                  c.ConstantStrings(first_keys + 2, "the keys"),
-                  c.Types(part + "_sparse_types"),
-                  c.Types(dense_types),
-                  c.Types(part + "_ragged_value_types"),
-                  c.Types(part + "_ragged_split_types"),
-                  c.ListOf(part + "_dense_shapes", AttrKind::kShape).shapes};
+  const bool is_latest = c.OpHas("V2");
+  const bool is_single = c.OpHas("Single");
+  c.Skip(is_single ? c.size() - 1 : 1);  // Names for messages.
+  int next = 2;
+  const auto keys = [&](const std::string& name, size_t count) {
+    if (is_latest) return c.ConstantStrings(next++, "the keys");
+    Keys found = c.ListOf(name, AttrKind::kText).texts;
+    while (is_single && found.size() < count) found.push_back(c.ConstantString(next++, "a key"));
+    return found;
   };
-  Exprs results = ExampleParser(c, wanted("context", 2, "Tcontext_dense"), false).Features(9);
-  for (const Expr list :
-       ExampleParser(c, wanted("feature_list", 5, "feature_list_dense_types"), true).Lists(c[8]))
+  const auto wanted = [&](const std::string& part, std::string_view dense_types) {
+    Wanted w = {.sparse_types = c.Types(part + "_sparse_types"),
+                .dense_types = c.Types(dense_types),
+                .ragged_types = c.Types(part + "_ragged_value_types"),
+                .split_types = c.Types(part + "_ragged_split_types"),
+                .dense_shapes = c.ListOf(part + "_dense_shapes", AttrKind::kShape).shapes};
+    w.sparse = keys(part + "_sparse_keys", w.sparse_types.size());
+    w.dense = keys(part + "_dense_keys", w.dense_types.size());
+    if (is_latest) w.ragged = keys("", 0);
+    return w;
+  };
+  const Wanted context = wanted("context", "Tcontext_dense");
+  const Wanted lists = wanted("feature_list", "feature_list_dense_types");
+
+  Expr may_be_missing;
+  if (is_latest) {
+    may_be_missing = c[next++];
+  } else {
+    const Keys optional = is_single ? c.ConstantStrings(1, "the keys")
+                                    : keys("feature_list_dense_missing_assumed_empty", 0);
+    Ints flags;
+    for (const std::string& key : lists.dense) flags.push_back(std::ranges::count(optional, key));
+    may_be_missing = Cast(IntsConstant(c.builder(), flags), ElementType::kBool);
+  }
+  Exprs results = ExampleParser(c, context, false).Features(next);
+  for (const Expr list : ExampleParser(c, lists, true).Lists(may_be_missing))
     results.push_back(list);
   return results;
 }
 
 constexpr OpRule kExampleRules[] = {
     {"ParseExample ParseExampleV2 ParseSingleExample", ImportParseExample},
-    {"ParseSequenceExampleV2", ImportParseSequenceExample},
+    {"ParseSequenceExample ParseSequenceExampleV2 ParseSingleSequenceExample",
+     ImportParseSequenceExample},
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 // The ops that only gradients use. Those of a convolution's input are in convolution_ops.cc.
 
+#include <absl/functional/function_ref.h>
+
 #include <algorithm>
 
 #include "base/elements.h"
@@ -87,9 +89,52 @@ op::Window PoolWindowOf(const NodeCall& c, const ImageLayout& layout) {
   return window;
 }
 
+// The gradient of `move`, which only copies the elements of a tensor of that shape, or gives zeros.
+Expr MovedBack(Expr gradient, Expr shape, absl::FunctionRef<Expr(Expr)> move) {
+  const Expr count = Reduce(op::ReduceKind::kProduct, shape, {0}, true);
+  const Expr sources = move(ReshapeKnowing(Iota(count) + 1, shape));
+  const Expr sums =
+      ScatterRows(op::ScatterMode::kAdd, Filled(gradient, 0, count + 1), sources, gradient);
+  return ReshapeKnowing(Slice(sums, 0, 1, kToTheEnd), shape);
+}
+
+Expr ImportMirrorPadGrad(const NodeCall& c) {
+  const bool reflects = c.Choice("mode", "SYMMETRIC REFLECT") == "REFLECT";
+  return MovedBack(c[0], ShapeOf(c[0]) - SumOver(AsI64(c[1]), {1}), [&](Expr x) {
+    return Pad(x, c[1], reflects ? op::PadMode::kReflect : op::PadMode::kSymmetric);
+  });
+}
+
+// In a volume, each element that is about as large as the maximum gets the whole gradient.
+Expr ImportMaxPool3dGrad(const NodeCall& c) {
+  c.One("TInput", AttrKind::kType);
+  const ImageLayout layout(c);
+  const op::Window window = PoolWindowOf(c, layout);
+  const auto windows = [&](Expr x) { return WindowsOf(x, window); };
+  const auto spread = [&](int input) { return Unsqueeze(layout.In(c[input]), {2, 4, 6}); };
+  const Expr x = layout.In(c[0]);
+  const Expr shares = Where(Less(AbsOf(Widen(windows(x) - spread(1))), 1e-5), spread(2), 0);
+  return layout.Out(MovedBack(shares, ShapeOf(x), windows));
+}
+
+// The operands are the gradient, the function's operand and its result.
+Expr ImportLrnGrad(const NodeCall& c) {
+  const double alpha = c.Real("alpha", 1);
+  const double beta = c.Real("beta", 0.5F);
+  const Expr gradient = Widen(c[0]);
+  const Expr x = Widen(c[1]);
+  const Expr channels = Iota(DimOf(x, -1));
+  const Expr near = Cast(LessOrEqual(AbsOf(Unsqueeze(channels, {1}) - channels),
+                                     IntConstant(c.builder(), c.Int("depth_radius", 5))),
+                         x.type());
+  const Expr norm = MatMul(x * x, near) * alpha + c.Real("bias", 1);
+  return Cast(gradient * Binary(op::BinaryKind::kPow, norm, ScalarLike(x, -beta)) -
+                  x * MatMul(gradient * Widen(c[2]) / norm, near) * (2 * alpha * beta),
+              c[0].type());
+}
+
 Expr ImportMaxPoolGrad(const NodeCall& c) {
   c.Skip(1);  // The maxima are found again, with their places.
-  c.One("TInput", AttrKind::kType);
   const ImageLayout layout(c);
   const Expr x = layout.In(c[0]);
   const Expr places =
@@ -167,7 +212,10 @@ constexpr OpRule kGradientRules[] = {
      "DepthwiseConv2dNativeBackpropFilter",
      ImportFilterGrad},
     {"FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3", ImportBatchNormGrad},
-    {"MaxPool3DGrad MaxPoolGrad MaxPoolGradV2", ImportMaxPoolGrad},
+    {"LRNGrad", ImportLrnGrad},
+    {"MaxPool3DGrad", ImportMaxPool3dGrad},
+    {"MaxPoolGrad MaxPoolGradV2", ImportMaxPoolGrad},
+    {"MirrorPadGrad", ImportMirrorPadGrad},
     {"ResizeBicubicGrad", ImportResizeGrad<op::Interpolation::kCubic>},
     {"ResizeBilinearGrad", ImportResizeGrad<op::Interpolation::kLinear>},
     {"ResizeNearestNeighborGrad", ImportResizeGrad<op::Interpolation::kNearest>},

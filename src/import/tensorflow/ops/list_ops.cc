@@ -5,6 +5,7 @@
 #include "import/tensorflow/ops/expansions.h"
 #include "import/tensorflow/ops/lists.h"
 #include "import/tensorflow/ops/op_table.h"
+#include "ops/elementwise/bit_cast.h"
 
 namespace infer::tf {
 namespace {
@@ -72,13 +73,49 @@ Exprs ImportListConcat(const NodeCall& c) {
   return Concatenated(c[0], c.size() > 1 ? c[1] : Expr());
 }
 
+bool HoldsVariant(const NodeCall& c, std::string_view attr) {
+  return c.ListOf(attr, AttrKind::kType).ints == std::vector{kDtVariant};
+}
+
+// What an If keeps for its gradient. Its branches put values of different types in one result, so
+// all numbers travel as i64.
+Expr ImportOptionalFromValue(const NodeCall& c) {
+  Expr x = c[0];
+  if (!HoldsVariant(c, "Toutput_types") && !IsString(x.type()))
+    x = IsFloat(x.type()) ? Emit(c.builder(), op::BitCast{ElementType::kI64}, {AsF64(x)})
+                          : AsI64(x);
+  return Unsqueeze(x, {0, 1});
+}
+
+Expr ImportOptionalGetValue(const NodeCall& c) {
+  Builder& b = c.builder();
+  const std::vector<PartialShape>& shapes = c.ListOf("output_shapes", AttrKind::kShape).shapes;
+  Expr x = Squeeze(c[0], {0, 1});
+  if (HoldsVariant(c, "output_types")) return x;
+  const std::vector<ElementType> types = c.Types("output_types");
+  if (types.size() != 1 || shapes.size() != 1)
+    return c.Fail(Unsupported("an optional value of ", types.size(), " tensors"));
+  if (!x.fact().ranked && shapes[0]) {
+    Exprs dims = {IntsConstant(b, {})};
+    for (int axis = 0; axis < shapes[0]->rank(); ++axis) dims.push_back(DimOf(x, axis));
+    x = Reshape(x, Concat(dims, 0));
+  }
+  if (IsFloat(types[0])) x = Emit(b, op::BitCast{ElementType::kF64}, {x});
+  return IsString(types[0]) ? x : Cast(x, types[0]);
+}
+
 constexpr OpRule kListRules[] = {
     {"EmptyTensorList",
      [](const NodeCall& c) {
        c.Skip(1);  // A limit that only makes TensorFlow fail.
        return NewListOf(c, IntsConstant(c.builder(), {0}), c[0]);
      }},
+    {"OptionalFromValue", ImportOptionalFromValue},
+    {"OptionalGetValue", ImportOptionalGetValue},
+    {"OptionalNone", [](const NodeCall& c) { return NoOptional(c.builder()); }},
     {"TensorListConcat TensorListConcatV2", ImportListConcat},
+    {"TensorListElementShape",
+     [](const NodeCall& c) { return Cast(ItemShapeOf(c[0]), c.Type("shape_type")); }},
     {"TensorListFromTensor",
      [](const NodeCall& c) {
        c.Skip(1);  // The tensor has the shape.

@@ -182,12 +182,27 @@ Expr WithPieces(Expr list, Expr rows, Expr lengths) {
   return WithPlanes(list, indices, Stack({padded(rows), padded(marks)}, 1));
 }
 
+Expr ItemShapeOf(Expr list) {
+  Builder& b = list.builder();
+  if (ListLacksRank(list) || StateOf(list) == kBrokenList) return IntConstant(b, -1);
+  if (StateOf(list) == kPaddedList) return JoinDims(b, {-1, DimsOf(list, 3)});
+  return Where(Equal(DimOf(list, 1), kSettledList), DimsOf(list, 2), -1);
+}
+
+Expr NoOptional(Builder& builder) { return IntsConstant(builder, {}); }
+
 bool ListLacksRank(Expr list) {
+  if (list.fact().rank() == 1) return true;
   return (StateOf(list) == kOpenList || StateOf(list) == kPaddedList) && list.fact().rank() == 2;
 }
 
 Expr ListReadyFor(Expr list, const Fact& later) {
   Builder& b = list.builder();
+  if (list.fact().rank() == 1) {
+    Ints dims = later.shape;
+    for (int64_t& dim : dims) dim = std::max<int64_t>(dim, 0);
+    return Zeros(ScalarConstant(b, later.type, 0), IntsConstant(b, dims));
+  }
   const bool is_padded = later.dim(1) == kPaddedList;
   if (later.rank() <= 2)
     return is_padded ? list : Zeros(list, JoinDims(b, {DimOf(list, 0), kOpenList}));

@@ -39,6 +39,13 @@ bool ListLacksRank(Expr list);
 // The same list, ready for the items that a list of the fact `later` has.
 Expr ListReadyFor(Expr list, const Fact& later);
 
+// With -1 for what its items need not agree on, or only -1 if they have no rank yet.
+Expr ItemShapeOf(Expr list);
+
+// An optional value is a list of one item. This one has none, and nor has it a type until
+// ListReadyFor gives it one.
+Expr NoOptional(Builder& builder);
+
 }  // namespace infer::tf
 
 #endif  // INFER_SRC_IMPORT_TENSORFLOW_OPS_LISTS_H_

@@ -30,11 +30,6 @@ NodeCall::NodeCall(const Translator& translator, int node)
 
 Expr NodeCall::operator[](int input) const { return scope().Read(Handle(input)); }
 
-Expr NodeCall::Routed(int input) const {
-  const Expr given = Handle(input);
-  return given ? translator_->Routed(*node_, node_->inputs[input]) : given;
-}
-
 std::vector<std::string> NodeCall::ConstantStrings(int input, std::string_view what) const {
   const Tensor value = (*this)[input].fact().value;
   if (!value || value.type() != ElementType::kString)

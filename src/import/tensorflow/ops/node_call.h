@@ -26,11 +26,11 @@ class NodeCall {
   Expr Fail(const absl::Status& error) const { return {builder(), builder().Fail(error)}; }
 
   int size() const { return static_cast<int>(node_->inputs.size()); }
-  // A variable comes as its present value here, and as its handle from the next.
+  // A variable comes as its present value here, and as its handle from the next. The ops that
+  // only pass a tensor on take that, since in TensorFlow they share the variable's buffer.
   Expr operator[](int input) const;
   Expr Handle(int input) const;
-  // For an op that passes its input on, and may do so with a handle.
-  Expr Routed(int input) const;
+
   // An input that must be strings that are known at load.
   std::vector<std::string> ConstantStrings(int input, std::string_view what) const;
   std::string ConstantString(int input, std::string_view what) const;

@@ -18,12 +18,12 @@ const OpRule* FindRule(std::string_view op) {
   static const auto rules = [] {
     std::map<std::string_view, const OpRule*> all;
     for (const auto& family :
-         {ArrayRules(),      BesselRules(),   ColourRules(),    ControlRules(), ConvolutionRules(),
-          ImageRules(),      IndexRules(),    ListRules(),      MathRules(),    MatrixRules(),
-          NetworkRules(),    QuantizeRules(), ReductionRules(), SearchRules(),  AudioRules(),
-          ComplexRules(),    DecodingRules(), DetectionRules(), ExampleRules(), GradientRules(),
-          RaggedRules(),     RandomRules(),   ResourceRules(),  SparseRules(),  StringRules(),
-          TensorArrayRules()}) {
+         {ArrayRules(),       BesselRules(),   ColourRules(),    ControlRules(), ConvolutionRules(),
+          ImageRules(),       IndexRules(),    ListRules(),      MathRules(),    MatrixRules(),
+          NetworkRules(),     QuantizeRules(), ReductionRules(), SearchRules(),  AudioRules(),
+          ComplexRules(),     DecodingRules(), DetectionRules(), ExampleRules(), GradientRules(),
+          RaggedRules(),      RandomRules(),   ResourceRules(),  SparseRules(),  StringRules(),
+          TensorArrayRules(), CrossRules()}) {
       for (const OpRule& rule : family) {
         for (const std::string_view name : WordsOf(rule.names)) all[name] = &rule;
       }
@@ -59,11 +59,9 @@ const OpRule* FindComplexRule(const FlatNode& node) {
   if (const OpRule* rule = FindIn(ComplexArithmeticRules(), node.op)) return rule;
   constexpr std::string_view kMovers =
       "BroadcastTo Case Concat ConcatV2 Const EnsureShape Enter ExpandDims Fill GatherNd GatherV2 "
-      "Identity If "
-      "MirrorPad NextIteration Pack Pad PadV2 Rank Reshape ReverseV2 Roll Select SelectV2 Shape "
-      "ShapeN Size Slice "
-      "Split SplitV Squeeze StatelessCase StatelessIf StatelessWhile StopGradient StridedSlice "
-      "Tile Transpose Unpack While ZerosLike";
+      "Identity If MirrorPad NextIteration Pack Pad PadV2 Rank Reshape ReverseV2 Roll Select "
+      "SelectV2 Shape ShapeN Size Slice Split SplitV Squeeze StatelessCase StatelessIf "
+      "StatelessWhile StopGradient StridedSlice Tile Transpose Unpack While ZerosLike";
   return IsOneOf(node.op, kMovers) ? FindRule(node.op) : nullptr;
 }
 

@@ -28,6 +28,7 @@ std::span<const OpRule> BesselRules();
 std::span<const OpRule> ColourRules();
 std::span<const OpRule> ControlRules();
 std::span<const OpRule> ConvolutionRules();
+std::span<const OpRule> CrossRules();
 std::span<const OpRule> DecodingRules();
 std::span<const OpRule> DetectionRules();
 std::span<const OpRule> ExampleRules();

@@ -61,6 +61,15 @@ void Ftrl(const NodeCall& c, Exprs& v) {
   v[1] = sum;
 }
 
+// weights, m, rate, alpha or the base's logarithm, sign_decay, beta, gradient
+void BySigns(const NodeCall& c, Exprs& v) {
+  v[1] = MovedTowards(v[1], v[6], v[5]);
+  const Expr agreement = v[4] * SignOf(v[6]) * SignOf(v[1]);
+  const Expr scale =
+      c.OpHas("Power") ? Unary(op::UnaryKind::kExp, v[3] * agreement) : v[3] + agreement;
+  v[0] = v[0] - v[2] * scale * v[6];
+}
+
 constexpr Optimizer kOptimizers[] = {
     // weights, two averages of squares, rate, rho, epsilon, gradient
     {"Adadelta", 3, 6, 7,
@@ -81,6 +90,15 @@ constexpr Optimizer kOptimizers[] = {
        if (c.Flag("update_slots", true)) v[1] = v[1] + v[4] * v[4];
        v[0] = v[0] - v[4] * v[2] / (Sqrt(v[1]) + v[3]);
      }},
+    // weights, sum, sum of squares, gradient, rate, l1, l2, step
+    {"AdagradDA", 3, 3, 8,
+     [](const NodeCall& /*c*/, Exprs& v) {
+       const Expr steps = Cast(v[7], v[0].type());
+       v[1] = v[1] + v[3];
+       v[2] = v[2] + v[3] * v[3];
+       v[0] = SignOf(v[1]) * -1 * v[4] * Max(AbsOf(v[1]) - v[5] * steps, 0) /
+              (v[6] * steps * v[4] + Sqrt(v[2]));
+     }},
     {"Adam", 3, 9, 10, Adam},
     {"AdamWithAmsgrad", 4, 10, 11, Adam},
     // weights, m, v, beta1_power, rate, beta1, beta2, epsilon, gradient
@@ -90,6 +108,7 @@ constexpr Optimizer kOptimizers[] = {
        v[2] = Max(v[6] * v[2], AbsOf(v[8]));
        v[0] = v[0] - v[4] / OneMinus(v[3]) * (v[1] / (v[2] + v[7]));
      }},
+    {"AddSign", 2, 6, 7, BySigns},
     // weights, mean, mean square, velocity, rate, rho, momentum, epsilon, gradient
     {"CenteredRMSProp", 4, 8, 9,
      [](const NodeCall& /*c*/, Exprs& v) {
@@ -114,6 +133,7 @@ constexpr Optimizer kOptimizers[] = {
        v[1] = v[1] * v[4] + v[3];
        v[0] = v[0] - (c.Flag("use_nesterov") ? v[3] * v[2] + v[1] * v[4] * v[2] : v[1] * v[2]);
      }},
+    {"PowerSign", 2, 6, 7, BySigns},
     // weights, [sum of squares,] rate, l1, l2, gradient
     {"ProximalAdagrad", 2, 5, 6,
      [](const NodeCall& /*c*/, Exprs& v) {

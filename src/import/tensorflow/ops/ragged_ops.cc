@@ -104,7 +104,8 @@ Exprs ImportRaggedGather(const NodeCall& c) {
     const Rows rows = Rows::OfCounts(Gather(own.counts, StrictIndices(chosen)));
     const Expr ids = rows.Ids();
     chosen = Gather(Gather(own.starts, chosen), ids) + rows.Places(ids);
-    results.push_back(Cast(rows.starts, type));
+    // A scalar index takes the outermost axis away.
+    if (i > 0 || RankOf(indices) > 0) results.push_back(Cast(rows.starts, type));
   }
   results.push_back(Gather(c[c.size() - 2], chosen));
   return results;

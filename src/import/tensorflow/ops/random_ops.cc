@@ -11,6 +11,7 @@
 #include "import/tensorflow/ops/op_table.h"
 #include "ops/elementwise/bit_cast.h"
 #include "ops/elementwise/random.h"
+#include "ops/reduction/selection.h"
 
 namespace infer::tf {
 namespace {
@@ -102,6 +103,32 @@ Expr NormalFrom(Expr uniform) {
   return ReshapeTo(pairs, {CountOf(pairs)});
 }
 
+// The words of the blocks that lie those many steps on, in turn.
+Expr WordsAt(const Exprs& state, Expr steps) {
+  const auto [low, high] = Advanced(state[1], AsU64(IndexVector(steps)));
+  const std::array<Expr, 4> blocks = Philox(state[0], low, high);
+  const Expr words = Stack({blocks.begin(), blocks.end()}, 1);
+  return ReshapeTo(words, {CountOf(words)});
+}
+
+// Each block's worth of results has a stretch of the series, and takes its first numbers that lie
+// within two deviations. Sixteen of them are too few once in 10^14 times.
+Expr TruncatedFrom(const Exprs& state, Expr count, ElementType type) {
+  Builder& b = count.builder();
+  constexpr int64_t kCandidates = 16;
+  const int64_t in_block = type == ElementType::kF64 ? 2 : 4;
+  const Expr groups = (count + IntConstant(b, in_block - 1)) / IntConstant(b, in_block);
+  const Expr steps = Unsqueeze(Iota(groups) * IntConstant(b, 64 * in_block), {1}) +
+                     Iota(IntConstant(b, kCandidates / in_block));
+  const Expr normal =
+      ReshapeTo(NormalFrom(UniformFrom(WordsAt(state, steps), type)), {groups, kCandidates});
+  const Expr ranks = Where(Less(AbsOf(normal), 2), Iota(IntConstant(b, kCandidates)), kCandidates);
+  const Expr chosen =
+      EmitAll(b, op::TopK{.largest = false}, {ranks, IntsConstant(b, {in_block})}, 2)[1];
+  const Expr results = Emit(b, op::GatherElements{1}, {normal, chosen});
+  return ReshapeTo(results, {CountOf(results)});
+}
+
 Expr ImportStateless(const NodeCall& c) {
   const bool has_key = c.op().ends_with("V2");
   if (has_key) CheckPhilox(c, 3);
@@ -110,12 +137,12 @@ Expr ImportStateless(const NodeCall& c) {
   const bool is_wide = SizeOf(type) == 8;
   const Expr shape = IndexVector(c[0]);
   const Expr count = Reduce(op::ReduceKind::kProduct, shape, {0}, true);
-  const auto [low, high] = Advanced(state[1], AsU64(Iota((count * (is_wide ? 2 : 1) + 3) / 4)));
-  const std::array<Expr, 4> blocks = Philox(state[0], low, high);
-  Expr draws = Stack({blocks.begin(), blocks.end()}, 1);
-  draws = ReshapeTo(draws, {CountOf(draws)});
-  if (c.OpHas("Normal")) {
-    draws = NormalFrom(UniformFrom(draws, is_wide ? type : ElementType::kF32));
+  const ElementType real = is_wide ? type : ElementType::kF32;
+  Expr draws = WordsAt(state, Iota((count * (is_wide ? 2 : 1) + 3) / 4));
+  if (c.OpHas("Truncated")) {
+    draws = TruncatedFrom(state, count, real);
+  } else if (c.OpHas("Normal")) {
+    draws = NormalFrom(UniformFrom(draws, real));
   } else if (IsFloat(type)) {
     draws = UniformFrom(draws, type);
   } else if (is_wide) {
@@ -150,9 +177,9 @@ constexpr OpRule kRandomRules[] = {
        return state;
      }},
     {"StatelessRandomNormal StatelessRandomNormalV2 StatelessRandomUniform "
-     "StatelessRandomUniformV2 "
-     "StatelessRandomUniformFullInt StatelessRandomUniformFullIntV2 StatelessRandomUniformInt "
-     "StatelessRandomUniformIntV2",
+     "StatelessRandomUniformV2 StatelessRandomUniformFullInt StatelessRandomUniformFullIntV2 "
+     "StatelessRandomUniformInt StatelessRandomUniformIntV2 StatelessTruncatedNormal "
+     "StatelessTruncatedNormalV2",
      ImportStateless},
 };
 

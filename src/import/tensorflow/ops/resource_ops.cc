@@ -95,9 +95,8 @@ constexpr OpRule kResourceRules[] = {
     {"LookupTableFind LookupTableFindV2 LookupTableSize LookupTableSizeV2", ImportTableRead},
     {"ReadFile", ImportReadFile},
     {"ResourceScatterAdd ResourceScatterDiv ResourceScatterMax ResourceScatterMin "
-     "ResourceScatterMul "
-     "ResourceScatterSub ResourceScatterUpdate ScatterAdd ScatterDiv ScatterMax ScatterMin "
-     "ScatterMul ScatterSub ScatterUpdate",
+     "ResourceScatterMul ResourceScatterSub ResourceScatterUpdate ScatterAdd ScatterDiv ScatterMax "
+     "ScatterMin ScatterMul ScatterSub ScatterUpdate",
      ImportWrite<WithRowsChanged>},
     {"ResourceScatterNdAdd ResourceScatterNdMax ResourceScatterNdMin ResourceScatterNdSub "
      "ResourceScatterNdUpdate ScatterNdAdd ScatterNdMax ScatterNdMin ScatterNdSub ScatterNdUpdate",

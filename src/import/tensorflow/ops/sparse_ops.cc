@@ -1,15 +1,15 @@
 // Sparse tensors, which are coordinates [n, rank], values [n] and a shape. These are the ops that
 // feature columns and embeddings are made of.
 
-#include <string>
-#include <vector>
+#include <algorithm>
 
 #include "base/elements.h"
 #include "base/errors.h"
 #include "import/kit/known_ints.h"
-#include "import/kit/strings.h"
+#include "import/kit/ragged.h"
 #include "import/tensorflow/ops/expansions.h"
 #include "import/tensorflow/ops/op_table.h"
+#include "ops/text/lookup.h"
 
 namespace infer::tf {
 namespace {
@@ -34,6 +34,29 @@ Expr Scattered(op::ScatterMode mode, Expr dense, Expr coordinates, Expr values) 
   return Emit(dense.builder(), op::ScatterNd{mode}, {dense, StrictIndices(coordinates), values});
 }
 
+// The elements that have equal keys.
+class Groups {
+ public:
+  explicit Groups(Expr keys)
+      : keys_(keys), firsts_(Emit(keys.builder(), op::FirstEqual{}, {keys})) {}
+
+  // The position of each group's first element, by rising key.
+  Expr Leaders() const {
+    const Expr found = TruePlaces(Equal(firsts_, Iota(DimOf(firsts_, 0))));
+    return Gather(found, SortOrder(Gather(keys_, found)));
+  }
+
+  // For each element, the sum, the largest or the least of its group's values.
+  Expr Combined(op::ScatterMode mode, Expr values) const {
+    const Expr start = mode == op::ScatterMode::kAdd ? Filled(values, 0, ShapeOf(values)) : values;
+    return Gather(ScatterRows(mode, start, firsts_, values), firsts_);
+  }
+
+ private:
+  Expr keys_;
+  Expr firsts_;
+};
+
 Expr ImportSparseToDense(const NodeCall& c) {
   const Expr shape = IndexVector(c[1]);
   const Expr coordinates = RankOf(c[0]) == 2 ? c[0] : Unsqueeze(IndexVector(c[0]), {1});
@@ -46,7 +69,9 @@ Exprs ImportSparseReshape(const NodeCall& c) {
   const Expr given = c[2];
   const Expr rest = ProductOf(Where(Less(-1, given), given, 1));
   const Expr shape = Select(Less(given, 0), ProductOf(c[1]) / Max(rest, 1), given);
-  const Expr places = Unsqueeze(Linear(c[0], c[1]), {1});
+  const Expr places =
+      Require(Equal(ProductOf(shape), ProductOf(c[1])), Unsqueeze(Linear(c[0], c[1]), {1}),
+              "the new shape has another number of elements");
   return {Mod(places / Max(StridesFor(shape), 1), Max(shape, 1)), shape};
 }
 
@@ -63,21 +88,37 @@ Exprs ImportFillEmptyRows(const NodeCall& c) {
           Slice(new_places, 0, IntsConstant(c.builder(), {0}), DimOf(c[0], 0))};
 }
 
+// Divides each segment's row as the node's name says.
+Expr Averaged(const NodeCall& c, Expr rows, Expr ids) {
+  if (c.OpHas("Sum")) return rows;
+  const Expr sizes =
+      AlignedLeft(Cast(Max(Rows::OfIds(ids, DimOf(rows, 0)).counts, 1), rows.type()), rows);
+  return rows / (c.OpHas("Sqrt") ? Sqrt(sizes) : sizes);
+}
+
+Expr SumsAt(Expr places, Expr rows, Expr count) {
+  const Expr shape = JoinDims(rows.builder(), {count, DimsOf(rows, 1)});
+  return ScatterRows(op::ScatterMode::kAdd, ReshapeKnowing(Filled(rows, 0, shape), shape), places,
+                     rows);
+}
+
 Expr ImportSparseSegments(const NodeCall& c) {
   c.Flag("sparse_gradient");
   const Expr ids = AsI64(c[2]);
   const Expr count = c.OpHas("WithNum")
                          ? AsSize(c[3])
                          : Slice(JoinDims(c.builder(), {-1, ids}), 0, -1, kToTheEnd) + 1;
-  const Expr rows = Widen(Gather(c[0], StrictIndices(c[1])));
-  const Expr shape = JoinDims(c.builder(), {count, DimsOf(rows, 1)});
-  Expr sums =
-      ScatterRows(op::ScatterMode::kAdd, ReshapeKnowing(Filled(rows, 0, shape), shape), ids, rows);
-  if (!c.OpHas("Sum")) {
-    const Expr sizes = AlignedLeft(Cast(Max(Rows::OfIds(ids, count).counts, 1), sums.type()), sums);
-    sums = sums / (c.OpHas("Sqrt") ? Sqrt(sizes) : sizes);
-  }
-  return Cast(sums, c[0].type());
+  const Expr sums = SumsAt(ids, Widen(Gather(c[0], StrictIndices(c[1]))), count);
+  return Cast(Averaged(c, sums, ids), c[0].type());
+}
+
+// The second version gives only the rows that were used, and which those are.
+Exprs ImportSparseSegmentsGrad(const NodeCall& c) {
+  const Expr shares = Gather(Averaged(c, Widen(c[0]), c[2]), StrictIndices(c[2]));
+  const Expr sums = Cast(SumsAt(c[1], shares, AsSize(c[3])), c[0].type());
+  if (!c.OpHas("V2")) return {sums};
+  const Expr used = Gather(c[1], Groups(AsI64(c[1])).Leaders());
+  return {Gather(sums, used), used};
 }
 
 Expr ImportSparseDenseProduct(const NodeCall& c) {
@@ -85,9 +126,7 @@ Expr ImportSparseDenseProduct(const NodeCall& c) {
   const Expr right = c.Flag("adjoint_b") ? Transpose(c[3], {1, 0}) : c[3];
   const Expr terms =
       Gather(right, StrictIndices(Pick(c[0], 1, 1 - row_axis))) * Unsqueeze(c[1], {1});
-  const Expr shape = JoinDims(c.builder(), {AsSize(Pick(c[2], 0, row_axis)), DimOf(right, 1)});
-  return ScatterRows(op::ScatterMode::kAdd, ReshapeKnowing(Filled(terms, 0, shape), shape),
-                     Pick(c[0], 1, row_axis), terms);
+  return SumsAt(Pick(c[0], 1, row_axis), terms, AsSize(Pick(c[2], 0, row_axis)));
 }
 
 // The dense operand broadcasts.
@@ -99,20 +138,87 @@ Expr ImportSparseDenseArithmetic(const NodeCall& c) {
   return c.OpHas("Mul") ? c[1] * others : c.OpHas("Div") ? c[1] / others : c[1] + others;
 }
 
-Expr ImportSparseReduceSum(const NodeCall& c) {
+// What has no element is zero in a dense result, even for the largest.
+Exprs ImportSparseReduce(const NodeCall& c) {
+  Builder& b = c.builder();
+  const bool keep_dims = c.Flag("keep_dims");
   const Expr rank = DimOf(c[2], 0);
   const Expr axes = Mod(IndexVector(c[3]), rank);
   const Expr is_kept = Equal(SumOver(AsI64(Equal(Unsqueeze(Iota(rank), {1}), axes)), {1}), 0);
-  const Expr sums = Scattered(op::ScatterMode::kAdd, Filled(c[1], 0, Where(is_kept, c[2], 1)),
-                              Where(is_kept, c[0], 0), c[1]);
-  return c.Flag("keep_dims") ? sums : Emit(c.builder(), op::Squeeze{}, {sums, axes});
+  const Expr coordinates = Where(is_kept, c[0], 0);
+  const Expr shape = Where(is_kept, c[2], 1);
+  const Groups groups(Linear(coordinates, shape));
+  const auto mode = c.OpHas("Max") ? op::ScatterMode::kMax : op::ScatterMode::kAdd;
+  const Expr results = groups.Combined(mode, c[1]);
+  if (!c.op().ends_with("Sparse")) {
+    const Expr dense =
+        Scattered(op::ScatterMode::kAssign, Filled(c[1], 0, shape), coordinates, results);
+    return {keep_dims ? dense : Emit(b, op::Squeeze{}, {dense, axes})};
+  }
+  const Expr leaders = groups.Leaders();
+  const Expr columns = keep_dims ? Iota(rank) : TruePlaces(is_kept);
+  return {Gather(Gather(coordinates, leaders), columns, 1), Gather(results, leaders),
+          Gather(shape, columns)};
 }
 
-Exprs ImportSparseSlice(const NodeCall& c) {
-  const Expr moved = c[0] - c[3];
-  const Expr kept =
-      TruePlaces(ReduceBools(false, IsBelow(moved, c[4]), IntsConstant(c.builder(), {1}), false));
-  return {Gather(moved, kept), Gather(c[1], kept), Max(Min(c[2] - c[3], c[4]), 0)};
+// Where only one of the two has an element, the other counts as zero.
+Exprs ImportSparsePair(const NodeCall& c) {
+  const Expr shape = Require(Equal(c[2], c[5]), c[2], "the two shapes differ");
+  const Expr coordinates = Concat({c[0], c[3]}, 0);
+  const Expr values = Concat({c[1], c[4]}, 0);
+  const Expr keys = Linear(coordinates, shape);
+  const Groups groups(keys);
+  const Expr in_both = Less(1, groups.Combined(op::ScatterMode::kAdd, keys * 0 + 1));
+  Expr leaders = groups.Leaders();
+  Expr results;
+  if (c.op() == "SparseAdd") {
+    results = groups.Combined(op::ScatterMode::kAdd, values);
+    const Expr cancels = And(in_both, Less(AbsOf(results), c[6]));
+    leaders = Gather(leaders, TruePlaces(Not(Gather(cancels, leaders))));
+  } else if (c.OpHas("Max")) {
+    results = Select(in_both, groups.Combined(op::ScatterMode::kMax, values), Max(values, 0));
+  } else {
+    results = Select(in_both, groups.Combined(op::ScatterMode::kMin, values), Min(values, 0));
+  }
+  return {Gather(coordinates, leaders), Gather(results, leaders), shape};
+}
+
+Expr ImportSparseSoftmax(const NodeCall& c) {
+  const Exprs sorted = InOrder(c[0], c[1], c[2]);
+  const Groups rows(Linear(Slice(sorted[0], 1, 0, -1), Slice(c[2], 0, 0, -1)));
+  const Expr powers =
+      Unary(op::UnaryKind::kExp, sorted[1] - rows.Combined(op::ScatterMode::kMax, sorted[1]));
+  return powers / rows.Combined(op::ScatterMode::kAdd, powers);
+}
+
+Exprs Window(Expr coordinates, Expr values, Expr shape, Expr start, Expr size) {
+  const Expr moved = coordinates - start;
+  const Expr kept = TruePlaces(
+      ReduceBools(false, IsBelow(moved, size), IntsConstant(values.builder(), {1}), false));
+  return {Gather(moved, kept), Gather(values, kept), Max(Min(shape - start, size), 0)};
+}
+
+// The first parts are longer by one, if the axis does not divide evenly.
+Exprs ImportSparseSplit(const NodeCall& c) {
+  Builder& b = c.builder();
+  const int64_t count = c.Int("num_split");
+  b.Fail(count < 1 ? Invalid("it cannot give ", count, " parts") : b.budget().ChargeNodes(count));
+  if (!b.ok()) return {};
+  const Expr shape = c[3];
+  const Expr on_axis = Equal(Iota(DimOf(shape, 0)), Mod(c[0], DimOf(shape, 0)));
+  const auto start_of = [&](int64_t part) {
+    const Expr parts = IntConstant(b, count);
+    const Expr index = IntConstant(b, part);
+    return Where(on_axis, shape / parts * index + Min(Mod(shape, parts), index), 0);
+  };
+  Exprs results(3 * count);
+  for (int64_t i = 0; i < count; ++i) {
+    if (!b.ok()) return {};
+    const Exprs part = Window(c[1], c[2], shape, start_of(i),
+                              Select(on_axis, start_of(i + 1) - start_of(i), shape));
+    for (int k = 0; k < 3; ++k) results[k * count + i] = part[k];
+  }
+  return results;
 }
 
 Exprs ImportSparseConcat(const NodeCall& c) {
@@ -129,78 +235,25 @@ Exprs ImportSparseConcat(const NodeCall& c) {
                  Select(on_axis, offset, c[2 * count]));
 }
 
-// The sparse columns, and then the dense ones. The operands that follow them are left to the
-// caller.
-std::vector<Ragged> ColumnsToCross(const NodeCall& c) {
-  const auto sparse = static_cast<int>(c.Types("sparse_types").size());
-  const auto dense = static_cast<int>(c.Types("dense_types").size());
-  c.Int("N", 0);
-  std::vector<Ragged> columns;
-  for (int i = 0; i < sparse && c.builder().ok(); ++i)
-    columns.push_back(
-        {c[sparse + i], Rows::OfIds(Pick(c[i], 1, 0), Slice(c[2 * sparse + i], 0, 0, 1))});
-  for (int i = 0; i < dense && c.builder().ok(); ++i) {
-    const Expr x = c[3 * sparse + i];
-    columns.push_back(
-        {ReshapeTo(x, {CountOf(x)}), Rows::OfCounts(Expand(DimOf(x, 1), DimOf(x, 0)))});
-  }
-  if (columns.empty()) c.Fail(Invalid("it has nothing to cross"));
-  return columns;
-}
-
-// In each row, every choice of one value from each column. The last column changes fastest.
-Exprs ImportSparseCross(const NodeCall& c) {
-  Builder& b = c.builder();
-  const std::vector<Ragged> columns = ColumnsToCross(c);
-  if (!b.ok()) return {};
-  Expr counts = columns[0].rows.counts * 0 + 1;
-  for (const Ragged& column : columns) counts = counts * column.rows.counts;
-  Ragged crosses = {{}, Rows::OfCounts(counts)};
-  const Expr ids = crosses.rows.Ids();
-  Expr rest = crosses.rows.Places(ids);
-  const bool is_first_version = c.op() == "SparseCross";
-  const bool hashed = is_first_version && c.Flag("hashed_output");
-  Exprs parts(columns.size());
-  for (size_t i = columns.size(); i-- > 0;) {
-    Expr values = columns[i].values;
-    if (hashed) {
-      values = IsString(values.type()) ? MapStrings(op::text::Hash(), {values})
-                                       : Cast(values, ElementType::kU64);
-    } else if (!IsString(values.type())) {
-      values = AsDecimal(values);
-    }
-    const Expr choices = Gather(columns[i].rows.counts, ids);
-    parts[i] = Gather(values, Gather(columns[i].rows.starts, ids) + Mod(rest, choices));
-    rest = rest / choices;
-  }
-
-  for (const std::string_view name : {"out_type", "internal_type"}) c.One(name, AttrKind::kType);
-  const int64_t buckets = c.Int("num_buckets", 0);
-  const auto word = [&](int64_t value) { return Cast(IntConstant(b, value), ElementType::kU64); };
-  Expr hash = word(c.Int("hash_key", 0));
-  if (hashed) {
-    for (const Expr part : parts) hash = CombineFingerprints(hash, part);
-    crosses.values = AsI64(Mod(hash, word(buckets > 0 ? buckets : kToTheEnd)));
-  } else {
-    crosses.values = MapStrings(
-        op::text::Join{is_first_version ? "_X_" : c.ConstantString(c.size() - 1, "the separator")},
-        parts);
-  }
-  return {crosses.Coordinates(), crosses.values, crosses.DenseShape()};
-}
-
 constexpr OpRule kSparseRules[] = {
+    {"SparseAdd SparseSparseMaximum SparseSparseMinimum", ImportSparsePair},
     {"SparseConcat", ImportSparseConcat},
-    {"SparseCross SparseCrossV2", ImportSparseCross},
+
     {"SparseDenseCwiseAdd SparseDenseCwiseDiv SparseDenseCwiseMul", ImportSparseDenseArithmetic},
     {"SparseFillEmptyRows", ImportFillEmptyRows},
-    {"SparseReduceSum", ImportSparseReduceSum},
+    {"SparseReduceMax SparseReduceMaxSparse SparseReduceSum SparseReduceSumSparse",
+     ImportSparseReduce},
     {"SparseReorder", [](const NodeCall& c) { return InOrder(c[0], c[1], c[2]); }},
     {"SparseReshape", ImportSparseReshape},
     {"SparseSegmentMean SparseSegmentMeanWithNumSegments SparseSegmentSqrtN "
      "SparseSegmentSqrtNWithNumSegments SparseSegmentSum SparseSegmentSumWithNumSegments",
      ImportSparseSegments},
-    {"SparseSlice", ImportSparseSlice},
+    {"SparseSegmentMeanGrad SparseSegmentMeanGradV2 SparseSegmentSqrtNGrad "
+     "SparseSegmentSqrtNGradV2 SparseSegmentSumGrad SparseSegmentSumGradV2",
+     ImportSparseSegmentsGrad},
+    {"SparseSlice", [](const NodeCall& c) { return Window(c[0], c[1], c[2], c[3], c[4]); }},
+    {"SparseSoftmax", ImportSparseSoftmax},
+    {"SparseSplit", ImportSparseSplit},
     {"SparseTensorDenseAdd",
      [](const NodeCall& c) {
        return Scattered(op::ScatterMode::kAdd, ReshapeKnowing(c[3], IndexVector(c[2])), c[0], c[1]);

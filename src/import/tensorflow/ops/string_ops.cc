@@ -18,6 +18,14 @@ bool CountsCharacters(const NodeCall& c) {
   return c.Choice("unit", "BYTE UTF8_CHAR") == "UTF8_CHAR";
 }
 
+Expr Justified(Expr x, int64_t width, bool to_the_left) {
+  Builder& b = x.builder();
+  const Expr missing = Max(IntConstant(b, width) - MapStrings(text::Length(), {x}), 0);
+  const Expr spaces = MapStrings(
+      text::Substring(), {StringConstant(b, std::string(width, ' ')), IntConstant(b, 0), missing});
+  return MapStrings(text::Join(), to_the_left ? Exprs{x, spaces} : Exprs{spaces, x});
+}
+
 Expr ImportAsString(const NodeCall& c) {
   constexpr int64_t kLongest = 1 << 12;
   const Expr x = c[0];
@@ -30,10 +38,14 @@ Expr ImportAsString(const NodeCall& c) {
       std::max(width, precision) > kLongest)
     return c.Fail(Invalid("it cannot write a width of ", width, " and a precision of ", precision,
                           " with the fill '", fill, "'"));
-  if (IsString(x.type())) return width > 0 ? c.Fail(Unsupported("a width for strings")) : x;
+  if (IsString(x.type())) return width > 0 ? Justified(x, width, fill == "-") : x;
   if (x.type() == ElementType::kBool)
     return Select(x, StringConstant(c.builder(), "true"), StringConstant(c.builder(), "false"));
-  const char* conversion = IsInteger(x.type()) ? "d" : shortest ? "g" : scientific ? "e" : "f";
+  const char* conversion = IsUnsigned(x.type())  ? "u"
+                           : IsInteger(x.type()) ? "d"
+                           : shortest            ? "g"
+                           : scientific          ? "e"
+                                                 : "f";
   return MapStrings(text::Format{Cat("%", fill, width > 0 ? Cat(width) : "",
                                      precision >= 0 ? Cat(".", precision) : "", conversion)},
                     {x});
@@ -84,14 +96,27 @@ Expr ImportReduceJoin(const NodeCall& c) {
   return c.Flag("keep_dims") ? Unsqueeze(result, axes) : result;
 }
 
+// No separator follows the empty strings that a segment starts with.
 Expr ImportSegmentJoin(const NodeCall& c) {
   const Expr rest = DimsOf(c[0], RankOf(c[1]));
   const Expr width = CountOf(c[0], RankOf(c[1]));
-  const Expr cells = IndexVector(Unsqueeze(IndexVector(c[1]) * width, {1}) + Iota(width));
-  const Expr strings = Gather(ReshapeTo(c[0], {CountOf(c[0])}), SortOrder(cells));
-  const Expr joined =
-      JoinRows({strings, Rows::OfIds(cells, AsSize(c[2]) * width)}, c.Text("separator", ""));
-  return ReshapeDims(joined, {AsSize(c[2]), rest});
+  const Expr count = AsSize(c[2]) * width;
+  const Expr all = ReshapeTo(c[0], {CountOf(c[0])});
+  const Expr owners = IndexVector(Unsqueeze(IndexVector(c[1]) * width, {1}) + Iota(width));
+  const Expr places = Iota(DimOf(all, 0));
+  const Expr firsts =
+      ScatterRows(op::ScatterMode::kMin, Expand(DimOf(all, 0), count), owners,
+                  Select(Less(0, MapStrings(text::Length(), {all})), places, DimOf(all, 0)));
+  const Expr kept = TruePlaces(LessOrEqual(Gather(firsts, owners), places));
+  const Expr cells = Gather(owners, kept);
+  const Ragged sorted = {Gather(all, Gather(kept, SortOrder(cells))), Rows::OfIds(cells, count)};
+  return ReshapeDims(JoinRows(sorted, c.Text("separator", "")), {AsSize(c[2]), rest});
+}
+
+// Of characters, a negative length takes none, though of bytes it takes all.
+Expr ImportSubstr(const NodeCall& c) {
+  const bool utf8 = CountsCharacters(c);
+  return MapStrings(text::Substring{utf8}, {c[0], AsI64(c[1]), AsI64(utf8 ? Max(c[2], 0) : c[2])});
 }
 
 Exprs ImportSplit(const NodeCall& c) {
@@ -130,30 +155,37 @@ int32_t ReplacementOf(const NodeCall& c) {
   return static_cast<int32_t>(c.Int("replacement_char", 0xfffd));
 }
 
-Exprs ImportUnicodeDecode(const NodeCall& c) {
+Ragged CodePointsOf(const NodeCall& c, bool offsets = false) {
   c.Choice("input_encoding", "UTF-8 utf-8 UTF8 utf8");
-  const Ragged points = PartsOf(
-      c[0], text::CodePoints{ErrorsOf(c), ReplacementOf(c), c.Flag("replace_control_characters")});
-  return {Cast(points.rows.starts, c.Type("Tsplits", kDtInt64)), points.values};
+  return PartsOf(c[0], text::CodePoints{ErrorsOf(c), ReplacementOf(c),
+                                        c.Flag("replace_control_characters"), offsets});
 }
 
-Expr ImportUnicodeEncode(const NodeCall& c) {
+Exprs ImportUnicodeDecode(const NodeCall& c) {
+  const Ragged points = CodePointsOf(c);
+  Exprs results = {Cast(points.rows.starts, c.Type("Tsplits", kDtInt64)), points.values};
+  if (c.OpHas("Offsets")) results.push_back(AsI64(CodePointsOf(c, true).values));
+  return results;
+}
+
+Expr EncodedRows(const NodeCall& c, const Ragged& points) {
+  using enum text::CodePoints::Errors;
   c.Choice("output_encoding", "UTF-8");
   const text::CodePoints::Errors errors = ErrorsOf(c);
-  const Expr x = c[0];
-  // Neither surrogates nor the code points that Unicode sets aside.
-  const auto within = [&](double first, double last) {
-    return And(Less(first - 1, x), Less(x, last + 1));
-  };
-  const Expr is_aside =
-      Either(within(0xfdd0, 0xfdef), Equal(And(x, ScalarLike(x, 0xfffe)), 0xfffe));
-  const Expr exists = And(within(0, 0x10ffff), Not(Either(within(0xd800, 0xdfff), is_aside)));
+  const Expr x = points.values;
+  const Expr is_surrogate = And(Less(0xd7ff, x), Less(x, 0xe000));
+  const Expr exists = And(IsBelow(x, ScalarLike(x, 0x110000)), Not(is_surrogate));
   const int32_t replacement = ReplacementOf(c);
   Expr characters =
-      MapStrings(text::Encode(),
-                 {Where(exists, x, errors == text::CodePoints::Errors::kFail ? -1 : replacement)});
-  if (errors == text::CodePoints::Errors::kDrop) characters = Where(exists, characters, 0);
-  return JoinRows({characters, Rows::OfStarts(c[1])}, "");
+      MapStrings(text::Encode(), {Where(exists, x, errors == kFail ? -1 : replacement)});
+  if (errors == kDrop) characters = Where(exists, characters, 0);
+  return JoinRows({characters, points.rows}, "");
+}
+
+Expr ImportUnicodeEncode(const NodeCall& c) { return EncodedRows(c, {c[0], Rows::OfStarts(c[1])}); }
+
+Expr ImportUnicodeTranscode(const NodeCall& c) {
+  return ReshapeKnowing(EncodedRows(c, CodePointsOf(c)), ShapeOf(c[0]));
 }
 
 constexpr OpRule kStringRules[] = {
@@ -184,12 +216,10 @@ constexpr OpRule kStringRules[] = {
      [](const NodeCall& c) {
        return MapStrings(text::Parse{c.Type("out_type", kDtFloat)}, {c[0]});
      }},
-    {"Substr",
-     [](const NodeCall& c) {
-       return MapStrings(text::Substring{CountsCharacters(c)}, {c[0], AsI64(c[1]), AsI64(c[2])});
-     }},
-    {"UnicodeDecode", ImportUnicodeDecode},
+    {"Substr", ImportSubstr},
+    {"UnicodeDecode UnicodeDecodeWithOffsets", ImportUnicodeDecode},
     {"UnicodeEncode", ImportUnicodeEncode},
+    {"UnicodeTranscode", ImportUnicodeTranscode},
     {"UnsortedSegmentJoin", ImportSegmentJoin},
 };
 
