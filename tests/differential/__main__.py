@@ -25,6 +25,7 @@ GENERATORS = {
     "onnx": "differential.onnx_graphs.generator",
     "pytorch": "differential.pytorch_exports.generator",
     "tensorflow": "differential.tensorflow_graphs.generator",
+    "tensorflow-whole": "differential.tensorflow_graphs.whole.generator",
 }
 
 

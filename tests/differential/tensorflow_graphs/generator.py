@@ -9,6 +9,7 @@ from differential.tensorflow_graphs.composites import composite_step
 from differential.tensorflow_graphs.control_flow import flow_step, wrapped
 from differential.tensorflow_graphs.program import REJECTIONS, Program
 from differential.tensorflow_graphs.registry import op_step
+from differential.tensorflow_graphs.whole import generator as whole
 
 # Each with its share. TensorFlow 2 takes several times as long to write a model.
 _WRITERS = {
@@ -20,6 +21,7 @@ _WRITERS = {
 }
 FORMATS = list(_WRITERS)
 _ATTEMPTS = 4
+_SHARE_OF_WHOLE = 0.35
 
 
 def _draw_program(draw):
@@ -66,6 +68,8 @@ def _spec(draw, value, open_size):
 
 
 def generate(draw, folder, formats):
+    if set(formats) & set(whole.FORMATS) and draw.chance(_SHARE_OF_WHOLE):
+        return whole.generate(draw, folder, formats)
     form = draw.pick(formats, [_WRITERS[name][1] for name in formats])
     with np.errstate(all="ignore"):
         program = _draw_program(draw)

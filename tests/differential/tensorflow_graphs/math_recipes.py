@@ -271,3 +271,10 @@ def _fake_quantization(s, name):
     ends = (shape[axis],) if axis >= 0 or "Channel" in name else ()
     attrs = {"min": -s.size(0, 6) / 2, "max": s.size(1, 12) / 2, "num_bits": bits, "axis": axis}
     return Data(shape, finite=True), Data(ends, (-4, 0)), Data(ends, (0.1, 5)), bits, attrs
+
+
+@recipe("EluGrad LeakyReluGrad Relu6Grad ReluGrad SeluGrad SoftplusGrad SoftsignGrad", Kind.JUMPS)
+@recipe("InvGrad ReciprocalGrad RsqrtGrad SigmoidGrad SqrtGrad TanhGrad", Kind.SUMS)
+def _derivative(s, name):
+    shape = s.shape(empty=True)
+    return Data(shape, finite=True), Data(shape, finite=True)

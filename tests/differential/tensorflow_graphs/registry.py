@@ -12,7 +12,8 @@ from differential.tensorflow_graphs.operands import EVERY_TYPE, Data, Kind, pick
 from differential.tensorflow_graphs.program import Sketch, Step
 
 # Ops on strings, complex numbers, quantised types or handles, and those with state, are left out by
-# their OpDefs. So are those that TensorFlow has removed. These are left out by name.
+# their OpDefs. So are those that TensorFlow has removed. These are left out by name, unless
+# they have a recipe here. Those of them that libinfer has are drawn in `whole`.
 LEFT_OUT = {
     "training only": r"(?!Stop|Prevent).*Grad(ient|[A-Z]\w*)?$|.*BackpropFilter|"
     r"Dilation2DBackprop|CTCLoss|Sdca|"
@@ -75,7 +76,9 @@ def numeric_ops():
         for definition in definitions
         if _is_numeric(definition)
         and not (definition.is_stateful or definition.HasField("deprecation"))
-        and not any(re.match(pattern, definition.name) for pattern in LEFT_OUT.values())
+        and (
+            definition.name in RECIPES or not re.match("|".join(LEFT_OUT.values()), definition.name)
+        )
     }
 
 

@@ -1,0 +1,1 @@
+"""Graphs as they are served: with text, files, tables, sparse tensors, loops and state."""
