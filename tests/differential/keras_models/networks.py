@@ -43,6 +43,16 @@ def _shown(value):
     return list(map(_shown, value)) if isinstance(value, list) else getattr(value, "name", value)
 
 
+def _why_undefined(layer, x):
+    """Where Keras's own result is an accident."""
+    name = type(layer).__name__
+    if name == "SpectralNormalization" and tf.as_dtype(x.dtype).is_unsigned:
+        return "a negative real has no unsigned value"
+    if name == "LayerNormalization" and np.size(layer.axis) == 0:
+        return "normalising over no axis leaves only rounding"
+    return None
+
+
 class _Network:
     """What the models that make up one sample have in common."""
 
@@ -131,6 +141,8 @@ class _Scope:
             sizes = [size if size is not None else 4 for size in y.shape[1:]]
             if not 1 < len(y.shape) < 7 or not 0 < np.prod(sizes) <= _MOST_VALUES or min(sizes) < 1:
                 raise RejectedError("a result is empty or large")
+        if reason := _why_undefined(layer, args[0]):
+            raise RejectedError(reason)
         if self.chain and len(results) > 1:
             raise RejectedError("a Sequential takes one result")
         operands = [x for x in tf.nest.flatten([args, kwargs]) if hasattr(x, "_keras_history")]

@@ -30,6 +30,10 @@ def _call(model, tensors):
     return tf.nest.flatten(model(given, training=False))
 
 
+def _keeps_state(layer):
+    return any(getattr(x, "stateful", False) for x in layer._flatten_layers())
+
+
 def _reset_states(model):
     for layer in model._flatten_layers():
         if getattr(layer, "stateful", False) and hasattr(layer, "cell"):
@@ -177,12 +181,20 @@ def _misread(loaded, model):
     return False
 
 
+def _shares_state_between_models(model):
+    """An .h5 file makes two layers of such a one, so it does not describe the model in memory."""
+    models = [x for x in model._flatten_layers() if hasattr(x, "layers")]
+    held = [id(layer) for inner in models for layer in inner.layers if _keeps_state(layer)]
+    return len(set(held)) < len(held)
+
+
 def _save_whole(keras, model, path, oracle):
     """None if the format cannot hold the model."""
     try:
         model.save(str(path))
     except Exception:
         return None
+    described = path.suffix != ".h5" or not _shares_state_between_models(model)
     try:
         loaded = keras.models.load_model(str(path), compile=False)
         # The loader of .h5 files forgets this for the layers of inner models.
@@ -190,12 +202,14 @@ def _save_whole(keras, model, path, oracle):
             if type(layer).__name__ == "Normalization":
                 layer.finalize_state()
         if path.suffix == ".h5" and _misread(loaded, model):
+            if not described:
+                return None
             loaded = model
         return oracle.trials(lambda arrays: _run(loaded, arrays))
     except Exception:
         # Keras cannot read all that it writes. The file still describes the model in memory, unless
         # saving has merged a LoRA into quantised weights and rounded them anew.
-        if any(
+        if not described or any(
             getattr(x, "lora_enabled", False) and x.quantization_mode
             for x in model._flatten_layers()
         ):
