@@ -43,10 +43,12 @@ def _shown(value):
     return list(map(_shown, value)) if isinstance(value, list) else getattr(value, "name", value)
 
 
-def _why_undefined(layer, x):
+def _why_undefined(layer, sources):
     """Where Keras's own result is an accident."""
     name = type(layer).__name__
-    if name == "SpectralNormalization" and tf.as_dtype(x.dtype).is_unsigned:
+    # It casts to its operand's type, which a symbolic tensor may misstate.
+    unsigned = any(tf.as_dtype(source.tensor.dtype).is_unsigned for source in sources)
+    if name == "SpectralNormalization" and unsigned:
         return "a negative real has no unsigned value"
     if name == "LayerNormalization" and np.size(layer.axis) == 0:
         return "normalising over no axis leaves only rounding"
@@ -141,7 +143,7 @@ class _Scope:
             sizes = [size if size is not None else 4 for size in y.shape[1:]]
             if not 1 < len(y.shape) < 7 or not 0 < np.prod(sizes) <= _MOST_VALUES or min(sizes) < 1:
                 raise RejectedError("a result is empty or large")
-        if reason := _why_undefined(layer, args[0]):
+        if reason := _why_undefined(layer, self.sources):
             raise RejectedError(reason)
         if self.chain and len(results) > 1:
             raise RejectedError("a Sequential takes one result")
