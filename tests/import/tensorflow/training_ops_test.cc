@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
+
 #include "base/errors.h"
 #include "infer/infer.h"
 #include "tests/import/tensorflow/one_op.h"
@@ -28,6 +30,14 @@ TEST(TfTraining, TiesShareAGradientOnlyInVolumes) {
         {"strides", IntsAttr({1, 1, 2, 1})},
         {"padding", TextAttr("VALID")}},
        {F32({1, 1, 4, 1}, {5, 0, 0, 7})}},
+  });
+}
+
+TEST(TfTraining, AGradientOfZeroStaysZeroWhereTheSlopeIsInfinite) {
+  ExpectAnswers({
+      {"SqrtGrad", {F32({2}, {0, 2}), F32({2}, {0, 1})}, {}, {F32({2}, {0, 0.25})}},
+      {"RsqrtGrad", {F32({2}, {HUGE_VAL, 2}), F32({2}, {0, 1})}, {}, {F32({2}, {0, -4})}},
+      {"ReciprocalGrad", {F32({2}, {HUGE_VAL, 2}), F32({2}, {0, 1})}, {}, {F32({2}, {0, -4})}},
   });
 }
 

@@ -200,6 +200,11 @@ Expr ImportResizeGrad(const NodeCall& c) {
   return Cast(sums, c[nearest ? 0 : 1].type());
 }
 
+// A gradient of zero stays one, even where the slope is infinite.
+Expr ZeroWhereUnused(const NodeCall& c, Expr result) {
+  return Where(Not(Equal(c[1], 0)), result, 0);
+}
+
 constexpr double kSeluScale = 1.0507009873554804934;
 constexpr double kSeluAlpha = 1.6732632423543772848;
 
@@ -241,10 +246,12 @@ constexpr OpRule kGradientRules[] = {
      [](const NodeCall& c) { return c[0] / ((AbsOf(c[1]) + 1) * (AbsOf(c[1]) + 1)); }},
 
     // The function's result, and then the gradient.
-    {"InvGrad ReciprocalGrad", [](const NodeCall& c) { return c[1] * -1 * c[0] * c[0]; }},
-    {"RsqrtGrad", [](const NodeCall& c) { return c[1] * -0.5 * c[0] * (c[0] * c[0]); }},
+    {"InvGrad ReciprocalGrad",
+     [](const NodeCall& c) { return ZeroWhereUnused(c, c[1] * -1 * c[0] * c[0]); }},
+    {"RsqrtGrad",
+     [](const NodeCall& c) { return ZeroWhereUnused(c, c[1] * -0.5 * c[0] * (c[0] * c[0])); }},
     {"SigmoidGrad", [](const NodeCall& c) { return c[1] * c[0] * (c[0] * -1 + 1); }},
-    {"SqrtGrad", [](const NodeCall& c) { return c[1] * 0.5 / c[0]; }},
+    {"SqrtGrad", [](const NodeCall& c) { return ZeroWhereUnused(c, c[1] * 0.5 / c[0]); }},
     {"TanhGrad", [](const NodeCall& c) { return c[1] * (c[0] * c[0] * -1 + 1); }},
 };
 
