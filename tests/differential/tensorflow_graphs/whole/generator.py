@@ -38,10 +38,8 @@ def _leaves(results):
     """A port cannot be complex."""
     for leaf in tf.nest.flatten(results, expand_composites=True):
         tensor = tf.convert_to_tensor(leaf)
-        if tensor.dtype.is_complex:
-            yield from (tf.math.real(tensor), tf.math.imag(tensor))
-        else:
-            yield tensor
+        is_complex = tensor.dtype.is_complex
+        yield tf.stack([tf.math.real(tensor), tf.math.imag(tensor)], -1) if is_complex else tensor
 
 
 class _Model:
