@@ -22,7 +22,7 @@ def picture(height: int, width: int) -> Array:
         tf.image.resize(noise.normal(size=[size, size, 3]), [height, width]) / size**0.4
         for size in (4, 16, 64, 256)
     ]
-    return np.asarray(np.clip(128 + 110 * sum(layers).numpy(), 0, 255), np.uint8)
+    return np.asarray(np.clip(128 + 110 * np.sum(layers, 0), 0, 255), np.uint8)
 
 
 def folded_inception(example: Any) -> Any:

@@ -108,6 +108,17 @@ TEST_F(ChangingVariables, ACallWaitsForItsControlInputsAndAnOpMayBeNamedForItsEf
       Gives(Load(graph, {"train", "loss"}), {x_}, {*Tensor::Scalar(true), F32({2}, {1, 2})}));
 }
 
+TEST_F(ChangingVariables, ASnapshotOfAReferenceShowsTheWritesThatItsReaderWaitsFor) {
+  const std::string graph = GraphProto({{"v", "VariableV2", {}, Placeholder("", {2}).attrs},
+                                        {"set_v", "Assign", {"v", "saved"}},
+                                        {"v/read", "Identity", {"v"}},
+                                        {"before", "Neg", {"v/read"}},
+                                        {"add", "AssignAdd", {"v", "x"}},
+                                        {"after", "Neg", {"v/read", "^add"}}});
+  EXPECT_TRUE(Gives(Load(graph, {"after", "before"}, 1, "^set_v"), {x_},
+                    {F32({2}, {-11, -102}), F32({2}, {-1, -2})}));
+}
+
 TEST_F(ChangingVariables, AWriteInABranchThatAVariableChoosesIsFound) {
   // While w[0] is under 15, w += x, and afterwards the variable "late" gets x.
   const std::string graph =
