@@ -9,9 +9,6 @@ set(names absl_status absl_statusor absl_str_format_internal absl_strings absl_s
 if(INFER_WITH_TENSORFLOW)
   list(APPEND names snappy z)
 endif()
-if(INFER_RE2_LIBRARY)
-  list(APPEND names re2)
-endif()
 foreach(name IN LISTS names)
   find_library(INFER_ARCHIVE_${name} lib${name}.a)
   mark_as_advanced(INFER_ARCHIVE_${name})
@@ -32,6 +29,10 @@ endforeach()
 
 # The C API again, with hidden symbols.
 file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/c_api/*.cc)
+# Debian's archive of RE2 reaches a thread-local variable in a way that only an executable can.
+if(INFER_RE2_LIBRARY)
+  list(APPEND sources ${PROJECT_SOURCE_DIR}/src/ops/text/no_regex.cc)
+endif()
 add_library(infer_hidden_c_api OBJECT ${sources})
 infer_set_compile_options(infer_hidden_c_api)
 set_target_properties(infer_hidden_c_api PROPERTIES POSITION_INDEPENDENT_CODE ON
@@ -41,7 +42,7 @@ target_link_libraries(infer_hidden_c_api PRIVATE infer_layer_base)
 
 get_property(layers GLOBAL PROPERTY INFER_LAYERS)
 list(TRANSFORM layers REPLACE infer_layer_c_api infer_hidden_c_api)
-list(TRANSFORM layers REPLACE ".+" "$<FILTER:$<TARGET_OBJECTS:\\0>,EXCLUDE,[.][gp]ch$>" OUTPUT_VARIABLE objects)
+list(TRANSFORM layers REPLACE ".+" "$<FILTER:$<TARGET_OBJECTS:\\0>,EXCLUDE,([.][gp]ch|/regex[.]cc[.]o)$>" OUTPUT_VARIABLE objects)
 set(INFER_STATIC_LIBRARY ${PROJECT_BINARY_DIR}/static/libinfer.a)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/static)
 add_custom_command(OUTPUT ${INFER_STATIC_LIBRARY}

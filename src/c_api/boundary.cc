@@ -11,11 +11,9 @@ struct infer_error {
 namespace infer::c {
 namespace {
 
-// Its message is short enough to need no heap.
-infer_error* OutOfMemory() {
-  static infer_error error = {INFER_RESOURCE_EXHAUSTED, "out of memory"};
-  return &error;
-}
+// Its message is short enough to need no heap. It is made when the library loads, since registering
+// its destructor may allocate.
+infer_error out_of_memory = {INFER_RESOURCE_EXHAUSTED, "out of memory"};
 
 }  // namespace
 
@@ -24,7 +22,7 @@ infer_error* ToError(const absl::Status& status) {
   try {
     return new infer_error{status.raw_code(), std::string(status.message())};
   } catch (const std::bad_alloc&) {
-    return OutOfMemory();
+    return &out_of_memory;
   }
 }
 
@@ -74,5 +72,5 @@ const char* infer_error_message(const infer_error* error) {
 }
 
 void infer_error_free(infer_error* error) {
-  if (error != infer::c::OutOfMemory()) delete error;
+  if (error != &infer::c::out_of_memory) delete error;
 }

@@ -40,6 +40,8 @@ infer_add_sources(ops
 )
 if(INFER_RE2_LIBRARY)
   infer_add_sources(ops text/regex.cc)
+  # An object of its own, which the library for plug-ins leaves out.
+  set_source_files_properties(text/regex.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_include_directories(infer_layer_ops SYSTEM PRIVATE ${INFER_RE2_INCLUDE_DIR})
 else()
   infer_add_sources(ops text/no_regex.cc)

@@ -6,7 +6,9 @@
 namespace infer::op {
 
 absl::StatusOr<Regex> Regex::Compile(std::string_view /*pattern*/, bool /*longest*/) {
-  return Unsupported("regular expressions need RE2; install libre2-dev and build libinfer again");
+  return Unsupported(
+      "regular expressions need RE2: build libinfer with libre2-dev installed, and do not link "
+      "the static library for plug-ins");
 }
 
 // NOLINTBEGIN(readability-convert-member-functions-to-static)
