@@ -107,6 +107,7 @@ MadeKernel MakePad(const KernelRequest& request, const op::Pad& op) {
   remap.SetStraightRun(axes[last].added, axes[last].added + axes[last].kept);
   if (last > 0)
     remap.SetStraightRows(axes[last - 1].added, axes[last - 1].added + axes[last - 1].kept);
+  if (op.mode == op::PadMode::kConstant) remap.SetConstantMargins();
   auto kernel = RangeKernel::Create(request, "pad", Backend::kNative);
   const bool appends = request.updates && last == 0 && x.rank() > 0 && pads[0] == 0 &&
                        pads[x.rank()] >= 0 && op.mode == op::PadMode::kConstant;

@@ -35,6 +35,9 @@ class Remap {
     straight_rows_end_ = end;
   }
 
+  // Promises that all outside the straight run is kFill.
+  void SetConstantMargins() { constant_margins_ = true; }
+
   int64_t units() const { return Count(to_, 0, last_ + 1); }
   int64_t unit_bytes() const { return unit_; }
 
@@ -106,6 +109,10 @@ class Remap {
   template <typename Map>
   void Pick(const std::byte* in, const std::byte* fill, std::byte* out, int64_t begin, int64_t end,
             Map source_of) const {
+    if (constant_margins_ && end - begin >= 16) {
+      CopyLine(out + begin * unit_, fill, size_, (end - begin) * unit_ / size_, 0);
+      return;
+    }
     WithUnitCopy(unit_, [=, this, unit = unit_, last = last_](auto copy) {
       for (int64_t i = begin; i < end; ++i) {
         if (const int64_t column = source_of(last, i); column != kFill || unit == size_) {
@@ -140,6 +147,7 @@ class Remap {
   int64_t straight_end_ = 0;
   int64_t straight_rows_begin_ = 0;
   int64_t straight_rows_end_ = 0;
+  bool constant_margins_ = false;
 };
 
 }  // namespace infer

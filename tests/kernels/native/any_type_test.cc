@@ -175,8 +175,9 @@ TEST_P(KernelTest, CopiesAgreeForEveryElementSize) {
       starts.push_back(random_.Int(0, shape[axis] - 1));
       ends.push_back(1000 * steps.back());
       repeats.push_back(random_.Int(1, 2));
+      const int most = axis == round % shape.rank() ? 40 : 3;
       for (const int at : {axis, axis + shape.rank()})
-        pads[at] = random_.Chance() ? random_.Int(shape[axis] > 2 ? -1 : 0, 3) : 0;
+        pads[at] = random_.Chance() ? random_.Int(shape[axis] > 2 ? -1 : 0, most) : 0;
     }
     ASSERT_TRUE(Agrees({op::Transpose{perm}, {x}}, 0)) << ToString(perm);
     ASSERT_TRUE(
