@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "base/elements.h"
 #include "base/errors.h"
 #include "ops/checks.h"
 

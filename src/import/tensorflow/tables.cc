@@ -66,8 +66,8 @@ Table Table::FromText(Builder& builder, std::string_view text, const NodeDef& in
   for (const std::string_view name : WordsOf("key_index value_index vocab_size delimiter offset"))
     record.Read(Part::kAttribute, name);
   builder.Fail(record.Check());
-  builder.Fail(builder.budget().ChargeBytes(text.size() +
-                                            3 * sizeof(text) * std::ranges::count(text, '\n')));
+  builder.Fail(builder.budget().ChargeBytes(text.size() + 3 * sizeof(std::string_view) *
+                                                              std::ranges::count(text, '\n')));
 
   std::string plain(text);
   std::erase(plain, '\r');

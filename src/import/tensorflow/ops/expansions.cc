@@ -7,6 +7,7 @@
 #include "base/elements.h"
 #include "base/errors.h"
 #include "import/kit/images.h"
+#include "import/kit/known_ints.h"
 #include "ops/convolution/window_rule.h"
 
 namespace infer::tf {

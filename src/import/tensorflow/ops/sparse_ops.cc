@@ -9,6 +9,7 @@
 #include "import/kit/ragged.h"
 #include "import/tensorflow/ops/expansions.h"
 #include "import/tensorflow/ops/op_table.h"
+#include "ops/movement/reshape.h"
 #include "ops/text/lookup.h"
 
 namespace infer::tf {
