@@ -77,6 +77,6 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
       "libjpeg62-turbo | libjpeg-turbo8, libpng16-16 | libpng16-16t64, libfarmhash0, libunistring2 | libunistring5")
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   include(CPack)
 endif()

@@ -82,8 +82,12 @@ void DefineGraphBuilder(nb::module_& module) {
            })
       .def("constant",
            [](GraphBuilder& builder, int type, nb::handle array) {
+             // Numbers need no copy but the builder's own.
+             const auto element = static_cast<ElementType>(type);
              return Checked(builder,
-                            builder.Constant(TensorOf(static_cast<ElementType>(type), array)));
+                            element == ElementType::kString
+                                ? builder.Constant(TensorOf(element, array))
+                                : builder.Constant(ViewOf(nb::cast<Array>(array), element)));
            })
       .def("op", AddOp)
       .def("call",

@@ -118,21 +118,24 @@ class Op {
     return false;
   }
   template <typename T>
-  static constexpr Kind kKind = {T::kName, T::kArity, ShapeOperandsOf<T>(), IsImpure<T>(),
-                                 requires {T::kTakesStrings;
-}, &InferOf<T>, &InferOpenOf<T>, &AppendFieldsOf<T>
-};  // namespace infer
+  static constexpr bool TakesStrings() {
+    if constexpr (requires { T::kTakesStrings; }) return T::kTakesStrings;
+    return false;
+  }
+  template <typename T>
+  static constexpr Kind kKind = {T::kName,        T::kArity,         ShapeOperandsOf<T>(),
+                                 IsImpure<T>(),   TakesStrings<T>(), &InferOf<T>,
+                                 &InferOpenOf<T>, &AppendFieldsOf<T>};
 
-bool NeedsOpenRule(Facts in) const;
-Inferred ApplyRule(Facts in) const;
-Inferred ApplyRuleAtPresentSizes(Facts in) const;
-void NoteFailure(Facts in) const;
-Inferred ApplyOpenRule(Facts in) const;
+  bool NeedsOpenRule(Facts in) const;
+  Inferred ApplyRule(Facts in) const;
+  Inferred ApplyRuleAtPresentSizes(Facts in) const;
+  void NoteFailure(Facts in) const;
+  Inferred ApplyOpenRule(Facts in) const;
 
-const Kind* kind_;
-std::shared_ptr<const void> attributes_;
-}
-;
+  const Kind* kind_;
+  std::shared_ptr<const void> attributes_;
+};
 
 }  // namespace infer
 

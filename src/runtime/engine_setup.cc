@@ -98,11 +98,12 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(const Model& model,
   const bool has_bf16 =
       cpu.bf16 && options.backend != Backend::kXnnpack && options.backend != Backend::kReference;
   INFER_ASSIGN_OR_RETURN(std::vector<Update> carried, FindCarried(model, options.carry));
-  if (options.realtime && HasStrings(data.program.registers))
+  const bool has_strings = HasStrings(data.program.registers);
+  if (options.realtime && has_strings)
     return NotReady(
         "the model cannot run under `realtime`: it has strings, whose size is not bounded");
   std::optional<SlidingProgram> sliding;
-  if (options.backend != Backend::kReference && !HasStrings(data.program.registers)) {
+  if (options.backend != Backend::kReference && !has_strings) {
     INFER_ASSIGN_OR_RETURN(sliding, FindSlidingState(data.program, carried));
   }
   for (size_t i = 0; i < data.saved_values.size(); ++i) {

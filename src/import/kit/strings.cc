@@ -18,6 +18,16 @@ Expr Word(Expr like, uint64_t bits) {
 
 Expr AsKeys(Expr x) { return IsInteger(x.type()) ? Cast(x, ElementType::kI64) : x; }
 
+// TensorFlow's FingerprintCat64.
+Expr CombineFingerprints(Expr first, Expr second) {
+  const Expr factor = Word(first, 0xc6a4a7935bd1e995);
+  const auto flip = [](Expr a, Expr b) { return Binary(op::BinaryKind::kXor, a, b); };
+  const auto fold = [&](Expr x) {
+    return flip(x, Binary(op::BinaryKind::kShiftRight, x, Word(x, 47)));
+  };
+  return fold(fold(flip(flip(first, factor), fold(second * factor) * factor) * factor) * factor);
+}
+
 }  // namespace
 
 Expr MapStrings(op::StringMap::Function function, const Exprs& operands) {
@@ -36,8 +46,8 @@ Expr JoinRows(const Ragged& strings, std::string_view separator) {
               {strings.values, strings.rows.starts});
 }
 
-op::Regex CompileRegex(Builder& builder, std::string_view pattern) {
-  absl::StatusOr<op::Regex> regex = op::Regex::Compile(pattern);
+op::Regex CompileRegex(Builder& builder, std::string_view pattern, bool longest) {
+  absl::StatusOr<op::Regex> regex = op::Regex::Compile(pattern, longest);
   builder.Fail(regex.status());
   return std::move(regex).value_or(op::Regex());
 }
@@ -49,13 +59,15 @@ Expr HashToBuckets(Expr x, const op::text::Hash& hash, int64_t buckets) {
   return Cast(Mod(MapStrings(hash, {x}), Word(x, buckets)), ElementType::kI64);
 }
 
-Expr CombineFingerprints(Expr first, Expr second) {
-  const Expr factor = Word(first, 0xc6a4a7935bd1e995);
-  const auto flip = [](Expr a, Expr b) { return Binary(op::BinaryKind::kXor, a, b); };
-  const auto fold = [&](Expr x) {
-    return flip(x, Binary(op::BinaryKind::kShiftRight, x, Word(x, 47)));
-  };
-  return fold(fold(flip(flip(first, factor), fold(second * factor) * factor) * factor) * factor);
+Expr FingerprintsOf(Expr x) {
+  return IsString(x.type()) ? MapStrings(op::text::Hash(), {x})
+                            : Cast(AsKeys(x), ElementType::kU64);
+}
+
+Expr CrossToBuckets(Builder& builder, const Exprs& fingerprints, uint64_t key, int64_t buckets) {
+  Expr hash(builder, builder.Constant(Tensor::Scalar(key)));
+  for (const Expr next : fingerprints) hash = CombineFingerprints(hash, next);
+  return Cast(Mod(hash, Word(hash, buckets)), ElementType::kI64);
 }
 
 // A cell is one row with one width. The n-grams are counted by cell, and their tokens by n-gram.

@@ -24,7 +24,7 @@ Ragged PartsOf(Expr x, const op::text::Parts& parts);
 Expr JoinRows(const Ragged& strings, std::string_view separator);
 
 // A pattern that does not compile fails the builder.
-op::Regex CompileRegex(Builder& builder, std::string_view pattern);
+op::Regex CompileRegex(Builder& builder, std::string_view pattern, bool longest = false);
 
 // Integers, in decimal.
 Expr AsDecimal(Expr x);
@@ -32,8 +32,10 @@ Expr AsDecimal(Expr x);
 // The hashes modulo `buckets`, as i64.
 Expr HashToBuckets(Expr x, const op::text::Hash& hash, int64_t buckets);
 
-// TensorFlow's FingerprintCat64, of two u64.
-Expr CombineFingerprints(Expr first, Expr second);
+// What a string or an integer stands for in a hashed cross, as a u64.
+Expr FingerprintsOf(Expr x);
+// TensorFlow's hash of such fingerprints in turn, modulo a positive `buckets`, as i64.
+Expr CrossToBuckets(Builder& builder, const Exprs& fingerprints, uint64_t key, int64_t buckets);
 
 struct NGramOptions {
   Ints widths;

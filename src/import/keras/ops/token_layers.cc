@@ -58,11 +58,8 @@ Values HashedCrossingLayer(const LayerCall& c) {
   constexpr int64_t kTensorFlowsKey = 0xdecafcaffe;
   const int64_t bins = c.Integer("num_bins", 0);
   if (bins < 1) return {{c.Refuse(Invalid("num_bins cannot be ", bins))}};
-  const auto word = [&](int64_t value) {
-    return Cast(IntConstant(c.builder(), value), ElementType::kU64);
-  };
   const int rank = RankOf(c.uncast_input().x);
-  Expr hash = word(kTensorFlowsKey);
+  Exprs fingerprints;
   for (size_t i = 0; i < c.input_count(); ++i) {
     const Expr x = c.uncast_input(i).x;
     if ((!IsString(x.type()) && !IsInteger(x.type())) || RankOf(x) != rank || rank > 2 ||
@@ -70,11 +67,9 @@ Values HashedCrossingLayer(const LayerCall& c) {
       return {{c.Refuse(Invalid("it crosses columns of strings or integers of one shape, not ",
                                 ToString(x.fact())))}};
     }
-    hash = CombineFingerprints(hash, IsString(x.type())
-                                         ? MapStrings(op::text::Hash(), {x})
-                                         : Cast(Cast(x, ElementType::kI64), ElementType::kU64));
+    fingerprints.push_back(FingerprintsOf(x));
   }
-  return EncodedBins(c, Cast(Mod(hash, word(bins)), ElementType::kI64), bins);
+  return EncodedBins(c, CrossToBuckets(c.builder(), fingerprints, kTensorFlowsKey, bins), bins);
 }
 
 constexpr LayerRule kTokenRules[] = {

@@ -54,8 +54,7 @@ Ragged Crossed(const NodeCall& c, const std::vector<Ragged>& columns) {
   for (size_t i = columns.size(); i-- > 0;) {
     Expr values = columns[i].values;
     if (hashed) {
-      values = IsString(values.type()) ? MapStrings(op::text::Hash(), {values})
-                                       : Cast(values, ElementType::kU64);
+      values = FingerprintsOf(values);
     } else if (!IsString(values.type())) {
       values = AsDecimal(values);
     }
@@ -68,15 +67,13 @@ Ragged Crossed(const NodeCall& c, const std::vector<Ragged>& columns) {
   for (const std::string_view name : {"out_type", "out_values_type", "internal_type"})
     c.One(name, AttrKind::kType);
   const int64_t buckets = c.Int("num_buckets", 0);
-  const auto word = [&](int64_t value) { return Cast(IntConstant(b, value), ElementType::kU64); };
-  Expr hash = word(c.Int("hash_key", 0));
+  const int64_t key = c.Int("hash_key", 0);
   if (!hashed) {
     const std::string separator =
         c.OpHas("V2") ? c.ConstantString(c.size() - 1, "the separator") : "_X_";
     return {MapStrings(op::text::Join{separator}, parts), rows};
   }
-  for (const Expr part : parts) hash = CombineFingerprints(hash, part);
-  return {AsI64(Mod(hash, word(buckets > 0 ? buckets : kToTheEnd))), rows};
+  return {CrossToBuckets(b, parts, key, buckets > 0 ? buckets : kToTheEnd), rows};
 }
 
 Exprs ImportSparseCross(const NodeCall& c) {

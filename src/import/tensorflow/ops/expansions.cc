@@ -61,13 +61,6 @@ Expr ScatterRows(op::ScatterMode mode, Expr x, Expr rows, Expr updates) {
   return Emit(x.builder(), op::ScatterNd{mode}, {x, Unsqueeze(StrictIndices(rows), {-1}), updates});
 }
 
-Expr IntoSegments(op::ScatterMode mode, Expr start, Expr count, Expr ids, Expr data) {
-  const Expr row = Slice(ShapeOf(data), 0, ShapeOf(ShapeOf(ids)), ShapeOf(ShapeOf(data)));
-  const Expr rows = Expand(start, Concat({count + 1, row}, 0));
-  const Expr filled = ScatterRows(mode, rows, Max(AsI64(ids) + 1, 0), data);
-  return ReshapeDims(Slice(filled, 0, 1, kToTheEnd), {count, row});
-}
-
 Expr WindowsOf(Expr x, const op::Window& window) {
   Builder& b = x.builder();
   b.Fail(op::CheckWindow(window, x.fact()));

@@ -32,6 +32,7 @@ inline Expr AsF64(Expr x) { return Cast(x, ElementType::kF64); }
 inline Expr SumOver(Expr x, const Ints& axes) {
   return Reduce(op::ReduceKind::kSum, x, axes, false);
 }
+inline Expr ProductOf(Expr dims) { return Reduce(op::ReduceKind::kProduct, dims, {0}, true); }
 inline Expr InverseNormal(Expr p) {
   return Unary(op::UnaryKind::kErfcinv, p * 2) * -std::numbers::sqrt2;
 }
@@ -78,10 +79,6 @@ Expr WithStridedSlice(const NodeCall& c, Expr x);
 
 // The node's operand 0, with operand 2 scattered to the coordinates in operand 1, as its name says.
 Expr ScatterByName(const NodeCall& c);
-
-// `count` rows that start as `start`, and take the rows of `data`. What has a negative id is
-// dropped.
-Expr IntoSegments(op::ScatterMode mode, Expr start, Expr count, Expr ids, Expr data);
 
 }  // namespace infer::tf
 

@@ -91,7 +91,7 @@ op::Window PoolWindowOf(const NodeCall& c, const ImageLayout& layout) {
 
 // The gradient of `move`, which only copies the elements of a tensor of that shape, or gives zeros.
 Expr MovedBack(Expr gradient, Expr shape, absl::FunctionRef<Expr(Expr)> move) {
-  const Expr count = Reduce(op::ReduceKind::kProduct, shape, {0}, true);
+  const Expr count = ProductOf(shape);
   const Expr sources = move(ReshapeKnowing(Iota(count) + 1, shape));
   const Expr sums =
       ScatterRows(op::ScatterMode::kAdd, Filled(gradient, 0, count + 1), sources, gradient);

@@ -46,8 +46,7 @@ Expr ImportListSetItem(const NodeCall& c) {
 Expr ImportListScatter(const NodeCall& c) {
   const bool existing = c.OpHas("Existing");
   const Expr indices = IndexVector(c[existing ? 2 : 1]);
-  const Expr reach =
-      Reduce(op::ReduceKind::kMax, JoinDims(c.builder(), {-1, indices}), {0}, true) + 1;
+  const Expr reach = LengthFor(indices);
   if (existing) return WithItems(Lengthened(c[0], reach), indices, c[1]);
   return WithItems(NewListOf(c, c.size() > 3 ? Max(reach, AsSize(c[3])) : reach, c[2]), indices,
                    c[0]);

@@ -38,7 +38,7 @@ Expr Settled(Expr list, Expr item_dims) {
   if (StateOf(list) == kOpenList) return Zeros(list, wanted);
   if (StateOf(list) != kUnknownDim) return list;
   const Expr is_open = AsI64(Equal(DimOf(list, 1), kOpenList));
-  const Expr count = Reduce(op::ReduceKind::kProduct, wanted, {0}, true);
+  const Expr count = ProductOf(wanted);
   const Expr flat = PadAxis(ReshapeTo(list, {CountOf(list)}), 0, 0, count * is_open);
   // The one shape or the other, whose ranks may differ.
   const Expr both = Concat({ShapeOf(list), wanted}, 0);
@@ -49,6 +49,8 @@ Expr Settled(Expr list, Expr item_dims) {
 Expr MarkLike(Expr x) {
   return IsString(x.type()) ? StringConstant(x.builder(), "1") : ScalarLike(x, 1);
 }
+
+Expr MarksFor(Expr x) { return ReshapeKnowing(Expand(MarkLike(x), ShapeOf(x)), ShapeOf(x)); }
 
 // `planes` is [indices, 2, rows, the rest...]. A list that has had no item yet takes on the rest.
 Expr WithPlanes(Expr list, Expr indices, Expr planes) {
@@ -109,6 +111,10 @@ Expr Lengthened(Expr list, Expr count) {
   return PadAxis(list, 0, 0, Max(count - DimOf(list, 0), 0));
 }
 
+Expr LengthFor(Expr indices) {
+  return Reduce(op::ReduceKind::kMax, JoinDims(indices.builder(), {-1, indices}), {0}, true) + 1;
+}
+
 Expr WithItems(Expr list, Expr indices, Expr items) {
   Builder& b = list.builder();
   const Fact known = items.fact();
@@ -124,10 +130,7 @@ Expr WithItems(Expr list, Expr indices, Expr items) {
     }
   }
   if (!fits) return Zeros(list, JoinDims(b, {DimOf(list, 0), kBrokenList, 0}));
-  if (is_padded) {
-    const Expr marks = ReshapeKnowing(Expand(MarkLike(items), ShapeOf(items)), ShapeOf(items));
-    return WithPlanes(list, indices, Stack({items, marks}, 1));
-  }
+  if (is_padded) return WithPlanes(list, indices, Stack({items, MarksFor(items)}, 1));
   const Expr changed = ScatterRows(op::ScatterMode::kAssign, Settled(list, DimsOf(items, 1)),
                                    indices, Unsqueeze(items, {1}));
   if (!known.ranked) return changed;
@@ -178,8 +181,7 @@ Expr WithPieces(Expr list, Expr rows, Expr lengths) {
   const auto padded = [&](Expr values) {
     return Ragged{values, pieces}.Padded(pieces.longest(), ScalarLike(values, 0));
   };
-  const Expr marks = ReshapeKnowing(Expand(MarkLike(rows), ShapeOf(rows)), ShapeOf(rows));
-  return WithPlanes(list, indices, Stack({padded(rows), padded(marks)}, 1));
+  return WithPlanes(list, indices, Stack({padded(rows), padded(MarksFor(rows))}, 1));
 }
 
 Expr ItemShapeOf(Expr list) {

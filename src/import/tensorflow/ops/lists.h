@@ -20,6 +20,8 @@ Expr NewList(const NodeCall& c, ElementType type, Expr count, Expr item_shape,
              bool may_differ = true);
 
 Expr Lengthened(Expr list, Expr count);
+// The least length of a list that has all these indices.
+Expr LengthFor(Expr indices);
 
 // `items` has an axis for the `indices`, and then an item's own.
 Expr WithItems(Expr list, Expr indices, Expr items);

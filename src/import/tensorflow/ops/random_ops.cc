@@ -136,7 +136,7 @@ Expr ImportStateless(const NodeCall& c) {
   const ElementType type = c.Type("dtype", kDtFloat);
   const bool is_wide = SizeOf(type) == 8;
   const Expr shape = IndexVector(c[0]);
-  const Expr count = Reduce(op::ReduceKind::kProduct, shape, {0}, true);
+  const Expr count = ProductOf(shape);
   const ElementType real = is_wide ? type : ElementType::kF32;
   Expr draws = WordsAt(state, Iota((count * (is_wide ? 2 : 1) + 3) / 4));
   if (c.OpHas("Truncated")) {

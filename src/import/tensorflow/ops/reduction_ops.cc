@@ -72,6 +72,14 @@ ScatterMode SegmentModeOf(const NodeCall& c) {
   return c.OpHas("Prod") ? ScatterMode::kMul : ScatterMode::kAdd;
 }
 
+// `count` rows that start as `start`. What has a negative id is dropped.
+Expr IntoSegments(ScatterMode mode, Expr start, Expr count, Expr ids, Expr data) {
+  const Expr row = Slice(ShapeOf(data), 0, ShapeOf(ShapeOf(ids)), ShapeOf(ShapeOf(data)));
+  const Expr rows = Expand(start, Concat({count + 1, row}, 0));
+  const Expr filled = ScatterRows(mode, rows, Max(AsI64(ids) + 1, 0), data);
+  return ReshapeDims(Slice(filled, 0, 1, kToTheEnd), {count, row});
+}
+
 Expr NeutralFor(ScatterMode mode, Expr x) {
   if (mode == ScatterMode::kMax) return LowestLike(x);
   return mode == ScatterMode::kMin ? HighestLike(x)

@@ -15,8 +15,6 @@
 namespace infer::tf {
 namespace {
 
-Expr ProductOf(Expr dims) { return Reduce(op::ReduceKind::kProduct, dims, {0}, true); }
-
 Expr StridesFor(Expr shape) {
   const Expr axes = Iota(DimOf(shape, 0));
   return Reduce(op::ReduceKind::kProduct, Where(Less(Unsqueeze(axes, {1}), axes), shape, 1), {1},

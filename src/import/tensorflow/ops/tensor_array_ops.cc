@@ -30,8 +30,7 @@ Expr FlowOf(const NodeCall& c) {
 // With room for those indices, if it may grow.
 Expr RoomyFlowOf(const NodeCall& c, Expr indices) {
   if (c.ConstantInt(0, "the TensorArray") == 0) return FlowOf(c);
-  return Lengthened(
-      FlowOf(c), Reduce(op::ReduceKind::kMax, JoinDims(c.builder(), {-1, indices}), {0}, true) + 1);
+  return Lengthened(FlowOf(c), LengthFor(indices));
 }
 
 constexpr OpRule kTensorArrayRules[] = {

@@ -15,9 +15,7 @@ namespace infer::onnx {
 namespace {
 
 op::Regex LongestMatchOf(const Site& site, std::string_view pattern) {
-  absl::StatusOr<op::Regex> regex = op::Regex::Compile(pattern, true);
-  site.Fail(regex.status());
-  return std::move(regex).value_or(op::Regex());
+  return CompileRegex(site.builder(), pattern, /*longest=*/true);
 }
 
 // ONNX Runtime drops the character after each empty match, which no model can mean.
