@@ -3,7 +3,8 @@
 namespace infer {
 
 absl::Status StopRequests::Check() const {
-  if (cancelled.load(std::memory_order_relaxed))
+  if (cancelled.load(std::memory_order_relaxed) ||
+      (callers_flag != nullptr && callers_flag->load(std::memory_order_relaxed)))
     return absl::CancelledError("the Run was cancelled");
   if (deadline && std::chrono::steady_clock::now() >= *deadline) {
     return absl::DeadlineExceededError("the Run passed its deadline");

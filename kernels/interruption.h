@@ -14,6 +14,7 @@ namespace infer {
 // What may stop a Run.
 struct StopRequests {
   std::atomic<bool> cancelled = false;  // It guards no data, so it needs no ordering.
+  const std::atomic<bool>* callers_flag = nullptr;
   std::optional<std::chrono::steady_clock::time_point> deadline;
 
   absl::Status Check() const;

@@ -11,6 +11,7 @@
 #include "absl/types/span.h"
 #include "infer/export.h"
 #include "infer/model.h"
+#include "infer/session.h"
 #include "infer/session_options.h"
 #include "infer/tensor.h"
 
@@ -63,6 +64,12 @@ class INFER_API Batcher {
   absl::StatusOr<std::vector<Tensor>> Run(
       absl::Span<const TensorView> inputs,
       std::optional<std::chrono::steady_clock::time_point> deadline = std::nullopt);
+
+  // For a caller with a queue of its own: runs these requests at once, in as few batches as their
+  // shapes and `max_batch` allow, and gives each one's result as Run would. It waits only for a
+  // batch that is running. `options` apply to each batch.
+  absl::StatusOr<std::vector<absl::StatusOr<std::vector<Tensor>>>> RunTogether(
+      absl::Span<const absl::Span<const TensorView>> requests, const RunOptions& options = {});
 
   // Cancels the running batch, the queue and all later requests, and returns when every waiting
   // caller has its answer.

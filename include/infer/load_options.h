@@ -11,8 +11,9 @@
 
 namespace infer {
 
-// These apply to every format. The graph is cut down to what the outputs need before anything is
-// judged unsupported, so naming inner tensors also gets around ops that libinfer lacks.
+// These apply to every format, but for those that name one. The graph is cut down to what the
+// outputs need before anything is judged unsupported, so naming inner tensors also gets around ops
+// that libinfer lacks.
 struct LoadOptions {
   // Tensors to feed, inner ones too. They come first among the model's inputs, in this order; the
   // file's own inputs follow if the outputs still need them.
@@ -28,6 +29,13 @@ struct LoadOptions {
   // The formats to accept, among "onnx", "saved_model", "graph_def", "keras" and "tfjs"; all if
   // empty. A file of another format is refused before its parser sees it.
   std::vector<std::string> formats;
+  // The tags of the SavedModel's graph to read. If empty, the one that best fits serving.
+  std::vector<std::string> tags;
+  // A SavedModel's variables that are among Model::variables even if this signature only reads
+  // them, so that it can be given what another signature wrote. Names that it lacks are ignored.
+  std::vector<std::string> variables;
+  // Ignores the shapes that a SavedModel declares for its inputs, as a TensorFlow session does.
+  bool any_input_shape = false;
 };
 
 }  // namespace infer

@@ -1,6 +1,7 @@
 #ifndef INFER_SESSION_H_
 #define INFER_SESSION_H_
 
+#include <atomic>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -33,6 +34,8 @@ struct RunOptions {
   int64_t repeat = 1;
   // Past this time Run stops, as if cancelled, and returns kDeadlineExceeded.
   std::optional<std::chrono::steady_clock::time_point> deadline;
+  // Once any thread has set this flag, Run stops as after Cancel. It may be set before Run begins.
+  const std::atomic<bool>* cancelled = nullptr;
 };
 
 // Memory that outlives the call it is passed to: a named container, or a span.
@@ -147,7 +150,7 @@ class INFER_API Session {
   // Computes the outputs. An input that was never fed, bound or handed out is an error.
   absl::Status Run();
   absl::Status Run(const RunOptions& options);
-  absl::Status Run(int64_t repeat) { return Run(RunOptions{repeat, std::nullopt}); }
+  absl::Status Run(int64_t repeat) { return Run(RunOptions{repeat, std::nullopt, nullptr}); }
 
   // Stops the Run in progress within milliseconds; that Run returns kCancelled. Any thread
   // may call this. With no Run in progress it does nothing.
@@ -158,6 +161,8 @@ class INFER_API Session {
 
   // The present value of one of Model::variables. It lasts until the next Run or ResetState.
   absl::StatusOr<TensorView> Variable(Port variable) const;
+  // Copies `value`, which must have the variable's type and shape, over the present one.
+  absl::Status SetVariable(Port variable, const TensorView& value);
 
   // Valid until the next Run, and possibly empty. An error unless the last Run succeeded. Strings
   // are read as std::string_view, and their bytes last as long.

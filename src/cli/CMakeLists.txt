@@ -1,15 +1,7 @@
-# The library exports none of its helpers, so those that the next target needs are compiled
-# again. As an archive they stay out of a test that has the library's own.
-add_library(infer_npy_helpers STATIC ../base/elements.cc ../base/errors.cc ../base/printable.cc
-            ../base/replace_file.cc ../base/sizes.cc)
-infer_set_compile_options(infer_npy_helpers)
-target_include_directories(infer_npy_helpers PUBLIC .. ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(infer_npy_helpers PUBLIC ${INFER_PUBLIC_LIBRARIES} absl::strings absl::str_format)
-
 # Reads and writes .npy files, for a program that links libinfer.
-add_library(infer_npy OBJECT convert.cc npy.cc whole_file.cc)
+add_library(infer_npy OBJECT convert.cc npy.cc)
 infer_set_compile_options(infer_npy)
-target_link_libraries(infer_npy PUBLIC infer_npy_helpers)
+target_link_libraries(infer_npy PUBLIC infer_base_helpers)
 
 find_package(nlohmann_json 3.11 REQUIRED)
 add_executable(infer_cli

@@ -14,7 +14,7 @@
 #include "cli/npy.h"
 #include "cli/progress.h"
 #include "cli/stopwatch.h"
-#include "cli/whole_file.h"
+#include "base/whole_file.h"
 
 namespace infer::cli {
 namespace {

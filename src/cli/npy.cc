@@ -12,7 +12,7 @@
 #include "base/sizes.h"
 #include "base/strings.h"
 #include "cli/convert.h"
-#include "cli/whole_file.h"
+#include "base/whole_file.h"
 
 namespace infer::cli {
 namespace {

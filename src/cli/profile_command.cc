@@ -11,7 +11,7 @@
 #include "cli/job.h"
 #include "cli/progress.h"
 #include "cli/stopwatch.h"
-#include "cli/whole_file.h"
+#include "base/whole_file.h"
 #include "nlohmann/json.hpp"
 
 namespace infer::cli {

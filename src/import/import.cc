@@ -75,6 +75,12 @@ absl::StatusOr<const Format*> AcceptedFormat(ModelFile& source, const LoadOption
     }
     accepted |= named(*format);
   }
+  if (format->key != "saved_model" &&
+      (!options.tags.empty() || !options.variables.empty() || options.any_input_shape)) {
+    return Invalid("the file's format is ", format->name,
+                   ", and LoadOptions::tags, variables and any_input_shape are for a SavedModel");
+  }
+  source.tags = options.tags;
   if (accepted) return format;
   return Invalid("the file's format is ", format->name, ", and LoadOptions::formats accepts only ",
                  ListOf(options.formats));

@@ -89,7 +89,8 @@ inline absl::Status Plan::RunStep(const Step& step, WorkerGroup& workers,
 }
 
 inline absl::Status Plan::RunSteps(WorkerGroup& workers, const RunControl& control) {
-  if (control.deadline || control.observer != nullptr) [[unlikely]]
+  if (control.deadline || control.callers_flag != nullptr || control.observer != nullptr)
+      [[unlikely]]
     return RunWatched(workers, control);
   for (const Step& step : steps_) {
     if (control.cancelled.load(std::memory_order_relaxed)) [[unlikely]]

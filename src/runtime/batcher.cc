@@ -28,11 +28,7 @@ class Batcher::Impl {
   const Model& model() const { return session_.model(); }
 
   Result Run(RequestViews inputs, Clock::time_point deadline) {
-    INFER_ASSIGN_OR_RETURN(const int64_t rows, CheckRequest(model(), inputs));
-    if (rows > options_.max_batch) {
-      return Invalid("the request has ", rows, " rows, and BatcherOptions::max_batch is ",
-                     options_.max_batch);
-    }
+    INFER_ASSIGN_OR_RETURN(const int64_t rows, RowsOf(inputs));
     const NoCancel no_cancel;
     Request request = {inputs, rows, Clock::now() + options_.max_wait, deadline};
     std::unique_lock lock(mutex_);
@@ -49,6 +45,45 @@ class Batcher::Impl {
     if (request.state == Request::State::kAnswered) return std::move(request.result);
     if (stopped_) return ShutDown();
     return absl::DeadlineExceededError("the request passed its deadline in the queue");
+  }
+
+  std::vector<Result> RunTogether(absl::Span<const absl::Span<const TensorView>> inputs,
+                                  const RunOptions& options) {
+    // All that may throw is done before the session is taken.
+    std::vector<Request> requests(inputs.size());
+    std::vector<std::vector<Request*>> batches;
+    std::vector<int64_t> room;
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      Request& request = requests[i];
+      request.inputs = {inputs[i].data(), inputs[i].size()};
+      request.deadline = options.deadline.value_or(Clock::time_point::max());
+      const absl::StatusOr<int64_t> rows = RowsOf(request.inputs);
+      if (!rows.ok()) {
+        request.result = rows.status();
+        continue;
+      }
+      size_t at = 0;
+      while (at < batches.size() &&
+             (room[at] < *rows || !CanJoin(batches[at][0]->inputs, request.inputs)))
+        ++at;
+      if (at == batches.size()) {
+        batches.emplace_back();
+        room.push_back(options_.max_batch);
+      }
+      batches[at].push_back(&request);
+      room[at] -= *rows;
+    }
+    std::vector<Result> results;
+    results.reserve(requests.size());
+
+    const NoCancel no_cancel;
+    std::unique_lock lock(mutex_);
+    ++callers_;
+    free_.wait(lock, [&] { return !running_; });
+    for (const std::vector<Request*>& batch : batches) RunBatch(batch, options, lock);
+    if (--callers_ == 0) empty_.notify_all();
+    for (Request& request : requests) results.push_back(std::move(request.result));
+    return results;
   }
 
   void Shutdown() {
@@ -84,6 +119,13 @@ class Batcher::Impl {
   static constexpr int64_t kMostRequests = 1 << 16;  // In one batch.
 
   static absl::Status ShutDown() { return absl::CancelledError("the batcher was shut down"); }
+
+  absl::StatusOr<int64_t> RowsOf(RequestViews inputs) const {
+    INFER_ASSIGN_OR_RETURN(const int64_t rows, CheckRequest(model(), inputs));
+    if (rows <= options_.max_batch) return rows;
+    return Invalid("the request has ", rows, " rows, and BatcherOptions::max_batch is ",
+                   options_.max_batch);
+  }
 
   // Returns with the request answered, or still kQueued but out of the queue.
   void Await(Request& request, std::unique_lock<std::mutex>& lock) {
@@ -132,22 +174,28 @@ class Batcher::Impl {
                  [&](const Request* request) { return JoinsLeader(request); });
     for (Request* request : batch_) request->state = Request::State::kRunning;
     std::erase_if(queue_, [](const Request* r) { return r->state == Request::State::kRunning; });
-    stats_.requests += std::ssize(batch_);
+    RunBatch(batch_, {}, lock);
+  }
+
+  void RunBatch(std::span<Request* const> batch, const RunOptions& options,
+                std::unique_lock<std::mutex>& lock) {
+    stats_.requests += std::ssize(batch);
     ++stats_.batches;
     running_ = true;
     lock.unlock();
-    Answer(batch_);
+    Answer(batch, options);
     lock.lock();
     running_ = false;
-    for (Request* request : batch_) {
+    for (Request* request : batch) {
       request->state = Request::State::kAnswered;
       request->wake.notify_one();
     }
+    free_.notify_all();
     WakeLeader();
   }
 
   // A batch that fails is tried in halves, until the bad requests stand alone.
-  void Answer(std::span<Request* const> requests) {
+  void Answer(std::span<Request* const> requests, RunOptions options) {
     const absl::Status status = Guarded([&] {
       if (stopped_) return ShutDown();
       std::vector<RequestViews> inputs;
@@ -156,7 +204,6 @@ class Batcher::Impl {
         inputs.push_back(request->inputs);
         latest = std::max(latest, request->deadline);
       }
-      RunOptions options;
       if (latest != Clock::time_point::max()) options.deadline = latest;
       INFER_ASSIGN_OR_RETURN(auto results, RunJoined(session_, inputs, options));
       for (size_t i = 0; i < requests.size(); ++i) requests[i]->result = std::move(results[i]);
@@ -167,8 +214,8 @@ class Batcher::Impl {
       requests[0]->result = status;
       return;
     }
-    Answer(requests.first(requests.size() / 2));
-    Answer(requests.subspan(requests.size() / 2));
+    Answer(requests.first(requests.size() / 2), options);
+    Answer(requests.subspan(requests.size() / 2), options);
   }
 
   const BatcherOptions options_;
@@ -178,7 +225,8 @@ class Batcher::Impl {
 
   std::mutex mutex_;
   std::condition_variable empty_;
-  std::vector<Request*> queue_;  // Oldest first. The first one's caller leads the next batch.
+  std::condition_variable free_;  // No batch is running.
+  std::vector<Request*> queue_;   // Oldest first. The first one's caller leads the next batch.
 
   bool running_ = false;
   int64_t callers_ = 0;  // Queued, running, or answered and not yet gone.
@@ -219,6 +267,13 @@ absl::StatusOr<std::vector<Tensor>> Batcher::Run(
   return Guarded([&] {
     return impl_->Run({inputs.data(), inputs.size()},
                       deadline.value_or(Impl::Clock::time_point::max()));
+  });
+}
+
+absl::StatusOr<std::vector<absl::StatusOr<std::vector<Tensor>>>> Batcher::RunTogether(
+    absl::Span<const absl::Span<const TensorView>> requests, const RunOptions& options) {
+  return Guarded([&]() -> absl::StatusOr<std::vector<Impl::Result>> {
+    return impl_->RunTogether(requests, options);
   });
 }
 

@@ -47,6 +47,7 @@ class Engine {
   absl::Status Run(int64_t repeat);
   void ResetState();
   TensorView Variable(size_t index) const;
+  absl::Status SetVariable(size_t index, const TensorView& value);
   // The outputs have no value until a Run succeeds.
   void DropResults() { succeeded_ = false; }
 

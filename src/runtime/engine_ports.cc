@@ -239,6 +239,20 @@ TensorView Engine::Variable(size_t index) const {
   return {input.info->type, input.shape, input.buffer.data(), input.size};
 }
 
+absl::Status Engine::SetVariable(size_t index, const TensorView& value) {
+  Input& input = inputs_[model_.inputs().size() + index];
+  if (value.type != input.info->type || !IsSameShape(value.shape, input.shape)) {
+    return Invalid("variable '", input.info->name, "' is ", input.info->type, input.shape, ", not ",
+                   value.type, Shape(value.shape));
+  }
+  if (value.size != input.size || (value.data == nullptr && value.size > 0)) {
+    return Invalid("variable '", input.info->name, "' takes ", input.size, " elements, not ",
+                   value.data != nullptr ? value.size : 0);
+  }
+  if (value.size > 0) std::memmove(input.buffer.data(), value.data, input.bytes());
+  return absl::OkStatus();
+}
+
 void Engine::ResetState() {
   RestoreVariables();
   for (const Update& ports :

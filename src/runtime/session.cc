@@ -146,7 +146,9 @@ absl::Status Session::Run(const RunOptions& options) {
         [&] { return Invalid("RunOptions::repeat is ", options.repeat, "; expected 1 or more"); });
   }
   impl_->control().deadline = options.deadline;
+  impl_->control().callers_flag = options.cancelled;
   absl::Status status = impl_->Run(options.repeat);
+  impl_->control().callers_flag = nullptr;
   impl_->control().deadline.reset();
   return status;
 }
@@ -158,6 +160,11 @@ void Session::ResetState() { impl_->engine().ResetState(); }
 absl::StatusOr<TensorView> Session::Variable(Port variable) const {
   INFER_ASSIGN_OR_RETURN(const int index, model().VariableIndex(variable));
   return impl_->engine().Variable(index);
+}
+
+absl::Status Session::SetVariable(Port variable, const TensorView& value) {
+  INFER_ASSIGN_OR_RETURN(const int index, model().VariableIndex(variable));
+  return Guarded([&] { return impl_->engine().SetVariable(index, value); });
 }
 
 bool Session::TakesStrings(Port input) const {

@@ -1,4 +1,4 @@
-set(npy_sources ../../src/cli/convert.cc ../../src/cli/npy.cc ../../src/cli/whole_file.cc)
+set(npy_sources ../../src/cli/convert.cc ../../src/cli/npy.cc)
 
 find_package(nlohmann_json 3.11 REQUIRED)
 add_executable(damage damage.cc ../models/model_case.cc ${npy_sources})

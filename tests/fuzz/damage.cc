@@ -15,7 +15,7 @@
 #include <vector>
 
 #include "base/errors.h"
-#include "cli/whole_file.h"
+#include "base/whole_file.h"
 #include "infer/infer.h"
 #include "tests/models/model_case.h"
 
@@ -35,7 +35,7 @@ absl::StatusOr<Original> ReadOriginal(const fs::path& folder) {
   INFER_ASSIGN_OR_RETURN(original.given, test::ReadModelCase(folder));
   INFER_ASSIGN_OR_RETURN(const Model model, Model::Load(original.given.model_path));
   for (const std::string& path : model.files()) {
-    INFER_ASSIGN_OR_RETURN(std::string bytes, cli::ReadWholeFile(path));
+    INFER_ASSIGN_OR_RETURN(std::string bytes, ReadWholeFile(path));
     original.files.emplace_back(fs::path(path).lexically_relative(folder), std::move(bytes));
   }
   return original;

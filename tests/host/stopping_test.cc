@@ -1,7 +1,9 @@
 // Each model is one long step, on one thread. A Run that looked at its deadline only
 // between steps or chunks would finish it, and succeed.
 
+#include <atomic>
 #include <chrono>
+#include <thread>
 
 #include "tests/runtime/sample_models.h"
 #include "tests/support/onnx_text.h"
@@ -42,6 +44,21 @@ TEST_P(Stopping, ADeadlineIsNoticedInsideTheStep) {
     const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(2);
     EXPECT_ERROR(session.Run({.deadline = deadline}), "DEADLINE_EXCEEDED");
   }
+}
+
+TEST(CallersFlag, StopsTheRunWhetherSetBeforeOrDuringIt) {
+  Session session = Start(Counter());
+  ASSERT_OK(session.Feed(0, F32({1}, {0})));
+  ASSERT_OK(session.Feed(1, I64({1}, {kEndless})));
+  std::atomic<bool> cancelled = false;
+  const std::jthread other([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    cancelled = true;
+  });
+  for (int run = 0; run < 2; ++run)
+    EXPECT_ERROR(session.Run({.cancelled = &cancelled}), "CANCELLED");
+  ASSERT_OK(session.Feed(1, I64({1}, {3})));
+  EXPECT_EQ(Ran(session), Floats{3});
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, Stopping, testing::ValuesIn(kLongSteps),

@@ -55,6 +55,25 @@ TEST(Batcher, RunsALoneRequestAfterTheLongestWait) {
   EXPECT_GE(std::chrono::steady_clock::now() - start, kWait);
 }
 
+TEST(Batcher, RunsTogetherWhatTheCallerGathered) {
+  Batcher batcher = Batcher::Create(Lookup(), {.max_batch = 3, .max_wait = kForEver}).value();
+  const Tensor inputs[] = {I64({2, 1}, {0, 1}), I64({1, 2}, {2, 2}), I64({2, 1}, {1, 1}),
+                           I64({1, 1}, {9}), F32({1, 1}, {0})};
+  std::vector<TensorView> views;
+  for (const Tensor& input : inputs) views.push_back(input.view());
+  std::vector<absl::Span<const TensorView>> requests;
+  for (const TensorView& view : views) requests.emplace_back(&view, 1);
+  ASSERT_OK_AND_ASSIGN(const std::vector<Answer> answers, batcher.RunTogether(requests));
+  ExpectAnswer(answers[0], F32({2, 1}, {10, 20}));
+  ExpectAnswer(answers[1], F32({1, 2}, {30, 30}));
+  ExpectAnswer(answers[2], F32({2, 1}, {20, 20}));
+  EXPECT_ERROR(answers[3], "out of range");
+  EXPECT_ERROR(answers[4], "i64");
+  EXPECT_EQ(batcher.stats().batches, 3);
+  const std::atomic<bool> cancelled = true;
+  EXPECT_ERROR(batcher.RunTogether(requests, {.cancelled = &cancelled})->front(), "CANCELLED");
+}
+
 TEST(Batcher, FailsABadRequestAlone) {
   Batcher batcher = Batcher::Create(Lookup(), {.max_batch = 5, .max_wait = kForEver}).value();
   const Tensor good = I64({1, 1}, {0});

@@ -33,9 +33,10 @@ struct ImportedModel {
 // The file that tells a model's format.
 struct ModelFile {
   File file;
-  std::string head;    // Its first bytes: 4096, or all if there are fewer.
-  std::string path;    // Both are empty for a model given as bytes.
-  std::string folder;  // For File::OpenInside.
+  std::string head;               // Its first bytes: 4096, or all if there are fewer.
+  std::string path;               // Both are empty for a model given as bytes.
+  std::string folder;             // For File::OpenInside.
+  std::vector<std::string> tags;  // Of the graph to read, where the file has several.
 };
 
 // One line of the table in import.cc.

@@ -1,6 +1,5 @@
 infer_add_sources(import
   checkpoint.cc
-  crc32c.cc
   declared_facts.cc
   flat_graph.cc
   frames.cc

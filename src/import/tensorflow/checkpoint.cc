@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
+#include "base/crc32c.h"
 #include "base/elements.h"
 #include "base/errors.h"
 #include "import/kit/reader.h"
-#include "import/tensorflow/crc32c.h"
 #include "import/tensorflow/graph_proto.h"
 #include "import/tensorflow/tensor_slice.h"
 

@@ -11,7 +11,7 @@ namespace infer::tf {
 OpenedReader OpenSavedModel(const ModelFile& source, Budget& budget) {
   INFER_ASSIGN_OR_RETURN(std::string whole, ReadWhole(source.file, budget));
   auto bytes = std::make_unique<const std::string>(std::move(whole));
-  INFER_ASSIGN_OR_RETURN(MetaGraph meta, ParseSavedModel(*bytes, budget));
+  INFER_ASSIGN_OR_RETURN(MetaGraph meta, ParseSavedModel(*bytes, source.tags, budget));
   return MakeGraphReader({.format = "TensorFlow SavedModel",
                           .graph = std::move(meta.graph),
                           .signatures = std::move(meta.signatures),

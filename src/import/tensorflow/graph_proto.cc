@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 #include <utility>
 
 #include "base/elements.h"
 #include "base/errors.h"
+#include "import/kit/reader.h"
 
 // Field numbers are named in a comment where they are used, as the .proto files name them.
 
@@ -29,16 +31,16 @@ class GraphParser {
     }
   }
 
-  // How well a meta graph's tags fit serving on a CPU.
-  int MeritOf(std::string_view meta_graph) {
-    bool serves = false;
-    bool plain = true;
+  // How well a meta graph's tags fit those wanted, or else serving on a CPU. -1 is not at all.
+  int MeritOf(std::string_view meta_graph, const std::vector<std::string>& wanted) {
+    std::set<std::string_view> tags;
     for (Fields field(wire_, Last(meta_graph, /*meta_info_def*/ 1)); field.Next();) {
-      if (field.tag() != /*tags*/ 4) continue;
-      serves |= field.Text() == "serve";
-      plain &= field.Text() == "serve";
+      if (field.tag() == /*tags*/ 4 && Charge(sizeof(tags))) tags.insert(field.Text());
     }
-    return (serves ? 2 : 0) + (plain ? 1 : 0);
+    if (!wanted.empty())
+      return tags == std::set<std::string_view>(wanted.begin(), wanted.end()) ? 0 : -1;
+    const size_t serves = tags.count("serve");
+    return (serves > 0 ? 2 : 0) + (tags.size() == serves ? 1 : 0);
   }
 
   MetaGraph ParseMetaGraph(std::string_view message) {
@@ -324,17 +326,20 @@ absl::StatusOr<GraphDef> ParseGraphDef(std::string_view bytes, Budget& budget) {
   return graph;
 }
 
-absl::StatusOr<MetaGraph> ParseSavedModel(std::string_view bytes, Budget& budget) {
+absl::StatusOr<MetaGraph> ParseSavedModel(std::string_view bytes,
+                                          const std::vector<std::string>& tags, Budget& budget) {
   Wire wire = Wire::Over(bytes, "the SavedModel");
   GraphParser parser(wire, budget);
   std::string_view chosen;
   int best = -1;
   for (Fields field(wire, bytes); field.Next();) {
     if (field.tag() != /*meta_graphs*/ 2) continue;
-    const int merit = parser.MeritOf(field.Text());
+    const int merit = parser.MeritOf(field.Text(), tags);
     if (merit > best) chosen = field.Text();
     best = std::max(best, merit);
   }
+  if (best < 0 && !tags.empty() && wire.status.ok())
+    return NotFound("the SavedModel has no graph with just the tags ", QuotedList(tags));
   MetaGraph meta = parser.ParseMetaGraph(chosen);
   INFER_RETURN_IF_ERROR(wire.status);
   return meta;

@@ -1,6 +1,7 @@
 #ifndef INFER_SRC_IMPORT_TENSORFLOW_GRAPH_PROTO_H_
 #define INFER_SRC_IMPORT_TENSORFLOW_GRAPH_PROTO_H_
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -19,8 +20,9 @@ struct MetaGraph {
   std::vector<Signature> signatures;  // Sorted by name.
   LoadingOps loading;
 };
-// The graph that is tagged for serving on a CPU.
-absl::StatusOr<MetaGraph> ParseSavedModel(std::string_view bytes, Budget& budget);
+// The graph with just these tags, or without any the one that is tagged for serving on a CPU.
+absl::StatusOr<MetaGraph> ParseSavedModel(std::string_view bytes,
+                                          const std::vector<std::string>& tags, Budget& budget);
 
 absl::StatusOr<Tensor> ParseTensor(std::string_view bytes, Budget& budget);
 // Strings as TensorFlow packs them: their lengths as varints, `gap` bytes, and then their own. The

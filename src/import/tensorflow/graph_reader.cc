@@ -144,8 +144,9 @@ class GraphReader final : public Reader {
       const absl::StatusOr<Fact> fact = FactOfInput(input, boundary, environment, context);
       if (!fact.ok())
         return Refuse(builder, Annotate(fact.status(), Cat("input '", input.name, "'")));
-      ports.push_back(PortOf(input.name, *fact));
-      return {builder, builder.Input(*fact)};
+      const Fact fed = options.any_input_shape ? FactOf(fact->type, std::nullopt) : *fact;
+      ports.push_back(PortOf(input.name, fed));
+      return {builder, builder.Input(fed)};
     };
     for (const Terminal& input : boundary.inputs) feeds[input.edge] = add_input(input);
     Translator translator(environment, graph_, scope, std::move(feeds), boundary.outputs);

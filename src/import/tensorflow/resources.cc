@@ -1,5 +1,6 @@
 #include "import/tensorflow/resources.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/errors.h"
@@ -59,6 +60,7 @@ absl::StatusOr<Tensor> Resources::HandleOf(const FlatNode& node) {
   }
   Resource& kept = resources_[identity] = std::move(resource);
   by_handle_[kept.handle.data()] = &kept;
+  if (!kept.table && std::ranges::count(options_.variables, kept.name) > 0) NoteWrite(kept);
   return kept.handle;
 }
 

@@ -4,9 +4,9 @@
 
 #include <cstring>
 
+#include "base/crc32c.h"
 #include "base/errors.h"
 #include "import/kit/protobuf.h"
-#include "import/tensorflow/crc32c.h"
 
 namespace infer::tf {
 namespace {

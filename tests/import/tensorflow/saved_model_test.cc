@@ -3,8 +3,9 @@
 
 #include <filesystem>
 
-#include "import/tensorflow/crc32c.h"
+#include "base/crc32c.h"
 #include "import/tensorflow/tensor_slice.h"
+#include "infer/session.h"
 #include "tests/import/tensorflow/answers.h"
 #include "tests/import/tensorflow/graph_writer.h"
 #include "tests/support/status.h"
@@ -28,7 +29,7 @@ std::string AppendBlock(std::string& file, const std::map<std::string, std::stri
   snappy::Compress(plain.data(), plain.size(), &block);
   std::string handle = VarintOf(file.size()) + VarintOf(block.size());
   block += '\1';
-  file += block + BytesOf<uint32_t>({tf::MaskedCrc32c(block)});
+  file += block + BytesOf<uint32_t>({MaskedCrc32c(block)});
   return handle;
 }
 
@@ -40,7 +41,7 @@ std::string TypeAndShape(const Shape& shape) {
 
 std::string EntryOf(const Shape& shape, const std::string& values, int shard = 1) {
   return TypeAndShape(shape) + IntField(3, shard) + IntField(5, std::ssize(values)) +
-         Fixed32Field(6, tf::MaskedCrc32c(values));
+         Fixed32Field(6, MaskedCrc32c(values));
 }
 
 std::string TableOf(Rows entries) {
@@ -106,7 +107,7 @@ class SavedModel : public testing::Test {
 };
 
 TEST(Crc32c, IsMaskedAsLevelDbStoresIt) {
-  EXPECT_EQ(tf::MaskedCrc32c("123456789"), std::rotr(0xe3069283U, 15) + 0xa282ead8);
+  EXPECT_EQ(MaskedCrc32c("123456789"), std::rotr(0xe3069283U, 15) + 0xa282ead8);
 }
 
 TEST_F(SavedModel, LoadsFromItsFolderItsFileOrTheHighestVersion) {
@@ -126,6 +127,38 @@ TEST_F(SavedModel, GivesAnotherSignatureOrAnInnerTensor) {
   ASSERT_OK_AND_ASSIGN(const ModelSummary summary, Model::Summarize(folder_.path()));
   ASSERT_EQ(summary.signatures.size(), 2);
   EXPECT_EQ(summary.signatures[1].outputs, Strings{"scaled: f32[...] (call:0)"});
+}
+
+TEST_F(SavedModel, GivesTheGraphWithJustTheTagsAskedFor) {
+  const std::string tags = BytesField(1, BytesField(4, "serve") + BytesField(4, "gpu"));
+  const std::string graph = GraphProto({Placeholder("x", {-1}), {"y", "Square", {"x"}}});
+  folder_.Write(
+      "saved_model.pb",
+      SavedModelProto() + BytesField(2, tags + BytesField(2, graph) +
+                                            SignatureField("serving_default", "y", "y:0")));
+  EXPECT_TRUE(Gives(Load(), {x_}, {F32({2}, {2, 30})}));
+  EXPECT_TRUE(Gives(Load({.tags = {"gpu", "serve"}}), {x_}, {F32({2}, {1, 100})}));
+  EXPECT_ERROR(Load({.tags = {"gpu"}}), "NOT_FOUND", "'gpu'");
+  EXPECT_ERROR(Model::FromBytes(graph, {.tags = {"serve"}}), "are for a SavedModel");
+}
+
+TEST_F(SavedModel, TakesAnyShapeIfAsked) {
+  ASSERT_OK_AND_ASSIGN(const Model model, Load({.any_input_shape = true}));
+  EXPECT_FALSE(model.inputs()[0].shape);
+  EXPECT_TRUE(Gives(model, {F32({2, 1}, {1, 10})}, {F32({2, 2}, {2, 3, 20, 30})}));
+}
+
+TEST_F(SavedModel, KeepsAVariableThatItOnlyReadsIfAsked) {
+  ASSERT_OK_AND_ASSIGN(const Model model, Load({.variables = {"w", "absent"}}));
+  ASSERT_EQ(model.variables().size(), 1);
+  ASSERT_OK_AND_ASSIGN(Session session, Session::Create(model));
+  EXPECT_ERROR(session.SetVariable("w", F32({1}, {5}).view()), "is f32[2], not f32[1]");
+  ASSERT_OK(session.Feed(0, x_));
+  for (const double weight : {5, 7}) {
+    ASSERT_OK(session.SetVariable("w", F32({2}, {4, weight}).view()));
+    ASSERT_OK(session.Run(2));
+    EXPECT_EQ(ValuesOf(session.OutputView(0).value()), (std::vector{4, 10 * weight}));
+  }
 }
 
 TEST_F(SavedModel, NeedsItsVariablesOnlyIfItReadsThem) {

@@ -1,10 +1,10 @@
-#include "cli/whole_file.h"
+#include "base/whole_file.h"
 #include "base/replace_file.h"
 
 #include <cerrno>
 #include <fstream>
 
-namespace infer::cli {
+namespace infer {
 
 absl::StatusOr<std::string> ReadWholeFile(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
@@ -23,4 +23,4 @@ absl::Status WriteWholeFile(const std::string& path, std::string_view bytes) {
   return file ? absl::OkStatus() : absl::ErrnoToStatus(errno, "cannot write " + path);
 }
 
-}  // namespace infer::cli
+}  // namespace infer

@@ -1,10 +1,10 @@
-#include "import/tensorflow/crc32c.h"
+#include "base/crc32c.h"
 
 #include <array>
 #include <bit>
 #include <cstring>
 
-namespace infer::tf {
+namespace infer {
 namespace {
 
 // Table k gives the remainder of a byte with k zeros after it, so eight are taken at once.
@@ -40,4 +40,4 @@ uint32_t MaskedCrc32c(std::string_view bytes) {
   return std::rotr(~crc, 15) + 0xa282ead8;
 }
 
-}  // namespace infer::tf
+}  // namespace infer
