@@ -15,7 +15,11 @@ def output_of(*command: str | Path) -> str:
 
 def compile_flags() -> dict[Path, list[str]]:
     """For each source that this machine builds: where its headers are, and its macros."""
-    output_of("cmake", "-S", ROOT, "-B", BUILD, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
+    output_of(
+        "cmake", "-S", ROOT, "-B", BUILD, "-GUnix Makefiles", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"
+    )
+    if (BUILD / "src/server/Makefile").exists():
+        output_of("cmake", "--build", BUILD, "--target", "infer_server_headers")
     flags = {}
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))

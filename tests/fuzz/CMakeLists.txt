@@ -13,9 +13,16 @@ if(INFER_FUZZ OR (INFER_SANITIZE MATCHES "address" AND CMAKE_CXX_COMPILER_ID STR
   target_compile_options(fuzzer PRIVATE -fsanitize=fuzzer-no-link)
   target_link_libraries(fuzzer PRIVATE infer_internal)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+  if(TARGET infer_service)
+    add_executable(request_fuzzer request_fuzzer.cc mutators.cc)
+    infer_set_compile_options(request_fuzzer)
+    target_compile_options(request_fuzzer PRIVATE -fsanitize=fuzzer-no-link)
+    target_link_libraries(request_fuzzer PRIVATE infer_service infer_internal)
+    target_link_options(request_fuzzer PRIVATE -fsanitize=fuzzer)
+  endif()
 endif()
 if(INFER_FUZZ)
   # Only the library's coverage should count as progress.
-  set_source_files_properties(fuzzer.cc mutators.cc PROPERTIES COMPILE_OPTIONS
+  set_source_files_properties(fuzzer.cc request_fuzzer.cc mutators.cc PROPERTIES COMPILE_OPTIONS
                               "-O0;-fno-sanitize=fuzzer-no-link,undefined")
 endif()

@@ -1,7 +1,8 @@
-"""seeds.py npy|hdf5|onnx|tensorflow FOLDER: writes small valid files for the fuzzer.
+"""seeds.py npy|hdf5|onnx|requests|tensorflow FOLDER: writes small valid files for the fuzzer.
 
 Each parser's seeds go in FOLDER/PARSER/seeds. `onnx` needs tests/conformance/requirements.txt, and
-`tensorflow`, which serves the other parsers and hdf5, needs TensorFlow with Keras 3.
+`tensorflow`, which serves the other parsers and hdf5, needs TensorFlow with Keras 3. `requests`
+needs tests/server/requirements.txt.
 """
 
 import io
@@ -54,6 +55,14 @@ def hdf5_seeds(folder):
         for seed in range(60):
             compare_with_h5py.write(file.name, seed)
             write(folder, "hdf5", str(seed), Path(file.name).read_bytes())
+
+
+def request_seeds(folder):
+    sys.path.append(str(Path(__file__).parents[1] / "server"))
+    from request_seeds import requests_for
+
+    for index, (head, body) in enumerate(requests_for(folder / "requests")):
+        write(folder, "requests", str(index), f"{head}\n".encode() + body)
 
 
 def keras_models(keras):
@@ -234,6 +243,7 @@ if __name__ == "__main__":
         "npy": npy_seeds,
         "hdf5": hdf5_seeds,
         "onnx": onnx_seeds,
+        "requests": request_seeds,
         "tensorflow": tensorflow_seeds,
     }
     Path(sys.argv[2]).mkdir(parents=True, exist_ok=True)

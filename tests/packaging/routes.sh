@@ -125,6 +125,10 @@ case $1 in
     [[ $(dpkg-deb --field libinfer_*.deb Depends) == *libabsl* ]] || fail "Abseil is not depended on"
     dpkg-deb --extract libinfer_*.deb root
     root/usr/bin/infer bench "$model" --seconds 0
+    if [ -e "$build/infer-server" ]; then
+      [[ $(dpkg-deb --field libinfer_*.deb Depends) == *libgrpc* ]] || fail "gRPC is not depended on"
+      root/usr/bin/infer-server --version
+    fi
     ;;
   subdirectory)
     run_parent -DINFER_SOURCE="$source"

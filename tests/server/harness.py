@@ -46,7 +46,7 @@ def config_text(models):
 class Server:
     """A flag that ends in _file is given the file's text."""
 
-    def __init__(self, folder, models=None, wrapper=(), **flags):
+    def __init__(self, folder, models=None, wrapper=(), command=(), **flags):
         self.folder = Path(folder)
         grpc_port, self.rest_port = free_ports(2)
         usual = {"host": HOST, "port": grpc_port, "rest_api_port": self.rest_port}
@@ -65,7 +65,7 @@ class Server:
         self.channel = self.new_channel()
         with (self.folder / "log").open("w") as log:
             words = [f"--{name}={value}" for name, value in flags.items()]
-            self.process = subprocess.Popen([*wrapper, PROGRAM, *words], stderr=log)
+            self.process = subprocess.Popen([*(command or [*wrapper, PROGRAM]), *words], stderr=log)
         eventually(lambda: "REST on" in self.log or self.process.poll() is not None)
 
     def new_channel(self, **options):

@@ -1,11 +1,13 @@
+import json
 import os
+import re
 import subprocess
 import urllib.parse
 
 import grpc
 import pytest
 import requests
-from harness import HOST, PROGRAM, error_of, failure_of
+from harness import HOST, PROGRAM, ROOT, error_of, failure_of
 from tf_client import predict, request_for
 
 REQUEST = request_for("scale", x=[[1.0, 2.0]])
@@ -54,6 +56,17 @@ def test_tensorflow_servings_flags_are_taken(serve, zoo):
 def test_a_wrong_setting_ends_it_with_the_cause(serve, zoo, flags, words):
     server = serve(status=1, **{"model_base_path": zoo["scale"]} | flags)
     assert words in server.log and "SECRET" not in server.log
+
+
+def test_the_images_entry_point_with_kubernetes_arguments_and_probes(serve, zoo, monkeypatch):
+    entry = json.loads(re.search(r"ENTRYPOINT (.*)", (ROOT / "Dockerfile").read_text())[1])
+    manifest = (ROOT / "examples/kubernetes.yaml").read_text()
+    monkeypatch.setenv("PATH", f"{PROGRAM.parent}:{os.environ['PATH']}")
+    monkeypatch.setenv("MODEL_BASE_PATH", str(zoo["scale"].parent))
+    monkeypatch.setenv("MODEL_NAME", "scale")
+    server = serve(command=entry + json.loads(re.search(r"args: (.*)", manifest)[1]))
+    assert predict(server.channel, REQUEST) == {"y": [[2, 4]]}
+    assert [server.get(path).ok for path in re.findall(r"path: (/\S+),", manifest)] == 3 * [True]
 
 
 def test_a_port_in_use(server, serve, zoo):
