@@ -15,10 +15,14 @@ namespace infer {
 // whatever shapes, draw from its one engine.
 class RandomSeries {
  public:
+  RandomSeries() = default;
+  explicit RandomSeries(uint64_t session_seed) : offset_(session_seed * 0x9e3779b97f4a7c15) {}
+
   // A node is known by the address of its attributes, which the copies of an Op share.
   std::shared_ptr<std::mt19937_64> Of(const op::Random& node) {
     const auto [place, is_new] = places_.try_emplace(&node, series_.size());
-    if (is_new) series_.push_back({node.seed, std::make_shared<std::mt19937_64>(node.seed)});
+    if (is_new)
+      series_.push_back({node.seed, std::make_shared<std::mt19937_64>(node.seed + offset_)});
     return series_[place->second].engine;
   }
 
@@ -36,6 +40,7 @@ class RandomSeries {
     std::shared_ptr<std::mt19937_64> engine;
   };
 
+  uint64_t offset_ = 0;
   std::map<const op::Random*, size_t> places_;
   std::vector<Series> series_;
 };

@@ -26,6 +26,9 @@ struct FormKey {
   std::string_view constants;  // The bytes of other operands of the same node.
 };
 
+// Bit for bit, and for numbers only.
+bool SameWeights(const Tensor& a, const Tensor& b);
+
 // A model's large weights, which its graph names by id, and the other forms of any of its constants
 // (Winograd, a vendor's layout). Sessions share a form: it is made once, and freed with the last
 // kernel that holds it. Safe for any thread once the model is loaded.
@@ -34,6 +37,9 @@ class WeightStore {
   // Only while the model is being loaded. Tied weights are panels that share their memory.
   WeightId Add(PanelMatrix panels);
   WeightId Add(Tensor plain);
+  // After the last Add, and before any form is made: takes the entries of `other` that equal its
+  // own, and shares their forms from then on. `other` may be in use, and may go first.
+  absl::Status ShareWith(WeightStore& other);
   // Of all that was added.
   size_t bytes() const;
 
@@ -84,10 +90,18 @@ class WeightStore {
     // Under the mutex. An entry without panels has one of the two.
     Tensor plain;
     Restorer restore;
+    ElementType type = ElementType::kF32;  // Of those two.
+    Shape shape;
+  };
+  // Stores that share a plain entry share this too.
+  struct Forms {
+    std::recursive_mutex mutex;  // One form may be made from another.
+    std::map<std::pair<const void*, std::string>, std::weak_ptr<const void>> known;
+    size_t sweep_at = 0;
   };
 
   const Entry& EntryOf(const Fact& weights) const {
-    return entries_[static_cast<int>(weights.stored)];
+    return *entries_[static_cast<int>(weights.stored)];
   }
   std::shared_ptr<const PanelMatrix> PanelsIf(const Fact& weights, bool compact) const {
     if (weights.stored == WeightId::kNone) return nullptr;
@@ -99,11 +113,12 @@ class WeightStore {
   Erased GetKept(const Erased& attribute, absl::FunctionRef<Erased()> make);
   void DropPlain(const Fact& weights, Restorer restore);
 
-  std::vector<Entry> entries_;
+  static absl::StatusOr<Tensor> Restored(const Entry& entry);
+
+  std::vector<std::shared_ptr<Entry>> entries_;
   size_t plain_bytes_ = 0;
-  std::recursive_mutex mutex_;  // One form may be made from another.
-  std::map<std::pair<const void*, std::string>, std::weak_ptr<const void>> forms_;
-  size_t sweep_at_ = 0;
+  std::shared_ptr<Forms> forms_ = std::make_shared<Forms>();
+  bool borrows_forms_ = false;
   std::map<Erased, Erased> kept_;  // By attribute.
 };
 

@@ -45,7 +45,8 @@ class INFER_API Batcher {
  public:
   // Axis 0 of every input and output must be free; LoadOptions::constants can fix an input that has
   // no such axis. Create also runs made-up rows, and refuses a model in which one changes another's
-  // result.
+  // result. Where it can make up none, as for strings, the first batches are checked instead, and
+  // if their rows mix every request runs alone.
   static absl::StatusOr<Batcher> Create(const Model& model, const BatcherOptions& options = {});
 
   Batcher(Batcher&& other) noexcept;

@@ -11,6 +11,8 @@
 
 namespace infer {
 
+class Model;
+
 // These apply to every format, but for those that name one. The graph is cut down to what the
 // outputs need before anything is judged unsupported, so naming inner tensors also gets around ops
 // that libinfer lacks.
@@ -36,6 +38,9 @@ struct LoadOptions {
   std::vector<std::string> variables;
   // Ignores the shapes that a SavedModel declares for its inputs, as a TensorFlow session does.
   bool any_input_shape = false;
+  // Models that may have some of the same weights, such as other signatures of the same file. Those
+  // that are equal are then held once. The models need last only for the call.
+  std::vector<const Model*> share_weights_with;
 };
 
 }  // namespace infer

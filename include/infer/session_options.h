@@ -72,6 +72,9 @@ struct SessionOptions {
   // otherwise prepared by the Run that meets it. A carried input that only has its shape here
   // starts at that shape; or empty, if each Run makes it longer.
   ShapeSet max_shapes;
+
+  // Sessions with the same seed draw the same series from a model's random ops.
+  uint64_t seed = 0;
 };
 
 }  // namespace infer

@@ -20,6 +20,7 @@ infer_add_sources(runtime
   range_index.cc
   segment_runner.cc
   session.cc
+  share_weights.cc
   size_box.cc
   system_info.cc
   tape.cc

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
+#include <functional>
 #include <mutex>
 #include <utility>
 
@@ -18,8 +19,10 @@ class Batcher::Impl {
   using Clock = std::chrono::steady_clock;
   using Result = absl::StatusOr<std::vector<Tensor>>;
 
-  Impl(Session session, BatcherOptions options)
-      : options_(std::move(options)), session_(std::move(session)) {
+  Impl(Session session, BatcherOptions options, bool rows_are_apart)
+      : options_(std::move(options)),
+        session_(std::move(session)),
+        doubt_(rows_are_apart ? 0 : kDoubt) {
     // So that nothing can throw while the queue points into a caller's stack.
     batch_.reserve(std::min({options_.max_batch, options_.max_queue, kMostRequests}));
   }
@@ -118,6 +121,9 @@ class Batcher::Impl {
 
   static constexpr int64_t kMostRequests = 1 << 16;  // In one batch.
 
+  // A check of a batch takes off 1, or 8 if it has different answers, which shows more.
+  static constexpr int kDoubt = 32;
+
   static absl::Status ShutDown() { return absl::CancelledError("the batcher was shut down"); }
 
   absl::StatusOr<int64_t> RowsOf(RequestViews inputs) const {
@@ -194,10 +200,26 @@ class Batcher::Impl {
     WakeLeader();
   }
 
+  // Where made-up rows showed nothing, the first batches are held against their first request
+  // alone.
+  absl::Status CheckApart(RequestViews first, const std::vector<std::vector<Tensor>>& results,
+                          const RunOptions& options) {
+    if (doubt_ <= 0 || results.size() == 1) return absl::OkStatus();
+    const auto agree = [](const std::vector<Tensor>& a, const std::vector<Tensor>& b) {
+      return std::ranges::equal(a, b, std::not_fn(DifferBeyondRounding));
+    };
+    INFER_ASSIGN_OR_RETURN(const auto alone, RunJoined(session_, {&first, 1}, options));
+    rows_mix_ = !agree(alone[0], results[0]);
+    doubt_ -= agree(results[0], results[1]) ? 1 : 8;
+    return absl::OkStatus();
+  }
+
   // A batch that fails is tried in halves, until the bad requests stand alone.
   void Answer(std::span<Request* const> requests, RunOptions options) {
     const absl::Status status = Guarded([&] {
       if (stopped_) return ShutDown();
+      const auto apart = [&] { return !rows_mix_ || requests.size() == 1; };
+      if (!apart()) return absl::AbortedError("");
       std::vector<RequestViews> inputs;
       Clock::time_point latest = Clock::time_point::min();
       for (const Request* request : requests) {
@@ -206,6 +228,8 @@ class Batcher::Impl {
       }
       if (latest != Clock::time_point::max()) options.deadline = latest;
       INFER_ASSIGN_OR_RETURN(auto results, RunJoined(session_, inputs, options));
+      INFER_RETURN_IF_ERROR(CheckApart(inputs[0], results, options));
+      if (!apart()) return absl::AbortedError("");
       for (size_t i = 0; i < requests.size(); ++i) requests[i]->result = std::move(results[i]);
       return absl::OkStatus();
     });
@@ -221,6 +245,8 @@ class Batcher::Impl {
   const BatcherOptions options_;
   Session session_;                    // The leader's, while `running_`.
   std::vector<Request*> batch_;        // Likewise.
+  int doubt_;                          // Likewise.
+  bool rows_mix_ = false;              // Likewise.
   std::atomic<bool> stopped_ = false;  // Set under the mutex; the leader also reads it without.
 
   std::mutex mutex_;
@@ -247,8 +273,8 @@ absl::StatusOr<Batcher> Batcher::Create(const Model& model, const BatcherOptions
       return Invalid("a Batcher's session can have neither `realtime` nor `carry`");
     }
     INFER_ASSIGN_OR_RETURN(Session session, Session::Create(model, options.session));
-    INFER_RETURN_IF_ERROR(CheckJoinable(session));
-    return Batcher(std::make_unique<Impl>(std::move(session), options));
+    INFER_ASSIGN_OR_RETURN(const bool rows_are_apart, CheckJoinable(session));
+    return Batcher(std::make_unique<Impl>(std::move(session), options, rows_are_apart));
   });
 }
 

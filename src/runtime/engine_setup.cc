@@ -113,7 +113,8 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(const Model& model,
   std::unique_ptr<Engine> engine(
       new Engine(model,
                  {std::move(chooser), &data.store, data.limits, cpu, options.reorder_arithmetic,
-                  options.realtime, has_bf16 ? options.precision : Precision::kF32},
+                  options.realtime, has_bf16 ? options.precision : Precision::kF32,
+                  /*steps_made=*/0, RandomSeries(options.seed)},
                  std::move(sliding)));
 
   engine->follows_budget_ = options.threads == 0 && !options.realtime;

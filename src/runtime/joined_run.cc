@@ -74,13 +74,14 @@ absl::Status CheckFreeAxis(std::string_view kind, const PortInfo& port) {
                  *port.shape);
 }
 
-// One row of every input, or nothing if a rank is unknown or the row is too large to try.
+// One row of every input, or nothing if it has strings, a rank is unknown or it is too large to
+// try.
 std::optional<std::vector<Tensor>> MadeUpRow(const Model& model, std::minstd_rand& dice) {
   constexpr int64_t kOpenSize = 8;
   constexpr int64_t kLargestRow = 1 << 24;
   std::vector<Tensor> row;
   for (const PortInfo& input : model.inputs()) {
-    if (!input.shape) return std::nullopt;
+    if (!input.shape || IsString(input.type)) return std::nullopt;
     Shape shape = *input.shape;
     shape[0] = 1;
     std::ranges::replace(shape, kUnknownDim, kOpenSize);
@@ -96,26 +97,14 @@ std::optional<std::vector<Tensor>> MadeUpRow(const Model& model, std::minstd_ran
   return row;
 }
 
-bool DifferBeyondRounding(const Tensor& a, const Tensor& b) {
-  if (a.shape() != b.shape()) return true;
-  double largest = 0;
-  double difference = 0;
-  for (int64_t i = 0; i < Count(a.shape()); ++i) {
-    largest = std::fmax(largest, std::abs(RealAt(a, i)));
-    difference = std::fmax(difference, std::abs(RealAt(a, i) - RealAt(b, i)));
-  }
-  return difference > 1e-3 * largest;
-}
-
-// Runs one row beside another twice, to tell a model that is random, and then beside a third. A
-// model that cannot run on made-up values gets the benefit of the doubt.
-absl::Status CheckRowsAreApart(Session& session) {
+// Runs one row beside another twice, to tell a model that is random, and then beside a third.
+absl::StatusOr<bool> CheckRowsAreApart(Session& session) {
   std::minstd_rand dice;
   std::array<std::vector<Tensor>, 3> rows;
   std::array<std::vector<TensorView>, 3> views;
   for (size_t i = 0; i < rows.size(); ++i) {
     rows[i] = MadeUpRow(session.model(), dice).value_or(std::vector<Tensor>());
-    if (rows[i].empty()) return absl::OkStatus();
+    if (rows[i].empty()) return false;
     for (const Tensor& tensor : rows[i]) views[i].push_back(tensor.view());
   }
   std::vector<std::vector<Tensor>> results;
@@ -123,7 +112,7 @@ absl::Status CheckRowsAreApart(Session& session) {
                                   std::chrono::steady_clock::now() + std::chrono::seconds(2)};
   for (const int neighbour : {1, 1, 2}) {
     const RequestViews pair[] = {views[0], views[neighbour]};
-    if (!FeedJoined(session, pair).ok() || !session.Run(options).ok()) return absl::OkStatus();
+    if (!FeedJoined(session, pair).ok() || !session.Run(options).ok()) return false;
     INFER_ASSIGN_OR_RETURN(auto parts, SplitOutputs(session, pair));
     results.push_back(std::move(parts.front()));
   }
@@ -134,12 +123,25 @@ absl::Status CheckRowsAreApart(Session& session) {
                      session.model().outputs()[i].name, "' changes with the other rows");
     }
   }
-  return absl::OkStatus();
+  return true;
 }
 
 }  // namespace
 
-absl::Status CheckJoinable(Session& session) {
+bool DifferBeyondRounding(const Tensor& a, const Tensor& b) {
+  if (a.shape() != b.shape()) return true;
+  if (IsString(a.type()))
+    return !std::ranges::equal(a.values<std::string_view>(), b.values<std::string_view>());
+  double largest = 0;
+  double difference = 0;
+  for (int64_t i = 0; i < Count(a.shape()); ++i) {
+    largest = std::fmax(largest, std::abs(RealAt(a, i)));
+    difference = std::fmax(difference, std::abs(RealAt(a, i) - RealAt(b, i)));
+  }
+  return difference > 1e-3 * largest;
+}
+
+absl::StatusOr<bool> CheckJoinable(Session& session) {
   const Model& model = session.model();
   if (model.inputs().empty()) return Invalid("a Batcher needs a model with an input");
   if (!model.variables().empty()) {

@@ -14,8 +14,12 @@ namespace infer {
 
 using RequestViews = std::span<const TensorView>;
 
-// Whether every input and output has a free axis 0, and made-up rows leave each other alone.
-absl::Status CheckJoinable(Session& session);
+// Fails unless every input and output has a free axis 0, and made-up rows leave each other alone.
+// False if such rows could not show that.
+absl::StatusOr<bool> CheckJoinable(Session& session);
+
+// For two results of one request.
+bool DifferBeyondRounding(const Tensor& a, const Tensor& b);
 
 // Checks the request against what the model declares, and gives its rows.
 absl::StatusOr<int64_t> CheckRequest(const Model& model, RequestViews request);

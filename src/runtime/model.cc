@@ -18,6 +18,7 @@
 #include "platform/slow_call.h"
 #include "runtime/model_data.h"
 #include "runtime/ports.h"
+#include "runtime/share_weights.h"
 
 namespace infer {
 namespace {
@@ -91,7 +92,8 @@ absl::StatusOr<Model> LoadWith(const LoadOptions& options, Import import) {
     INFER_ASSIGN_OR_RETURN(ImportedModel imported, import(context));
     auto data = std::make_shared<ModelData>();
     data->files = log.paths();
-    return ModelData::Make(std::move(imported), context, std::move(data));
+    return ModelData::Make(std::move(imported), context, std::move(data),
+                           options.share_weights_with);
   });
 }
 
@@ -104,10 +106,12 @@ absl::StatusOr<int> IndexOf(const PortList& ports, Port port, std::string_view k
 }  // namespace
 
 absl::StatusOr<Model> ModelData::Make(ImportedModel imported, BuildContext& context,
-                                      std::shared_ptr<ModelData> data) {
+                                      std::shared_ptr<ModelData> data,
+                                      std::span<const Model* const> share_weights_with) {
   INFER_RETURN_IF_ERROR(StoreCompactWeights(imported.graph, data->store, context.budget.limits()));
   INFER_ASSIGN_OR_RETURN(Graph graph, OptimizeAtLoad(std::move(imported.graph), context));
   INFER_RETURN_IF_ERROR(PackWeights(graph, data->store, context.budget.limits()));
+  INFER_RETURN_IF_ERROR(ShareWeights(graph, data->store, share_weights_with));
   for (size_t i = 0; i < imported.inputs.size(); ++i)
     Refine(imported.inputs[i], graph.values[graph.inputs[i]]);
   for (size_t i = 0; i < imported.outputs.size(); ++i)

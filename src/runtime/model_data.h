@@ -2,6 +2,7 @@
 #define INFER_SRC_RUNTIME_MODEL_DATA_H_
 
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -34,9 +35,9 @@ struct ModelData {
 
   // Runs the passes that hold for every shape, packs the weights and cuts the graph into stages.
   // `data` has the files, and the weights that the graph names already.
-  static absl::StatusOr<Model> Make(
-      ImportedModel imported, BuildContext& context,
-      std::shared_ptr<ModelData> data = std::make_shared<ModelData>());
+  static absl::StatusOr<Model> Make(ImportedModel imported, BuildContext& context,
+                                    std::shared_ptr<ModelData> data = std::make_shared<ModelData>(),
+                                    std::span<const Model* const> share_weights_with = {});
   static const ModelData& Of(const Model& model) { return *model.data_; }
 };
 

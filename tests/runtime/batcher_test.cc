@@ -131,6 +131,22 @@ TEST(Batcher, RefusesAModelWithNoFreeBatchAxisOrWhoseRowsMix) {
   EXPECT_ERROR(Batcher::Create(Lookup(), {.session = {.realtime = true}}), "realtime");
 }
 
+TEST(Batcher, RunsRequestsAloneIfRealRowsMixWhereNoneCouldBeMadeUp) {
+  Sketch s;
+  const Expr x = s.Input("f32[?,1]");
+  // Made-up indices of 1 lie outside it, and there are some among eight.
+  const Expr picked = Gather(s.Constant(F32({1}, {1})), s.Input("i64[?,?]"));
+  Batcher batcher =
+      Batcher::Create(s.Build({Emit(x.builder(), op::Softmax{0}, {x}), picked}).value()).value();
+  const Tensor id = I64({1, 1}, {0});
+  const Tensor values[] = {F32({1, 1}, {1}), F32({1, 1}, {3})};
+  const TensorView views[2][2] = {{values[0].view(), id.view()}, {values[1].view(), id.view()}};
+  for (int batch = 0; batch < 2; ++batch) {
+    ASSERT_OK_AND_ASSIGN(const auto answers, batcher.RunTogether({views[0], views[1]}));
+    for (const Answer& answer : answers) ExpectAnswer(answer, F32({1, 1}, {1}));
+  }
+}
+
 TEST(Batcher, GivesEachOfManyCallersItsOwnRows) {
   const BatcherOptions options = {.max_batch = 4, .max_wait = std::chrono::microseconds(100)};
   Batcher batcher = Batcher::Create(Doubler("f32[?,?]"), options).value();

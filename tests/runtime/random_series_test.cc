@@ -44,6 +44,9 @@ TEST(RandomSeries, BelongsToOneNodeInOneSession) {
   EXPECT_EQ(OutputOf(first, 1), drawn);
   EXPECT_NE(OutputOf(first, 2), drawn);
   EXPECT_EQ(RanOn(second, x), drawn);
+  Session seeded = Start(model, {.seed = 1});
+  EXPECT_NE(RanOn(seeded, x), drawn);
+  EXPECT_NE(OutputOf(seeded), OutputOf(first, 2));
 }
 
 // There are more trips than the plans that a segment keeps.

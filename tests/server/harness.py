@@ -1,5 +1,7 @@
 """Starts infer-server, from $BUILD, on loopback."""
 
+import http.client
+import json
 import os
 import socket
 import subprocess
@@ -124,6 +126,19 @@ class Server:
 def raw_post(path, body, length=None):
     head = f"POST {path} HTTP/1.1\r\nHost: x\r\nContent-Length: {length or len(body)}\r\n\r\n"
     return head.encode() + body
+
+
+def post_on_a_socket(server, model, **body):
+    connection = server.connect()
+    connection.sendall(raw_post(f"/v1/models/{model}:predict", json.dumps(body).encode()))
+    return connection
+
+
+def reply_on(connection):
+    with connection:
+        response = http.client.HTTPResponse(connection)
+        response.begin()
+        return response.status, json.load(response)
 
 
 def error_of(response, code):

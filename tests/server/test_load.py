@@ -1,6 +1,4 @@
 import gzip
-import http.client
-import json
 import os
 import signal
 import time
@@ -8,9 +6,10 @@ import time
 import grpc
 import numpy as np
 import pytest
+import tensorflow as tf
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
-from harness import error_of, eventually, failure_of, raw_post
+from harness import error_of, eventually, failure_of, post_on_a_socket, raw_post, reply_on
 from models import ENDLESS
 from tf_client import PredictionServiceStub, predict, request_for
 
@@ -21,19 +20,6 @@ BATCHES = ":tensorflow:serving:batching_session:wrapped_run_count"
 
 def begin(server, request, **options):
     return PredictionServiceStub(server.channel).Predict.future(request, **options)
-
-
-def post_on_a_socket(server, model, **body):
-    connection = server.connect()
-    connection.sendall(raw_post(f"/v1/models/{model}:predict", json.dumps(body).encode()))
-    return connection
-
-
-def reply_on(connection):
-    with connection:
-        response = http.client.HTTPResponse(connection)
-        response.begin()
-        return response.status, json.load(response)
 
 
 def wait_for_a_run(server):
@@ -76,9 +62,9 @@ def test_a_full_queue_refuses_at_once_and_spares_other_models(serve, zoo):
     eventually(lambda: server.metric("infer_server_queued_requests") == 2)
     assert "is full" in error_of(server.predict("count", inputs=1), 503)
     assert failure_of(predict, server.channel, FOREVER)[0] == "UNAVAILABLE"
-    waiting.append(post_on_a_socket(server, "lookup", inputs=[2]))
+    assert server.predict("lookup", inputs=[2]).json() == {"outputs": [2]}
     running.cancel()
-    assert [reply_on(each)[1]["outputs"] for each in waiting] == [1, 2, [2]]
+    assert [reply_on(each)[1]["outputs"] for each in waiting] == [1, 2]
 
 
 def test_one_bad_request_fails_no_other_in_its_batch(serve, zoo):
@@ -133,6 +119,22 @@ def test_the_bytes_of_all_requests_are_bounded(serve, zoo):
         eventually(lambda: server.metric("infer_server_pending_bytes") == 8000)
         assert "--max_pending_bytes" in error_of(server.predict("lookup", inputs=1000 * [0]), 503)
     eventually(lambda: server.predict("lookup", inputs=1000 * [0]).ok)
+
+
+def test_a_short_message_is_charged_for_the_tensor_that_it_fills(serve, zoo):
+    server = serve(zoo, max_request_bytes=10**6, max_pending_bytes=10**6)
+    request = request_for("scale", x=[[1.0, 1.0]])
+    for _ in range(20):  # So that it is known to be quick.
+        predict(server.channel, request)
+    request.inputs["x"].CopyFrom(tf.make_tensor_proto(1.0, shape=[10**6, 2]))
+    assert failure_of(predict, server.channel, request)[0] == "RESOURCE_EXHAUSTED"
+
+
+def test_one_slow_request_refuses_no_quick_ones(serve, zoo):
+    server = serve(zoo, wrapper=ONE_CPU)
+    assert server.predict("count", inputs=3 * 10**7).ok
+    futures = [begin(server, request_for("count", steps=np.int64(1)), timeout=1) for _ in range(20)]
+    assert [each.exception() for each in futures] == 20 * [None]
 
 
 def test_connections_past_the_limit_are_refused(serve, zoo):

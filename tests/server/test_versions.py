@@ -1,5 +1,6 @@
 import shutil
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import models
@@ -156,3 +157,27 @@ def test_warm_up_records_run_and_a_failing_one_fails_the_load(serve, zoo, tmp_pa
     add_version(2, add, request_for("any", "add"))
     eventually(lambda: server.states("m") == {2: "END", 1: "AVAILABLE"})
     assert "record 2: the request lacks the input 'a'" in server.get("/v1/models/m").text
+
+
+def test_a_version_is_read_again_only_if_its_own_files_change(serve, zoo, tmp_path):
+    folder = shutil.copytree(zoo["signatures"] / "1", tmp_path / "m/1")
+    server = serve({"m": folder.parent, "other": with_versions(tmp_path / "other", 1)})
+    assert server.predict("m", signature_name="add", inputs=2).ok
+    (folder / "saved_model.pb").chmod(0o600)
+    (folder / "notes").write_text("more")
+    shutil.copy(with_versions(tmp_path / "new", 5) / "5/model.onnx", tmp_path / "other/1")
+    eventually(lambda: factor_of(server, "other") == 5)
+    assert server.predict("m", signature_name="read", inputs=0).json() == {"outputs": 2}
+
+
+def test_a_folder_that_is_being_written_or_is_gone_replaces_nothing(serve, tmp_path):
+    server = serve({"m": with_versions(tmp_path, 1, 2)})
+    with_versions(tmp_path, 3)
+    for _ in range(50):
+        (tmp_path / "3/model.onnx").touch()
+        time.sleep(0.05)
+    assert factor_of(server) == 2
+    for number in "123":
+        shutil.rmtree(tmp_path / number)
+    eventually(lambda: "has no version" in server.log)
+    assert factor_of(server) == 2

@@ -17,6 +17,7 @@ namespace {
 using Stages = tensorflow::serving::ModelVersionStatus;
 
 constexpr size_t kMostReloads = 16;
+constexpr std::chrono::seconds kSettling(1);
 
 Clock::time_point AfterPoll(int64_t seconds) {
   return seconds > 0 ? Clock::now() + std::chrono::seconds(seconds) : Clock::time_point::max();
@@ -36,7 +37,7 @@ Manager::Manager(const Settings& settings, Catalog& catalog, Loader load)
 absl::Status Manager::Start() {
   INFER_ASSIGN_OR_RETURN(operators_configs_, OperatorsConfigs(settings_));
   Configure(operators_configs_);
-  Reconcile();
+  Reconcile(Cause::kConfiguration);
   INFER_RETURN_IF_ERROR(CheckLabels(configs_));
   thread_ = std::thread([this] { Work(); });
   return absl::OkStatus();
@@ -82,7 +83,7 @@ void Manager::Work() {
       next_config = AfterPoll(settings_.model_config_file_poll_wait_seconds);
     }
     if (Clock::now() >= scan) {
-      Reconcile();
+      Reconcile(Cause::kPoll);
       next_scan = AfterPoll(settings_.file_system_poll_wait_seconds);
     }
     FreeRetired();
@@ -96,7 +97,7 @@ void Manager::ReadConfigFile() {
     if (configs == operators_configs_) return absl::OkStatus();
     INFER_RETURN_IF_ERROR(CheckLabels(configs));
     Configure(operators_configs_ = configs);
-    Reconcile();
+    Reconcile(Cause::kConfiguration);
     return absl::OkStatus();
   };
   NoteChange(config_file_status_, Guarded(apply), "keeping the configuration: ");
@@ -110,7 +111,7 @@ absl::Status Manager::ApplyReload(const ModelConfigs& configs) {
   INFER_RETURN_IF_ERROR(CheckUnderRoots(configs, roots));
   INFER_RETURN_IF_ERROR(CheckLabels(configs));
   Configure(configs);
-  Reconcile();
+  Reconcile(Cause::kConfiguration);
   for (const auto& [name, model] : models_) {
     if (model.serving.empty() && !model.trouble.ok())
       return Annotate(model.trouble, Cat("model '", name, "'"));
@@ -143,7 +144,7 @@ void Manager::Configure(const ModelConfigs& configs) {
   configs_ = configs;
 }
 
-void Manager::Reconcile() {
+void Manager::Reconcile(Cause cause) {
   for (auto& [name, model] : models_) {
     while (!configs_.contains(name) && !model.serving.empty())
       Retire(model, model.serving.begin()->first);
@@ -152,15 +153,16 @@ void Manager::Reconcile() {
   bool any_hope = configs_.empty();
   for (const auto& entry : configs_) {
     Watched& model = models_[entry.first];
-    NoteChange(model.trouble, Guarded([&] { return Reconcile(entry.first, entry.second, model); }),
+    NoteChange(model.trouble,
+               Guarded([&] { return Reconcile(entry.first, entry.second, model, cause); }),
                Cat("model '", entry.first, "': "));
     any_hope |= model.attempts.empty();
   }
   given_up_ = !ever_loaded_ && !any_hope && NextRetry() == Clock::time_point::max();
 }
 
-absl::Status Manager::Reconcile(const std::string& name, const ModelConfig& config,
-                                Watched& model) {
+absl::Status Manager::Reconcile(const std::string& name, const ModelConfig& config, Watched& model,
+                                Cause cause) {
   absl::StatusOr<VersionFolders> folders = ListVersionFolders(config.base_path);
   std::set<int64_t> tried;
   std::set<int64_t> kept;
@@ -169,7 +171,7 @@ absl::Status Manager::Reconcile(const std::string& name, const ModelConfig& conf
     if (std::ssize(kept) == config.count) break;
     if (config.specific && !config.specific->contains(number)) continue;
     tried.insert(number);
-    const absl::Status status = Ensure(name, number, path, model);
+    const absl::Status status = Ensure(name, number, path, model, cause);
     if (!status.ok()) trouble.Update(Annotate(status, Cat("version ", number, " does not load")));
     if (model.serving.contains(number)) kept.insert(number);
   }
@@ -181,12 +183,12 @@ absl::Status Manager::Reconcile(const std::string& name, const ModelConfig& conf
     return !tried.contains(attempt.first) && !model.serving.contains(attempt.first);
   });
   // While nothing can take their place, the old versions stay.
-  const bool replaces = !kept.empty() || trouble.ok();
+  const bool replaces = !kept.empty() || (config.specific && config.specific->empty());
   for (auto& [number, attempt] : model.attempts) {
-    if (!tried.contains(number)) attempt.retry_at = Clock::time_point::max();
+    if (!tried.contains(number)) attempt = {};
     if (replaces && !kept.contains(number) && model.serving.contains(number)) Retire(model, number);
   }
-  if (!trouble.ok() || !kept.empty()) return trouble;
+  if (!trouble.ok() || !tried.empty()) return trouble;
   return NotFound(config.base_path.string(),
                   " has no version; expected a folder named as a number, such as ",
                   (config.base_path / "1").string());
@@ -194,15 +196,22 @@ absl::Status Manager::Reconcile(const std::string& name, const ModelConfig& conf
 
 // Loads the folder unless that has been tried with the same files, and no retry is due.
 absl::Status Manager::Ensure(const std::string& name, int64_t number,
-                             const std::filesystem::path& path, Watched& model) {
+                             const std::filesystem::path& path, Watched& model, Cause cause) {
   Attempt& attempt = model.attempts[number];
-  const size_t fingerprint = FingerprintOf(path);
+  const Snapshot snapshot(path);
   const bool is_serving = model.serving.contains(number);
-  if (attempt.fingerprint != fingerprint || (attempt.status.ok() && !is_serving)) {
-    attempt = {fingerprint};
-  } else if (Clock::now() < attempt.retry_at) {
-    return attempt.status;
+  if (is_serving &&
+      model.serving[number]->snapshot.Matches(snapshot, model.serving[number]->files)) {
+    if (!std::exchange(attempt, {}).status.ok())
+      catalog_.Set(name, {number, Stages::AVAILABLE}, model.serving[number]);
+    return absl::OkStatus();
   }
+  if (!attempt.snapshot.Matches(snapshot) || (attempt.status.ok() && !attempt.is_settling))
+    attempt = {.snapshot = snapshot, .is_settling = true, .retry_at = Clock::now() + kSettling};
+  const bool hurries =
+      attempt.is_settling && (cause == Cause::kConfiguration || model.serving.empty());
+  if (!hurries && Clock::now() < attempt.retry_at) return attempt.status;
+  attempt.is_settling = false;
   if (stopping_) return attempt.status = absl::CancelledError("the server is shutting down");
 
   if (!is_serving) catalog_.Set(name, {number, Stages::LOADING});
@@ -211,12 +220,14 @@ absl::Status Manager::Ensure(const std::string& name, int64_t number,
   version->model = name;
   version->number = number;
   version->path = path;
+  version->snapshot = snapshot;
   const Version* newest = model.serving.empty() ? nullptr : model.serving.rbegin()->second.get();
   attempt.status = Guarded([&] { return load_(*version, newest); });
   attempt.retry_at = Clock::time_point::max();
-  if (FingerprintOf(path) != fingerprint) {
+  if (!attempt.status.ok()) version->files.clear();
+  if (!snapshot.Matches(Snapshot(path), version->files)) {
     attempt.status = absl::UnavailableError("its files changed while it was loaded");
-    attempt.retry_at = Clock::now() + std::chrono::seconds(1);
+    attempt.retry_at = Clock::now() + kSettling;
   } else if (!attempt.status.ok() && (settings_.max_num_load_retries < 0 ||
                                       attempt.failures++ < settings_.max_num_load_retries)) {
     constexpr int64_t kLeastMicroseconds = 10'000;

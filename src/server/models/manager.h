@@ -16,6 +16,7 @@
 #include "absl/status/status.h"
 #include "server/models/catalog.h"
 #include "server/models/model_config.h"
+#include "server/models/version_folders.h"
 #include "server/settings.h"
 
 namespace infer::server {
@@ -44,7 +45,8 @@ class Manager {
 
  private:
   struct Attempt {
-    size_t fingerprint = 0;
+    Snapshot snapshot;
+    bool is_settling = false;  // It has not been tried with these files.
     absl::Status status;
     int64_t failures = 0;
     Clock::time_point retry_at = Clock::time_point::max();
@@ -60,10 +62,13 @@ class Manager {
   absl::Status ApplyReload(const ModelConfigs& configs);
   absl::Status CheckLabels(const ModelConfigs& configs) const;
   void Configure(const ModelConfigs& configs);
-  void Reconcile();
-  absl::Status Reconcile(const std::string& name, const ModelConfig& config, Watched& model);
+  // After a poll, a folder that would replace a version must first stay unchanged for a while.
+  enum class Cause : uint8_t { kConfiguration, kPoll };
+  void Reconcile(Cause cause);
+  absl::Status Reconcile(const std::string& name, const ModelConfig& config, Watched& model,
+                         Cause cause);
   absl::Status Ensure(const std::string& name, int64_t number, const std::filesystem::path& path,
-                      Watched& model);
+                      Watched& model, Cause cause);
   void Retire(Watched& model, int64_t number);
   void FreeRetired();
   Clock::time_point NextRetry() const;

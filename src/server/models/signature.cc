@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <random>
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
@@ -41,7 +42,15 @@ Signature::Signature(std::string name, const Model& model, const SessionOptions&
       model_(model),
       options_(options),
       holders_(holders),
-      sessions_([this] { return Session::Create(model_, options_); }) {}
+      sessions_([this] { return Session::Create(model_, FreshOptions()); }) {}
+
+// No two sessions or replicas are to draw the same random numbers.
+SessionOptions Signature::FreshOptions() const {
+  std::random_device entropy;
+  SessionOptions options = options_;
+  options.seed = std::uniform_int_distribution<uint64_t>()(entropy);
+  return options;
+}
 
 absl::Status Signature::Prepare(const tensorflow::SignatureDef& definition,
                                 int64_t most_tensor_bytes) {
@@ -58,15 +67,30 @@ absl::Status Signature::Prepare(const tensorflow::SignatureDef& definition,
 }
 
 absl::Status Signature::EnableBatching(int64_t rows) {
-  batchers_.emplace(
-      [this, rows] { return Batcher::Create(model_, {.max_batch = rows, .session = options_}); });
+  batchers_.emplace([this, rows] {
+    return Batcher::Create(model_, {.max_batch = rows, .session = FreshOptions()});
+  });
   const absl::Status status = batchers_->Prepare();
   if (!status.ok()) batchers_.reset();
   return status;
 }
 
-void Signature::AllowAnyShape(const Model& model) {
-  loose_sessions_.emplace([this, model] { return Session::Create(model, options_); });
+bool Signature::MustLoadFor(std::span<const Tensor> inputs) const {
+  const auto fits = [](const PortInfo& port, const Tensor& input) {
+    return FitsPort(port, input.shape());
+  };
+  return load_loose_ && !tried_loose_ && !std::ranges::equal(model_.inputs(), inputs, fits);
+}
+
+bool Signature::LoadLoose() {
+  const std::scoped_lock lock(loose_mutex_);
+  if (load_loose_ && !tried_loose_) {
+    if (const absl::StatusOr<Model> model = load_loose_(); model.ok())
+      loose_sessions_.emplace(
+          [this, loose = *model] { return Session::Create(loose, FreshOptions()); });
+    tried_loose_ = true;
+  }
+  return loose_sessions_.has_value();
 }
 
 void Signature::Rehearse() {
@@ -121,7 +145,7 @@ absl::Status Signature::Run(std::span<const Tensor> inputs, bool any_shape,
     INFER_RETURN_IF_ERROR(TakeOverVariables(session));
     return RunFed(session, options, take);
   });
-  if (!absl::IsInvalidArgument(misfit) || !any_shape || !loose_sessions_) return declared;
+  if (!absl::IsInvalidArgument(misfit) || !any_shape || !LoadLoose()) return declared;
   const absl::Status loose = loose_sessions_->With([&](Session& session) {
     INFER_RETURN_IF_ERROR(FeedAll(session, inputs));
     return RunFed(session, options, take);

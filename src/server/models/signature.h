@@ -1,8 +1,11 @@
 #ifndef INFER_SRC_SERVER_MODELS_SIGNATURE_H_
 #define INFER_SRC_SERVER_MODELS_SIGNATURE_H_
 
+#include <atomic>
+#include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -33,8 +36,8 @@ class Signature {
   // `definition` must last.
   absl::Status Prepare(const tensorflow::SignatureDef& definition, int64_t most_tensor_bytes);
   absl::Status EnableBatching(int64_t rows);
-  // Adds the same graph without declared shapes.
-  void AllowAnyShape(const Model& model);
+  // `load` gives the same graph without declared shapes. The first run that needs it calls it.
+  void AllowAnyShape(std::function<absl::StatusOr<Model>()> load) { load_loose_ = std::move(load); }
   // Runs zeros, so that the first request finds its plan made. It may well fail, and changes
   // nothing.
   void Rehearse();
@@ -48,6 +51,9 @@ class Signature {
   // The rows that such inputs add to a batch, or 0 if they can join none.
   int64_t RowsOf(std::span<const Tensor> inputs) const;
 
+  // Whether a run with `any_shape` would first have to load that graph.
+  bool MustLoadFor(std::span<const Tensor> inputs) const;
+
   // The outputs last for the call of `take`. With `any_shape`, inputs that break their declared
   // shapes are tried all the same, as TensorFlow does.
   absl::Status Run(std::span<const Tensor> inputs, bool any_shape, const RunOptions& options,
@@ -56,6 +62,8 @@ class Signature {
 
  private:
   absl::Status TakeOverVariables(Session& session);
+  SessionOptions FreshOptions() const;
+  bool LoadLoose();
 
   const std::string name_;
   const Model model_;
@@ -65,6 +73,9 @@ class Signature {
   std::optional<TensorRoom> room_;
   std::vector<Tensor> defaults_;
   Pool<Session> sessions_;
+  std::function<absl::StatusOr<Model>()> load_loose_;
+  std::mutex loose_mutex_;
+  std::atomic<bool> tried_loose_ = false;  // Set after the next.
   std::optional<Pool<Session>> loose_sessions_;
   std::optional<Pool<Batcher>> batchers_;
 };

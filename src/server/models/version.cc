@@ -19,10 +19,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// TensorFlow does not hold inputs to their declared shapes, and its tutorials rely on that. To do
-// the same takes a second import, which is worth it only for a small model.
-constexpr size_t kLargestLooseModel = 1 << 20;
-
 // Loading knows a model in a folder by its name's ending. A lone file may have any.
 std::string ModelPathIn(const fs::path& folder) {
   std::vector<fs::path> files;
@@ -52,17 +48,28 @@ class SignatureLoader {
   }
 
   absl::Status Load(const Version* serving) {
-    const fs::path saved_model = fs::path(version_.path) / "saved_model.pb";
+    // Triton has it in a folder of its own.
+    const fs::path folder = fs::is_directory(path_) ? path_ : version_.path;
+    const fs::path saved_model = folder / "saved_model.pb";
     is_saved_model_ = fs::exists(saved_model);
+    if (!is_saved_model_ && fs::exists(folder / "saved_model.pbtxt"))
+      return Unsupported(folder.string(),
+                         " has its SavedModel as text; save it with as_text=False");
     INFER_RETURN_IF_ERROR(is_saved_model_ ? ReadSavedModel(saved_model) : ReadOtherFormat());
     bool any_runs = false;
+    bool is_whole = true;
     for (const auto& [name, model] : models_) {
-      any_runs |= model.ok();
-      const bool is_needed = serving != nullptr && serving->Find(name).ok();
-      if (!model.ok() && (is_needed || !absl::IsUnimplemented(model.status())))
+      if (model.ok()) {
+        any_runs = true;
+        version_.files.insert(version_.files.end(), model->files().begin(), model->files().end());
+      } else if (serving != nullptr && serving->Find(name).ok()) {
         return model.status();
+      } else {
+        is_whole &= absl::IsUnimplemented(model.status());
+      }
     }
     if (!any_runs) return models_.begin()->second.status();
+    if (!is_whole) version_.files.clear();
 
     bool any_batches = false;
     for (const auto& [name, model] : models_) {
@@ -103,7 +110,11 @@ class SignatureLoader {
     for (const auto& [name, definition] : version_.definitions.signature_def()) {
       if (name.starts_with("__saved_model_")) continue;
       const absl::StatusOr<Model>& model = models_.emplace(name, LoadSignature(name)).first->second;
-      if (!model.ok() && !absl::IsUnimplemented(model.status())) return model.status();
+      // Old exports have signatures that nobody could run, such as a loss without its labels.
+      const bool is_excused =
+          absl::IsUnimplemented(model.status()) ||
+          (absl::IsInvalidArgument(model.status()) && name != kDefaultSignature);
+      if (!model.ok() && !is_excused) return model.status();
       for (const PortInfo& variable : model.ok() ? model->variables() : std::span<const PortInfo>())
         version_.holders[variable.name];
     }
@@ -115,10 +126,12 @@ class SignatureLoader {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<Model> LoadSignature(const std::string& name, bool any_shape = false) const {
+  absl::StatusOr<Model> LoadSignature(const std::string& name) const {
     LoadOptions options = options_;
     options.signature = name;
-    options.any_input_shape = any_shape;
+    for (const auto& [other, model] : models_) {
+      if (model.ok()) options.share_weights_with.push_back(&*model);
+    }
     absl::StatusOr<Model> model = Model::Load(path_, options);
     return model.ok() ? model : Annotate(model.status(), Cat("signature '", name, "'"));
   }
@@ -133,12 +146,24 @@ class SignatureLoader {
                                              settings_.max_tensor_bytes));
     if (settings_.enable_model_warmup) signature->Rehearse();
     const auto has_shape = [](const PortInfo& port) { return port.shape.has_value(); };
-    if (is_saved_model_ && model.weight_bytes() <= kLargestLooseModel &&
-        model.variables().empty() && std::ranges::any_of(model.inputs(), has_shape)) {
-      if (const absl::StatusOr<Model> loose = LoadSignature(name, true); loose.ok())
-        signature->AllowAnyShape(*loose);
-    }
+    if (is_saved_model_ && model.variables().empty() &&
+        std::ranges::any_of(model.inputs(), has_shape))
+      signature->AllowAnyShape(LooseLoader(name, model));
     return (version_.signatures[name] = std::move(signature))->get();
+  }
+
+  std::function<absl::StatusOr<Model>()> LooseLoader(const std::string& name,
+                                                     const Model& model) const {
+    return [&version = version_, path = path_, options = options_, name,
+            model]() mutable -> absl::StatusOr<Model> {
+      options.signature = name;
+      options.any_input_shape = true;
+      options.share_weights_with = {&model};
+      absl::StatusOr<Model> loose = Model::Load(path, options);
+      if (!version.snapshot.Matches(Snapshot(version.path), version.files))
+        return NotReady("its files have changed");
+      return loose;
+    };
   }
 
   void Note(const std::string& name, const char* what, const absl::Status& reason) const {

@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "server/models/batching.h"
 #include "server/models/signature.h"
+#include "server/models/version_folders.h"
 #include "server/settings.h"
 #include "tf_serving.pb.h"
 
@@ -31,6 +32,9 @@ struct Version {
   std::string model;
   int64_t number = 0;
   std::string path;
+  Snapshot snapshot;  // From before it was loaded.
+  // Those that it was made from. Empty if a signature failed, perhaps for want of another file.
+  std::vector<std::string> files;
   tensorflow::serving::SignatureDefMap definitions;
   VariableHolders holders;
   // One that libinfer cannot run has the reason.
@@ -45,8 +49,9 @@ struct Version {
   } pace;
 };
 
-// Loads and prepares every signature in the folder `version.path`. It fails for one that libinfer
-// cannot run only if that leaves none, or if `serving`, which may be null, runs it.
+// Loads and prepares every signature in the folder `version.path`. It fails for one that cannot
+// run only if that leaves none, if `serving`, which may be null, runs it, or if it is the default
+// and is damaged.
 absl::Status LoadSignatures(Version& version, const Version* serving, const Settings& settings);
 
 }  // namespace infer::server

@@ -27,9 +27,10 @@ absl::StatusOr<VersionFolders> ListVersionFolders(const std::filesystem::path& b
   return folders;
 }
 
-size_t FingerprintOf(const std::filesystem::path& folder) {
-  const std::hash<std::string> hash;
-  size_t sum = hash(folder);  // A sum, since the order of a listing may change.
+Snapshot::Snapshot(const std::filesystem::path& folder) {
+  const auto nanoseconds = [](const timespec& time) {
+    return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec);
+  };
   std::error_code error;
   constexpr auto kOptions = std::filesystem::directory_options::follow_directory_symlink |
                             std::filesystem::directory_options::skip_permission_denied;
@@ -39,11 +40,20 @@ size_t FingerprintOf(const std::filesystem::path& folder) {
     if (entry.depth() == kDeepest) entry.disable_recursion_pending();
     struct stat file = {};
     if (stat(entry->path().c_str(), &file) != 0 || S_ISDIR(file.st_mode)) continue;
-    // The time of the last change of any kind, which copying tools cannot set back.
-    sum += hash(Cat(entry->path().string(), " ", file.st_size, " ", file.st_ctim.tv_sec, " ",
-                    file.st_ctim.tv_nsec));
+    files_[entry->path().lexically_normal()] = {file.st_size, nanoseconds(file.st_mtim),
+                                                nanoseconds(file.st_ctim)};
   }
-  return sum;
+}
+
+Snapshot::Stamp Snapshot::StampOf(const std::filesystem::path& path) const {
+  const auto found = files_.find(path.lexically_normal());
+  return found == files_.end() ? Stamp() : Stamp{found->second.size, found->second.written};
+}
+
+bool Snapshot::Matches(const Snapshot& other, std::span<const std::string> paths) const {
+  if (paths.empty()) return files_ == other.files_;
+  return std::ranges::all_of(
+      paths, [&](const std::string& path) { return StampOf(path) == other.StampOf(path); });
 }
 
 }  // namespace infer::server

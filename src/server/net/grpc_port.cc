@@ -91,7 +91,8 @@ class GrpcCall final : public Call {
       reply = Exhausted("the reply is larger than 2 GiB");
     const size_t bytes = reply.ok() ? reply->body.size() : 0;
     lease.Set(static_cast<int64_t>(bytes));
-    patience_ = Clock::now() + service_.settings.client_timeout() + AllowanceFor(bytes);
+    // gRPC does not show how far a reply has got, so it is given less: 1 MB/s.
+    patience_ = Clock::now() + service_.settings.client_timeout() + AllowanceFor(bytes / 16);
     if (reply.ok()) {
       stream_.WriteAndFinish(BufferOf(std::move(reply->body)), {}, grpc::Status::OK,
                              TagFor(Event::kFinished));
@@ -202,9 +203,12 @@ class GrpcPort final : public Transport {
                                                 std::numeric_limits<int>::max()));
     };
     builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, timeout(1));
-    builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_IDLE_MS, timeout(10));
+    builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_IDLE_MS, timeout(kIdleTimeouts));
     builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);
     builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
+    // These find a client that has stopped in the middle of a call.
+    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, timeout(1));
+    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, timeout(1));
     builder.SetMaxReceiveMessageSize(static_cast<int>(settings.max_request_bytes));
     // For the messages that are still on their way in. Each connection counts against it too.
     constexpr int64_t kLeastQuota = 256 << 20;

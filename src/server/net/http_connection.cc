@@ -87,6 +87,19 @@ std::string_view HttpConnection::Header(const char* name) const {
   return value == nullptr ? "" : value;
 }
 
+// Only libmicrohttpd sees a large body or reply stall, whose allowance would last for long.
+void HttpConnection::LimitSilence() {
+  constexpr size_t kLarge = 64 << 10;
+  if (std::exchange(limits_silence_, moved_bytes_ > kLarge) == (moved_bytes_ > kLarge)) return;
+  const auto time = std::chrono::ceil<std::chrono::seconds>(service_.settings.client_timeout());
+  MHD_set_connection_option(handle_, MHD_CONNECTION_OPTION_TIMEOUT,
+                            static_cast<unsigned>(limits_silence_ ? time.count() + 1 : 0));
+}
+
+void HttpConnection::BeginRequest() {
+  if (std::exchange(is_between_requests_, false)) since_ = Clock::now();
+}
+
 MHD_Result HttpConnection::Proceed(const char* method, const char* path, std::string_view part) {
   if (!call_) return Begin();
   if (!part.empty()) {
@@ -132,6 +145,7 @@ void HttpConnection::Append(std::string_view part) {
   if (!status.ok()) return Refuse(status);
   call_->body += part;
   moved_bytes_ += part.size();
+  LimitSilence();
 }
 
 void HttpConnection::Refuse(absl::Status status) {
@@ -149,6 +163,7 @@ MHD_Result HttpConnection::Respond() {
   call_->lease.Set(std::ssize(reply.body));
   since_ = Clock::now();
   moved_bytes_ = reply.body.size();
+  LimitSilence();
 
   const std::unique_ptr<MHD_Response, decltype(&MHD_destroy_response)> response(
       MHD_create_response_from_buffer(reply.body.size(), reply.body.data(), MHD_RESPMEM_PERSISTENT),
@@ -173,6 +188,8 @@ void HttpConnection::EndRequest() {
   call_.reset();
   since_ = Clock::now();
   moved_bytes_ = 0;
+  is_between_requests_ = true;
+  LimitSilence();
 }
 
 void HttpConnection::Resume(HttpCall& call) {
@@ -189,8 +206,9 @@ void HttpConnection::HangUp() {
 }
 
 void HttpConnection::Inspect(Clock::time_point now, Clock::time_point idle_since) {
+  const int timeouts = is_between_requests_ ? kIdleTimeouts : 1;
   const bool is_slow =
-      now > since_ + service_.settings.client_timeout() + AllowanceFor(moved_bytes_);
+      now > since_ + service_.settings.client_timeout() * timeouts + AllowanceFor(moved_bytes_);
   if (!suspended_ && (is_slow || (!call_ && since_ < idle_since))) shutdown(socket_, SHUT_RDWR);
 }
 

@@ -33,6 +33,8 @@ class HttpConnection {
   HttpConnection(Service& service, Loop& loop, MHD_Connection* handle);
   HttpConnection(const HttpConnection&) = delete;
 
+  // When a request's first line has come.
+  void BeginRequest();
   // Once with the head, once with each part of the body, and then with none until it has replied.
   MHD_Result Proceed(const char* method, const char* path, std::string_view part);
   void EndRequest();
@@ -51,6 +53,7 @@ class HttpConnection {
   MHD_Result Begin();
   void Append(std::string_view part);
   void Refuse(absl::Status status);
+  void LimitSilence();
   MHD_Result Respond();
 
   Service& service_;
@@ -60,6 +63,8 @@ class HttpConnection {
   std::shared_ptr<HttpCall> call_;
   Clock::time_point since_ = Clock::now();  // When it began to be idle, to read or to reply.
   size_t moved_bytes_ = 0;                  // Since then.
+  bool is_between_requests_ = false;
+  bool limits_silence_ = false;
   bool suspended_ = false;
   bool left_unread_ = false;
 };

@@ -42,11 +42,9 @@ class HttpLoop final : public HttpConnection::Loop {
   }
 
   absl::Status Start() {
-    const auto seconds =
-        std::chrono::ceil<std::chrono::seconds>(service_.settings.client_timeout());
     std::vector<MHD_OptionItem> options = {
         {MHD_OPTION_CONNECTION_LIMIT, std::numeric_limits<int>::max()},
-        {MHD_OPTION_CONNECTION_TIMEOUT, seconds.count() + 1},
+        {MHD_OPTION_URI_LOG_CALLBACK, reinterpret_cast<intptr_t>(&OnFirstLine)},
         {MHD_OPTION_NOTIFY_CONNECTION, reinterpret_cast<intptr_t>(&OnConnection), this},
         {MHD_OPTION_NOTIFY_COMPLETED, reinterpret_cast<intptr_t>(&OnCompleted)},
         {MHD_OPTION_UNESCAPE_CALLBACK, reinterpret_cast<intptr_t>(&KeepEscapes)}};
@@ -104,6 +102,11 @@ class HttpLoop final : public HttpConnection::Loop {
 
   static size_t KeepEscapes(void* /*closure*/, MHD_Connection* /*handle*/, char* text) {
     return std::strlen(text);
+  }
+
+  static void* OnFirstLine(void* /*closure*/, const char* /*path*/, MHD_Connection* handle) {
+    if (HttpConnection* connection = ConnectionOf(handle)) connection->BeginRequest();
+    return nullptr;
   }
 
   static MHD_Result OnRequest(void* /*closure*/, MHD_Connection* handle, const char* path,

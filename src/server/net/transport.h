@@ -26,6 +26,9 @@ class Transport {
 // How often a network thread looks for clients that are too slow.
 inline constexpr std::chrono::milliseconds kBetweenRounds(250);
 
+// A connection between requests lasts this many client timeouts, which outlasts a load balancer's.
+inline constexpr int kIdleTimeouts = 10;
+
 // What a client gets beyond the timeout, for moving that many bytes: 64 KB/s.
 inline Clock::duration AllowanceFor(size_t bytes) {
   return std::chrono::nanoseconds(15'625) * bytes;

@@ -25,7 +25,11 @@ class ByteBudget {
       const int64_t held = budget_.held_.fetch_add(bytes, std::memory_order_relaxed) + bytes;
       bytes_ += bytes;
       if (bytes == 0 || held <= budget_.most_) return absl::OkStatus();
+      const bool could_fit = bytes_ <= budget_.most_;
       Set(bytes_ - bytes);
+      if (!could_fit)
+        return Exhausted("the request takes more than --max_pending_bytes, which is ",
+                         budget_.most_);
       return MakeError(
           absl::StatusCode::kUnavailable,
           {"the server holds --max_pending_bytes of requests, which is ", budget_.most_});

@@ -27,9 +27,13 @@ absl::Status Job::Decode() {
     if (count == 0 || count > version->batching->batch_rows) return absl::OkStatus();
     rows = count;
     decoded = Clock::now();
-    // It is to wait again, and a short message may have filled large tensors.
-    return call->lease.Grow(inference->tensor_bytes());
+    return ChargeTensors();
   });
+}
+
+absl::Status Job::ChargeTensors() {
+  return std::exchange(is_charged, true) ? absl::OkStatus()
+                                         : call->lease.Grow(inference->tensor_bytes());
 }
 
 absl::Status Job::Run(const RunOptions& options, Metrics& metrics) const {
@@ -54,6 +58,7 @@ void Job::Finish(const absl::Status& status, Metrics& metrics) {
 std::vector<absl::Status> RunAsBatch(std::span<Job> jobs, const std::atomic<bool>& cancelled,
                                      Metrics& metrics) {
   std::vector<absl::Status> statuses(jobs.size());
+  std::vector<bool> unjoined(jobs.size());
   const absl::Status whole =
       jobs[0].inference->tasks()[0].signature->batchers().With([&](Batcher& batcher) {
         const Clock::time_point start = Clock::now();
@@ -75,11 +80,18 @@ std::vector<absl::Status> RunAsBatch(std::span<Job> jobs, const std::atomic<bool
             return results[i].ok() ? jobs[i].inference->Take(ViewsOf(*results[i]))
                                    : results[i].status();
           });
+          unjoined[i] = absl::IsInvalidArgument(results[i].status());
           if (statuses[i].ok()) metrics.CountRun(jobs[i].version->model, jobs[i].api, time);
         }
         return absl::OkStatus();
       });
   if (!whole.ok()) std::ranges::fill(statuses, whole);
+  // The fault may only be that its outputs do not have its rows, as with ragged inputs.
+  for (size_t i = 0; i < jobs.size(); ++i) {
+    if (unjoined[i])
+      statuses[i] =
+          jobs[i].Run({.deadline = jobs[i].call->deadline, .cancelled = &cancelled}, metrics);
+  }
   return statuses;
 }
 

@@ -17,6 +17,8 @@ namespace infer::server {
 struct Job {
   // It may be called again. Afterwards `rows` is set.
   absl::Status Decode();
+  // For a decoded job that is to wait, since a short message may have filled large tensors.
+  absl::Status ChargeTensors();
   absl::Status Run(const RunOptions& options, Metrics& metrics) const;
   // Answers the call.
   void Finish(const absl::Status& status, Metrics& metrics);
@@ -27,6 +29,7 @@ struct Job {
   Api api;
   int64_t rows = 0;  // In a batch; none if it runs alone.
   Clock::time_point decoded;
+  bool is_charged = false;
 };
 
 // Runs decoded jobs of one signature together, and gives each one's status.

@@ -18,6 +18,15 @@ constexpr int64_t kQuickBodyBytes = 64 << 10;
 // A run that belies its version's record is stopped, and begun again by a worker.
 constexpr std::chrono::milliseconds kLongestRunHere(2);
 
+constexpr std::chrono::milliseconds kLongTurn(250);
+constexpr int64_t kSpareWorkers = 2;
+
+// A version's typical time may be that of other requests, so only a wait that has been seen counts
+// as overload.
+bool IsLongFor(const Call& call, Clock::duration wait) {
+  return wait > (call.deadline - call.arrival) / 4;
+}
+
 // It falls fast and rises slowly, so that one slow or preempted job refuses no others.
 void NoteTime(Version& version, Clock::duration time) {
   const Clock::duration old = version.pace.typical.load(std::memory_order_relaxed);
@@ -51,9 +60,12 @@ void Scheduler::Submit(Job job) {
   if (RunHere(job)) return;
   std::unique_lock lock(mutex_);
   const absl::Status admitted = Admit(job);
+  // While all are at work on this version, whichever ends first will find the job.
+  const bool has_room = std::ranges::count(turns_, job.version.get(), &Turn::version) < slots_;
   if (admitted.ok()) Enqueue(std::move(job));
   lock.unlock();
-  if (admitted.ok()) return work_.notify_one();
+  if (admitted.ok() && has_room) work_.notify_one();
+  if (admitted.ok()) return;
   job.Finish(admitted, metrics_);  // NOLINT(bugprone-use-after-move): it was not admitted.
 }
 
@@ -65,11 +77,30 @@ bool Scheduler::RunHere(Job& job) {
   const Clock::time_point start = Clock::now();
   const Clock::time_point limit = start + kLongestRunHere;
   absl::Status status = job.Decode();
-  if (status.ok()) status = job.Run({.deadline = std::min(limit, job.call->deadline)}, metrics_);
-  if (absl::IsDeadlineExceeded(status) && limit < job.call->deadline) return false;
+  const auto must_load = [](const Inference::Task& task) {
+    return task.any_shape && task.signature->MustLoadFor(task.inputs);
+  };
+  bool is_slow = status.ok() && (job.inference->tensor_bytes() > kQuickBodyBytes ||
+                                 std::ranges::any_of(job.inference->tasks(), must_load));
+  if (status.ok() && !is_slow) {
+    status = job.Run({.deadline = std::min(limit, job.call->deadline)}, metrics_);
+    is_slow = absl::IsDeadlineExceeded(status) && limit < job.call->deadline;
+  }
+  if (is_slow) status = job.ChargeTensors();
+  if (is_slow && status.ok()) return false;
   if (status.ok()) NoteTime(*job.version, Clock::now() - start);
   job.Finish(status, metrics_);
   return true;
+}
+
+Clock::duration Scheduler::LongestWait(const Version& version) const {
+  const Clock::time_point now = Clock::now();
+  Clock::time_point oldest = now;
+  for (const Lane& lane : lanes_) {
+    if (lane.version.get() == &version && !lane.jobs.empty())
+      oldest = std::min(oldest, lane.jobs.front().call->arrival);
+  }
+  return now - oldest;
 }
 
 absl::Status Scheduler::Admit(const Job& job) const {
@@ -83,7 +114,7 @@ absl::Status Scheduler::Admit(const Job& job) const {
     return absl::UnavailableError(
         Cat("the queue of model '", version.model, "' is full, with ", waiting, " waiting"));
   // To take it would only spend time on an answer that comes too late.
-  if (waiting > 2 * slots_ &&
+  if (waiting > 2 * slots_ && IsLongFor(*job.call, LongestWait(version)) &&
       Clock::now() + TypicalTime(job) * (waiting / slots_ + 2) > job.call->deadline) {
     return absl::UnavailableError(
         Cat("the queue of model '", version.model, "' is longer than the request's deadline"));
@@ -142,7 +173,11 @@ Scheduler::Lane* Scheduler::Pick(Clock::time_point& next_ready) {
   };
   Lane* best = nullptr;
   for (Lane& lane : lanes_) {
-    const Clock::time_point ready = ReadyAt(lane);
+    Clock::time_point ready = ReadyAt(lane);
+    if (std::ssize(turns_) >= slots_) {
+      const bool is_served = std::ranges::count(turns_, lane.version.get(), &Turn::version) > 0;
+      ready = is_served ? kNever : std::max(ready, turns_.back().start + kLongTurn);
+    }
     if (ready > now) {
       next_ready = std::min(next_ready, ready);
     } else if (best == nullptr || rank(lane) < rank(*best)) {
@@ -156,7 +191,7 @@ void Scheduler::Work() {
   std::unique_lock lock(mutex_);
   while (!stopping_) {
     Clock::time_point next_ready = kNever;
-    if (Lane* lane = std::ssize(turns_) < slots_ ? Pick(next_ready) : nullptr) {
+    if (Lane* lane = std::ssize(turns_) < slots_ + kSpareWorkers ? Pick(next_ready) : nullptr) {
       Serve(*lane, lock);
     } else {
       work_.wait_until(lock, next_ready);
@@ -167,6 +202,7 @@ void Scheduler::Work() {
 void Scheduler::Serve(Lane& lane, std::unique_lock<std::mutex>& lock) {
   Version& version = *lane.version;
   const auto turn = turns_.emplace(turns_.end());
+  turn->version = &version;
   std::vector<Job> jobs;
   int64_t rows = 0;
   do {
@@ -179,7 +215,7 @@ void Scheduler::Serve(Lane& lane, std::unique_lock<std::mutex>& lock) {
   least_spent_ = version.pace.spent;
   const bool others_wait = !lane.jobs.empty();
   // Another worker may have a batch's time to keep.
-  if (others_wait || lanes_.size() > 1) work_.notify_one();
+  if ((others_wait && std::ssize(turns_) < slots_) || lanes_.size() > 1) work_.notify_one();
   lock.unlock();
 
   const Clock::time_point start = Clock::now();
@@ -191,7 +227,8 @@ void Scheduler::Serve(Lane& lane, std::unique_lock<std::mutex>& lock) {
     const Call& call = *job.call;
     // Were each job begun just before its deadline, none would ever finish.
     const bool is_hopeless =
-        call.cancelled || (others_wait && start + TypicalTime(job) > call.deadline);
+        call.cancelled || (others_wait && IsLongFor(call, start - call.arrival) &&
+                           start + TypicalTime(job) > call.deadline);
     absl::Status status = is_hopeless ? WhyAbandoned(call) : job.Decode();
     if (!status.ok()) {
       statuses.push_back(status);
@@ -270,7 +307,8 @@ void Scheduler::FollowBudget() {
   cpu_budget_ = system.cpu_budget;
   const std::scoped_lock lock(mutex_);
   if (std::exchange(slots_, system.threads) < system.threads) work_.notify_all();
-  while (std::ssize(workers_) < slots_ && !stopping_) workers_.emplace_back([this] { Work(); });
+  while (std::ssize(workers_) < slots_ + kSpareWorkers && !stopping_)
+    workers_.emplace_back([this] { Work(); });
 }
 
 void Scheduler::Stop() {

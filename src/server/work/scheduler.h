@@ -22,7 +22,8 @@ namespace infer::server {
 // A job that takes less than handing it over would runs on the network thread that brought it. The
 // others wait in a lane of their version, and the versions share the workers evenly by time. No
 // more workers are at work than the CPU budget has CPUs; while fewer are, the library's pool lends
-// the rest to their runs.
+// the rest to their runs. Only if all have been in their runs for long do a few spare ones serve
+// other versions beside them.
 class Scheduler {
  public:
   Scheduler(const Settings& settings, Metrics& metrics);
@@ -51,9 +52,12 @@ class Scheduler {
   struct Turn {
     std::vector<std::shared_ptr<Call>> calls;
     std::atomic<bool> cancelled = false;
+    const Version* version = nullptr;
+    Clock::time_point start = Clock::now();
   };
 
   bool RunHere(Job& job);
+  Clock::duration LongestWait(const Version& version) const;
   absl::Status Admit(const Job& job) const;
   void Enqueue(Job job);
   static Job Dequeue(Lane& lane, std::deque<Job>::iterator position);
