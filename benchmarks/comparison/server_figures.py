@@ -143,15 +143,18 @@ def throughput(course: Course) -> Table:
         files.chmod(0o755)
         ours = stack.enter_context(infer_server(course.build, base))
         python = stack.enter_context(servers.fastapi(base / "1/model.onnx"))
-        for server in (ours, python):
-            answer = json.loads(server.fetch(PREDICT, body))["predictions"]
+        for server, path in [(ours, PREDICT), (python, PREDICT), (python, "/usual")]:
+            answer = json.loads(server.fetch(path, body))["predictions"]
             np.testing.assert_allclose(answer, expected, 1e-4, 1e-6)
         (files / "reply").write_bytes(ours.fetch(PREDICT, body))
         static = stack.enter_context(servers.nginx(files))
         time.sleep(3)  # For the last of uvicorn's workers.
         commands = {
             "infer-server": servers.wrk_command(ours, PREDICT, course.seconds, script),
-            "FastAPI and ONNX Runtime": servers.wrk_command(
+            "FastAPI and ONNX Runtime, with a schema": servers.wrk_command(
+                python, "/usual", course.seconds, script
+            ),
+            "The same, with no schema or thread": servers.wrk_command(
                 python, PREDICT, course.seconds, script
             ),
             "nginx": servers.wrk_command(static, "/reply", course.seconds, None),

@@ -35,7 +35,8 @@ class Server:
     def fetch(self, path: str, body: object = None) -> bytes:
         data = None if body is None else json.dumps(body).encode()
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with opener.open(f"http://{HOST}:{self.port}{path}", data) as response:
+        url, headers = f"http://{HOST}:{self.port}{path}", {"Content-Type": "application/json"}
+        with opener.open(urllib.request.Request(url, data, headers)) as response:
             return bytes(response.read())
 
     def counts(self) -> dict[str, float]:
@@ -114,7 +115,8 @@ def wrk_command(server: Server, path: str, seconds: int, script: Path | None) ->
 
 
 def wrk_script(path: Path, body: object) -> Path:
-    path.write_text(f'wrk.method = "POST"\nwrk.body = [==[{json.dumps(body)}]==]\n')
+    head = 'wrk.method = "POST"\nwrk.headers["Content-Type"] = "application/json"'
+    path.write_text(f"{head}\nwrk.body = [==[{json.dumps(body)}]==]\n")
     return path
 
 

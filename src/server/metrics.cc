@@ -42,7 +42,8 @@ class Series {
 
   // Only the first value may hold a NUL.
   Metric& With(std::initializer_list<std::string_view> values = {}) {
-    std::string key;
+    thread_local std::string key;
+    key.clear();
     for (const std::string_view value : values) key.append(value).push_back('\0');
     {
       const std::shared_lock lock(mutex_);

@@ -225,10 +225,10 @@ void Scheduler::Serve(Lane& lane, std::unique_lock<std::mutex>& lock) {
   } else {
     Job& job = jobs[0];
     const Call& call = *job.call;
-    // Were each job begun just before its deadline, none would ever finish.
+    // Were each job begun just before its deadline, none would ever finish. Times vary, too.
     const bool is_hopeless =
         call.cancelled || (others_wait && IsLongFor(call, start - call.arrival) &&
-                           start + TypicalTime(job) > call.deadline);
+                           start + TypicalTime(job) * 3 / 2 > call.deadline);
     absl::Status status = is_hopeless ? WhyAbandoned(call) : job.Decode();
     if (!status.ok()) {
       statuses.push_back(status);
