@@ -20,7 +20,7 @@ class Rows(BaseModel):
 
 @app.post("/usual")
 def predict_as_usual(rows: Rows) -> dict[str, list[list[float]]]:
-    return {"predictions": session.run(None, {"x": np.float32(rows.instances)})[0].tolist()}
+    return {"predictions": session.run(None, {"x": np.array(rows.instances, "f4")})[0].tolist()}
 
 
 @app.post("/v1/models/default:predict")

@@ -29,11 +29,11 @@ from comparison.containers import quota_group
 from comparison.inputs import Array
 from comparison.make_whole_graphs import save_inception
 from comparison.servers import CPUS, HOST, PREDICT, Server, h2load, infer_server
-from comparison.table import Table, show_bytes, show_ratio, show_seconds
+from comparison.table import Format, Table, show_bytes, show_ratio, show_seconds
 
 SMALL = [16, 128, 128, 4]
 WIDE = [16, 2048, 2048, 4]
-show_count = "{:,.0f}".format
+show_count: Format = "{:,.0f}".format
 
 
 @dataclass(frozen=True)
@@ -189,8 +189,15 @@ def overload(course: Course) -> Table:
     table = Table(
         "At twice the capacity, on one CPU",
         "Requests that succeed in a second, with four at a time and then with twice as many sent.",
-        {"Model": str, "Capacity": show_count, "Overloaded": show_count, "Ratio": show_ratio}
-        | {"Refused": show_count, "Memory at capacity": show_bytes, "Peak": show_bytes},
+        {
+            "Model": str,
+            "Capacity": show_count,
+            "Overloaded": show_count,
+            "Ratio": show_ratio,
+            "Refused": show_count,
+            "Memory at capacity": show_bytes,
+            "Peak": show_bytes,
+        },
     )
     cases = [
         (

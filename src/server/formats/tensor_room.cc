@@ -23,7 +23,7 @@ absl::StatusOr<Tensor> TensorRoom::Allocate(ElementType type, const Shape& shape
 }
 
 absl::StatusOr<std::string_view> TensorRoom::Keep(std::string text) {
-  INFER_RETURN_IF_ERROR(Charge(static_cast<int64_t>(text.size() + sizeof(text))));
+  INFER_RETURN_IF_ERROR(Charge(static_cast<int64_t>(text.size() + sizeof(std::string))));
   return kept_.emplace_front(std::move(text));
 }
 

@@ -140,7 +140,7 @@ void Scheduler::Enqueue(Job job) {
   lane->jobs.push_back(std::move(job));
 }
 
-Job Scheduler::Dequeue(Lane& lane, std::deque<Job>::iterator position) {
+Job Scheduler::Dequeue(Lane& lane, const std::deque<Job>::iterator& position) {
   Job job = std::move(*position);
   lane.jobs.erase(position);
   lane.rows -= job.rows;

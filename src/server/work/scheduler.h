@@ -60,7 +60,7 @@ class Scheduler {
   Clock::duration LongestWait(const Version& version) const;
   absl::Status Admit(const Job& job) const;
   void Enqueue(Job job);
-  static Job Dequeue(Lane& lane, std::deque<Job>::iterator position);
+  static Job Dequeue(Lane& lane, const std::deque<Job>::iterator& position);
   Clock::time_point ReadyAt(const Lane& lane) const;
   Lane* Pick(Clock::time_point& next_ready);
 
