@@ -18,8 +18,10 @@ def compile_flags() -> dict[Path, list[str]]:
     output_of(
         "cmake", "-S", ROOT, "-B", BUILD, "-GUnix Makefiles", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"
     )
-    if (BUILD / "src/server/Makefile").exists():
-        output_of("cmake", "--build", BUILD, "--target", "infer_server_headers")
+    generated = {"src/server": "infer_server_headers", "src/import/tflite": "infer_tflite_header"}
+    for folder, target in generated.items():
+        if (BUILD / folder / "CMakeFiles" / f"{target}.dir").exists():
+            output_of("cmake", "--build", BUILD, "--target", target)
     flags = {}
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))

@@ -13,6 +13,7 @@ ON_REQUEST = [
     "oversized",
     "loops",
     "whole_graphs",
+    "tflite",
     "baseline",
     "ops",
     "files",
@@ -73,7 +74,7 @@ def parse_options() -> Options:
     add("workloads", nargs="*", default=["default"], help="sets, workloads or .onnx files")
     what = f"what to measure (all but {', '.join(ON_REQUEST)})"
     add("--figures", nargs="+", choices=FIGURES + ON_REQUEST, default=FIGURES, help=what)
-    add("--ops", default="", help="a regular expression for the cases of the figure `ops`")
+    add("--ops", default="", help="a regular expression for the cases of `ops` and `tflite`")
     add("--threads", nargs="+", type=positive, default=[1, 2], help="thread counts (1 2)")
     add("--rounds", type=positive, default=5, help="turns for each engine (5)")
     add("--seconds", type=float, default=0.15, help="the length of a turn (0.15)")

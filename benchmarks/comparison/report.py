@@ -30,6 +30,7 @@ from comparison.chart import draw
 from comparison.options import Options
 from comparison.peers import build_workers, make_workloads
 from comparison.table import Table
+from comparison.versus_litert import versus_litert
 from comparison.versus_tensorflow import versus_tensorflow
 from comparison.worker import WorkerError
 from comparison.workloads import SETS, select
@@ -76,6 +77,7 @@ def compare(options: Options) -> int:
         "forests": downloads.forests,
         "baseline": baseline.baseline,
         "tensorflow": versus_tensorflow,
+        "tflite": versus_litert,
     }
     try:
         tables = {name: figures[name](bench) for name in options.figures}

@@ -172,6 +172,15 @@ INFER_API const char* infer_model_property(const infer_model* model, const char*
 INFER_API const char* infer_model_output_label(const infer_model* model, size_t output,
                                                size_t index);
 
+// An integer q of a quantised port stands for (q - zero_point) * scale.
+typedef struct infer_quantization {
+  float scale;  // 0 if the port is not quantised, or there is no such port.
+  int32_t zero_point;
+} infer_quantization;
+INFER_API infer_quantization infer_model_input_quantization(const infer_model* model, size_t input);
+INFER_API infer_quantization infer_model_output_quantization(const infer_model* model,
+                                                             size_t output);
+
 // Session options. Everything passed is copied.
 
 INFER_API infer_error* infer_session_options_create(infer_session_options** options);

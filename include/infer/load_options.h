@@ -28,8 +28,8 @@ struct LoadOptions {
   std::string signature;
   Limits limits;
   std::vector<CustomOp> custom_ops;
-  // The formats to accept, among "onnx", "saved_model", "graph_def", "keras" and "tfjs"; all if
-  // empty. A file of another format is refused before its parser sees it.
+  // The formats to accept, among "onnx", "saved_model", "graph_def", "keras", "tfjs" and
+  // "tflite"; all if empty. A file of another format is refused before its parser sees it.
   std::vector<std::string> formats;
   // The tags of the SavedModel's graph to read. If empty, the one that best fits serving.
   std::vector<std::string> tags;

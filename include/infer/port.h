@@ -54,6 +54,14 @@ class PortName {
   bool by_index_;
 };
 
+// An integer q stands for the real (q - zero_point) * scale.
+struct Quantization {
+  float scale = 1;
+  int32_t zero_point = 0;
+
+  bool operator==(const Quantization&) const = default;
+};
+
 // What a model declares about an input or output.
 struct PortInfo {
   std::string name;
@@ -64,8 +72,11 @@ struct PortInfo {
   // where it has none. Inputs that share a name must agree on that dimension.
   std::vector<std::string> dim_names;
   // Empty, or the name of each entry of the last axis: the classes of a classifier's ZipMap, with
-  // integers in decimal.
+  // integers in decimal, or the labels packed in a TFLite file.
   std::vector<std::string> labels;
+  // Where the file gives one for the whole port, as TFLite does. The port takes or gives the
+  // integers.
+  std::optional<Quantization> quantization;
 };
 
 }  // namespace infer

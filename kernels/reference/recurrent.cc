@@ -74,6 +74,7 @@ struct Recurrence {
     const double* update = Gate(call, 3, state, op.g);
     for (int64_t i = 0; i < hidden; ++i) {
       cell[i] = (op.input_forget ? 1 - input[i] : forget[i]) * cell[i] + input[i] * update[i];
+      cell[i] = std::clamp<double>(cell[i], -op.cell_clip, op.cell_clip);
     }
     const double* output = Gate(call, 1, state, op.f);
     std::copy_n(cell, hidden, state);

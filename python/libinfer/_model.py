@@ -26,13 +26,15 @@ class Port:
     """What a model declares about an input or output.
 
     An open dimension is its name, or None. The shape is None where even the rank is unknown.
-    Labels, if there are any, name the entries of the last axis.
+    Labels, if there are any, name the entries of the last axis. A quantised port has a scale and a
+    zero point, and its integer q stands for (q - zero_point) * scale.
     """
 
     name: str
     type: str
     shape: tuple[int | str | None, ...] | None
     labels: tuple[str, ...] = field(default=(), repr=False)
+    quantization: tuple[float, int] | None = field(default=None, repr=False)
 
     @property
     def dtype(self) -> np.dtype[Any]:

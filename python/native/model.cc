@@ -64,7 +64,10 @@ nb::list Describe(std::span<const PortInfo> ports) {
     for (const std::string& label : port.labels) labels.append(Text(label));
     described.append(nb::make_tuple(
         Text(port.name), Text(NameOf(port.type)),
-        port.shape ? nb::object(nb::tuple(dims)) : nb::object(nb::none()), nb::tuple(labels)));
+        port.shape ? nb::object(nb::tuple(dims)) : nb::object(nb::none()), nb::tuple(labels),
+        port.quantization
+            ? nb::object(nb::make_tuple(port.quantization->scale, port.quantization->zero_point))
+            : nb::object(nb::none())));
   }
   return described;
 }

@@ -37,6 +37,15 @@ const char* TextOrNull(const std::string& text) { return text.empty() ? nullptr 
 
 // With C linkage, these are the functions that c_api.h declares outside the namespace.
 INFER_BEGIN_C_API
+namespace {
+
+infer_quantization QuantizationOf(const infer::PortInfo& port) {
+  const infer::Quantization grid = port.quantization.value_or(infer::Quantization{0, 0});
+  return {grid.scale, grid.zero_point};
+}
+
+}  // namespace
+
 extern "C" {
 
 infer_error* infer_load_options_create(infer_load_options** options) {
@@ -179,6 +188,16 @@ const char* infer_model_output_label(const infer_model* model, size_t output, si
   if (output >= infer_model_output_count(model)) return nullptr;
   const std::vector<std::string>& labels = model->model.outputs()[output].labels;
   return index < labels.size() ? labels[index].c_str() : nullptr;
+}
+
+infer_quantization infer_model_input_quantization(const infer_model* model, size_t input) {
+  return input < infer_model_input_count(model) ? QuantizationOf(model->model.inputs()[input])
+                                                : infer_quantization();
+}
+
+infer_quantization infer_model_output_quantization(const infer_model* model, size_t output) {
+  return output < infer_model_output_count(model) ? QuantizationOf(model->model.outputs()[output])
+                                                  : infer_quantization();
 }
 
 }  // extern "C"

@@ -55,7 +55,10 @@ void DescribeMetadata(const Metadata& metadata, InfoReport& report) {
   for (const auto& [key, value] : metadata.properties) {
     const std::string rest =
         value.size() > kShown ? Cat("... (", value.size(), " bytes; --json has all)") : "";
-    report.rows.emplace_back("metadata", Cat(key, " = ", value.substr(0, kShown), rest));
+    const bool is_binary = value.find('\0') != std::string::npos;
+    report.rows.emplace_back("metadata", is_binary
+                                             ? Cat(key, ": ", value.size(), " bytes")
+                                             : Cat(key, " = ", value.substr(0, kShown), rest));
   }
 }
 
@@ -91,6 +94,12 @@ void DescribePorts(std::span<const PortInfo> ports, const std::string& kind, Inf
                     {"dim_names", port.dim_names},
                     {"labels", port.labels}});
     report.rows.emplace_back(kind, ShowPort(port));
+    if (port.quantization) {
+      const auto [scale, zero_point] = *port.quantization;
+      list.back()["quantization"] = {{"scale", scale}, {"zero_point", zero_point}};
+      report.rows.emplace_back("  quantisation",
+                               absl::StrFormat("scale %.9g, zero point %d", scale, zero_point));
+    }
     if (!port.labels.empty())
       report.rows.emplace_back("  labels", absl::StrJoin(port.labels, ", "));
   }

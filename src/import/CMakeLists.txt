@@ -11,5 +11,9 @@ if(INFER_WITH_TENSORFLOW)
   add_subdirectory(tensorflow)
   add_subdirectory(tfjs)
 endif()
+if(INFER_WITH_TFLITE)
+  add_subdirectory(tflite)
+endif()
 set_property(SOURCE tensorflow_formats.cc PROPERTY
-             COMPILE_DEFINITIONS INFER_WITH_TENSORFLOW=$<BOOL:${INFER_WITH_TENSORFLOW}>)
+             COMPILE_DEFINITIONS INFER_WITH_TENSORFLOW=$<BOOL:${INFER_WITH_TENSORFLOW}>
+             INFER_WITH_TFLITE=$<BOOL:${INFER_WITH_TFLITE}>)

@@ -18,12 +18,15 @@ namespace {
 
 // The first line that matches wins.
 constexpr Format kFormats[] = {
-    {"onnx", "ONNX", ".onnx", onnx::Matches, onnx::Import, onnx::Summarize},
+    {"onnx", "ONNX", ".onnx",
+     [](const ModelFile& source) { return !tf::IsTflite(source) && onnx::Matches(source); },
+     onnx::Import, onnx::Summarize},
     {"saved_model", "SavedModel", "saved_model.pb", tf::IsSavedModel, tf::Import, tf::Summarize},
     {"keras", "Keras", ".keras", tf::IsKerasArchive, tf::Import, tf::Summarize},
     {"tfjs", "TensorFlow.js", "model.json", tf::IsTfjs, tf::Import, tf::Summarize},
     {"keras", "Keras", "config.json", tf::IsKerasConfig, tf::Import, tf::Summarize},
     {"keras", "Keras", ".h5", tf::IsHdf5, tf::Import, tf::Summarize},
+    {"tflite", "TFLite", ".tflite", tf::IsTflite, tf::Import, tf::Summarize},
     {"graph_def", "frozen GraphDef", ".pb", tf::IsGraphDef, tf::Import, tf::Summarize},
 };
 
@@ -71,7 +74,7 @@ absl::StatusOr<const Format*> AcceptedFormat(ModelFile& source, const LoadOption
     const auto named = [&](const Format& some) { return FoldedName(some.key) == FoldedName(name); };
     if (std::ranges::none_of(kFormats, named)) {
       return Invalid("LoadOptions::formats has '", name,
-                     "'; expected onnx, saved_model, graph_def, keras or tfjs");
+                     "'; expected onnx, saved_model, graph_def, keras, tfjs or tflite");
     }
     accepted |= named(*format);
   }

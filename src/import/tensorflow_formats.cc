@@ -16,6 +16,11 @@
 #define INFER_OPENER(function) nullptr
 #endif
 
+#if INFER_WITH_TFLITE
+#include "import/tensorflow/single_op.h"
+#include "import/tflite/model_reader.h"
+#endif
+
 namespace infer::tf {
 namespace {
 
@@ -47,7 +52,18 @@ struct Opener {
   OpenedReader (*open)(const ModelFile& source, Budget& budget);
 };
 
+OpenedReader OpenTflite([[maybe_unused]] const ModelFile& source, [[maybe_unused]] Budget& budget) {
+#if INFER_WITH_TFLITE
+  return tflite::Open(source, SingleOps(), budget);
+#else
+  return Unsupported(
+      "the file is a TFLite model; rebuild libinfer with INFER_WITH_TENSORFLOW=ON, "
+      "libflatbuffers-dev and flatbuffers-compiler");
+#endif
+}
+
 constexpr Opener kOpeners[] = {
+    {"a TFLite model", IsTflite, OpenTflite},
     {"a TensorFlow SavedModel", IsSavedModel, INFER_OPENER(OpenSavedModel)},
     {"a Keras model", IsKerasArchive, INFER_OPENER(keras::OpenArchive)},
     {"an HDF5 file, as Keras saves", IsHdf5, INFER_OPENER(keras::OpenHdf5)},
@@ -107,6 +123,10 @@ bool IsKerasConfig(const ModelFile& source) {
 
 bool IsHdf5(const ModelFile& source) {
   return keras::hdf5::FindSuperblock(source.file).has_value();
+}
+
+bool IsTflite(const ModelFile& source) {
+  return source.head.size() >= 8 && source.head.compare(4, 4, "TFL3") == 0;
 }
 
 bool IsTfjs(const ModelFile& source) {

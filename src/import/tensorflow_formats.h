@@ -4,8 +4,8 @@
 #include "absl/status/statusor.h"
 #include "import/kit/format.h"
 
-// The formats of TensorFlow, Keras and TensorFlow.js. They are recognised in every build, and
-// refused by name in one without INFER_WITH_TENSORFLOW.
+// The formats of TensorFlow, Keras, TensorFlow.js and TFLite. They are recognised in every build,
+// and refused by name in one without INFER_WITH_TENSORFLOW.
 
 namespace infer::tf {
 
@@ -16,6 +16,7 @@ bool IsKerasArchive(const ModelFile& source);
 bool IsKerasConfig(const ModelFile& source);
 bool IsHdf5(const ModelFile& source);
 bool IsTfjs(const ModelFile& source);
+bool IsTflite(const ModelFile& source);
 
 // For a file that one of the above accepts.
 absl::StatusOr<ImportedModel> Import(const ModelFile& source, const LoadOptions& options,

@@ -26,6 +26,9 @@ GENERATORS = {
     "pytorch": "differential.pytorch_exports.generator",
     "tensorflow": "differential.tensorflow_graphs.generator",
     "tensorflow-whole": "differential.tensorflow_graphs.whole.generator",
+    "tflite": "differential.tflite_models.programs",
+    "tflite-layers": "differential.tflite_models.layers",
+    "tflite-ops": "differential.tflite_models.assembled",
 }
 
 

@@ -20,7 +20,7 @@ namespace {
 
 // Each is a folder of cases, or one case.
 constexpr std::string_view kFolders[] = {
-    "models", "wanted/hosts", "wanted/onnx", "wanted/tensorflow", "wanted/wrong",
+    "models", "wanted/hosts", "wanted/onnx", "wanted/tensorflow", "wanted/tflite", "wanted/wrong",
 };
 
 // A case, or a folder that gave none.

@@ -36,6 +36,9 @@ class CellMath {
       : hidden_(hidden),
         clip_(isa, {std::isinf(op.clip) ? op::UnaryKind::kIdentity : op::UnaryKind::kClamp,
                     -op.clip, op.clip}),
+        cell_clip_(isa,
+                   {std::isinf(op.cell_clip) ? op::UnaryKind::kIdentity : op::UnaryKind::kClamp,
+                    -op.cell_clip, op.cell_clip}),
         f_(isa, op.f),
         g_(isa, op.g),
         h_(isa, op.h),
@@ -58,6 +61,7 @@ class CellMath {
     Multiply(update, gates, update);
     Multiply(cell, gates + 2 * hidden_, cell);
     Zip(add_, cell, update, cell, hidden_);
+    cell_clip_(cell, hidden_);
     std::copy_n(cell, hidden_, state);
     h_(state, hidden_);
     Multiply(state, gates + hidden_, state);
@@ -85,6 +89,7 @@ class CellMath {
 
   int64_t hidden_;
   Function clip_;
+  Function cell_clip_;
   Function f_;
   Function g_;
   Function h_;
@@ -264,6 +269,7 @@ struct SmallRecurrence {
   simd::CellRoutine routine;
   int64_t gates;
   bool reverse;
+  float cell_clip;
   int64_t steps;
   int64_t batch;
   int64_t units;
@@ -275,6 +281,7 @@ struct SmallRecurrence {
     constexpr int64_t kStepsAtOnce = 256;
     const int64_t direction = reverse ? -batch : batch;
     const simd::CellLayer layer = {
+        .cell_clip = cell_clip,
         .units = units,
         .panels = panels ? panels->f32_panel(0, 0) : packed.In(call.workspace),
         .bias = call.in(3) != nullptr ? call.in(3) + gates * units : nullptr,
@@ -308,6 +315,7 @@ absl::Status AddSmallSteps(RangeKernel& kernel, const KernelRequest& request,
   SmallRecurrence recurrence = {simd::CellRoutineFor(request.cpu.isa, op.cell),
                                 op.gates(),
                                 op.reverse,
+                                op.cell_clip,
                                 x.dim(0),
                                 x.dim(1),
                                 units,

@@ -181,7 +181,8 @@ absl::StatusOr<NetworkAssembler::Rows> NetworkAssembler::Cell(const KernelReques
   Add(Kind::kCell, gates, {}, out).layer.detail = static_cast<int>(code_->cells.size());
   NetworkCode::Cell& cell =
       code_->cells.emplace_back(NetworkCode::Cell{simd::CellRoutineFor(cpu_.isa, op.cell),
-                                                  {.units = units,
+                                                  {.cell_clip = op.cell_clip,
+                                                   .units = units,
                                                    .panels = r->f32_panel(0, 0),
                                                    .bias = r_bias,
                                                    .gates_stride = columns,

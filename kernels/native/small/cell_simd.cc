@@ -31,7 +31,8 @@ class Units {
         panels_(ColumnOf(layer.panels, units_ * kGroup, first)),
         gate_size_(((units_ + kGroup - 1) & -kGroup) * units_),
         bias_(layer.bias),
-        room_(layer.may_overrun ? kMostCellUnits : units_) {}
+        room_(layer.may_overrun ? kMostCellUnits : units_),
+        cell_clip_(layer.cell_clip) {}
 
   // A step's time is the longest chain through it, so the gate that starts that chain comes first.
   template <CellKind kKind>
@@ -63,6 +64,11 @@ class Units {
       Each([&](int v, int64_t at) INFER_LAMBDA {
         const V kept = hn::Mul(other[0][v], hn::LoadU(kD, cell + at));
         state[0][v] = hn::MulAdd(gate[0][v], QuickTanh(state[0][v]), kept);
+        if (cell_clip_ <= std::numeric_limits<float>::max()) {
+          const V most = Splat(cell_clip_);
+          state[0][v] = hn::IfThenElse(hn::Gt(hn::Abs(state[0][v]), most),
+                                       hn::CopySign(most, state[0][v]), state[0][v]);
+        }
         hn::StoreU(state[0][v], kD, cell + at);
       });
       open(1, gate);
@@ -107,6 +113,7 @@ class Units {
   int64_t gate_size_;
   const float* bias_;
   int64_t room_;
+  float cell_clip_;
 };
 
 template <CellKind kKind, int kVectors>

@@ -2,6 +2,7 @@
 #define INFER_KERNELS_NATIVE_SMALL_CELL_SIMD_H_
 
 #include <cstdint>
+#include <limits>
 
 #include "ops/product/recurrent.h"
 #include "platform/cpu.h"
@@ -12,6 +13,7 @@ inline constexpr int64_t kMostCellUnits = 96;
 
 // A cell with the usual functions. A GRU is one whose reset comes after its product.
 struct CellLayer {
+  float cell_clip = std::numeric_limits<float>::infinity();
   int64_t units = 0;
   const float* panels = nullptr;  // The recurrent weights, with a group for each gate.
   const float* bias = nullptr;    // Theirs, or null.

@@ -11,9 +11,6 @@ infer_add_sources(import
   model_reader.cc
   named_weights.cc
   topology.cc
-  zip_archive.cc
 )
-set_property(SOURCE zip_archive.cc TARGET_DIRECTORY infer_layer_import
-  PROPERTY COMPILE_DEFINITIONS INFER_ZIP_FILE="${INFER_ZIP_FILE}")
 add_subdirectory(hdf5)
 add_subdirectory(ops)

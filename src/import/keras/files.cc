@@ -8,7 +8,7 @@
 #include "import/keras/hdf5_file.h"
 #include "import/keras/model_reader.h"
 #include "import/keras/weight_keys.h"
-#include "import/keras/zip_archive.h"
+#include "import/kit/zip_archive.h"
 
 namespace infer::keras {
 namespace {

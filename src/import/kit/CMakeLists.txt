@@ -24,3 +24,8 @@ if(INFER_WITH_TENSORFLOW)
   infer_add_sources(import json.cc)
   target_include_directories(infer_layer_import SYSTEM PRIVATE ${INFER_JSON_INCLUDE_DIR})
 endif()
+if(INFER_WITH_TENSORFLOW)
+  infer_add_sources(import zip_archive.cc)
+  set_property(SOURCE zip_archive.cc TARGET_DIRECTORY infer_layer_import
+    PROPERTY COMPILE_DEFINITIONS INFER_ZIP_FILE="${INFER_ZIP_FILE}")
+endif()

@@ -34,7 +34,7 @@ constexpr Signature kSignatures[] = {
     {0, "\x80\5\x95", kPickle},
     {4, "\0\0\0\0{"sv,
      "a safetensors file, which holds weights but no graph; export the model to ONNX"},
-    {4, "TFL3", "a TensorFlow Lite model; use the model it was converted from"},
+
     {4, "ORTM", "a model in ONNX Runtime's own .ort format; use the .onnx file it was made from"},
     {0, "GGUF", "a GGUF file for llama.cpp, which holds weights but no graph"},
     {0, "\x93NUMPY", "a NumPy array, which may be an input but is no model"},

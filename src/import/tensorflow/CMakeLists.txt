@@ -12,6 +12,7 @@ infer_add_sources(import
   resources.cc
   schedule.cc
   scope.cc
+  single_op.cc
   sorted_table.cc
   tables.cc
   tensor_slice.cc

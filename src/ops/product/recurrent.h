@@ -30,7 +30,8 @@ struct Recurrent {
   float clip = std::numeric_limits<float>::infinity();
   bool linear_before_reset = false;
   bool input_forget = false;
-  INFER_FIELDS(cell, reverse, f, g, h, clip, linear_before_reset, input_forget)
+  float cell_clip = std::numeric_limits<float>::infinity();  // Of an LSTM's cell, as TFLite has it.
+  INFER_FIELDS(cell, reverse, f, g, h, clip, linear_before_reset, input_forget, cell_clip)
 
   Inferred Infer(Facts in) const;
   OpenShapes InferOpen(Facts in) const;

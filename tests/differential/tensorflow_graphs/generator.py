@@ -71,6 +71,11 @@ def generate(draw, folder, formats):
     if set(formats) & set(whole.FORMATS) and draw.chance(_SHARE_OF_WHOLE):
         return whole.generate(draw, folder, formats)
     form = draw.pick(formats, [_WRITERS[name][1] for name in formats])
+    return sample_in(form, _WRITERS[form][0], draw, folder)
+
+
+def sample_in(form, write, draw, folder):
+    """`write` is as those in saving.py."""
     with np.errstate(all="ignore"):
         program = _draw_program(draw)
         inputs = program.having("input")
@@ -85,7 +90,7 @@ def generate(draw, folder, formats):
     specs = {value: _spec(draw, value, open_size) for value in inputs}
     export = saving.Export(draw, program, specs, outputs)
     try:
-        path, renamed = _WRITERS[form][0](export, folder)
+        path, renamed = write(export, folder)
     except (*REJECTIONS, AssertionError, AttributeError) as error:
         raise RejectedError(f"{form}: {type(error).__name__}: {error}") from error
     names = [f"output_{i}" for i in range(len(outputs))]

@@ -1,4 +1,4 @@
-#include "import/keras/zip_archive.h"
+#include "import/kit/zip_archive.h"
 
 #include <zip.h>
 
@@ -11,7 +11,7 @@
 #include "base/errors.h"
 #include "platform/imports.h"
 
-namespace infer::keras {
+namespace infer {
 namespace {
 
 struct ZipLibrary {
@@ -23,6 +23,7 @@ struct ZipLibrary {
   INFER_IMPORT(zip_fopen);
   INFER_IMPORT(zip_fread);
   INFER_IMPORT(zip_fseek);
+  INFER_IMPORT(zip_get_name);
   INFER_IMPORT(zip_name_locate);
   INFER_IMPORT(zip_open_from_source);
   INFER_IMPORT(zip_source_free);
@@ -110,7 +111,8 @@ absl::Status ReadThrough(const OpenMember& member, const zip_stat_t& stat, std::
 }  // namespace
 
 absl::StatusOr<ZipArchive> ZipArchive::Open(const File& file) {
-  if (!LoadLibZip().ok()) return Annotate(LoadLibZip().status(), "a .keras file needs libzip");
+  if (!LoadLibZip().ok())
+    return Annotate(LoadLibZip().status(), "reading a zip archive needs libzip");
   const auto bytes = std::make_shared<ZipSource>(ZipSource{file});
   zip_source_t* source =
       LibZip().zip_source_function_create(ZipSource::Serve, bytes.get(), nullptr);
@@ -127,6 +129,13 @@ absl::StatusOr<ZipArchive> ZipArchive::Open(const File& file) {
 
 bool ZipArchive::Has(const char* name) const {
   return LibZip().zip_name_locate(zip_.get(), name, 0) >= 0;
+}
+
+std::vector<std::string> ZipArchive::Names() const {
+  std::vector<std::string> names;
+  while (const char* name = LibZip().zip_get_name(zip_.get(), names.size(), 0))
+    names.emplace_back(name);
+  return names;
 }
 
 absl::StatusOr<File> ZipArchive::Member(const char* name, const Budget& budget) const {
@@ -157,4 +166,4 @@ absl::StatusOr<File> ZipArchive::Member(const char* name, const Budget& budget) 
       });
 }
 
-}  // namespace infer::keras
+}  // namespace infer

@@ -1,0 +1,1 @@
+"""TFLite files, converted by TensorFlow or assembled by hand, against LiteRT."""
