@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ops/checks.h"
 #include "ops/fields.h"
 #include "ops/product/attention.h"
 #include "ops/product/quantized.h"
@@ -125,6 +126,34 @@ struct GridSum {
 
   Inferred Infer(Facts in) const;
   OpenShapes InferOpen(Facts in) const { return {in[0].dims()}; }
+};
+
+// (x, factors): a quantised x times f32 factors, on another grid. There is one for each channel, or
+// for each channel of each entry of the first axis.
+struct GridScale {
+  static constexpr std::string_view kName = "GridScale";
+  static constexpr Arity kArity = {2};
+
+  op::Grid x;
+  op::Grid result;
+  INFER_FIELDS(x, result)
+
+  Inferred Infer(Facts in) const { return op::One(in[0].Like(result.type)); }
+  OpenShapes InferOpen(Facts in) const { return {in[0].dims()}; }
+};
+
+// (x): the mean of each channel of each quantised image, as f32 [batch, channels].
+struct GridMean {
+  static constexpr std::string_view kName = "GridMean";
+  static constexpr Arity kArity = {1};
+
+  op::Grid x;
+  INFER_FIELDS(x)
+
+  Inferred Infer(Facts in) const {
+    return op::One(Fact::Of(ElementType::kF32, {in[0].dim(0), in[0].dim(3)}));
+  }
+  OpenShapes InferOpen(Facts in) const { return {Dims{in[0].dims()[0], in[0].dims()[3]}}; }
 };
 
 // (operands...): element-wise ops whose results all have one shape. The last gives the result.

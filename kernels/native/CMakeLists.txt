@@ -32,6 +32,7 @@ infer_add_sources(kernels
   low_precision/integer_winograd_simd.cc
   low_precision/interleaved_weights.cc
   low_precision/lines_simd.cc
+  low_precision/on_grids.cc
   low_precision/output.cc
   low_precision/quantize.cc
   movement/copies.cc

@@ -51,7 +51,7 @@ MadeKernel MakeNativeOverlapAdd(const KernelRequest& request);
 MadeKernel MakeSmallNetwork(const KernelRequest& request);
 MadeKernel MakeViewResize(const KernelRequest& request);
 MadeKernel MakeLiveRows(const KernelRequest& request);
-MadeKernel MakeGridSum(const KernelRequest& request);
+MadeKernel MakeOnGrids(const KernelRequest& request);
 
 }  // namespace infer
 

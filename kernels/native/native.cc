@@ -59,8 +59,8 @@ MadeKernel MakeNativeKernel(const KernelRequest& request) {
   if (request.op.As<op::Quantize>() != nullptr || request.op.As<op::Dequantize>() != nullptr)
     return MakeNativeQuantize(request);
   return FirstMade<Maker>({MakeLiveRows, MakeForF32, MakeElementProgram, MakeNativeCopy,
-                           MakeNativeIndexing, MakeNativeFold, MakeNativeSelection, MakeNativeRange,
-                           MakeNativeResize, MakeViewResize, MakeGridSum, MakeBytePool},
+                           MakeOnGrids, MakeNativeIndexing, MakeNativeFold, MakeNativeSelection,
+                           MakeNativeRange, MakeNativeResize, MakeViewResize, MakeBytePool},
                           request);
 }
 

@@ -17,4 +17,6 @@ infer_add_sources(passes
   rewriter.cc
   simplify.cc
   sink_transpose.cc
+  tabulate_bytes.cc
+  tile_transposed_conv.cc
 )

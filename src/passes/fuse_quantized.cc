@@ -201,6 +201,15 @@ Expr AbsorbQuantize(Rewriter& r, const Node& node) {
                                       : quantize->inputs[1] == node.inputs[Quantized::kXScale] &&
                                             quantize->inputs[2] == node.inputs[Quantized::kXZero]);
   if (!same) return {};
+  // A gate on each channel of a quantised image is better applied to its integers.
+  if (const auto gate = r.Producer<op::Binary>(quantize->inputs[0]);
+      grid && gate && gate->op.kind == op::BinaryKind::kMul) {
+    const auto is_gate = [&](int side) {
+      return r.fact(gate->inputs[side]).dim(-2) == 1 &&
+             r.Producer<op::Dequantize>(gate->inputs[1 - side]);
+    };
+    if (is_gate(0) || is_gate(1)) return {};
+  }
   ValueIds operands = node.inputs;
   operands[0] = quantize->inputs[0];
   return r.Emit(node.op, operands);

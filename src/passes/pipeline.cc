@@ -14,8 +14,9 @@ namespace {
 
 // Each list is one sweep. Functions are found before epilogues, which would take them apart.
 constexpr Rewriter::Rule kLayoutRules[] = {Simplify, SinkTranspose};
-constexpr Rewriter::Rule kQuantizedRules[] = {FuseQuantized};
-constexpr Rewriter::Rule kFunctionRules[] = {FuseFunctions, FuseSoftmax, FusePad};
+constexpr Rewriter::Rule kQuantizedRules[] = {FuseQuantized, TabulateBytes};
+constexpr Rewriter::Rule kFunctionRules[] = {FuseFunctions, FuseSoftmax, FusePad,
+                                             TileTransposedConv};
 constexpr Rewriter::Rule kLoadFusionRules[] = {FoldScale, FuseEpilogue, FuseQuantizedEpilogue};
 constexpr Rewriter::Rule kPrepareFusionRules[] = {FuseAttention, FuseEpilogue,
                                                   FuseQuantizedEpilogue, HoistSlice};

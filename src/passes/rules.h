@@ -36,6 +36,12 @@ Expr FuseSoftmax(Rewriter& rewriter, const Node& node, const Fact& result);
 // Makes a QuantizedLinear of a product of dequantised values, or of integer sums and their scales.
 Expr FuseQuantized(Rewriter& rewriter, const Node& node, const Fact& result);
 
+// Looks a function of one quantised tensor up in a table.
+Expr TabulateBytes(Rewriter& rewriter, const Node& node, const Fact& result);
+
+// Makes one product of the taps of a narrow transposed convolution whose windows do not overlap.
+Expr TileTransposedConv(Rewriter& rewriter, const Node& node, const Fact& result);
+
 // Gives a QuantizedLinear the bias, residual, activation and changes of type around it.
 Expr FuseQuantizedEpilogue(Rewriter& rewriter, const Node& node, const Fact& result);
 

@@ -23,7 +23,7 @@ infer_add_sources(plan
   small_networks.cc
   specialize.cc
   storage_map.cc
-  sum_on_grids.cc
+  stay_on_grids.cc
   tuning_cache.cc
   use_bf16.cc
   vendors.cc

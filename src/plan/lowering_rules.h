@@ -18,6 +18,9 @@ Expr SeparateAxes(Rewriter& rewriter, const Node& node, const Fact& result);
 
 // Adds two quantised tensors with no reals in memory.
 Expr SumOnGrids(Rewriter& rewriter, const Node& node, const Fact& result);
+// The same for a factor for each channel, and for the mean of an image.
+Expr ScaleOnGrids(Rewriter& rewriter, const Node& node, const Fact& result);
+Expr MeanOnGrid(Rewriter& rewriter, const Node& node, const Fact& result);
 
 }  // namespace infer
 

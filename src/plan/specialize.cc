@@ -40,7 +40,7 @@ absl::StatusOr<Graph> SpecializeFor(const Target& target, const Graph& segment,
   }
   if (backend != Backend::kReference) {
     constexpr Rewriter::Rule kRules[] = {ComposeMoves, ResizeThroughViews, SeparateAxes,
-                                         SumOnGrids};
+                                         SumOnGrids,   ScaleOnGrids,       MeanOnGrid};
     context = context.Renewed();
     INFER_ASSIGN_OR_RETURN(graph, Rewriter::Run(std::move(graph), kRules, context));
     MergeEqualNodes(graph);

@@ -41,6 +41,11 @@ class Block {
                              Values& x) {
     if constexpr (kIn == Format::kSums) {
       ScaleSums(e, column, columns, x);
+    } else if (kIn == Format::kByte && e.scales != nullptr) {
+      ForEachColumn(columns, [&](int v, auto access) INFER_LAMBDA {
+        const V scale = hn::Mul(access.Load(e.scales + column + v * kLanes), Splat(e.in_factor));
+        INFER_UNROLL for (int r = 0; r < kRows; ++r) x[r][v] = hn::Mul(x[r][v], scale);
+      });
     } else if (e.in_factor != 1) {
       Update(x, [factor = Splat(e.in_factor)](V value)
                     INFER_LAMBDA { return hn::Mul(value, factor); });

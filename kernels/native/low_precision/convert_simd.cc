@@ -79,7 +79,8 @@ void RoundToBf16(const Conversion& shared) {
 void Convert(const Conversion& c) {
   if (c.out.format == Format::kBf16 && c.residual.format == Format::kNone && !c.clamps())
     return RoundToBf16(c);
-  const bool recodes = c.in.format == Format::kByte && c.residual.format == Format::kNone;
+  const bool recodes =
+      c.in.format == Format::kByte && c.residual.format == Format::kNone && c.scales == nullptr;
   if (recodes && c.out.format == Format::kByte) return Recode<uint8_t>(c);
   if (recodes && c.out.format == Format::kCentred) return Recode<uint16_t>(c);
   OutputStage stage(c);

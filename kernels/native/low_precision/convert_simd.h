@@ -32,8 +32,8 @@ struct Matrix {
   op::Grid grid;
 };
 
-// out = clamp(round(in) + residual). From bytes to integers with no residual only the
-// representation changes, so the two grids must stand for the same reals.
+// out = clamp(round(in) + residual). From bytes to integers with no residual or scales only
+// the representation changes, so the two grids must stand for the same reals.
 struct Conversion {
   int64_t rows = 1;
   int64_t columns = 0;
@@ -41,6 +41,7 @@ struct Conversion {
   Matrix<void*> out;
   Matrix<const void*> residual;  // f32, bf16, bytes or none.
   // A sum stands for sum * in.grid.scale * scales[column] + bias[column]. The bias may be null.
+  // Bytes may have such scales too.
   const float* scales = nullptr;
   const float* bias = nullptr;
   const op::Grid* rounding = nullptr;  // May be null.

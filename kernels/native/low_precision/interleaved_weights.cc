@@ -15,7 +15,7 @@ namespace {
 
 // Calls `visit(column, index, place)` for each weight, with its index in the plain form.
 template <typename T, typename Visit>
-void ForEachWeight(const PanelMatrix& panels, const PlainLayout& layout, Visit visit) {
+void ForEachWeight(const PanelMatrix& panels, const PlainLayout layout, Visit visit) {
   constexpr int64_t kEach = sizeof(uint32_t) / sizeof(T);
   constexpr int64_t kWidth = PanelMatrix::kBaseWidth;
   const int64_t steps = panels.layout().channels;
@@ -24,9 +24,11 @@ void ForEachWeight(const PanelMatrix& panels, const PlainLayout& layout, Visit v
     T* first = reinterpret_cast<T*>(panels.panel(column / layout.columns, within / kWidth)) +
                within % kWidth * kEach;
     for (int64_t tap = 0; tap < layout.taps; ++tap) {
-      for (int64_t channel = 0; channel < layout.channels; ++channel) {
-        visit(column, column * layout.column_stride + channel * layout.channel_stride + tap,
-              first[(tap * steps + channel / kEach) * kWidth * kEach + channel % kEach]);
+      T* dword = first + tap * steps * kWidth * kEach;
+      int64_t index = column * layout.column_stride + tap;
+      for (int64_t left = layout.channels; left > 0; left -= kEach, dword += kWidth * kEach) {
+        for (int64_t i = 0; i < kEach && i < left; ++i, index += layout.channel_stride)
+          visit(column, index, dword[i]);
       }
     }
   }
@@ -39,7 +41,7 @@ absl::StatusOr<PanelMatrix> Interleave(const PlainLayout& layout, Packing packin
                              CeilDiv(layout.channels, packing.depth)};
   INFER_ASSIGN_OR_RETURN(PanelMatrix panels, PanelMatrix::Allocate(steps, packing));
   std::memset(panels.panel(0, 0), 0, panels.bytes());
-  ForEachWeight<T>(panels, layout, [&](int64_t column, int64_t index, T& place) {
+  ForEachWeight<T>(panels, layout, [value](int64_t column, int64_t index, T& place) {
     place = static_cast<T>(value(column, index));
   });
   return panels;
@@ -67,23 +69,28 @@ absl::StatusOr<InterleavedWeights> PackIntegers(const Tensor& weights, const Ten
   // With its top bit flipped, an i8 is a u8 that is 128 larger.
   const int flip = weights.type() == ElementType::kI8 ? 0x80 : 0;
   InterleavedWeights result;
-  int reach = 0;  // Has a bit above the lowest eight if some weight does not fit in an i8.
-  const auto centred = [&, bytes = static_cast<const uint8_t*>(weights.data()),
+  const auto centred = [flip, bytes = static_cast<const uint8_t*>(weights.data()),
                         points = static_cast<const uint8_t*>(zeros.data())](int64_t column,
                                                                             int64_t index) {
-    const int weight = (bytes[index] ^ flip) - (points[column] ^ flip);
-    result.sums[column] += weight;
-    reach |= weight + 128;
-    return weight;
+    return (bytes[index] ^ flip) - (points[column] ^ flip);
   };
-  for (const Packing packing : {kInt8x4, kInt16x2}) {
-    if (packing == kInt8x4 && !has_bytes) continue;
-    result.sums.assign(zeros.size(), 0);
-    INFER_ASSIGN_OR_RETURN(result.panels, packing == kInt8x4
-                                              ? Interleave<int8_t>(layout, packing, centred)
-                                              : Interleave<int16_t>(layout, packing, centred));
-    if (reach >> 8 == 0) break;
+  int reach = 0;  // Has a bit above the lowest eight if some weight does not fit in an i8.
+  result.sums.resize(zeros.size());
+  for (int64_t column = 0; column < std::ssize(result.sums); ++column) {
+    int sum = 0;
+    for (int64_t tap = 0; tap < layout.taps; ++tap) {
+      for (int64_t channel = 0; channel < layout.channels; ++channel) {
+        const int weight =
+            centred(column, column * layout.column_stride + channel * layout.channel_stride + tap);
+        sum += weight;
+        reach |= weight + 128;
+      }
+    }
+    result.sums[column] = sum;
   }
+  INFER_ASSIGN_OR_RETURN(result.panels, has_bytes && reach >> 8 == 0
+                                            ? Interleave<int8_t>(layout, kInt8x4, centred)
+                                            : Interleave<int16_t>(layout, kInt16x2, centred));
   return result;
 }
 

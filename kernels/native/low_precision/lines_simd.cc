@@ -49,8 +49,49 @@ void Largest(const std::byte* first, int64_t lines, int64_t stride, int64_t coun
   });
 }
 
-constexpr LineRoutines kRoutines = {Interleave<uint8_t>, Interleave<uint16_t>, Largest<uint8_t>,
-                                    Largest<int8_t>};
+void AddBytes(const uint8_t* first, int64_t lines, int64_t stride, int64_t count, int flip,
+              uint16_t* sums) {
+  Cover<uint16_t>(count, [=](auto d, int64_t at) INFER_LAMBDA {
+    const hn::Rebind<uint8_t, decltype(d)> bytes;
+    const auto mask = hn::Set(d, flip);
+    auto sum = hn::Zero(d);
+    for (int64_t i = 0; i < lines; ++i)
+      sum =
+          hn::Add(sum, hn::Xor(hn::PromoteTo(d, hn::LoadU(bytes, first + i * stride + at)), mask));
+    hn::StoreU(sum, d, sums + at);
+  });
+}
+
+#if HWY_TARGET != HWY_SCALAR
+// A shuffle picks among 16 entries by the low bits. Each higher bit then picks between two halves.
+template <int kBit, typename D, typename Bytes, typename Masks>
+HWY_INLINE Bytes PickEntry(D d, const uint8_t* table, Bytes low, const Masks& masks) {
+  if constexpr (kBit < 4) {
+    return hn::TableLookupBytes(hn::LoadDup128(d, table), low);
+  } else {
+    return hn::IfThenElse(masks[kBit - 4], PickEntry<kBit - 1>(d, table + (1 << kBit), low, masks),
+                          PickEntry<kBit - 1>(d, table, low, masks));
+  }
+}
+#endif
+
+void LookUp(const uint8_t* table, const uint8_t* line, int64_t count, uint8_t* out) {
+  int64_t i = 0;
+#if HWY_TARGET != HWY_SCALAR
+  const hn::ScalableTag<uint8_t> d;
+  constexpr int64_t kEach = hn::MaxLanes(d);
+  for (; i + kEach <= count; i += kEach) {
+    const auto x = hn::LoadU(d, line + i);
+    const auto bit = [&](int value) INFER_LAMBDA { return hn::TestBit(x, hn::Set(d, value)); };
+    const decltype(bit(0)) masks[] = {bit(16), bit(32), bit(64), bit(128)};
+    hn::StoreU(PickEntry<7>(d, table, hn::And(x, hn::Set(d, 15)), masks), d, out + i);
+  }
+#endif
+  for (; i < count; ++i) out[i] = table[line[i]];
+}
+
+constexpr LineRoutines kRoutines = {
+    Interleave<uint8_t>, Interleave<uint16_t>, Largest<uint8_t>, Largest<int8_t>, AddBytes, LookUp};
 
 }  // namespace
 }  // namespace infer::simd::HWY_NAMESPACE

@@ -1,8 +1,6 @@
-#include "kernels/lowered_ops.h"
 #include "kernels/native/factories.h"
 #include "kernels/native/low_precision/convert_simd.h"
 #include "kernels/native/partition.h"
-#include "kernels/range_kernel.h"
 #include "kernels/row_kernel.h"
 
 namespace infer {
@@ -49,30 +47,6 @@ class GridConversion final : public RowKernel {
 };
 
 }  // namespace
-
-MadeKernel MakeGridSum(const KernelRequest& request) {
-  const auto* op = request.op.As<lowered::GridSum>();
-  if (op == nullptr) return nullptr;
-  const simd::ConvertRoutine routine = simd::ConvertRoutineFor(request.cpu.isa);
-  auto kernel = RangeKernel::Create(request, "quantized add", Backend::kNative);
-  kernel->mutable_traits().flops = CostOf(request.out[0].count());
-  kernel->mutable_traits().in_place = 0b11;
-  kernel->AddPhase(request.out[0].count(), 4,
-                   [routine, sum = *op](const Call& call, int64_t begin, int64_t end) {
-                     constexpr simd::Format kByte = simd::Format::kByte;
-                     simd::Conversion conversion = {
-                         .columns = end - begin,
-                         .in = {kByte, call.in<uint8_t>(0) + begin, 0, sum.a},
-                         .out = {kByte, call.out<uint8_t>() + begin, 0, sum.result},
-                         .residual = {kByte, call.in<uint8_t>(1) + begin, 0, sum.b}};
-                     if (!sum.clamp.is_identity()) {
-                       conversion.low = sum.clamp.alpha;
-                       conversion.high = sum.clamp.beta;
-                     }
-                     routine(conversion);
-                   });
-  return kernel;
-}
 
 MadeKernel MakeNativeQuantize(const KernelRequest& request) {
   if (request.in[1].count() != 1) return nullptr;
