@@ -22,8 +22,8 @@ LITERT = "LiteRT"
 REAL_FILES = REPOSITORY.parent / "shared/wanted/tflite"
 
 
-def first_result(engine: Engine, inputs: Inputs) -> tuple[float, int, list[Array]]:
-    """Its seconds, how far the resident memory rose on the way, and the first two outputs."""
+def first_result(engine: Engine, inputs: Inputs) -> tuple[dict[str, float], list[Array]]:
+    """Its seconds and how far the resident memory rose on the way, and the first two outputs."""
     with Worker(engine) as worker:
         worker.send(inputs)
         process = Path(f"/proc/{worker.process.pid}")
@@ -34,7 +34,8 @@ def first_result(engine: Engine, inputs: Inputs) -> tuple[float, int, list[Array
         (process / "clear_refs").write_text("5")
         before = kilobytes("VmRSS:")
         seconds = worker.ask("start", inputs.model, 1, engine.backend, engine.precision)["seconds"]
-        return seconds, kilobytes("VmHWM:") - before, worker.outputs()[:2]
+        costs = {"First result": seconds, "Memory": kilobytes("VmHWM:") - before}
+        return costs, worker.outputs()[:2]
 
 
 def steps_between(a: list[Array], b: list[Array]) -> float:
@@ -53,16 +54,14 @@ def add_file(bench: Bench, table: Table, folder: Path, peer: Engine) -> None:
     inputs = Inputs(model, arrays, {port: [] for port in arrays})
     engines = {OURS: bench.engines[OURS], LITERT: peer}
     starts = [[first_result(engine, inputs) for engine in engines.values()] for _ in range(3)]
-    (_, _, ours), (_, _, theirs) = starts[0]
-    once: dict[str, float] = {
-        column: median(float(pair[0][i]) / float(pair[1][i]) for pair in starts)  # type: ignore[arg-type]
-        for i, column in enumerate(["First result", "Memory"])
-    }
+    (costs, ours), (_, theirs) = starts[0]
+    once = {cost: median(a[cost] / b[cost] for (a, _), (b, _) in starts) for cost in costs}
+    builtin = first_result(replace(peer, backend="builtin"), inputs)[1]
     if theirs[0].dtype.kind != "f":
-        builtin = first_result(replace(peer, backend="builtin"), inputs)[2]
         once |= {"Steps": steps_between(ours, theirs), "Its own": steps_between(builtin, theirs)}
     elif (error := error_of(ours, theirs)) > TOLERANCE:
-        table.notes.append(f"{name}: an output is off by {error:.2g} of its largest value")
+        own = error_of(builtin, theirs)
+        table.notes.append(f"{name} is off by {error:.2g}, and LiteRT without XNNPACK by {own:.2g}")
         bench.faults.append(table.notes[-1])
     entrants = {
         label: Entrant(engine, inputs, [], chaotic=True) for label, engine in engines.items()
@@ -81,8 +80,8 @@ def versus_litert(bench: Bench) -> Table:
     columns |= dict.fromkeys([OURS, LITERT], show_seconds)
     table = Table(
         "TFLite files",
-        "The ratios are libinfer's over LiteRT's, with XNNPACK. Steps is the root mean square distance of quantised outputs "
-        "from LiteRT's, and Its own that of LiteRT without XNNPACK.",
+        "The ratios are libinfer's over LiteRT's, with XNNPACK. Steps is the root mean square "
+        "distance of quantised outputs from LiteRT's, and Its own that of LiteRT without XNNPACK.",
         columns
         | dict.fromkeys(["Ratio", "First result", "Memory", "Steps", "Its own"], show_ratio),
     )

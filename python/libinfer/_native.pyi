@@ -4,7 +4,9 @@ from typing import Any, TypeAlias
 from numpy.typing import ArrayLike, NDArray
 
 _Inputs: TypeAlias = Mapping[str, ArrayLike] | Mapping[int, ArrayLike] | ArrayLike
-_Port: TypeAlias = tuple[str, str, tuple[int | str | None, ...] | None, tuple[str, ...], tuple[float, int] | None]
+_Port: TypeAlias = tuple[
+    str, str, tuple[int | str | None, ...] | None, tuple[str, ...], tuple[float, int] | None
+]
 _Step: TypeAlias = tuple[tuple[str, ...], str, str, int, float, float, float]
 
 def system_facts() -> tuple[str, float, str, int, str, tuple[str, ...]]: ...

@@ -29,6 +29,14 @@ def test_keeps_the_files_metadata(digits_path):
     assert model.outputs[0].labels == ()
 
 
+def test_a_quantised_port_tells_its_scale_and_zero_point(digits, root):
+    assert digits.inputs[0].quantization is None
+    path = root.parent / "shared/wanted/tflite/cifar-resnet-int8/model.tflite"
+    if not path.exists():
+        pytest.skip(f"there is no {path}")
+    assert libinfer.Model.load(path).outputs[0].quantization == (1 / 256, -128)
+
+
 def test_errors_tell_their_causes_apart(digits_path, one_node):
     with pytest.raises(libinfer.NotFoundError, match=r"absent\\xff"):
         libinfer.Model.load(os.fsdecode(b"absent\xff"))

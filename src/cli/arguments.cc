@@ -27,7 +27,7 @@ usage: infer run     MODEL [--input [NAME=]FILE.npy]... [--output [NAME=]FILE.np
   profile  Shows each step's kernel, back end, time and GFLOP/s.
   info     Describes this machine and build, or a model.
 
-MODEL is an ONNX, TensorFlow, Keras or TensorFlow.js file or folder.
+MODEL is an ONNX, TensorFlow, Keras, TensorFlow.js or TFLite file or folder.
 
   --input [NAME=]FILE.npy   Without NAME=, files go by position. NAME may be an inner tensor.
                             For an input of strings, any other kind of file is one string.
@@ -35,7 +35,7 @@ MODEL is an ONNX, TensorFlow, Keras or TensorFlow.js file or folder.
   --shape [NAME=]1x3x8x8    The shape of a made-up input. Otherwise an unknown dimension is 1.
   --max-shape [NAME=]1x512  Prepares every size up to this, which is then the made-up one.
   --constant NAME=VALUE     Fixes an input or inner tensor to true, false or a FILE.npy.
-  --signature NAME          A SavedModel's signature, instead of serving_default.
+  --signature NAME          A SavedModel's or TFLite file's signature, instead of serving_default.
   --repeat N                Runs N times on the same inputs, carrying variables along.
   --seconds S               How long to measure (2).
   --trace FILE.json         Writes a trace that Perfetto opens.

@@ -29,6 +29,10 @@ if(TARGET classify)
   infer_test_example(ClassifyCropsResizesAndNormalises "0\\.3219 +class +2 +blue\n.*-1\\.1779 .*green\n.*-1\\.2788 .*red\n$"
     sh ${CMAKE_CURRENT_SOURCE_DIR}/classify.sh $<TARGET_FILE:classify> colours.onnx)
 endif()
+if(TARGET find_faces AND INFER_WITH_TFLITE)
+  infer_test_example(FindFacesFindsTheOneInAPhotograph "^faces: 1\n +[789][0-9]% +from \\(4[0-9], 3[0-9]\\)"
+    ${CMAKE_CURRENT_SOURCE_DIR}/find_faces.sh $<TARGET_FILE:find_faces> ${PROJECT_SOURCE_DIR}/../shared/wanted)
+endif()
 if(TARGET amplifier AND NOT CMAKE_CROSSCOMPILING)
   add_executable(amplifier_host amplifier_host.cc)
   infer_set_test_options(amplifier_host)

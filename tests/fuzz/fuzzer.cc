@@ -51,6 +51,7 @@ const Parser& ChosenParser() {
         {"assets/words.txt", MutateBytes}}},
       {"keras", {{"config.json", MutateJson}, {"model.weights.h5", MutateInPlace}}},
       {"hdf5", {{nullptr, MutateInPlace}}},
+      {"tflite", {{nullptr, MutateInPlace}}},
       {"tfjs", {{"model.json", MutateJson}, {"weights.bin", MutateBytes}}},
   };
   const char* name = std::getenv("INFER_FUZZ_PARSER");

@@ -1,10 +1,11 @@
-"""seeds.py npy|hdf5|onnx|requests|tensorflow FOLDER: writes small valid files for the fuzzer.
+"""seeds.py KIND FOLDER: writes small valid files for the fuzzer. The kinds are listed at the end.
 
 Each parser's seeds go in FOLDER/PARSER/seeds. `onnx` needs tests/conformance/requirements.txt, and
 `tensorflow`, which serves the other parsers and hdf5, needs TensorFlow with Keras 3. `requests`
-needs tests/server/requirements.txt.
+needs tests/server/requirements.txt, and `tflite` tests/differential/requirements.txt.
 """
 
+import contextlib
 import io
 import itertools
 import json
@@ -63,6 +64,20 @@ def request_seeds(folder):
 
     for index, (head, body) in enumerate(requests_for(folder / "requests")):
         write(folder, "requests", str(index), f"{head}\n".encode() + body)
+
+
+def tflite_seeds(folder):
+    sys.path.append(str(Path(__file__).parents[1]))
+    from differential.draw import Draw
+    from differential.sample import RejectedError
+    from differential.tflite_models import assembled, layers, programs
+
+    for generator, count in [(assembled, 80), (layers, 25), (programs, 25)]:
+        for seed in range(count):
+            with tempfile.TemporaryDirectory() as work, contextlib.suppress(RejectedError):
+                generator.generate(Draw.seeded(seed), Path(work), generator.FORMATS)
+                content = Path(work, "model.tflite").read_bytes()
+                write(folder, "tflite", f"{generator.__name__} {seed}", content)
 
 
 def keras_models(keras):
@@ -245,6 +260,7 @@ if __name__ == "__main__":
         "onnx": onnx_seeds,
         "requests": request_seeds,
         "tensorflow": tensorflow_seeds,
+        "tflite": tflite_seeds,
     }
     Path(sys.argv[2]).mkdir(parents=True, exist_ok=True)
     writers[sys.argv[1]](Path(sys.argv[2]))

@@ -9,4 +9,5 @@ infer_add_test(real_models_test model_case.cc model_case_test.cc real_models_tes
 target_link_libraries(real_models_test PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(real_models_test PRIVATE INFER_SHARED_DIR="${INFER_SHARED_DIR}"
                            INFER_REQUIRE_MODELS=$<BOOL:${INFER_REQUIRE_MODELS}>
-                           INFER_WITH_TENSORFLOW=$<BOOL:${INFER_WITH_TENSORFLOW}>)
+                           INFER_WITH_TENSORFLOW=$<BOOL:${INFER_WITH_TENSORFLOW}>
+                           INFER_WITH_TFLITE=$<BOOL:${INFER_WITH_TFLITE}>)

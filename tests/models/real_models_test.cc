@@ -55,6 +55,8 @@ class RealModel : public testing::TestWithParam<Found> {
     ASSERT_OK_AND_ASSIGN(given_, ReadModelCase(GetParam().path));
     if (!INFER_WITH_TENSORFLOW && !given_.model_path.ends_with(".onnx"))
       GTEST_SKIP() << "this build reads only ONNX";
+    if (!INFER_WITH_TFLITE && !INFER_REQUIRE_MODELS && given_.model_path.ends_with(".tflite"))
+      GTEST_SKIP() << "this build does not read TFLite";
   }
 
   ModelCase given_;

@@ -143,6 +143,45 @@ TEST_F(FastPaths, QuantisedTensorsAreAddedAsTheyAre) {
             "quantize, quantize, quantized add, dequantize");
 }
 
+TEST_F(FastPaths, AFunctionOfOneQuantisedTensorIsATable) {
+  for (const char* zero : {"u8[] 100", "i8[] -3"}) {
+    EXPECT_EQ(KernelsOf({3, 1001},
+                        [&](Sketch& s, Expr x) {
+                          const Expr rounded = OnGrid(s, x, 1.0 / 128, zero);
+                          const Expr gate = OnGrid(s, Unary(op::UnaryKind::kSigmoid, rounded * 5),
+                                                   1.0 / 256, "i8[] -128");
+                          return OnGrid(s, rounded * gate, 1.0 / 128, "u8[] 60");
+                        }),
+              "quantize, byte table, dequantize");
+  }
+}
+
+TEST_F(FastPaths, AQuantisedImageIsAveragedAndGatedAsItIs) {
+  for (const char* zero : {"u8[] 100", "i8[] -3"}) {
+    const auto mean = [&](Sketch& s, Expr x) {
+      return Reduce(op::ReduceKind::kMean, OnGrid(s, x, 1.0 / 128, zero), {2, 1}, true);
+    };
+    EXPECT_EQ(KernelsOf({2, 19, 31, 75}, mean), "quantize, quantized mean");
+    const auto gated = [&](Sketch& s, Expr x) {
+      // Whole factors make no ties.
+      const Expr gate = s.Constant(F32({2, 1, 1, 3}, {1, 2, -3, 0, 5, -1}));
+      return OnGrid(s, OnGrid(s, x, 1.0 / 64, zero) * gate, 3.0 / 64, "u8[] 60");
+    };
+    EXPECT_EQ(KernelsOf({2, 9, 5, 3}, gated), "quantize, quantized scale, dequantize");
+  }
+}
+
+TEST_F(FastPaths, ANarrowTransposedConvolutionOfTilesIsOneProduct) {
+  EXPECT_EQ(KernelsOf({2, 25, 27, 16},
+                      [&](Sketch& s, Expr x) {
+                        return s.Emit(op::ConvTranspose{{.size = {2, 3}, .strides = {2, 3}}},
+                                      {x, s.Constant(random_.Uniform({16, 3, 2, 3})),
+                                       s.Constant(random_.Uniform({3}))});
+                      })
+                .find("conv_transpose"),
+            std::string::npos);
+}
+
 TEST_F(FastPaths, ARunOfCopiesIsOneStep) {
   EXPECT_EQ(KernelsOf({2, 12, 5, 7},
                       [](Sketch& /*s*/, Expr x) {

@@ -144,7 +144,8 @@ absl::StatusOr<File> ZipArchive::Member(const char* name, const Budget& budget) 
     return Invalid("the zip file has no ", name);
   INFER_RETURN_IF_ERROR(budget.CheckBytes(stat.size));
   INFER_ASSIGN_OR_RETURN(OpenMember member, OpenIn(zip_, name));
-  if (stat.comp_method != ZIP_CM_STORE) {
+  // libzip crashes on a seek in an empty member.
+  if (stat.comp_method != ZIP_CM_STORE || stat.size == 0) {
     // Reserved memory is not touched, so a false size costs nothing.
     const auto content = std::make_shared<std::string>();
     content->reserve(stat.size);

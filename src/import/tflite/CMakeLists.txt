@@ -21,6 +21,8 @@ infer_add_sources(import
   ops/op_call.cc
   ops/op_table.cc
   ops/recurrent_ops.cc
+  ops/signal_ops.cc
+  ops/stablehlo_ops.cc
   options.cc
   quantization.cc
   survey.cc

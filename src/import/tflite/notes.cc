@@ -19,13 +19,20 @@ absl::Status Keep(const File& content, std::string_view key, Metadata& metadata,
 
 // Many files end in an archive with nothing in it, which is not worth loading libzip for.
 absl::Status ReadPackedFiles(const File& file, Metadata& metadata, Budget& budget) {
-  constexpr uint64_t kEndBytes = 22;
-  if (file.size() < kEndBytes) return absl::OkStatus();
-  INFER_ASSIGN_OR_RETURN(const std::string end,
-                         file.ReadString(file.size() - kEndBytes, kEndBytes));
-  if (!end.starts_with("PK\5\6") || (end[10] == 0 && end[11] == 0)) return absl::OkStatus();
+  // The last record has the count of files at byte 10, and ends with the length of a comment.
+  constexpr size_t kEndBytes = 22;
+  const uint64_t size = std::min<uint64_t>(file.size(), kEndBytes + 0xffff);
+  INFER_ASSIGN_OR_RETURN(const std::string tail, file.ReadString(file.size() - size, size));
+  const std::string_view end =
+      std::string_view(tail).substr(std::min(tail.rfind("PK\5\6"), tail.size()));
+  const auto number = [&](size_t at) {
+    return static_cast<uint8_t>(end[at]) + 256U * static_cast<uint8_t>(end[at + 1]);
+  };
+  if (end.size() < kEndBytes || end.size() != kEndBytes + number(20) || number(10) == 0)
+    return absl::OkStatus();
   INFER_ASSIGN_OR_RETURN(const ZipArchive archive, ZipArchive::Open(file));
   for (const std::string& name : archive.Names()) {
+    if (name.ends_with('/')) continue;
     INFER_ASSIGN_OR_RETURN(const File member, archive.Member(name.c_str(), budget));
     INFER_RETURN_IF_ERROR(Keep(member, name, metadata, budget));
   }

@@ -351,6 +351,100 @@ def rearrangement(draw, w, rng):
     return lambda: [_reals(rng, *shape)], {}
 
 
+def _combine(w, name):
+    w.begin()
+    given = [w.input(), w.input()]
+    w.give(
+        w.op(name, given, [w.tensor()], name.title() if name == "ADD" else None)
+        if name
+        else given[1]
+    )
+
+
+def scatter(draw, w, rng):
+    axis, shape = draw.integer(0, 2), [3, 4, 5]
+    updates = [2 if i == axis else size for i, size in enumerate(shape)]
+    inputs = [w.input(shape), w.input([2, 1], "int32"), w.input(updates)]
+    axes = {
+        "insertedWindowDims": [axis],
+        "scatterDimsToOperandDims": [axis],
+        "updateWindowDims": [i for i in range(3) if i != axis],
+    }
+    w.give(
+        w.op(
+            "STABLEHLO_SCATTER",
+            inputs,
+            [w.tensor(shape)],
+            "StablehloScatter",
+            indexVectorDim=1,
+            updateComputationSubgraphIndex=1,
+            **axes,
+        )
+    )
+    _combine(w, draw.pick([None, "STABLEHLO_ADD", "STABLEHLO_MAXIMUM"]))
+    return lambda: [
+        _reals(rng, *shape),
+        rng.permutation(3)[:2, None].astype("i4"),
+        _reals(rng, *updates),
+    ], {}
+
+
+def window(draw, w, rng):
+    shape = [2, 7, 8]
+    lists = {
+        name: [1, draw.integer(1, 2), draw.integer(1, 3)]
+        for name in ("windowDimensions", "windowStrides", "baseDilations", "windowDilations")
+    }
+    padding = [0, 0, *(draw.integer(0, 2) for _ in range(4))]
+    inputs = [w.input(shape), w.constant(np.array(0, "f4"))]
+    w.give(
+        w.op(
+            "STABLEHLO_REDUCE_WINDOW",
+            inputs,
+            [w.tensor()],
+            "StablehloReduceWindow",
+            padding=padding,
+            bodySubgraphIndex=1,
+            **lists,
+        )
+    )
+    _combine(w, draw.pick(["ADD", "MAXIMUM"]))
+    return lambda: [_reals(rng, *shape)], {}
+
+
+def rotation(draw, w, rng):
+    size = draw.pick([8, 64, 128])
+    options = flexbuffers.Dumps({"hadamard_size": size, "random_binary_vector": size * [1]})
+    w.give(w.op("aeq.hadamard_rotation", [w.input([3, 256])], [w.tensor([3, 256])], custom=options))
+    return lambda: [_reals(rng, 3, 256)], {}
+
+
+def speech(draw, w, rng):
+    options = {
+        "window_size": draw.pick([480, 256]),
+        "stride": 160,
+        "magnitude_squared": draw.chance(0.5),
+    }
+    spectra = w.op(
+        "AudioSpectrogram", [w.input([1600, 1])], [w.tensor()], custom=flexbuffers.Dumps(options)
+    )
+    options = {
+        "lower_frequency_limit": 20.5,
+        "upper_frequency_limit": 4000,
+        "filterbank_channel_count": 40,
+        "dct_coefficient_count": 10,
+    }
+    w.give(
+        w.op(
+            "Mfcc",
+            [spectra, w.constant(np.int32([16000]))],
+            [w.tensor()],
+            custom=flexbuffers.Dumps(options),
+        )
+    )
+    return lambda: [_reals(rng, 1600, 1)], {}
+
+
 def transposed_with_bias(draw, w, rng):
     """XNNPACK has this one of MediaPipe's."""
     size, shape = draw.pick([2, 4]), [1, 2 * draw.integer(1, 4), 4, 8]
@@ -372,6 +466,10 @@ RECIPES = [
     variable,
     table,
     rearrangement,
+    scatter,
+    window,
+    rotation,
+    speech,
     transposed_with_bias,
 ]
 

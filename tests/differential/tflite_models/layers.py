@@ -33,7 +33,8 @@ class _Layer:
         self._variant = draw.chance(0.25)
 
     def __str__(self):
-        return f"{self._size}/{self._stride} {self._padding} {self._width} {self._activation} {self._variant}"
+        window = f"{self._size}/{self._stride} {self._padding}"
+        return f"{window} {self._width} {self._activation} {self._variant}"
 
     def _weights(self, *shape):
         values = self._rng.normal(size=shape) / np.prod(shape[:-1]) ** 0.5

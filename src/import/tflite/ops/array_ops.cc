@@ -92,31 +92,6 @@ Expr ImportUpdateSlice(const OpCall& c) {
   return UpdateSlice(c.Raw(0), c.Raw(1), IndexVector(c.Raw(2)), 0);
 }
 
-// With `gaps[axis]` copies of `value` between each two elements.
-Expr Dilated(Expr x, const Ints& gaps, Expr value) {
-  Builder& b = x.builder();
-  if (gaps.rank() != RankOf(x) || std::ranges::any_of(gaps, [](int64_t gap) { return gap < 0; }))
-    return Refuse(b, Invalid("the gaps ", gaps, " do not suit ", ToString(x.fact())));
-  for (int axis = 0; axis < gaps.rank(); ++axis) {
-    if (gaps[axis] == 0) continue;
-    const Expr spaced =
-        Pad(Unsqueeze(x, {axis + 1}), Reshape(IntsConstant(b, {0, gaps[axis]}), {1, 2}),
-            op::PadMode::kConstant, value, axis + 1);
-    x = Slice(ReshapeDims(spaced, {DimsOf(x, 0, axis), CountOf(spaced, axis, axis + 2),
-                                   DimsOf(x, axis + 1)}),
-              axis, 0, -gaps[axis]);
-  }
-  return x;
-}
-
-Expr ImportStableHloPad(const OpCall& c) {
-  const Expr value = AsScalar(c.Raw(1));
-  const Expr pads = Stack(
-      {IntsConstant(c.builder(), c.IntList("low")), IntsConstant(c.builder(), c.IntList("high"))},
-      1);
-  return Pad(Dilated(c.Raw(0), c.IntList("gaps"), value), pads, op::PadMode::kConstant, value);
-}
-
 constexpr Mirror Moves(std::string_view name) { return {name, true}; }
 
 constexpr OpRule kArrayRules[] = {
@@ -127,10 +102,6 @@ constexpr OpRule kArrayRules[] = {
     {"DEPTH_TO_SPACE",
      +[](const OpCall& c) { return DepthToSpace(c.Raw(0), c.Int("block")); },
      {94, "block:i"}},
-    {"DILATE",
-     +[](const OpCall& c) {
-       return Dilated(c.Raw(0), ConstantInts(c.Raw(1) - 1, "the dilations"), AsScalar(c.Raw(2)));
-     }},
     {"DYNAMIC_UPDATE_SLICE", ImportUpdateSlice},
     {"EMBEDDING_LOOKUP", ImportEmbeddingLookup},
     {"EXPAND_DIMS", Moves("ExpandDims")},
@@ -166,7 +137,6 @@ constexpr OpRule kArrayRules[] = {
     {"SPLIT", Moves("Split"), {35, "num_split:i"}},
     {"SPLIT_V", Moves("SplitV"), {79, "num_split:i"}},
     {"SQUEEZE", Moves("Squeeze"), {30, "squeeze_dims:I"}},
-    {"STABLEHLO_PAD", ImportStableHloPad, {210, "low:L high:L gaps:L"}},
     {"STRIDED_SLICE",
      ImportStridedSlice,
      {32, "begin_mask:i end_mask:i ellipsis_mask:i new_axis_mask:i shrink_axis_mask:i offset:b"}},

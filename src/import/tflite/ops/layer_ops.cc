@@ -89,13 +89,14 @@ Expr ImportFullyConnected(const OpCall& c) {
   const Expr x = Widen(c[0]);
   const Expr weights = c.Has(1) ? c.Weights(1) : c[1];
   const bool keeps = c.Flag("keep_dims");
-  if (keeps && !c.IsHybrid(1))
-    return c.Activate(Biased(MatMul(x, weights, false, true), c.Bias(2, 0, 1)));
+  const bool rounds = c.IsHybrid(1) || c.HasBlocks(1);
+  if (keeps && !rounds) return c.Activate(Biased(MatMul(x, weights, false, true), c.Bias(2, 0, 1)));
   const Expr rows = x.fact().rank() == 2 && x.fact().dim(1) == weights.fact().dim(1)
                         ? x
                         : ReshapeDims(x, {-1, DimOf(weights, 1)});
   const Expr product =
-      c.IsHybrid(1) ? HybridProduct(rows, weights) : MatMul(rows, weights, false, true);
+      c.IsHybrid(1) ? HybridProduct(rows, weights)
+                    : MatMul(rounds ? RoundedRows::Of(rows).Reals() : rows, weights, false, true);
   const Expr y = c.Activate(Biased(product, c.Bias(2, 0, 1)));
   return keeps ? ReshapeDims(y, {DimsOf(x, 0, -1), DimOf(weights, 0)}) : y;
 }

@@ -1,7 +1,6 @@
 // Element-wise arithmetic, reductions and conversions.
 
 #include "base/elements.h"
-#include "import/kit/elementwise.h"
 #include "import/kit/idioms.h"
 #include "import/tflite/ops/op_table.h"
 
@@ -136,15 +135,6 @@ constexpr OpRule kMathRules[] = {
        return Softmax(c.Real("beta") == 1 ? c[0] : c[0] * c.Real("beta"), -1);
      },
      {9, "beta:f"}},
-    {"STABLEHLO_ABS STABLEHLO_ADD STABLEHLO_EXPONENTIAL STABLEHLO_FLOOR STABLEHLO_LOG "
-     "STABLEHLO_MAXIMUM STABLEHLO_MINIMUM "
-     "STABLEHLO_MULTIPLY STABLEHLO_POWER STABLEHLO_RSQRT STABLEHLO_SUBTRACT STABLEHLO_TANH",
-     +[](const OpCall& c) {
-       const Elementwise& function = *FindElementwise(c.name().substr(c.name().find('_')));
-       return function.unary != nullptr ? function.unary(c[0]) : function.binary(c[0], c[1]);
-     }},
-    {"STABLEHLO_AND", Mirror{"BitwiseAnd"}},
-    {"STABLEHLO_OR", Mirror{"BitwiseOr"}},
     {"SUB", ImportArithmetic, {28, "activation:c -"}},
     {"SUM", Mirror{"Sum"}, kReducer},
     {"TOPK_V2", Mirror{"TopKV2", true}},

@@ -76,10 +76,9 @@ Expr ImportUnpooling(const OpCall& c) {
   Builder& b = c.builder();
   const op::Window window = StoredWindow(c, true);
   const Expr x = c[0];
-  const Expr strides = IntsConstant(b, window.strides);
-  const Expr size = window.padding == op::Padding::kExplicit
-                        ? (SizeOfImage(x) - 1) * strides + IntsConstant(b, window.size)
-                        : SizeOfImage(x) * strides;
+  if (window.size != window.strides)
+    return c.Fail(Unsupported("only windows that lie side by side are supported"));
+  const Expr size = SizeOfImage(x) * IntsConstant(b, window.size);
   const auto [top, left] = WindowOrigins(window, x, size);
   const Expr within = Cast(c[1], ElementType::kI64);
   const Expr width = IntsConstant(b, {window.size[1]});

@@ -109,15 +109,16 @@ Expr OpCall::operator[](int input) const {
                     frame_.ValueOf(blocks->scales()).expr, zeros);
 }
 
+bool OpCall::HasBlocks(int weights) const { return BlocksOf(Declared(weights)) != nullptr; }
+
 bool OpCall::IsHybrid(int weights) const {
-  return Has(0) && Declared(0)->type() == 0 && BlocksOf(Declared(weights)) == nullptr &&
-         GridOf(Declared(weights));
+  return Has(0) && Declared(0)->type() == 0 && !HasBlocks(weights) && GridOf(Declared(weights));
 }
 
 Expr OpCall::Weights(int input, const Ints& order) const {
   if (!Has(input)) return {};
   const auto ordered = [&](Expr x) { return order.empty() ? x : Transpose(x, order); };
-  if (BlocksOf(Declared(input)) != nullptr) return ordered((*this)[input]);
+  if (HasBlocks(input)) return ordered((*this)[input]);
   Grid grid = GridOf(Declared(input));
   Expr weights = ordered(Raw(input));
   // The first converter stored such weights, which are signed, as uint8.

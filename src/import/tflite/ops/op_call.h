@@ -55,6 +55,7 @@ class OpCall {
   Expr Bias(int input, int x = -1, int weights = -1) const;
   // Whether it multiplies reals by weights that are integers with one scale to a channel.
   bool IsHybrid(int weights) const;
+  bool HasBlocks(int weights) const;
   // The operand is a tensor that lasts between runs.
   void SetState(int input, Expr reals) const;
 

@@ -79,9 +79,9 @@ struct Translation {
 }  // namespace
 
 const OpRule* FindRule(const FlatFile& file, const fb::Operator& op) {
-  static const RulesByName builtin =
-      IndexRules({ArrayRules(), ControlRules(), LayerRules(), MathRules(), RecurrentRules()});
-  static const RulesByName custom = IndexRules({DetectionRules(), MediaPipeRules()});
+  static const RulesByName builtin = IndexRules({ArrayRules(), ControlRules(), LayerRules(),
+                                                 MathRules(), RecurrentRules(), StableHloRules()});
+  static const RulesByName custom = IndexRules({DetectionRules(), MediaPipeRules(), SignalRules()});
   const RulesByName& rules = file.IsCustom(op) ? custom : builtin;
   const auto found = rules.find(file.NameOf(op));
   return found == rules.end() ? nullptr : found->second;

@@ -33,9 +33,11 @@ std::span<const OpRule> ControlRules();
 std::span<const OpRule> LayerRules();
 std::span<const OpRule> MathRules();
 std::span<const OpRule> RecurrentRules();
-// These two have custom ops.
+std::span<const OpRule> StableHloRules();
+// These have custom ops.
 std::span<const OpRule> DetectionRules();
 std::span<const OpRule> MediaPipeRules();
+std::span<const OpRule> SignalRules();
 
 const OpRule* FindRule(const FlatFile& file, const fb::Operator& op);
 bool IsSupported(const FlatFile& file, const fb::Operator& op, const LoadOptions& options,
