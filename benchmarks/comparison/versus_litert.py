@@ -56,11 +56,12 @@ def add_file(bench: Bench, table: Table, folder: Path, peer: Engine) -> None:
     starts = [[first_result(engine, inputs) for engine in engines.values()] for _ in range(3)]
     (costs, ours), (_, theirs) = starts[0]
     once = {cost: median(a[cost] / b[cost] for (a, _), (b, _) in starts) for cost in costs}
-    builtin = first_result(replace(peer, backend="builtin"), inputs)[1]
+    plain = replace(peer, backend="builtin")  # It lacks MediaPipe's ops.
     if theirs[0].dtype.kind != "f":
+        builtin = first_result(plain, inputs)[1]
         once |= {"Steps": steps_between(ours, theirs), "Its own": steps_between(builtin, theirs)}
     elif (error := error_of(ours, theirs)) > TOLERANCE:
-        own = error_of(builtin, theirs)
+        own = error_of(first_result(plain, inputs)[1], theirs)
         table.notes.append(f"{name} is off by {error:.2g}, and LiteRT without XNNPACK by {own:.2g}")
         bench.faults.append(table.notes[-1])
     entrants = {

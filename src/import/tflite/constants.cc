@@ -82,8 +82,8 @@ class Densifier {
       const int64_t size =
           sparsity.levels()->Get(std::ranges::find(order, rank + i) - order.begin())->dense_size();
       const int64_t axis = blocked[i];
-      if (axis < 0 || axis >= rank || size < 1 || extents[axis] % size != 0) return Damaged();
-      extents[axis] /= size;
+      if (axis < 0 || axis >= rank || size < 1) return Damaged();
+      extents[axis] /= size;  // The converter leaves out what fills no whole block.
       extents.push_back(size);
       strides.push_back(int64_t{strides[axis]});
       strides[axis] *= size;
@@ -97,7 +97,8 @@ class Densifier {
       if (!std::ranges::is_sorted(levels_.back().segments)) return Damaged();
     }
     std::memset(dense_.mutable_data(), 0, dense_.bytes());
-    return Walk(0, 0, 0) && values_.empty() ? absl::OkStatus() : Damaged();
+    const bool has_blocks = std::ranges::find(extents, 0) == extents.end();
+    return (!has_blocks || Walk(0, 0, 0)) && values_.empty() ? absl::OkStatus() : Damaged();
   }
 
  private:

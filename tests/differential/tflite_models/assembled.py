@@ -27,7 +27,6 @@ def lstm(draw, w, rng):
         draw.integer(1, 9),
         draw.pick([4, 20, 70]),
     )
-    batch = min(batch, 2) if kind.startswith("Bi") else batch  # LiteRT has got a third one wrong.
     coupled, peeps, projects = (draw.chance(0.25) for _ in range(3))
     size = 5 if projects else units
 
@@ -66,7 +65,8 @@ def lstm(draw, w, rng):
         shape = [steps, batch, width] if options["timeMajor"] else [batch, steps, width]
     inputs = [w.input(shape), *direction()]
     if kind.startswith("Bi"):
-        options["mergeOutputs"] = draw.chance(0.5)
+        # LiteRT misplaces the merged outputs of a batch that comes before time.
+        options["mergeOutputs"] = (options["timeMajor"] or batch == 1) and draw.chance(0.5)
         inputs += direction() + states() + states() + 9 * [-1]
         outputs += [] if options["mergeOutputs"] else [w.tensor()]
     else:
@@ -345,7 +345,10 @@ def rearrangement(draw, w, rng):
             interiorPadding=ints(0, 2),
         )
     else:
-        bounds = [w.constant(np.int32(values)) for values in (ints(0, 1), ints(1, 3), ints(1, 2))]
+        # LiteRT reads past the tensor if the lengths reach beyond it.
+        starts = [draw.integer(0, size - 1) for size in shape]
+        lengths = [draw.integer(1, size - at) for size, at in zip(shape, starts, strict=True)]
+        bounds = [w.constant(np.int32(values)) for values in (starts, lengths, ints(1, 2))]
         w.op(kind, [x, *bounds], [y], "StridedSlice", offset=True)
     w.give(y)
     return lambda: [_reals(rng, *shape)], {}

@@ -14,7 +14,7 @@ from differential.tflite_models import litert
 FORMATS = ["tflite"]
 # Only LiteRT could tell whether the converter has kept the meaning of these.
 _ALTERED = re.compile(
-    r"raw_ops\.If|FakeQuant|[Ee]xpm1|[Ll]og1p|NonMaxSuppression|TensorScatterUpdate"
+    r"raw_ops\.If|FakeQuant|[Ee]xpm1|[Ll]og1p|log_sigmoid|NonMaxSuppression|TensorScatterUpdate"
 )
 
 

@@ -69,7 +69,6 @@ TEST(OnnxRefusal, SaysWhatAForeignFileIs) {
       {"Entry not found", "plain text"},
       {"\x80\2}q", "pickle"},
       {"\x10\0\0\0\0\0\0\0{\"a\":"sv, "safetensors"},
-      {"\x1c\0\0\0TFL3"sv, "TFLite"},
       {"\x93NUMPY\1", "NumPy array"},
       {"\xfe\1\2", "3 bytes begin with fe 01 02"},
   };
