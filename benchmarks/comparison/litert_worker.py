@@ -9,6 +9,7 @@ from typing import Any
 
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
+from comparison.inputs import Array
 from comparison.python_worker import median_seconds, write
 from comparison.worker import read_array
 
@@ -16,7 +17,7 @@ KERNELS = {"auto": OpResolverType.AUTO, "builtin": OpResolverType.BUILTIN_WITHOU
 
 
 def serve() -> None:
-    inputs = []
+    inputs: list[Array] = []
     model: Any = None
 
     def feed_and_run() -> None:

@@ -9,12 +9,12 @@
 #include "absl/strings/str_join.h"
 #include "base/elements.h"
 #include "base/errors.h"
+#include "base/whole_file.h"
 #include "cli/convert.h"
 #include "cli/destinations.h"
 #include "cli/npy.h"
 #include "cli/progress.h"
 #include "cli/stopwatch.h"
-#include "base/whole_file.h"
 
 namespace infer::cli {
 namespace {

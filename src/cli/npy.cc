@@ -11,8 +11,8 @@
 #include "base/errors.h"
 #include "base/sizes.h"
 #include "base/strings.h"
-#include "cli/convert.h"
 #include "base/whole_file.h"
+#include "cli/convert.h"
 
 namespace infer::cli {
 namespace {

@@ -6,12 +6,12 @@
 #include "absl/strings/str_join.h"
 #include "base/errors.h"
 #include "base/printable.h"
+#include "base/whole_file.h"
 #include "cli/commands.h"
 #include "cli/display.h"
 #include "cli/job.h"
 #include "cli/progress.h"
 #include "cli/stopwatch.h"
-#include "base/whole_file.h"
 #include "nlohmann/json.hpp"
 
 namespace infer::cli {

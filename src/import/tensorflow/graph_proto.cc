@@ -35,7 +35,7 @@ class GraphParser {
   int MeritOf(std::string_view meta_graph, const std::vector<std::string>& wanted) {
     std::set<std::string_view> tags;
     for (Fields field(wire_, Last(meta_graph, /*meta_info_def*/ 1)); field.Next();) {
-      if (field.tag() == /*tags*/ 4 && Charge(sizeof(tags))) tags.insert(field.Text());
+      if (field.tag() == /*tags*/ 4 && Charge(sizeof(std::string_view))) tags.insert(field.Text());
     }
     if (!wanted.empty())
       return tags == std::set<std::string_view>(wanted.begin(), wanted.end()) ? 0 : -1;

@@ -249,7 +249,8 @@ class ModelReader final : public Reader {
     INFER_RETURN_IF_ERROR(builder.status());
     std::map<std::string, Tensor> values;
     for (const auto& [name, value] : memory) {
-      if (!(values[name] = value.fact().value))
+      values[name] = value.fact().value;
+      if (!values[name])
         return Unsupported("the first value of the variable '", name, "' is not known at load");
     }
     return values;

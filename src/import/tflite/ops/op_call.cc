@@ -158,7 +158,8 @@ const TensorFlowOp::Attribute* OpCall::Find(std::string_view option) const {
 }
 
 template <typename T>
-T OpCall::Get(std::string_view option, std::optional<T> usual, std::string_view wanted) const {
+T OpCall::Get(std::string_view option, const std::optional<T>& usual,
+              std::string_view wanted) const {
   const TensorFlowOp::Attribute* value = Find(option);
   if (value == nullptr && !usual) Fail(Invalid("it lacks the option '", option, "'"));
   if (value == nullptr) return usual.value_or(T());

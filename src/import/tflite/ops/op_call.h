@@ -78,7 +78,7 @@ class OpCall {
  private:
   const TensorFlowOp::Attribute* Find(std::string_view option) const;
   template <typename T>
-  T Get(std::string_view option, std::optional<T> usual, std::string_view wanted) const;
+  T Get(std::string_view option, const std::optional<T>& usual, std::string_view wanted) const;
 
   Frame& frame_;
   const fb::Operator& op_;
