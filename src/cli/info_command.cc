@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <chrono>
 #include <optional>
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "base/errors.h"
 #include "cli/commands.h"

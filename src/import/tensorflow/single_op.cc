@@ -2,6 +2,7 @@
 
 #include <protozero/pbf_writer.hpp>
 
+#include "base/errors.h"
 #include "import/kit/idioms.h"
 #include "import/tensorflow/graph_proto.h"
 #include "import/tensorflow/graph_reader.h"

@@ -1,5 +1,6 @@
 #include "import/tflite/frame.h"
 
+#include "base/errors.h"
 #include "import/kit/idioms.h"
 #include "import/tflite/constants.h"
 #include "import/tflite/ops/op_table.h"

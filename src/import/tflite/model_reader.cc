@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/errors.h"
 #include "import/kit/idioms.h"
 #include "import/tflite/frame.h"
 #include "import/tflite/notes.h"

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/elements.h"
+#include "base/errors.h"
 #include "import/kit/idioms.h"
 #include "ops/product/block_codes.h"
 #include "ops/product/quantized.h"

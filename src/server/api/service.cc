@@ -24,6 +24,8 @@ absl::StatusOr<std::string> MetricsPath(const Settings& settings) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Service>> Service::Create(const Settings& settings) {
+  // It would let a client fill the log with malformed requests, each of which gets an error.
+  google::protobuf::SetLogHandler(nullptr);
   INFER_ASSIGN_OR_RETURN(std::string metrics_path, MetricsPath(settings));
   std::optional<Batching> batching;
   if (settings.enable_batching) batching.emplace();

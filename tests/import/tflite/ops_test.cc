@@ -29,6 +29,21 @@ std::string FlexMapOf(const std::map<std::string, AttributeValue>& options) {
   return {out.GetBuffer().begin(), out.GetBuffer().end()};
 }
 
+TEST(TfliteOps, AnOperandThatIsLeftOutIsNeverUsed) {
+  const auto load = [](int code, int absent) {
+    LiteModel m;
+    std::vector<int> operands(5, m.Input("shape: [2, 2]"));
+    operands[absent] = -1;
+    return m.Load({m.Op(code, operands)});
+  };
+  constexpr int kSvdf = 27;
+  EXPECT_ERROR(load(kSvdf, 2), "INVALID_ARGUMENT", "lacks input 2");
+  for (int code = 0; code < 220; ++code) {
+    for (int absent = 0; absent < 5; ++absent)
+      EXPECT_FALSE(absl::IsInternal(load(code, absent).status())) << code << " without " << absent;
+  }
+}
+
 TEST(TfliteOps, AnUnknownCustomOpIsRefusedUnlessTheCallerSuppliesIt) {
   LiteModel m;
   const int y = m.Custom("Times", {m.Input("shape: [1]")}, FlexMapOf({{"factor", 3.0F}}));

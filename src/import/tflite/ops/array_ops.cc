@@ -1,6 +1,7 @@
 // Ops that move elements.
 
 #include "base/elements.h"
+#include "base/errors.h"
 #include "import/kit/idioms.h"
 #include "import/kit/images.h"
 #include "import/kit/known_ints.h"

@@ -2,6 +2,7 @@
 // by which the survey finds it.
 
 #include "base/elements.h"
+#include "base/errors.h"
 #include "graph/control_flow.h"
 #include "import/kit/idioms.h"
 #include "import/kit/loops.h"

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/errors.h"
 #include "import/kit/idioms.h"
 #include "import/kit/known_ints.h"
 #include "import/tflite/ops/op_table.h"

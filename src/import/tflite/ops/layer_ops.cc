@@ -1,6 +1,7 @@
 // Convolutions, products, pools and resizing.
 
 #include "base/elements.h"
+#include "base/errors.h"
 #include "import/kit/idioms.h"
 #include "import/kit/images.h"
 #include "import/kit/known_ints.h"
@@ -87,7 +88,7 @@ Expr ImportFullyConnected(const OpCall& c) {
   if (c.Int("weights_format") != 0)
     return c.Fail(Unsupported("shuffled weights are not supported"));
   const Expr x = Widen(c[0]);
-  const Expr weights = c.Has(1) ? c.Weights(1) : c[1];
+  const Expr weights = c.Weights(1);
   const bool keeps = c.Flag("keep_dims");
   const bool rounds = c.IsHybrid(1) || c.HasBlocks(1);
   if (keeps && !rounds) return c.Activate(Biased(MatMul(x, weights, false, true), c.Bias(2, 0, 1)));

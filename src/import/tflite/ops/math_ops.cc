@@ -1,6 +1,7 @@
 // Element-wise arithmetic, reductions and conversions.
 
 #include "base/elements.h"
+#include "base/errors.h"
 #include "import/kit/idioms.h"
 #include "import/tflite/ops/op_table.h"
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstring>
 
+#include "base/errors.h"
 #include "import/kit/idioms.h"
 #include "import/kit/images.h"
 #include "import/kit/known_ints.h"

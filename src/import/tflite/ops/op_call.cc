@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/elements.h"
+#include "base/errors.h"
 #include "import/kit/idioms.h"
 #include "ops/elementwise/bit_cast.h"
 
@@ -116,7 +117,6 @@ bool OpCall::IsHybrid(int weights) const {
 }
 
 Expr OpCall::Weights(int input, const Ints& order) const {
-  if (!Has(input)) return {};
   const auto ordered = [&](Expr x) { return order.empty() ? x : Transpose(x, order); };
   if (HasBlocks(input)) return ordered((*this)[input]);
   Grid grid = GridOf(Declared(input));

@@ -49,9 +49,9 @@ class OpCall {
   Value Whole(int input) const;
   Values From(int first) const;
   std::string Handle(int input) const;
-  // Reals, or left out. Weights with a scale for each channel have their axes in that order.
+  // Reals. Weights with a scale for each channel have their axes in that order.
   Expr Weights(int input, const Ints& order = {}) const;
-  // The same for a bias, whose scale is the product of two other operands' if they are named.
+  // Reals, or left out. Its scale is the product of two other operands' if they are named.
   Expr Bias(int input, int x = -1, int weights = -1) const;
   // Whether it multiplies reals by weights that are integers with one scale to a channel.
   bool IsHybrid(int weights) const;

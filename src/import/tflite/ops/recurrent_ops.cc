@@ -3,6 +3,7 @@
 #include <array>
 #include <numeric>
 
+#include "base/errors.h"
 #include "import/kit/idioms.h"
 #include "import/kit/known_ints.h"
 #include "import/kit/loops.h"
@@ -15,22 +16,24 @@ namespace {
 
 using op::UnaryKind;
 
+Expr WeightsIfAny(const OpCall& c, int input) { return c.Has(input) ? c.Weights(input) : Expr(); }
+
 // The operands of one direction. The lists are by gate: input, forget, cell and output.
 struct Lstm {
   enum Gate : uint8_t { kInput, kForget, kCell, kOutput };
 
   Lstm(const OpCall& c, int first, int first_state, int first_norm)
-      : projection(c.Weights(first + 15)),
+      : projection(WeightsIfAny(c, first + 15)),
         projection_bias(c.Bias(first + 16)),
         activation(c.Activation()),
         cell_clip(c.Real("cell_clip")),
         projection_clip(c.Real("projection_clip")) {
     for (int gate = 0; gate < 4; ++gate) {
-      weights[gate] = c.Weights(first + gate);
-      recurrent[gate] = c.Weights(first + 4 + gate);
-      if (gate != kCell) peepholes[gate] = c.Weights(first + 8 + std::min(gate, 2));
+      weights[gate] = WeightsIfAny(c, first + gate);
+      recurrent[gate] = WeightsIfAny(c, first + 4 + gate);
+      if (gate != kCell) peepholes[gate] = WeightsIfAny(c, first + 8 + std::min(gate, 2));
       biases[gate] = c.Bias(first + 11 + gate);
-      if (first_norm > 0) norms[gate] = c.Weights(first_norm + gate);
+      if (first_norm > 0) norms[gate] = WeightsIfAny(c, first_norm + gate);
     }
     // Without an input gate it is 1 minus the forget gate, which is the sigmoid of the negation.
     const bool is_coupled = !weights[kInput];

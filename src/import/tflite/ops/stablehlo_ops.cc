@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/errors.h"
 #include "import/kit/elementwise.h"
 #include "import/kit/idioms.h"
 #include "import/kit/known_ints.h"
