@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/elements.h"
 #include "base/errors.h"
 #include "import/kit/idioms.h"
 #include "import/tflite/frame.h"
