@@ -80,7 +80,8 @@ def _convolution(s, name):
 def _transposed_convolution(s, name):
     w, count = _Window(s, name), s.size(1, 4)
     if "Depthwise" in name:
-        w.strides = w.strides[:1] * 2
+        # TensorFlow's CPU kernel ignores dilations, against the op's definition.
+        w.strides, w.dilations = w.strides[:1] * 2, [1, 1]
     result = w.result(count * w.channels if "Depthwise" in name else count)
     original = Data(w.shape()) if name == "Conv2DBackpropInputV2" else list(w.shape())
     return original, kernel_of(*w.window, w.channels, count), Data(result), w.attrs()
