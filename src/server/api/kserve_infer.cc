@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "kserve.pb.h"
+#include "server/api/tf_predict.h"
 #include "server/formats/json.h"
 #include "server/formats/json_tensor.h"
 #include "server/formats/kserve_tensor.h"
@@ -144,11 +145,11 @@ class JsonInfer final : public Inference {
     const Json& root = values[0];
     INFER_RETURN_IF_ERROR(CheckJsonParameters(root));
     if (const Json* id = root.Find("id"); id != nullptr && id->is_string()) id_ = id->text();
-    const Json* named = ParameterOf(root, "signature_name");
-    if (named != nullptr && !named->is_string())
-      return Invalid("'signature_name' is ", named->Describe(), "; expected a string");
-    INFER_ASSIGN_OR_RETURN(Signature * signature,
-                           version().Find(named == nullptr ? "" : named->text()));
+    std::string_view named;
+    if (const Json* parameters = root.Find("parameters")) {
+      INFER_ASSIGN_OR_RETURN(named, SignatureNameIn(*parameters));
+    }
+    INFER_ASSIGN_OR_RETURN(Signature * signature, version().Find(named));
     AddTask(*signature, false);
     INFER_ASSIGN_OR_RETURN(const Json* inputs, MemberOf(root, "inputs", Json::Kind::kArray));
     for (const Json& input : *inputs) {

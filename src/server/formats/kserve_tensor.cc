@@ -5,6 +5,7 @@
 
 #include "base/elements.h"
 #include "base/errors.h"
+#include "base/strings.h"
 #include "server/formats/tensor_room.h"
 
 namespace infer::server {
@@ -59,8 +60,7 @@ void AppendRawElements(std::string& out, const TensorView& tensor) {
         std::string_view(static_cast<const char*>(tensor.data), tensor.size * SizeOf(tensor.type));
     return;
   }
-  for (const std::string_view text :
-       std::span(static_cast<const std::string_view*>(tensor.data), tensor.size)) {
+  for (const std::string_view text : StringsAt(tensor.data, tensor.size)) {
     const auto size = static_cast<uint32_t>(text.size());
     out.append(reinterpret_cast<const char*>(&size), sizeof(size)).append(text);
   }
