@@ -63,7 +63,7 @@ class Recording {
     INFER_ASSIGN_OR_RETURN(KernelChooser chooser, KernelChooser::Create({}));
     INFER_ASSIGN_OR_RETURN(Cpu cpu, Cpu::Detect());
     cpu.cores = cores;
-    Target target = {std::move(chooser), &data.store, data.limits, cpu};
+    Target target = {std::move(chooser), data.store.get(), data.limits, cpu};
     INFER_ASSIGN_OR_RETURN(const Graph graph,
                            SpecializeFor(target, data.program.stages[0].graph, facts));
     Recording made;

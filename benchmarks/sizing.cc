@@ -58,7 +58,7 @@ absl::Status TimeSizing(const std::string& path, std::span<char*> words) {
   if (data.program.stages.size() != 1) return Unsupported("the model has several stages");
   INFER_ASSIGN_OR_RETURN(KernelChooser chooser, KernelChooser::Create({}));
   INFER_ASSIGN_OR_RETURN(const Cpu cpu, Cpu::Detect());
-  Target target = {std::move(chooser), &data.store, data.limits, cpu};
+  Target target = {std::move(chooser), data.store.get(), data.limits, cpu};
 
   using Clock = std::chrono::steady_clock;
   const auto microseconds_since = [](Clock::time_point start) {

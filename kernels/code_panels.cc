@@ -2,17 +2,39 @@
 
 #include <bit>
 #include <cstring>
-#include <utility>
 
 #include "base/elements.h"
 #include "base/errors.h"
+#include "kernels/packed_reals.h"
 
 namespace infer {
+namespace {
+
+// Zero points of up to 8 bits fit either type of 16.
+Packing::Element RealsFor(Facts in) {
+  NarrowestReal narrowest;
+  for (int operand = 1; operand < 3 && in.has(operand); ++operand) {
+    const int64_t count = IsFloat(in[operand].type) ? in[operand].count() : 0;
+    for (int64_t i = 0; i < count; ++i)
+      narrowest.Add(static_cast<float>(RealAt(in[operand].value, i)));
+  }
+  return narrowest.element();
+}
+
+void PutReal(Packing::Element element, std::byte* reals, int64_t index, float value) {
+  if (element == Packing::Element::kF32) {
+    reinterpret_cast<float*>(reals)[index] = value;
+  } else {
+    reinterpret_cast<uint16_t*>(reals)[index] =
+        element == Packing::Element::kF16 ? ExactF16(value) : ExactBf16(value);
+  }
+}
+
+}  // namespace
 
 bool FitsCodePanels(const op::BlockDequantize& op, Facts in) {
-  const int64_t depth = 32 / op.bits;
-  return in[0].rank() == 2 && op.block % depth == 0 && op.length % depth == 0 &&
-         op.block <= 1 << 20 && (op.book == op::Codebook::kIntegers || !in.has(2));
+  return in[0].rank() == 2 && op.has_whole_dwords() &&
+         (op.book == op::Codebook::kIntegers || !in.has(2));
 }
 
 absl::StatusOr<PanelMatrix> PackCodes(const op::BlockDequantize& op, Facts in) {
@@ -23,25 +45,32 @@ absl::StatusOr<PanelMatrix> PackCodes(const op::BlockDequantize& op, Facts in) {
   const Packing packing = {op.bits == 8   ? kU8
                            : op.bits == 4 ? kU4
                                           : kU2,
-                           depth, static_cast<int>(op.block / depth), in.has(2), op.book};
+                           depth,
+                           static_cast<int>(op.block / depth),
+                           in.has(2),
+                           op.book,
+                           RealsFor(in),
+                           op.allows_int8};
   const int64_t columns = in[0].dim(0);
   INFER_ASSIGN_OR_RETURN(
       PanelMatrix matrix,
       PanelMatrix::Allocate(PlainLayout::OfMatrix({columns, op.length}, true), packing));
   std::memset(matrix.panel(0, matrix.panels() - 1), 0, matrix.panel_bytes());
   const uint8_t* codes = in[0].value.values<uint8_t>().data();
+  constexpr int64_t kDword = 4;
+  const int64_t block_bytes = packing.Bytes(packing.block_steps, kWidth);
   for (int64_t column = 0; column < columns; ++column) {
-    float* to = reinterpret_cast<float*>(matrix.panel(0, column / kWidth)) + column % kWidth;
-    const auto put = [&](const void* dword) {
-      std::memcpy(std::exchange(to, to + kWidth), dword, sizeof(float));
-    };
-    for (int64_t block = 0; block < op.blocks(); ++block) {
-      for (int step = 0; step < packing.block_steps; ++step, codes += sizeof(float)) put(codes);
-      const auto scale = static_cast<float>(RealAt(in[1].value, column * op.blocks() + block));
-      put(&scale);
+    std::byte* start = matrix.panel(0, column / kWidth);
+    const int64_t lane = column % kWidth;
+    for (int64_t block = 0; block < op.blocks(); ++block, start += block_bytes) {
+      std::byte* to = start;
+      for (int step = 0; step < packing.block_steps; ++step, codes += kDword, to += kWidth * kDword)
+        std::memcpy(to + lane * kDword, codes, kDword);
+      PutReal(packing.reals, to, lane,
+              static_cast<float>(RealAt(in[1].value, column * op.blocks() + block)));
       if (!packing.has_zeros) continue;
-      const float zero = op.ZeroAt(in[2].type, in[2].value.data(), column, block);
-      put(&zero);
+      PutReal(packing.reals, to, kWidth + lane,
+              op.ZeroAt(in[2].type, in[2].value.data(), column, block));
     }
   }
   return matrix;

@@ -53,11 +53,12 @@ struct KernelRequest {
   // The result is the next version of the first operand, and may come to lie in the same buffer.
   bool updates = false;
   KernelHome* home = nullptr;  // For a step with open sizes.
+  Precision precision = Precision::kF32;
 
   // The same request for a part of the node.
   KernelRequest For(const Op& part, Facts operands) const {
-    return {part,     operands, out,     store,   cpu, reorder_arithmetic,
-            realtime, random,   strings, updates, home};
+    return {part,     operands, out,     store,   cpu,  reorder_arithmetic,
+            realtime, random,   strings, updates, home, precision};
   }
 
   // Only the reference back end has kernels for them.

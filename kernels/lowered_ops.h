@@ -33,9 +33,10 @@ struct MatrixView {
 // (q, k, v, mask?, lengths?): an op::Attention whose operands are read through views of one rank,
 // which saves the copies that would split them into heads. Views broadcast along the batch axes,
 // and the mask's rows too. With `lengths`, only that many rows are computed for each item of the
-// first batch axis.
+// first batch axis. k and v may be f16.
 //
-// Where arithmetic may be reordered, keys after the last that the mask shows are not read.
+// Where arithmetic may be reordered, keys that lie outside all those that the mask shows need not
+// be read.
 struct StridedAttention {
   static constexpr std::string_view kName = "StridedAttention";
   static constexpr Arity kArity = {3, 5};
@@ -49,7 +50,9 @@ struct StridedAttention {
   Dims product;       // [batch..., rows, width]
   Ints perm;          // Transposes the product into the result, and keeps the last axis.
   std::optional<op::AttentionGrids> grids;
-  INFER_FIELDS(q, k, v, mask, scale, nan_to_zero, bf16, product, perm, grids)
+  float cap = 0;
+  int64_t group = 1;  // So many neighbours along the last batch axis share an entry of k and v.
+  INFER_FIELDS(q, k, v, mask, scale, nan_to_zero, bf16, product, perm, grids, cap, group)
   Inferred Infer(Facts in) const;
   OpenShapes InferOpen(Facts in) const;
 };

@@ -15,16 +15,19 @@ struct Packing {
 
   Element element = Element::kF32;
   int depth = 1;
-  // If not zero, the elements are codes. Every block of this many steps is followed by an f32 scale
-  // for each column, and then perhaps by a zero point for each.
+  // If not zero, the elements are codes. Every block of this many steps is followed by a scale for
+  // each column, and then perhaps by a zero point for each.
   int block_steps = 0;
   bool has_zeros = false;
   op::Codebook book = op::Codebook::kIntegers;
+  Element reals = Element::kF32;  // Of the scales and zero points. It may be f16 or bf16.
+  bool allows_int8 = false;       // As op::BlockDequantize has it.
 
-  constexpr int bits() const {
+  static constexpr int BitsOf(Element element) {
     constexpr int kBits[] = {32, 16, 16, 16, 8, 8, 4, 2};
     return kBits[static_cast<int>(element)];
   }
+  constexpr int bits() const { return BitsOf(element); }
   // It stands for f32 weights, and is widened to them in the tile.
   constexpr bool is_compact() const {
     return block_steps > 0 || (depth == 1 && element != Element::kF32);
@@ -32,8 +35,8 @@ struct Packing {
   constexpr int64_t StepBytes(int64_t columns) const { return columns * depth * bits() / 8; }
   // Of the first `steps`, which are whole blocks.
   constexpr int64_t Bytes(int64_t steps, int64_t columns) const {
-    const int64_t reals = block_steps > 0 ? steps / block_steps * columns * (has_zeros ? 2 : 1) : 0;
-    return steps * StepBytes(columns) + reals * int64_t{sizeof(float)};
+    const int64_t count = block_steps > 0 ? steps / block_steps * columns * (has_zeros ? 2 : 1) : 0;
+    return steps * StepBytes(columns) + count * (BitsOf(reals) / 8);
   }
   bool operator==(const Packing&) const = default;
 };

@@ -6,6 +6,7 @@
 #include "base/buffer.h"
 #include "base/elements.h"
 #include "base/errors.h"
+#include "kernels/packed_reals.h"
 #include "platform/pages.h"
 
 namespace infer {
@@ -47,24 +48,43 @@ void ForEachRun(const PlainLayout& layout, int64_t group, int64_t index, int64_t
 
 // The weight at `place`, counted as in a panel of f32.
 float ValueAt(const Packing& packing, const std::byte* panel, int64_t place) {
-  if (packing.element == Packing::Element::kF32)
-    return reinterpret_cast<const float*>(panel)[place];
-  if (packing.element == Packing::Element::kF16)
-    return ToFloat(reinterpret_cast<const Float16*>(panel)[place]);
-  if (packing.element == Packing::Element::kBf16)
-    return ToFloat(reinterpret_cast<const BFloat16*>(panel)[place]);
+  if (packing.block_steps == 0) return PackedRealAt(packing.element, panel, place);
   const int64_t row = place / kBaseWidth;
+  const int64_t column = place % kBaseWidth;
   const int64_t step = row / packing.depth % packing.block_steps;
-  const std::byte* block = panel + packing.Bytes(row / packing.depth - step, kBaseWidth) +
-                           place % kBaseWidth * sizeof(float);
-  const uint32_t dword = reinterpret_cast<const uint32_t*>(block)[step * kBaseWidth];
+  const std::byte* block = panel + packing.Bytes(row / packing.depth - step, kBaseWidth);
+  const uint32_t dword = reinterpret_cast<const uint32_t*>(block)[step * kBaseWidth + column];
   const uint32_t code =
       dword >> (row % packing.depth * packing.bits()) & ((1U << packing.bits()) - 1);
-  const float* scale = reinterpret_cast<const float*>(block) + packing.block_steps * kBaseWidth;
-  if (packing.book != op::Codebook::kIntegers) return LevelsOf(packing.book)[code] * *scale;
-  const float zero =
-      packing.has_zeros ? scale[kBaseWidth] : static_cast<float>(1 << (packing.bits() - 1));
-  return (static_cast<float>(code) - zero) * *scale;
+  const std::byte* reals = block + packing.block_steps * packing.StepBytes(kBaseWidth);
+  const float scale = PackedRealAt(packing.reals, reals, column);
+  if (packing.book != op::Codebook::kIntegers) return LevelsOf(packing.book)[code] * scale;
+  const float zero = packing.has_zeros ? PackedRealAt(packing.reals, reals, kBaseWidth + column)
+                                       : static_cast<float>(1 << (packing.bits() - 1));
+  return (static_cast<float>(code) - zero) * scale;
+}
+
+// `bits_at` gives the 16 bits of a place in plain memory.
+template <typename BitsAt>
+absl::StatusOr<PanelMatrix> PanelsOfHalves(const PlainLayout& layout, Packing::Element element,
+                                           BitsAt bits_at) {
+  INFER_ASSIGN_OR_RETURN(PanelMatrix matrix, PanelMatrix::Allocate(layout, {element}));
+  const int64_t stride = layout.column_stride;
+  for (int64_t i = 0; i < layout.groups * matrix.panels(); ++i) {
+    auto* panel = reinterpret_cast<uint16_t*>(matrix.panel(0, i));
+    if ((i + 1) % matrix.panels() == 0) std::fill_n(panel, layout.rows() * kBaseWidth, 0);
+    ForEachRun(layout, i / matrix.panels(), i % matrix.panels(), kBaseWidth,
+               [=](int64_t to, int64_t from, int64_t count) {
+                 if (stride == 1 && count == kBaseWidth) {
+                   uint16_t run[kBaseWidth];
+                   for (int64_t j = 0; j < kBaseWidth; ++j) run[j] = bits_at(from + j);
+                   std::copy_n(run, kBaseWidth, panel + to);
+                   return;
+                 }
+                 for (int64_t j = 0; j < count; ++j) panel[to + j] = bits_at(from + j * stride);
+               });
+  }
+  return matrix;
 }
 
 }  // namespace
@@ -117,24 +137,27 @@ absl::StatusOr<PanelMatrix> PanelMatrix::Pack(const PlainLayout& layout, const f
 
 absl::StatusOr<PanelMatrix> PanelMatrix::PackHalves(const PlainLayout& layout,
                                                     const Tensor& plain) {
-  const bool f16 = plain.type() == ElementType::kF16;
-  INFER_ASSIGN_OR_RETURN(PanelMatrix matrix, Allocate(layout, {f16 ? Packing::Element::kF16
-                                                                   : Packing::Element::kBf16}));
   const auto* bits = static_cast<const uint16_t*>(plain.data());
-  const int64_t stride = layout.column_stride;
-  for (int64_t i = 0; i < layout.groups * matrix.panels(); ++i) {
-    auto* panel = reinterpret_cast<uint16_t*>(matrix.panel(0, i));
-    if ((i + 1) % matrix.panels() == 0) std::fill_n(panel, layout.rows() * kBaseWidth, 0);
-    ForEachRun(layout, i / matrix.panels(), i % matrix.panels(), kBaseWidth,
-               [=](int64_t to, int64_t from, int64_t count) {
-                 if (stride == 1 && count == kBaseWidth) {
-                   std::copy_n(bits + from, kBaseWidth, panel + to);
-                   return;
-                 }
-                 for (int64_t j = 0; j < count; ++j) panel[to + j] = bits[from + j * stride];
-               });
+  return PanelsOfHalves(layout, PackedElementOf(plain.type()),
+                        [=](int64_t at) { return bits[at]; });
+}
+
+absl::StatusOr<std::optional<PanelMatrix>> PanelMatrix::PackIfHalves(const PlainLayout& layout,
+                                                                     const float* plain) {
+  using enum Packing::Element;
+  constexpr int64_t kRun = 256;  // A fixed length is one that compilers vectorise.
+  const int64_t count = layout.groups * layout.columns * layout.rows();
+  NarrowestReal narrowest;
+  int64_t at = 0;
+  for (; at + kRun <= count; at += kRun) {
+    for (int64_t i = 0; i < kRun; ++i) narrowest.Add(plain[at + i]);
+    if (narrowest.element() == kF32) return std::nullopt;
   }
-  return matrix;
+  for (; at < count; ++at) narrowest.Add(plain[at]);
+  if (narrowest.element() == kF32) return std::nullopt;
+  return narrowest.element() == kF16
+             ? PanelsOfHalves(layout, kF16, [=](int64_t i) { return ExactF16(plain[i]); })
+             : PanelsOfHalves(layout, kBf16, [=](int64_t i) { return ExactBf16(plain[i]); });
 }
 
 absl::StatusOr<PanelMatrix> PanelMatrix::PackConsuming(const PlainLayout& layout, float* plain) {
@@ -184,16 +207,19 @@ void PanelMatrix::PackPanel(const PlainLayout& layout, const float* plain, int64
 }
 
 std::optional<PanelMatrix> PanelMatrix::SharedWith(const PlainLayout& layout,
-                                                   const float* plain) const {
-  bool same = layout.groups == layout_.groups && layout.columns == layout_.columns &&
-              layout.rows() == layout_.rows();
+                                                   const Tensor& plain) const {
+  const Packing::Element element = PackedElementOf(plain.type());
+  const void* values = plain.data();
+  bool same = packing_.block_steps == 0 && layout.groups == layout_.groups &&
+              layout.columns == layout_.columns && layout.rows() == layout_.rows();
   for (int64_t i = 0; same && i < layout.groups * panels_; ++i) {
-    const float* own = f32_panel(0, i);
+    const std::byte* own = panel(0, i);
     ForEachRun(layout, i / panels_, i % panels_, width_,
                [&](int64_t at, int64_t from, int64_t count) {
                  for (int64_t j = 0; j < count; ++j) {
-                   same &= std::bit_cast<uint32_t>(own[at + j]) ==
-                           std::bit_cast<uint32_t>(plain[from + j * layout.column_stride]);
+                   same &= std::bit_cast<uint32_t>(PackedRealAt(packing_.element, own, at + j)) ==
+                           std::bit_cast<uint32_t>(
+                               PackedRealAt(element, values, from + j * layout.column_stride));
                  }
                });
   }
@@ -201,6 +227,12 @@ std::optional<PanelMatrix> PanelMatrix::SharedWith(const PlainLayout& layout,
   PanelMatrix shared = *this;
   shared.layout_ = layout;
   return shared;
+}
+
+void PanelMatrix::UnpackColumn(int64_t column, float* values) const {
+  const std::byte* source = panel(0, column / width_);
+  for (int64_t row = 0; row < layout_.rows(); ++row)
+    values[row] = ValueAt(packing_, source, row * width_ + column % width_);
 }
 
 void PanelMatrix::Unpack(float* plain) const {

@@ -50,16 +50,30 @@ class PanelMatrix {
   // Compact panels of f16 or bf16.
   static absl::StatusOr<PanelMatrix> PackHalves(const PlainLayout& layout, const Tensor& plain);
 
+  // The same of f32 weights, if one of the two types holds them all exactly. `plain` is not
+  // changed.
+  static absl::StatusOr<std::optional<PanelMatrix>> PackIfHalves(const PlainLayout& layout,
+                                                                 const float* plain);
+
   // These are for f32.
   static absl::StatusOr<PanelMatrix> Pack(const PlainLayout& layout, const float* plain,
                                           int64_t width = kBaseWidth);
   // The same, but it gives the memory of `plain` back as it goes, so that the two together never
   // take much more than one.
   static absl::StatusOr<PanelMatrix> PackConsuming(const PlainLayout& layout, float* plain);
-  // For compact panels too.
+
+  // These are for compact panels too.
   void Unpack(float* plain) const;
-  // The same panels under another layout, if packing `plain` would give them.
-  std::optional<PanelMatrix> SharedWith(const PlainLayout& layout, const float* plain) const;
+  // The rows of one column of the first group.
+  void UnpackColumn(int64_t column, float* values) const;
+  // The same panels, with that Packing::allows_int8.
+  PanelMatrix AllowingInt8(bool allows) const {
+    PanelMatrix shared = *this;
+    shared.packing_.allows_int8 = allows;
+    return shared;
+  }
+  // The same panels under another layout, if they hold the values of `plain`, which are reals.
+  std::optional<PanelMatrix> SharedWith(const PlainLayout& layout, const Tensor& plain) const;
 
   // Packs one panel of one group into `panel`, which holds rows * width values.
   static void PackPanel(const PlainLayout& layout, const float* plain, int64_t group, int64_t index,

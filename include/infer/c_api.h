@@ -2,8 +2,8 @@
 #define INFER_C_API_H_
 
 // The C API: C99, with no other header of libinfer's and no Abseil. Each function does what its
-// namesake in model.h, session.h or graph_builder.h does, under the same rules for threads and
-// lifetimes.
+// namesake in model.h, session.h, decoder.h or graph_builder.h does, under the same rules for
+// threads and lifetimes.
 //
 // A function that can fail returns an infer_error*: NULL for success, or else an error that the
 // caller frees. It then leaves its results as they were. A NULL where a pointer is needed is such
@@ -26,6 +26,7 @@ typedef struct infer_load_options infer_load_options;
 typedef struct infer_model infer_model;
 typedef struct infer_session_options infer_session_options;
 typedef struct infer_session infer_session;
+typedef struct infer_decoder infer_decoder;
 typedef struct infer_profile infer_profile;
 typedef struct infer_graph infer_graph;
 
@@ -80,7 +81,7 @@ enum {
 };
 
 typedef int32_t infer_precision;
-enum { INFER_PRECISION_F32 = 0, INFER_PRECISION_BF16 = 1 };
+enum { INFER_PRECISION_F32 = 0, INFER_PRECISION_BF16 = 1, INFER_PRECISION_I8 = 2 };
 
 // A dimension that the model leaves open.
 #define INFER_UNKNOWN_DIM (-1)
@@ -259,6 +260,30 @@ INFER_API infer_error* infer_session_output_shape(const infer_session* session, 
 INFER_API int32_t infer_session_threads(const infer_session* session);
 INFER_API infer_precision infer_session_precision(const infer_session* session);
 INFER_API size_t infer_session_arena_bytes(const infer_session* session);
+
+// Decoders. `options` may be NULL, and the model may be freed at once.
+
+INFER_API infer_error* infer_decoder_create(const infer_model* model, int64_t max_tokens,
+                                            const infer_session_options* options,
+                                            infer_decoder** decoder);
+INFER_API void infer_decoder_free(infer_decoder* decoder);
+// The logits last until the next append. `size` may be NULL.
+INFER_API infer_error* infer_decoder_append(infer_decoder* decoder, const int64_t* tokens,
+                                            size_t count, const float** logits, size_t* size);
+INFER_API size_t infer_decoder_size(const infer_decoder* decoder);
+INFER_API infer_error* infer_decoder_rewind(infer_decoder* decoder, size_t size);
+INFER_API void infer_decoder_reset(infer_decoder* decoder);
+// Any thread may call this.
+INFER_API void infer_decoder_cancel(infer_decoder* decoder);
+INFER_API size_t infer_decoder_vocabulary_size(const infer_decoder* decoder);
+INFER_API size_t infer_decoder_max_tokens(const infer_decoder* decoder);
+// These count the inputs that the decoder cannot fill itself.
+INFER_API size_t infer_decoder_input_count(const infer_decoder* decoder);
+INFER_API infer_error* infer_decoder_input(const infer_decoder* decoder, size_t input,
+                                           infer_port* port);
+INFER_API infer_error* infer_decoder_feed(infer_decoder* decoder, size_t input, infer_type type,
+                                          const void* data, size_t size, const int64_t* shape,
+                                          int32_t rank);
 
 // Graphs. Everything passed is copied. Once a call has found an error in the graph itself, every
 // later one gives it too.

@@ -5,6 +5,7 @@
 
 #include "infer/batcher.h"
 #include "infer/custom_op.h"
+#include "infer/decoder.h"
 #include "infer/element_type.h"
 #include "infer/graph_builder.h"
 #include "infer/load_options.h"

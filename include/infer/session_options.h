@@ -15,7 +15,8 @@ namespace infer {
 // Whose kernels run. A named vendor runs what it can, and native kernels the rest.
 enum class Backend : uint8_t { kAuto, kNative, kOneDnn, kXnnpack, kReference };
 
-enum class Precision : uint8_t { kF32, kBf16 };
+// Under kI8, products with 4- or 8-bit weights in blocks may round their activations to int8.
+enum class Precision : uint8_t { kF32, kBf16, kI8 };
 
 // As the command line spells them: "auto", "onednn", "f32".
 INFER_API std::string_view NameOf(Backend backend);
@@ -59,6 +60,7 @@ struct SessionOptions {
 
   // Allows algorithms that do other arithmetic than the op's definition, such as Winograd
   // convolution. They round differently, and spread a NaN or an infinity to neighbouring outputs.
+  // It also lets a file's own permission of int8 activations take effect.
   bool reorder_arithmetic = true;
 
   // Under Backend::kAuto, times every back end's kernel for each node and keeps the fastest.

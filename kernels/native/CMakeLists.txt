@@ -1,5 +1,8 @@
 infer_add_sources(kernels
   attention/attention.cc
+  attention/few_queries.cc
+  attention/head_views.cc
+  attention/key_span_simd.cc
   attention/live_rows.cc
   convolution/conv_transpose.cc
   convolution/depthwise_taps.cc
@@ -44,6 +47,8 @@ infer_add_sources(kernels
   movement/transpose_simd.cc
   native.cc
   partition.cc
+  product/block_dot.cc
+  product/block_dot_simd.cc
   product/compact.cc
   product/fourier.cc
   product/fourier_simd.cc
@@ -104,7 +109,8 @@ endif()
 # In these unrolled loops over reals, the checks for undefined behaviour take most of the time to
 # compile. Their addresses are still checked.
 if(INFER_SANITIZE MATCHES undefined AND NOT INFER_FUZZ)
-  set_source_files_properties(convolution/sliding_simd.cc convolution/winograd_simd.cc elementwise/libm_simd.cc
-    product/gemm_simd.cc product/widen_simd.cc small/cell_simd.cc small/narrow_simd.cc small/row_simd.cc
+  set_source_files_properties(attention/key_span_simd.cc
+    convolution/sliding_simd.cc convolution/winograd_simd.cc elementwise/libm_simd.cc
+    product/block_dot_simd.cc product/gemm_simd.cc product/widen_simd.cc small/cell_simd.cc small/narrow_simd.cc small/row_simd.cc
     TARGET_DIRECTORY infer_layer_kernels PROPERTIES COMPILE_OPTIONS -fno-sanitize=undefined SKIP_PRECOMPILE_HEADERS ON)
 endif()

@@ -9,6 +9,7 @@ namespace infer {
 
 struct Linear;
 
+MadeKernel MakeBlockDot(const KernelRequest& request, const Linear& shape);
 MadeKernel MakeCompactLinear(const KernelRequest& request, const Linear& shape);
 MadeKernel MakeMatVec(const KernelRequest& request, const Linear& shape);
 MadeKernel MakeSkinnyDense(const KernelRequest& request, const Linear& shape);
@@ -20,6 +21,7 @@ MadeKernel MakeDirectConv(const KernelRequest& request, const Linear& shape);
 
 MadeKernel MakeDepthwiseTaps(const KernelRequest& request);
 MadeKernel MakeNativeMatMul(const KernelRequest& request);
+MadeKernel MakeFewQueries(const KernelRequest& request);
 MadeKernel MakeNativeAttention(const KernelRequest& request);
 MadeKernel MakeNativePool(const KernelRequest& request);
 MadeKernel MakeBytePool(const KernelRequest& request);

@@ -32,20 +32,21 @@ MadeKernel MakeUnpackedDense(const KernelRequest& request, const Linear& shape) 
 MadeKernel MakeForLinear(const KernelRequest& request) {
   const std::optional<Linear> shape = Linear::Of(request);
   if (!shape) return nullptr;
-  return FirstMade<LinearMaker>({MakeCompactLinear, MakeSkinnyDense, MakeMatVec, MakeDepthwise,
-                                 MakeBestWinograd, MakeUnpackedDense, MakeDirectConv},
-                                request, *shape);
+  return FirstMade<LinearMaker>(
+      {MakeBlockDot, MakeCompactLinear, MakeSkinnyDense, MakeMatVec, MakeDepthwise,
+       MakeBestWinograd, MakeUnpackedDense, MakeDirectConv},
+      request, *shape);
 }
 
 MadeKernel MakeForF32(const KernelRequest& request) {
   if (request.in[0].type != ElementType::kF32) return nullptr;
   return FirstMade<Maker>(
-      {MakeDepthwiseTaps,    MakeForLinear,          MakeNativeUnary,     MakeNativeBinary,
-       MakeNativeMatMul,     MakeNativeAttention,    MakeNativePool,      MakeNativeReduce,
-       MakeNativeSoftmax,    MakeNativeLayerNorm,    MakeNativeTranspose, MakeNativeConvTranspose,
-       MakeNativeLrn,        MakeNativeRecurrent,    MakeNativeRoiAlign,  MakePanelGather,
-       MakeNativeFourier,    MakeNativeGridSample,   MakeNativeForest,    MakeNativeRotary,
-       MakeNativeOverlapAdd, MakeNativeCropAndResize},
+      {MakeDepthwiseTaps,       MakeForLinear,        MakeNativeUnary,        MakeNativeBinary,
+       MakeNativeMatMul,        MakeFewQueries,       MakeNativeAttention,    MakeNativePool,
+       MakeNativeReduce,        MakeNativeSoftmax,    MakeNativeLayerNorm,    MakeNativeTranspose,
+       MakeNativeConvTranspose, MakeNativeLrn,        MakeNativeRecurrent,    MakeNativeRoiAlign,
+       MakePanelGather,         MakeNativeFourier,    MakeNativeGridSample,   MakeNativeForest,
+       MakeNativeRotary,        MakeNativeOverlapAdd, MakeNativeCropAndResize},
       request);
 }
 

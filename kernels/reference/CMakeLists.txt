@@ -30,5 +30,6 @@ infer_add_sources(kernels
   special_functions.cc
   suppress_boxes.cc
   wide.cc
+  write_rows.cc
 )
 add_subdirectory(text)

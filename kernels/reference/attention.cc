@@ -72,7 +72,7 @@ MadeKernel Make(const op::Attention& op, const KernelRequest& request) {
             for (int64_t i = 0; i < depth; ++i)
               sum += q.At(call.in(0), matrix, row, i) * k.At(call.in(1), matrix, i, key);
             if (op.grids && op.grids->product) sum = NearestOn(*op.grids->product, sum);
-            weights[key] = op.scale * sum +
+            weights[key] = (op.cap != 0 ? op.cap * std::tanh(op.scale * sum) : op.scale * sum) +
                            (call.in(3) != nullptr ? mask.At(call.in(3), matrix, row, key) : 0);
             largest = std::max(largest, weights[key]);
           }

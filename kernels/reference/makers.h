@@ -36,6 +36,7 @@ MadeKernel MakeParts(const KernelRequest& request);
 MadeKernel MakeExamples(const KernelRequest& request);
 MadeKernel MakeLookup(const KernelRequest& request);
 MadeKernel MakeDecoding(const KernelRequest& request);
+MadeKernel MakeWriteRows(const KernelRequest& request);
 
 // Calls `make` with the attributes of `op`, if it is one of these.
 template <typename First, typename... Rest, typename Make>

@@ -15,7 +15,8 @@ MadeKernel MakeReferenceKernel(const KernelRequest& request) {
         reference::MakeResize,        reference::MakeSampling,  reference::MakeSelection,
         reference::MakeOverlapAdd,    reference::MakeRotary,    reference::MakeSuppressBoxes,
         reference::MakeCropAndResize, reference::MakeStringMap, reference::MakeParts,
-        reference::MakeExamples,      reference::MakeLookup,    reference::MakeDecoding}) {
+        reference::MakeExamples,      reference::MakeLookup,    reference::MakeDecoding,
+        reference::MakeWriteRows}) {
     if (MadeKernel kernel = make(request); !kernel.ok() || *kernel != nullptr) return kernel;
   }
   return nullptr;

@@ -11,7 +11,7 @@ from ._model import Model, Port
 
 # In the order of infer::Backend and infer::Precision.
 Backend = Literal["auto", "native", "onednn", "xnnpack", "reference"]
-Precision = Literal["f32", "bf16"]
+Precision = Literal["f32", "bf16", "i8"]
 
 _Key = TypeVar("_Key", bound=str | int)
 

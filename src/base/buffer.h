@@ -19,6 +19,10 @@ absl::StatusOr<std::shared_ptr<void>> AllocateBytes(size_t bytes);
 // Memory that only grows.
 class Buffer {
  public:
+  Buffer() = default;
+  Buffer(std::shared_ptr<void> data, size_t capacity)
+      : data_(std::move(data)), capacity_(capacity) {}
+
   // Makes room for `bytes`. Growing drops the contents and writes zeros, which takes the page
   // faults now; on failure nothing changes.
   absl::Status Reserve(size_t bytes) {

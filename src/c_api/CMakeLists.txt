@@ -1,6 +1,7 @@
 infer_add_layer(c_api base)
 infer_add_sources(c_api
   boundary.cc
+  decoder.cc
   graph.cc
   model.cc
   session.cc

@@ -25,6 +25,8 @@ struct infer_model {
   infer::Model model;
 };
 
+struct infer_session_options : infer::SessionOptions {};
+
 namespace infer::c {
 
 // Null for OK. It gives an error even when no memory is left.
@@ -59,7 +61,7 @@ absl::StatusOr<Enum> ToEnum(int32_t value, Enum last, std::string_view c_type) {
 static_assert(INFER_STRING == static_cast<int>(ElementType::kString) &&
               sizeof(infer_string) == SizeOf(ElementType::kString) &&
               INFER_BACKEND_REFERENCE == static_cast<int>(Backend::kReference) &&
-              INFER_PRECISION_BF16 == static_cast<int>(Precision::kBf16));
+              INFER_PRECISION_I8 == static_cast<int>(Precision::kI8));
 
 inline absl::StatusOr<ElementType> ToType(infer_type type) {
   return ToEnum(type, ElementType::kString, "infer_type");
@@ -72,6 +74,21 @@ absl::StatusOr<const void*> ToElements(ElementType type, const void* data, size_
 absl::StatusOr<Shape> ToShape(const int64_t* dims, int32_t rank);
 absl::StatusOr<Tensor> ToTensor(infer_type type, const void* data, size_t size,
                                 const int64_t* shape, int32_t rank);
+
+// Calls use(type, shape), where the shape is null if none is given.
+template <typename Use>
+absl::Status WithTypeAndShape(infer_type type, const int64_t* dims, int32_t rank, Use use) {
+  INFER_ASSIGN_OR_RETURN(const ElementType element, ToType(type));
+  if (rank == INFER_NO_SHAPE) return use(element, nullptr);
+  INFER_ASSIGN_OR_RETURN(const Shape shape, ToShape(dims, rank));
+  return use(element, &shape);
+}
+
+inline infer_port ToPort(const PortInfo& info) {
+  return {info.name.c_str(), static_cast<infer_type>(info.type),
+          info.shape ? info.shape->rank() : INFER_NO_SHAPE,
+          info.shape ? info.shape->data() : nullptr};
+}
 
 }  // namespace infer::c
 

@@ -24,10 +24,7 @@ absl::Status Hand(const absl::StatusOr<int>& found, size_t* index) {
 absl::Status Describe(std::span<const PortInfo> ports, const absl::StatusOr<int>& index,
                       infer_port* port) {
   if (!index.ok()) return index.status();
-  const PortInfo& info = ports[*index];
-  *port = {info.name.c_str(), static_cast<infer_type>(info.type),
-           info.shape ? info.shape->rank() : INFER_NO_SHAPE,
-           info.shape ? info.shape->data() : nullptr};
+  *port = ToPort(ports[*index]);
   return absl::OkStatus();
 }
 

@@ -9,8 +9,6 @@
 #include "base/timeout.h"
 #include "c_api/boundary.h"
 
-struct infer_session_options : infer::SessionOptions {};
-
 struct infer_session {
   infer_model model;
   infer::Session session;
@@ -25,15 +23,6 @@ struct infer_profile {
 
 namespace infer::c {
 namespace {
-
-// Calls use(type, shape), where the shape is null if none is given.
-template <typename Use>
-absl::Status WithTypeAndShape(infer_type type, const int64_t* dims, int32_t rank, Use use) {
-  INFER_ASSIGN_OR_RETURN(const ElementType element, ToType(type));
-  if (rank == INFER_NO_SHAPE) return use(element, nullptr);
-  INFER_ASSIGN_OR_RETURN(const Shape shape, ToShape(dims, rank));
-  return use(element, &shape);
-}
 
 // Bind and Unbind count on from the inputs through the outputs.
 absl::StatusOr<size_t> PortOfOutput(const Model& model, size_t output) {
@@ -72,7 +61,7 @@ infer_error* infer_session_options_set_precision(infer_session_options* options,
                                                  infer_precision precision) {
   return Call(__func__, {options}, [&]() -> absl::Status {
     INFER_ASSIGN_OR_RETURN(options->precision,
-                           ToEnum(precision, Precision::kBf16, "infer_precision"));
+                           ToEnum(precision, Precision::kI8, "infer_precision"));
     return absl::OkStatus();
   });
 }

@@ -9,6 +9,7 @@ add_executable(infer_cli
   bench_command.cc
   destinations.cc
   display.cc
+  generate_command.cc
   info_command.cc
   job.cc
   main.cc

@@ -19,12 +19,14 @@ constexpr std::string_view kHelp = R"(Runs, times and inspects neural networks o
 usage: infer run     MODEL [--input [NAME=]FILE.npy]... [--output [NAME=]FILE.npy]... [--repeat N]
        infer bench   MODEL [--input ...] [--shape NAME=1x3x224x224]... [--seconds S] [--json]
        infer profile MODEL [the same] [--trace FILE.json]
+       infer generate MODEL --tokens 1,2,3 --count N [--stop ID] [--input ...] [--json]
        infer info   [MODEL] [--shape ...] [--json]
        infer --help | --version
 
   run      Computes the outputs, and prints a summary of those not written to a file.
   bench    Times loading, preparing and running. It makes up any input not given.
   profile  Shows each step's kernel, back end, time and GFLOP/s.
+  generate Continues a sequence of token ids with a decoder's likeliest ones.
   info     Describes this machine and build, or a model.
 
 MODEL is an ONNX, TensorFlow, Keras, TensorFlow.js or TFLite file or folder.
@@ -37,12 +39,15 @@ MODEL is an ONNX, TensorFlow, Keras, TensorFlow.js or TFLite file or folder.
   --constant NAME=VALUE     Fixes an input or inner tensor to true, false or a FILE.npy.
   --signature NAME          A SavedModel's or TFLite file's signature, instead of serving_default.
   --repeat N                Runs N times on the same inputs, carrying variables along.
+  --tokens 1,2,3            The prompt's ids.
+  --count N                 How many tokens to generate.
+  --stop ID                 Ends after that token, or any of a list.
   --seconds S               How long to measure (2).
   --trace FILE.json         Writes a trace that Perfetto opens.
   --json                    Prints JSON.
   --threads N               0, the default, is the CPU budget.
   --backend NAME            auto, native, onednn, xnnpack or reference.
-  --precision NAME          f32 or bf16.
+  --precision NAME          f32, bf16 or i8.
   --exact                   Uses no algorithm that reorders arithmetic, such as Winograd.
   --tune                    Times the back ends for each node, and keeps the fastest.
   --tuning-cache FILE       Implies --tune, and keeps its choices in FILE.
@@ -57,17 +62,21 @@ examples:
   infer run saved_model/ --input images=cat.jpg
   infer bench bert.onnx --shape input_ids=1x128 --threads 1
   infer profile resnet50.onnx --trace trace.json
+  infer generate smollm2/model.onnx --tokens 504,3575,282,4649,314 --count 20
 )";
 
 // By Command.
-constexpr std::string_view kCommandNames[] = {"run", "bench", "profile", "info", "help", "version"};
+constexpr std::string_view kCommandNames[] = {"run",  "bench", "profile", "generate",
+                                              "info", "help",  "version"};
 
 // Sets of commands, one bit for each.
 constexpr unsigned kForRun = 0b0001;
 constexpr unsigned kForProfile = 0b0100;
 constexpr unsigned kForTiming = 0b0110;
-constexpr unsigned kForRunning = 0b0111;
-constexpr unsigned kForReports = 0b1110;
+constexpr unsigned kForGenerate = 0b1000;
+constexpr unsigned kForRunning = 0b1111;
+constexpr unsigned kForReports = 0b10110;
+constexpr unsigned kForSessions = ~kForGenerate;
 constexpr unsigned kForAll = ~0U;
 
 // A path with '=' in it is told from NAME=FILE by being there, or by its folder being there.
@@ -89,6 +98,15 @@ absl::Status AddShape(std::vector<NamedShape>& shapes, const std::string& text) 
     int64_t dim = 0;
     if (!absl::SimpleAtoi(word, &dim) || dim < 0) return Invalid("sizes such as 1x3x224x224");
     added.shape.push_back(dim);
+  }
+  return absl::OkStatus();
+}
+
+constexpr int64_t kMostCount = 10'000'000;
+
+absl::Status AddIds(std::vector<int64_t>& ids, const std::string& text) {
+  for (const absl::string_view word : absl::StrSplit(text, ',')) {
+    if (!absl::SimpleAtoi(word, &ids.emplace_back())) return Invalid("ids such as 1,2,3");
   }
   return absl::OkStatus();
 }
@@ -129,7 +147,7 @@ constexpr Flag kFlags[] = {
      [](Arguments& a, Text v) {
        return Expect(!a.inputs.emplace_back(SplitName(v)).path.empty(), "[NAME=]FILE.npy");
      }},
-    {"output", required_argument, kForAll,
+    {"output", required_argument, kForSessions,
      [](Arguments& a, Text v) {
        a.outputs.push_back(SplitName(v));
        return Expect(!v.empty() && v != "=", "[NAME=]FILE.npy or NAME=");
@@ -140,7 +158,7 @@ constexpr Flag kFlags[] = {
      }},
     {"shape", required_argument, kForReports,
      [](Arguments& a, Text v) { return AddShape(a.shapes, v); }},
-    {"max-shape", required_argument, kForAll,
+    {"max-shape", required_argument, kForSessions,
      [](Arguments& a, Text v) { return AddShape(a.max_shapes, v); }},
     {"signature", required_argument, kForAll,
      [](Arguments& a, Text v) { return Set(a.signature, v); }},
@@ -154,7 +172,17 @@ constexpr Flag kFlags[] = {
      [](Arguments& a, Text v) {
        return Expect(absl::SimpleAtoi(v, &a.repeat) && a.repeat > 0, "a whole number, 1 or more");
      }},
-    {"json", no_argument, kForReports, [](Arguments& a, Text) { return Set(a.json, true); }},
+    {"tokens", required_argument, kForGenerate,
+     [](Arguments& a, Text v) { return AddIds(a.tokens, v); }},
+    {"stop", required_argument, kForGenerate,
+     [](Arguments& a, Text v) { return AddIds(a.stop, v); }},
+    {"count", required_argument, kForGenerate,
+     [](Arguments& a, Text v) {
+       return Expect(absl::SimpleAtoi(v, &a.count) && a.count > 0 && a.count <= kMostCount,
+                     "a whole number from 1 to 10,000,000");
+     }},
+    {"json", no_argument, kForReports | kForGenerate,
+     [](Arguments& a, Text) { return Set(a.json, true); }},
     {"threads", required_argument, kForAll,
      [](Arguments& a, Text v) {
        return Expect(absl::SimpleAtoi(v, &a.session.threads) && a.session.threads >= 0,
@@ -163,7 +191,7 @@ constexpr Flag kFlags[] = {
     {"backend", required_argument, kForAll,
      [](Arguments& a, Text v) { return ParseEnum(v, Backend::kReference, a.session.backend); }},
     {"precision", required_argument, kForAll,
-     [](Arguments& a, Text v) { return ParseEnum(v, Precision::kBf16, a.session.precision); }},
+     [](Arguments& a, Text v) { return ParseEnum(v, Precision::kI8, a.session.precision); }},
     {"exact", no_argument, kForAll,
      [](Arguments& a, Text) { return Set(a.session.reorder_arithmetic, false); }},
     {"tune", no_argument, kForAll, [](Arguments& a, Text) { return Set(a.session.tune, true); }},
@@ -180,7 +208,7 @@ constexpr Flag kFlags[] = {
 
 absl::Status ReadOperands(std::span<char*> words, const std::vector<const Flag*>& used,
                           Arguments& arguments) {
-  constexpr std::string_view kExpected = "; expected run, bench, profile or info";
+  constexpr std::string_view kExpected = "; expected run, bench, profile, generate or info";
   if (words.empty()) return Invalid("no command", kExpected);
   const auto index = std::ranges::find(kCommandNames, words[0]) - std::begin(kCommandNames);
   if (index == std::ssize(kCommandNames))
@@ -193,6 +221,8 @@ absl::Status ReadOperands(std::span<char*> words, const std::vector<const Flag*>
   if (words.size() == 2) arguments.model = words[1];
   if (arguments.model.empty() && arguments.command < Command::kInfo)
     return Invalid(words[0], " needs a MODEL");
+  if (arguments.command == Command::kGenerate && (arguments.tokens.empty() || arguments.count == 0))
+    return Invalid("generate needs --tokens and --count");
   const bool writes = std::ranges::any_of(arguments.outputs,
                                           [](const NamedFile& file) { return !file.path.empty(); });
   if (writes && arguments.command != Command::kRun)

@@ -12,7 +12,7 @@
 
 namespace infer::cli {
 
-enum class Command : uint8_t { kRun, kBench, kProfile, kInfo, kHelp, kVersion };
+enum class Command : uint8_t { kRun, kBench, kProfile, kGenerate, kInfo, kHelp, kVersion };
 
 struct NamedFile {
   std::string name;  // Empty for one that goes by position.
@@ -36,6 +36,9 @@ struct Arguments {
   std::string trace;
   double seconds = 2;
   int64_t repeat = 1;
+  std::vector<int64_t> tokens;
+  std::vector<int64_t> stop;
+  int64_t count = 0;
   bool json = false;
   SessionOptions session;
 };

@@ -11,6 +11,7 @@ namespace infer::cli {
 absl::Status RunCommand(const Arguments& arguments);
 absl::Status BenchCommand(const Arguments& arguments);
 absl::Status ProfileCommand(const Arguments& arguments);
+absl::Status GenerateCommand(const Arguments& arguments);
 absl::Status InfoCommand(const Arguments& arguments);
 
 }  // namespace infer::cli

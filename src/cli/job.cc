@@ -78,19 +78,6 @@ absl::StatusOr<Tensor> MakeUp(ElementType type, const Shape& shape) {
   return tensor;
 }
 
-absl::StatusOr<Tensor> ReadInput(const std::string& path, const PortInfo& port) {
-  INFER_ASSIGN_OR_RETURN(const std::string bytes, ReadWholeFile(path));
-  if (IsString(port.type) && !IsNpy(bytes)) {
-    return Tensor::Copy(std::array{std::string_view(bytes)},
-                        Shape::Filled(port.shape ? port.shape->size() : 0, 1));
-  }
-  const absl::StatusOr<Tensor> stored = ParseNpy(bytes);
-  if (!stored.ok()) return Annotate(stored.status(), path);
-  absl::StatusOr<Tensor> tensor = Convert(*stored, port.type);
-  return tensor.ok() ? tensor
-                     : Annotate(tensor.status(), Cat(path, ", for input '", port.name, "'"));
-}
-
 absl::StatusOr<ShapeSet> MaxShapes(const Arguments& arguments, const Model& model) {
   INFER_ASSIGN_OR_RETURN(const std::vector<size_t> places,
                          Place(NamesOf(arguments.max_shapes), model.inputs(), "input"));
@@ -146,6 +133,19 @@ absl::StatusOr<std::vector<size_t>> Place(const std::vector<std::string>& names,
     }
   }
   return places;
+}
+
+absl::StatusOr<Tensor> ReadInput(const std::string& path, const PortInfo& port) {
+  INFER_ASSIGN_OR_RETURN(const std::string bytes, ReadWholeFile(path));
+  if (IsString(port.type) && !IsNpy(bytes)) {
+    return Tensor::Copy(std::array{std::string_view(bytes)},
+                        Shape::Filled(port.shape ? port.shape->size() : 0, 1));
+  }
+  const absl::StatusOr<Tensor> stored = ParseNpy(bytes);
+  if (!stored.ok()) return Annotate(stored.status(), path);
+  absl::StatusOr<Tensor> tensor = Convert(*stored, port.type);
+  return tensor.ok() ? tensor
+                     : Annotate(tensor.status(), Cat(path, ", for input '", port.name, "'"));
 }
 
 absl::StatusOr<std::vector<Tensor>> GatherInputs(const Arguments& arguments, const Model& model) {

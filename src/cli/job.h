@@ -32,6 +32,9 @@ std::vector<std::string> NamesOf(const Named& items) {
   return names;
 }
 
+// A .npy file in the port's type, or any other as one string.
+absl::StatusOr<Tensor> ReadInput(const std::string& path, const PortInfo& port);
+
 // One tensor for each of the model's inputs. All commands but `run` make up those not given.
 absl::StatusOr<std::vector<Tensor>> GatherInputs(const Arguments& arguments, const Model& model);
 

@@ -20,6 +20,8 @@ absl::Status Dispatch(const Arguments& arguments) {
       return BenchCommand(arguments);
     case Command::kProfile:
       return ProfileCommand(arguments);
+    case Command::kGenerate:
+      return GenerateCommand(arguments);
     case Command::kInfo:
       return InfoCommand(arguments);
     case Command::kHelp:

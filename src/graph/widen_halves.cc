@@ -15,6 +15,7 @@
 #include "ops/movement/indexing.h"
 #include "ops/movement/movement.h"
 #include "ops/movement/reshape.h"
+#include "ops/movement/write_rows.h"
 #include "ops/product/fourier.h"
 #include "ops/product/matmul.h"
 #include "ops/product/recurrent.h"
@@ -47,7 +48,8 @@ bool OnlyMovesValues(const Op& op) {
   return op::IsView(op) || op.As<op::Transpose>() != nullptr || op.As<op::Slice>() != nullptr ||
          op.As<op::Expand>() != nullptr || op.As<op::Concat>() != nullptr ||
          op.As<op::Pad>() != nullptr || op.As<op::Select>() != nullptr ||
-         op.As<op::Gather>() != nullptr || op.As<op::Tile>() != nullptr;
+         op.As<op::Gather>() != nullptr || op.As<op::Tile>() != nullptr ||
+         op.As<op::WriteRows>() != nullptr;
 }
 
 // Gives 16-bit values an f32 twin. A widened node computes the twin and a Cast gives the value
@@ -82,8 +84,15 @@ class HalfWidener {
   bool ShouldWiden(const Node& node) const {
     if (!std::ranges::all_of(node.outputs, [&](ValueId id) { return IsHalf(id); })) return false;
     if (!OnlyMovesValues(node.op)) return IsSmoothArithmetic(node.op);
-    return std::ranges::any_of(
-        node.inputs, [&](ValueId id) { return IsHalf(id) && origins_[id] != Origin::kRounded; });
+    return !GrowsCache(node) && std::ranges::any_of(node.inputs, [&](ValueId id) {
+      return IsHalf(id) && origins_[id] != Origin::kRounded;
+    });
+  }
+
+  bool GrowsCache(const Node& node) const {
+    return (node.op.As<op::Concat>() != nullptr || node.op.As<op::WriteRows>() != nullptr) &&
+           std::ranges::count(graph_.inputs, node.inputs[0]) > 0 &&
+           std::ranges::count(graph_.outputs, node.outputs[0]) > 0;
   }
 
   // The casts around a run of arithmetic go. One straight after another still rounds.

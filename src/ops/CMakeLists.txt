@@ -17,6 +17,7 @@ infer_add_sources(ops
   movement/indexing.cc
   movement/movement.cc
   movement/reshape.cc
+  movement/write_rows.cc
   op.cc
   polynomial.cc
   product/algebra.cc

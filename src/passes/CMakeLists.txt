@@ -7,6 +7,7 @@ infer_add_sources(passes
   fuse_functions.cc
   fuse_pad.cc
   fuse_quantized.cc
+  fuse_rotary.cc
   fuse_softmax.cc
   hoist_slice.cc
   linear_node.cc

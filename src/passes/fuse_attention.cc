@@ -58,19 +58,31 @@ std::optional<op::Grid> GridUnder(Rewriter& r, ValueId id) {
 struct Mask {
   ValueId id;
   ValueId scores;
+  // For the condition of a Select: what it puts in place of a score, where it is that.
+  double hiding = 0;
+  bool hides_if = false;
 };
 
-// scale * product + masks.
+// scale * product + masks, or with a cap, cap * tanh(scale * product) + masks.
 struct Scores {
   Rewriter::Found<op::MatMul> product;
   double scale = 1;
   std::optional<op::Grid> rounding;  // Of the product.
   std::vector<Mask> masks;
+  double cap = 0;
 };
 
 std::optional<Scores> ScaledProduct(Rewriter& r, ValueId id) {
   double scale = 1;
   while (PeelFactor(r, id, scale)) {
+  }
+  if (const auto tanh = r.SoleProducer<op::Unary>(id);
+      tanh && tanh->op.function.kind == op::UnaryKind::kTanh) {
+    std::optional<Scores> capped = ScaledProduct(r, tanh->inputs[0]);
+    if (!capped || capped->cap != 0 || capped->rounding || !capped->masks.empty())
+      return std::nullopt;
+    capped->cap = scale;
+    return capped;
   }
   const std::optional<op::Grid> rounding = PeelRounding(r, id);
   const auto product = r.SoleProducer<op::MatMul>(id);
@@ -85,13 +97,34 @@ std::optional<Scores> ScaledProduct(Rewriter& r, ValueId id) {
   return scores;
 }
 
+// A Select that replaces scores by so low a number does what adding that number would.
+std::optional<Mask> MaskOfSelect(Rewriter& r, ValueId id, ValueId& kept) {
+  constexpr double kAbsorbsScores = -1e30;
+  const auto select = r.Producer<op::Select>(id);
+  for (int side = 1; select && side < 3; ++side) {
+    kept = select->inputs[3 - side];
+    const double hiding = ScalarFor(r.fact(select->inputs[side]), r.fact(kept)).value_or(0);
+    const Fact& condition = r.fact(select->inputs[0]);
+    if (hiding <= kAbsorbsScores && SameShape(r.fact(kept), r.fact(id)) && condition.rank() > 0 &&
+        condition.dims().back().Is(r.fact(id).dims().back()))
+      return Mask{select->inputs[0], id, hiding, side == 1};
+  }
+  return std::nullopt;
+}
+
 // Windowed attention adds a bias for the positions, and then a mask through a view by windows.
 std::optional<Scores> FindScores(Rewriter& r, ValueId id, const Fact& weights, int depth = 0) {
   constexpr int kDeepest = 5;
   const Node* node = r.builder().producer(id);
   if (node == nullptr || r.uses(id) != 1 || depth == kDeepest) return std::nullopt;
-  if (op::IsView(node->op) && weights.is_static())
-    return FindScores(r, node->inputs[0], weights, depth + 1);
+  if (op::IsView(node->op)) return FindScores(r, node->inputs[0], weights, depth + 1);
+  if (ValueId kept = kNoValue; const std::optional<Mask> mask = MaskOfSelect(r, id, kept)) {
+    std::optional<Scores> scores = FindScores(r, kept, weights, depth + 1);
+    // An earlier mask could push the sum past the lowest number.
+    if (!scores || !scores->masks.empty()) return std::nullopt;
+    scores->masks.push_back(*mask);
+    return scores;
+  }
   const auto sum = r.Producer<op::Binary>(id);
   if (!sum || sum->op.kind != op::BinaryKind::kAdd)
     return SameShape(r.fact(id), weights) ? ScaledProduct(r, id) : std::nullopt;
@@ -110,10 +143,14 @@ std::optional<Scores> FindScores(Rewriter& r, ValueId id, const Fact& weights, i
 
 Expr SumOfMasks(Rewriter& r, const std::vector<Mask>& masks, const Fact& weights) {
   Expr sum;
-  for (const auto [id, scores] : masks) {
+  for (const auto [id, scores, hiding, hides_if] : masks) {
     Expr mask = r.expr(id);
+    if (hiding != 0) {
+      mask = Select(mask, ScalarLike(r.expr(scores), hides_if ? hiding : 0),
+                    ScalarLike(r.expr(scores), hides_if ? 0 : hiding));
+    }
     if (!SameShape(r.fact(scores), weights))
-      mask = Reshape(Expand(mask, ShapeOf(r.expr(scores))), weights.shape);
+      mask = ReshapeToDims(Expand(mask, ShapeOf(r.expr(scores))), weights.dims());
     sum = sum ? sum + mask : mask;
   }
   return sum;
@@ -156,7 +193,7 @@ Expr FuseAttention(Rewriter& r, const Node& node, const Fact& result) {
     const auto q = GridUnder(r, first.inputs[0]);
     const auto k = GridUnder(r, first.inputs[1]);
     const auto v = GridUnder(r, node.inputs[1]);
-    if (!rounding || !q || !k || !v || shape.dims().back() > kMostTerms ||
+    if (!rounding || !q || !k || !v || scores->cap != 0 || shape.dims().back() > kMostTerms ||
         r.fact(first.inputs[0]).dims().At(first.op.transpose_a ? -2 : -1) > kMostTerms)
       return {};
     grids = {*q, *k, *v, scores->rounding, *rounding};
@@ -164,7 +201,8 @@ Expr FuseAttention(Rewriter& r, const Node& node, const Fact& result) {
   r.Absorb(MergeSources(first.sources, softmax->sources));
   return r.Emit(
       op::Attention{first.op.transpose_a, first.op.transpose_b, last->transpose_b,
-                    static_cast<float>(scores->scale), guarded, grids},
+                    static_cast<float>(scores->scale), guarded, grids,
+                    static_cast<float>(scores->cap)},
       {first.inputs[0], first.inputs[1], node.inputs[1], SumOfMasks(r, scores->masks, shape).id()});
 }
 

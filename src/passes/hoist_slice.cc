@@ -76,7 +76,7 @@ Ints OperandAxes(Rewriter& r, const Node& node, int64_t axis) {
     if (own >= 0 && !dims[own].Is(1)) axes[i] = own;
   };
   if (op.As<op::Unary>() != nullptr || op.As<op::Binary>() != nullptr ||
-      op.As<op::Select>() != nullptr) {
+      op.As<op::Select>() != nullptr || op.As<op::Cast>() != nullptr) {
     // An integer that is divided by zero must still fail the Run.
     if (!IsFloat(r.fact(node.outputs[0]).type)) return {};
     for (size_t i = 0; i < node.inputs.size(); ++i) broadcast(i, axis);

@@ -18,7 +18,7 @@ constexpr Rewriter::Rule kQuantizedRules[] = {FuseQuantized, TabulateBytes};
 constexpr Rewriter::Rule kFunctionRules[] = {FuseFunctions, FuseSoftmax, FusePad,
                                              TileTransposedConv};
 constexpr Rewriter::Rule kLoadFusionRules[] = {FoldScale, FuseEpilogue, FuseQuantizedEpilogue};
-constexpr Rewriter::Rule kPrepareFusionRules[] = {FuseAttention, FuseEpilogue,
+constexpr Rewriter::Rule kPrepareFusionRules[] = {FuseAttention, FuseRotary, FuseEpilogue,
                                                   FuseQuantizedEpilogue, HoistSlice};
 
 absl::Status Check([[maybe_unused]] const Graph& graph) {

@@ -26,6 +26,9 @@ Expr FuseFunctions(Rewriter& rewriter, const Node& node, const Fact& result);
 // Makes one op of attention's two products and the softmax between them. For sized graphs only.
 Expr FuseAttention(Rewriter& rewriter, const Node& node, const Fact& result);
 
+// Finds x * cos + Concat(-x[half:], x[:half]) * sin. For sized graphs only.
+Expr FuseRotary(Rewriter& rewriter, const Node& node, const Fact& result);
+
 // Computes only the part that a Slice keeps, such as a classifier's one token, as far back as
 // nothing reads more. A Gather of one constant index becomes a Slice. For sized graphs only.
 Expr HoistSlice(Rewriter& rewriter, const Node& node, const Fact& result);

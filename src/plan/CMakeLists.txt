@@ -6,6 +6,7 @@ infer_add_sources(plan
   compose_moves.cc
   element_programs.cc
   evaluate.cc
+  join_products.cc
   kernel_chooser.cc
   kernel_race.cc
   lowering.cc

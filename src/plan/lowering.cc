@@ -11,6 +11,7 @@
 #include "kernels/copy.h"
 #include "kernels/weight_store.h"
 #include "ops/movement/movement.h"
+#include "plan/join_products.h"
 #include "plan/storage_map.h"
 #include "plan/views.h"
 
@@ -287,12 +288,16 @@ class Lowering {
       buffers.push_back(storage_.LifetimeOf(id, static_cast<int64_t>(fact(id).bytes())));
 
     const auto next = [&] { return static_cast<int>(plan_->pointers_.size()); };
+    const Node* before = nullptr;
     for (Draft& draft : drafts_) {
       StepValues& values = placement.steps.emplace_back(std::move(draft.values));
       Step step = {.inputs = next(),
                    .id = target_.steps_made++,
                    .sources = draft.sources,
                    .open = draft.open};
+      step.has_sibling_before =
+          before != nullptr && values.node != nullptr && AreSiblings(graph_, *before, *values.node);
+      before = values.node;
       values.Describe(step, facts_);
       values.inputs.resize(std::max<size_t>(values.inputs.size(), kMinCallInputs), kNoValue);
       for (const ValueId id : values.inputs) INFER_RETURN_IF_ERROR(AddPointer(id, 0));

@@ -18,12 +18,6 @@
 namespace infer {
 namespace {
 
-// How a node's kernel can take a constant operand from the store.
-struct WeightUse {
-  std::optional<PlainLayout> panels;  // Otherwise it makes a form of its own.
-  bool is_table = false;              // It reads panels, but a plain table is quicker.
-};
-
 std::optional<WeightUse> UseOf(const Node& node, size_t operand, const Fact& weights) {
   if (weights.count() == 0) return std::nullopt;
   if (node.op.As<op::QuantizedLinear>() != nullptr && operand == op::QuantizedLinear::kWeights)
@@ -47,7 +41,88 @@ std::optional<WeightUse> UseOf(const Node& node, size_t operand, const Fact& wei
   return use;
 }
 
-// By value: the use that all its readers agree on, if it is among the `candidates`.
+// A hash of a few elements, the same for a matrix in any layout.
+uint64_t SampleOf(const PlainLayout& layout, const float* plain) {
+  constexpr int64_t kSamples = 16;
+  uint64_t hash = layout.columns;
+  for (int64_t i = 0; i < kSamples; ++i) {
+    const float value = plain[layout.columns * i / kSamples * layout.column_stride +
+                              layout.channels * i / kSamples * layout.channel_stride];
+    hash = hash * 0x100000001b3 + std::bit_cast<uint32_t>(value);
+  }
+  return hash;
+}
+
+class Packer {
+ public:
+  Packer(WeightStore& store, const Limits& limits, bool narrows)
+      : store_(store), budget_(limits), narrows_(narrows) {}
+
+  // Tables come second, since they go into the store only where it has their panels already.
+  absl::Status Run(Graph& graph, bool tables) {
+    for (Node& node : graph.nodes) {
+      INFER_RETURN_IF_ERROR(
+          ChangeSubgraphs(node.op, [&](Graph& inner) { return Run(inner, tables); }));
+    }
+    std::vector<bool> constants;
+    constants.reserve(graph.values.size());
+    for (const Fact& fact : graph.values) constants.push_back(static_cast<bool>(fact.value));
+    const std::vector<std::optional<WeightUse>> uses = AgreedUses(graph, constants);
+    for (size_t id = 0; id < uses.size(); ++id) {
+      if (uses[id] && uses[id]->is_table == tables)
+        INFER_RETURN_IF_ERROR(Store(graph.values[id], *uses[id]));
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  static constexpr size_t kLargeBytes = size_t{256} << 10;
+
+  absl::StatusOr<PanelMatrix> Pack(Fact& weights, const PlainLayout& layout) const {
+    float* const plain = weights.value.mutable_values<float>().data();
+    if (narrows_ && weights.rank() == 2 && weights.bytes() >= kLargeBytes) {
+      INFER_ASSIGN_OR_RETURN(std::optional<PanelMatrix> halves,
+                             PanelMatrix::PackIfHalves(layout, plain));
+      if (halves) return *std::move(halves);
+    }
+    // Below this, a second copy for a moment costs less than the slower way of packing.
+    constexpr size_t kHuge = size_t{256} << 20;
+    return weights.bytes() >= kHuge && !weights.value.is_shared()
+               ? PanelMatrix::PackConsuming(layout, plain)
+               : PanelMatrix::Pack(layout, plain);
+  }
+
+  absl::Status Store(Fact& weights, const WeightUse& use) {
+    if (!use.panels) {
+      // The store could not free it.
+      if (!weights.value.is_shared()) weights.stored = store_.Add(std::exchange(weights.value, {}));
+      return absl::OkStatus();
+    }
+    const uint64_t sample = SampleOf(*use.panels, weights.value.values<float>().data());
+    std::optional<PanelMatrix> panels;
+    // Noting smaller ones would leave more holes in the heap than sharing them could save.
+    const bool is_large = weights.bytes() >= kLargeBytes;
+    if (const auto like = packed_.find(sample); like != packed_.end())
+      panels = like->second.SharedWith(*use.panels, weights.value);
+    if (!panels && use.is_table) return absl::OkStatus();
+    if (!panels) {
+      INFER_RETURN_IF_ERROR(budget_.ChargeBytes(weights.bytes()));
+      INFER_ASSIGN_OR_RETURN(panels, Pack(weights, *use.panels));
+      if (is_large) packed_.try_emplace(sample, *panels);
+    }
+    weights.stored = store_.Add(*std::move(panels));
+    weights.value = {};
+    return absl::OkStatus();
+  }
+
+  WeightStore& store_;
+  Budget budget_;
+  bool narrows_;
+  std::unordered_map<uint64_t, PanelMatrix> packed_;  // By sample.
+};
+
+}  // namespace
+
 std::vector<std::optional<WeightUse>> AgreedUses(const Graph& graph,
                                                  const std::vector<bool>& candidates) {
   std::vector<int> others = graph.CountUses();
@@ -69,85 +144,8 @@ std::vector<std::optional<WeightUse>> AgreedUses(const Graph& graph,
   return uses;
 }
 
-// A hash of a few elements, the same for a matrix in any layout.
-uint64_t SampleOf(const PlainLayout& layout, const float* plain) {
-  constexpr int64_t kSamples = 16;
-  uint64_t hash = layout.columns;
-  for (int64_t i = 0; i < kSamples; ++i) {
-    const float value = plain[layout.columns * i / kSamples * layout.column_stride +
-                              layout.channels * i / kSamples * layout.channel_stride];
-    hash = hash * 0x100000001b3 + std::bit_cast<uint32_t>(value);
-  }
-  return hash;
-}
-
-class Packer {
- public:
-  Packer(WeightStore& store, const Limits& limits) : store_(store), budget_(limits) {}
-
-  // Tables come second, since they go into the store only where it has their panels already.
-  absl::Status Run(Graph& graph, bool tables) {
-    for (Node& node : graph.nodes) {
-      INFER_RETURN_IF_ERROR(
-          ChangeSubgraphs(node.op, [&](Graph& inner) { return Run(inner, tables); }));
-    }
-    std::vector<bool> constants;
-    constants.reserve(graph.values.size());
-    for (const Fact& fact : graph.values) constants.push_back(static_cast<bool>(fact.value));
-    const std::vector<std::optional<WeightUse>> uses = AgreedUses(graph, constants);
-    for (size_t id = 0; id < uses.size(); ++id) {
-      if (uses[id] && uses[id]->is_table == tables)
-        INFER_RETURN_IF_ERROR(Store(graph.values[id], *uses[id]));
-    }
-    return absl::OkStatus();
-  }
-
- private:
-  absl::Status Store(Fact& weights, const WeightUse& use) {
-    if (!use.panels) {
-      // The store could not free it.
-      if (!weights.value.is_shared()) weights.stored = store_.Add(std::exchange(weights.value, {}));
-      return absl::OkStatus();
-    }
-    float* const plain = weights.value.mutable_values<float>().data();
-    const uint64_t sample = SampleOf(*use.panels, plain);
-    std::optional<PanelMatrix> panels;
-    // Noting smaller ones would leave more holes in the heap than sharing them could save.
-    const bool may_share = weights.bytes() >= size_t{256} << 10;
-    if (const auto like = packed_.find(sample); like != packed_.end())
-      panels = like->second.SharedWith(*use.panels, plain);
-    if (!panels && use.is_table) return absl::OkStatus();
-    if (!panels) {
-      INFER_RETURN_IF_ERROR(budget_.ChargeBytes(weights.bytes()));
-      // Below this, a second copy for a moment costs less than the slower way of packing.
-      constexpr size_t kHuge = size_t{256} << 20;
-      INFER_ASSIGN_OR_RETURN(panels, weights.bytes() >= kHuge && !weights.value.is_shared()
-                                         ? PanelMatrix::PackConsuming(*use.panels, plain)
-                                         : PanelMatrix::Pack(*use.panels, plain));
-      if (may_share) packed_.try_emplace(sample, *panels);
-    }
-    weights.stored = store_.Add(*std::move(panels));
-    weights.value = {};
-    return absl::OkStatus();
-  }
-
-  WeightStore& store_;
-  Budget budget_;
-  std::unordered_map<uint64_t, PanelMatrix> packed_;  // By sample.
-};
-
-}  // namespace
-
-std::vector<std::optional<PlainLayout>> AgreedPanels(const Graph& graph,
-                                                     const std::vector<bool>& candidates) {
-  std::vector<std::optional<PlainLayout>> layouts;
-  for (const std::optional<WeightUse>& use : AgreedUses(graph, candidates))
-    layouts.push_back(use && !use->is_table ? use->panels : std::nullopt);
-  return layouts;
-}
-
-absl::Status PackWeights(Graph& graph, WeightStore& store, const Limits& limits) {
-  Packer packer(store, limits);
+absl::Status PackWeights(Graph& graph, WeightStore& store, const Limits& limits, bool narrows) {
+  Packer packer(store, limits, narrows);
   INFER_RETURN_IF_ERROR(packer.Run(graph, /*tables=*/false));
   return packer.Run(graph, /*tables=*/true);
 }

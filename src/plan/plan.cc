@@ -18,6 +18,36 @@ using Clock = std::chrono::steady_clock;
   return Annotate(error, step.sources ? step.sources->front() : step.kernel->traits().name);
 }
 
+// Shares out `run(seat, chunk, continues)`. The first chunk's error is the one reported, whichever
+// thread met it when.
+template <typename RunChunk>
+absl::Status RunInParallel(int64_t chunks, WorkerGroup& workers, const RunControl& control,
+                           const RunChunk& run) {
+  std::mutex mutex;
+  absl::Status error;
+  int64_t failed_chunk = std::numeric_limits<int64_t>::max();
+  workers.ParallelFor(chunks, [&](int seat, int64_t chunk, bool continues) {
+    const absl::Status status = Guarded([&] {
+      INFER_RETURN_IF_ERROR(control.Check());
+      return Interruption::Watching(control, [&] { return run(seat, chunk, continues); });
+    });
+    if (status.ok()) return;
+    const std::scoped_lock lock(mutex);
+    if (chunk < failed_chunk) {
+      failed_chunk = chunk;
+      error = status;
+    }
+  });
+  return error;
+}
+
+Call OnSeat(Call call, int seat, size_t scratch_bytes, bool continues) {
+  call.scratch += seat * scratch_bytes;
+  call.seat = seat;
+  call.continues = continues;
+  return call;
+}
+
 }  // namespace
 
 absl::Status Plan::Settle(const ArenaLayout& layout, const Target& target) {
@@ -48,6 +78,7 @@ absl::Status Plan::Settle(const ArenaLayout& layout, const Target& target) {
   scratch_offset_ = layout.bytes + RoundUp(static_cast<int64_t>(workspace_bytes), kBufferAlignment);
   scratch_bytes_ = RoundUp(static_cast<int64_t>(scratch_bytes), kBufferAlignment);
   parallel_ = chunked && work >= target.cpu.waking_flops;
+  JoinSiblings();
   for (size_t i = 0; i < arena_places_.size(); ++i) {
     const auto [buffer, offset] = arena_places_[i];
     arena_patches_[i].offset =
@@ -57,6 +88,23 @@ absl::Status Plan::Settle(const ArenaLayout& layout, const Target& target) {
   }
   arena_ = nullptr;
   return absl::OkStatus();
+}
+
+void Plan::JoinSiblings() {
+  Step* first = nullptr;
+  for (Step& step : steps_) {
+    const Kernel::Traits& traits = step.kernel->traits();
+    const bool can_join = parallel_ && traits.chunks.size() == 1 && traits.workspace_bytes == 0 &&
+                          traits.backend == Backend::kNative;
+    step.together = 1;
+    if (can_join && first != nullptr && step.has_sibling_before) {
+      step.together = 0;
+      ++first->together;
+      step.single = first->single = false;
+    } else {
+      first = can_join ? &step : nullptr;
+    }
+  }
 }
 
 inline void Plan::Apply(const std::vector<Patch>& patches, void* const* slots) {
@@ -123,8 +171,27 @@ absl::Status Plan::RunWatched(WorkerGroup& workers, const RunControl& control) {
   return absl::OkStatus();
 }
 
+absl::Status Plan::RunTogether(std::span<const Step> steps, WorkerGroup& workers,
+                               const RunControl& control) {
+  const auto chunks_of = [](const Step& step) { return step.kernel->traits().chunks[0]; };
+  int64_t chunks = 0;
+  for (const Step& step : steps) chunks += chunks_of(step);
+  return RunInParallel(chunks, workers, control, [&](int seat, int64_t chunk, bool continues) {
+    const Step* step = steps.data();
+    for (; chunk >= chunks_of(*step); ++step) chunk -= chunks_of(*step);
+    return step->kernel->Run(OnSeat(CallOf(*step), seat, scratch_bytes_, continues && chunk > 0), 0,
+                             chunk);
+  });
+}
+
 absl::Status Plan::RunChunked(const Step& step, const Call& call, WorkerGroup& workers,
-                              const RunControl& control) const {
+                              const RunControl& control) {
+  // A profile times each step apart.
+  if (step.together != 1 && control.observer == nullptr) {
+    return step.together == 0
+               ? absl::OkStatus()
+               : RunTogether({&step, static_cast<size_t>(step.together)}, workers, control);
+  }
   const Ints& chunks = step.kernel->traits().chunks;
   const bool is_copied =
       step.kernel->traits().starts_with_copy && call.inputs[0] == call.outputs[0];
@@ -137,28 +204,10 @@ absl::Status Plan::RunChunked(const Step& step, const Call& call, WorkerGroup& w
       }
       continue;
     }
-    // The first chunk's error is the one reported, whichever thread met it when.
-    std::mutex mutex;
-    absl::Status error;
-    int64_t failed_chunk = std::numeric_limits<int64_t>::max();
-    const auto job = [&](int seat, int64_t chunk, bool continues) {
-      Call own = call;
-      own.scratch += seat * scratch_bytes_;
-      own.seat = seat;
-      own.continues = continues;
-      const absl::Status status = Guarded([&] {
-        INFER_RETURN_IF_ERROR(control.Check());
-        return Interruption::Watching(control, [&] { return step.kernel->Run(own, phase, chunk); });
-      });
-      if (status.ok()) return;
-      const std::scoped_lock lock(mutex);
-      if (chunk < failed_chunk) {
-        failed_chunk = chunk;
-        error = status;
-      }
-    };
-    workers.ParallelFor(chunks[phase], job);
-    INFER_RETURN_IF_ERROR(error);
+    INFER_RETURN_IF_ERROR(RunInParallel(
+        chunks[phase], workers, control, [&](int seat, int64_t chunk, bool continues) {
+          return step.kernel->Run(OnSeat(call, seat, scratch_bytes_, continues), phase, chunk);
+        }));
   }
   return absl::OkStatus();
 }

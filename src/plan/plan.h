@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "graph/graph.h"
@@ -28,8 +29,10 @@ struct Step {
   uint64_t id = 0;      // Unlike its address, no later step has it.
   Sources sources;
   Shape output_shape;
-  double elements = 0;  // Those that it reads and writes.
-  bool open = false;    // Its sizes may change. Such steps share one workspace.
+  double elements = 0;              // Those that it reads and writes.
+  bool open = false;                // Its sizes may change. Such steps share one workspace.
+  bool has_sibling_before = false;  // The step before may run at the same time.
+  int together = 1;                 // The steps that it does run, from itself on. It may be none.
 };
 
 // Is told how long each step took.
@@ -91,7 +94,10 @@ class Plan {
   Call CallOf(const Step& step);
   absl::Status RunStep(const Step& step, WorkerGroup& workers, const RunControl& control);
   absl::Status RunChunked(const Step& step, const Call& call, WorkerGroup& workers,
-                          const RunControl& control) const;
+                          const RunControl& control);
+  absl::Status RunTogether(std::span<const Step> steps, WorkerGroup& workers,
+                           const RunControl& control);
+  void JoinSiblings();
   absl::Status RunSteps(WorkerGroup& workers, const RunControl& control);
   absl::Status RunWatched(WorkerGroup& workers, const RunControl& control);
 

@@ -11,11 +11,14 @@
 #include "kernels/native/movement/mover.h"
 #include "ops/checks.h"
 #include "ops/movement/movement.h"
+#include "ops/movement/reshape.h"
+#include "ops/movement/write_rows.h"
 
 namespace infer {
 namespace {
 
-// The way back from a segment's output to its input, through Transposes, a Concat and one Slice.
+// The way back from a segment's output to its input, through Transposes, a Concat and one Slice. A
+// WriteRows may stand for the last two.
 struct SlidePath {
   int concat = -1;          // The node.
   Ints concat_perm;         // Transposes its result into the state.
@@ -50,6 +53,14 @@ int ReadCut(const Graph& graph, const Node& node, SlidePath& path) {
   return cut;
 }
 
+// Whether one node alone reads the value's elements, and so may overwrite them.
+bool IsReadOnce(const Graph& graph, ValueId id) {
+  int64_t reads = 0;
+  for (const Node& node : graph.nodes)
+    reads += node.op.As<op::ShapeOf>() != nullptr ? 0 : std::ranges::count(node.inputs, id);
+  return reads == 1;
+}
+
 std::optional<SlidePath> FindPath(const Graph& graph, ValueId input, ValueId output) {
   const Fact& state = graph.values[input];
   if (!state.ranked || state.rank() == 0) return std::nullopt;
@@ -67,6 +78,10 @@ std::optional<SlidePath> FindPath(const Graph& graph, ValueId input, ValueId out
       path.concat = index;
       path.concat_perm = perm;
       path.axis = static_cast<int>(Inverse(perm)[op::WrapAxis(concat->axis, state.rank())]);
+    } else if (const auto* write = node.op.As<op::WriteRows>();
+               write != nullptr && path.concat < 0 && cut_axis < 0 && node.inputs[0] == input &&
+               IsReadOnce(graph, input)) {
+      path = {index, perm, static_cast<int>(write->axis)};
     } else if (node.op.As<op::Slice>() != nullptr && cut_axis < 0) {
       const int axis = ReadCut(graph, node, path);
       if (axis < 0) break;
@@ -125,7 +140,11 @@ class SlideRewriter {
         AddNode(op::Transpose{layout}, {concat.inputs[1]}, Transposed(concat.inputs[1], layout));
     Fact grown = graph_.values[kept];
     grown.shape[state.axis] = kUnknownDim;
-    ValueId whole = AddNode(lowered::Append{state.axis}, {kept, rows}, grown);
+    const auto* write = concat.op.As<op::WriteRows>();
+    ValueId whole = write != nullptr
+                        ? AddNode(op::WriteRows{state.axis, Inverse(layout)[write->batch_axis]},
+                                  {kept, rows, concat.inputs[2], concat.inputs[3]}, grown)
+                        : AddNode(lowered::Append{state.axis}, {kept, rows}, grown);
     graph_.outputs[ports.output] = whole;
     if (path.cuts_first) {
       ValueIds operands = {whole};

@@ -11,6 +11,7 @@
 #include "plan/attention_views.h"
 #include "plan/element_programs.h"
 #include "plan/evaluate.h"
+#include "plan/join_products.h"
 #include "plan/lowering_rules.h"
 #include "plan/skip_padding.h"
 #include "plan/small_networks.h"
@@ -61,7 +62,9 @@ absl::StatusOr<Graph> SpecializeFor(const Target& target, const Graph& segment,
     }
     SkipPadding(graph, is_bf16_on_amx);
   }
+  if (getenv("DUMP")) fprintf(stderr, "%s\n", ToString(graph).c_str());  // TEMP
   if (backend != Backend::kReference) FormElementPrograms(graph);
+  GatherSiblings(graph);
   return graph;
 }
 

@@ -27,7 +27,10 @@ struct Target {
   StringHeap strings{limits.max_memory_bytes};
 
   KernelRequest RequestFor(const Op& op, Facts in, Facts out) {
-    return {op, in, out, *store, cpu, reorder_arithmetic, realtime, &random, &strings};
+    KernelRequest request = {op,       in,      out,     *store, cpu, reorder_arithmetic,
+                             realtime, &random, &strings};
+    request.precision = precision;
+    return request;
   }
 };
 

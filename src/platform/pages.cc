@@ -22,6 +22,14 @@ void MergeIntoHugePages(void* pages, size_t bytes) {
   madvise(pages, bytes, kCollapse);
 }
 
+std::shared_ptr<void> MapSmallPages(size_t bytes) {
+  void* const pages =
+      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (pages == MAP_FAILED) return nullptr;
+  UseSmallPages(pages, bytes);
+  return {pages, [bytes](void* start) { munmap(start, bytes); }};
+}
+
 bool HasHeadroom(size_t bytes) {
   rlimit space = {};
   rlimit data = {};

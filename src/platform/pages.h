@@ -2,6 +2,7 @@
 #define INFER_SRC_PLATFORM_PAGES_H_
 
 #include <cstddef>
+#include <memory>
 
 namespace infer {
 
@@ -10,6 +11,10 @@ namespace infer {
 void DiscardPages(void* data, size_t bytes);
 void UseSmallPages(void* pages, size_t bytes);
 void MergeIntoHugePages(void* pages, size_t bytes);
+
+// Zeros that take memory only as they are written, one small page at a time. Null if there is no
+// room for them.
+std::shared_ptr<void> MapSmallPages(size_t bytes);
 
 // Whether the process's caps on memory leave that much now. For a library that crashes without.
 bool HasHeadroom(size_t bytes);

@@ -2,6 +2,10 @@ infer_add_layer(runtime import plan)
 infer_add_sources(runtime
   batcher.cc
   cache_finder.cc
+  causality.cc
+  decoder.cc
+  decoder_models.cc
+  decoder_ports.cc
   destination.cc
   engine.cc
   engine_ports.cc

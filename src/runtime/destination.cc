@@ -3,8 +3,20 @@
 #include <cstring>
 
 #include "base/errors.h"
+#include "platform/pages.h"
 
 namespace infer {
+namespace {
+
+absl::Status GrowUntouched(Buffer& buffer, size_t capacity) {
+  std::shared_ptr<void> pages = MapSmallPages(std::max<size_t>(capacity, 1));
+  if (pages == nullptr) return Exhausted("out of memory: could not reserve ", capacity, " bytes");
+  std::copy_n(buffer.data(), buffer.capacity(), static_cast<std::byte*>(pages.get()));
+  buffer = Buffer(std::move(pages), capacity);
+  return absl::OkStatus();
+}
+
+}  // namespace
 
 absl::Status MemoryAccount::Double(Buffer& buffer, size_t bytes, size_t kept) {
   // Room to spare must not be what a later buffer lacks.
@@ -14,7 +26,8 @@ absl::Status MemoryAccount::Double(Buffer& buffer, size_t bytes, size_t kept) {
   return Grow(buffer, bytes, bytes, kept);
 }
 
-absl::Status MemoryAccount::Grow(Buffer& buffer, size_t bytes, size_t capacity, size_t kept) {
+absl::Status MemoryAccount::Grow(Buffer& buffer, size_t bytes, size_t capacity, size_t kept,
+                                 bool untouched) {
   const size_t others = used_ - buffer.capacity();
   if (others > limit_ || bytes > limit_ - others) {
     return Exhausted("the session needs ", bytes, " bytes on top of ", others,
@@ -22,7 +35,8 @@ absl::Status MemoryAccount::Grow(Buffer& buffer, size_t bytes, size_t capacity, 
   }
   RangeIndex::Slot slot = RangeIndex::NewSlot();
   const RangeIndex::Bytes old(buffer.data(), buffer.capacity());
-  INFER_RETURN_IF_ERROR(buffer.Grow(bytes, capacity, kept));
+  INFER_RETURN_IF_ERROR(untouched ? GrowUntouched(buffer, capacity)
+                                  : buffer.Grow(bytes, capacity, kept));
   if (old.data() != nullptr) buffers_.Remove(old);
   buffers_.Add(std::move(slot), {buffer.data(), capacity});
   used_ = others + capacity;

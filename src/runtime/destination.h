@@ -33,6 +33,11 @@ class MemoryAccount {
   absl::Status Reserve(Buffer& buffer, size_t bytes, size_t kept = 0) {
     return Holds(buffer, bytes) ? absl::OkStatus() : Grow(buffer, bytes, bytes, kept);
   }
+  // The same for room that may never be used. All that the buffer holds stays.
+  absl::Status ReserveUntouched(Buffer& buffer, size_t bytes) {
+    return Holds(buffer, bytes) ? absl::OkStatus()
+                                : Grow(buffer, bytes, bytes, buffer.capacity(), true);
+  }
   // For what a Run finds. The capacity doubles, so that a value that keeps growing is seldom moved.
   // The first `kept` bytes stay.
   absl::Status Extend(Buffer& buffer, size_t bytes, size_t kept = 0) {
@@ -54,7 +59,8 @@ class MemoryAccount {
     return bytes <= buffer.capacity() && buffer.data() != nullptr;
   }
   absl::Status Double(Buffer& buffer, size_t bytes, size_t kept);
-  absl::Status Grow(Buffer& buffer, size_t bytes, size_t capacity, size_t kept);
+  absl::Status Grow(Buffer& buffer, size_t bytes, size_t capacity, size_t kept,
+                    bool untouched = false);
 
   size_t limit_;
   size_t used_ = 0;

@@ -48,6 +48,15 @@ class Engine {
   void ResetState();
   TensorView Variable(size_t index) const;
   absl::Status SetVariable(size_t index, const TensorView& value);
+
+  // For a Decoder, which never looks at its state.
+  const Shape& ShapeOfInput(size_t index) const { return inputs_[index].shape; }
+  // Prepares an open plan for these shapes, and the present ones of the other inputs. State on a
+  // tape gets room that takes no memory until it is used. It gives the outputs, if it can tell.
+  absl::StatusOr<std::vector<Fact>> Rehearse(const ShapeSet& set);
+  // If all the state is on tapes that have `rows` rows and drop none, keeps the first `kept`.
+  bool CutState(int64_t rows, int64_t kept);
+
   // The outputs have no value until a Run succeeds.
   void DropResults() { succeeded_ = false; }
 
@@ -112,8 +121,9 @@ class Engine {
   absl::Status AddBox(SizeBox box, std::string_view remedy);
   absl::StatusOr<CacheFinder> PrepareBox(const SizeBox& box);
   absl::Status PrepareMet(MetShapes& met);
-  absl::StatusOr<Forecast> Prepare(std::vector<Fact> facts);
-  absl::Status ReserveOutputs(const std::vector<Fact>& facts, std::vector<Fact>& outcome);
+  absl::StatusOr<Forecast> Prepare(std::vector<Fact> facts, bool shows_state = true);
+  absl::Status ReserveOutputs(const std::vector<Fact>& facts, std::vector<Fact>& outcome,
+                              bool shows_state);
   void EmptyCaches(const SizeBox& box, const CacheFinder& finder);
   void WarmUp();
 

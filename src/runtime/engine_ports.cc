@@ -266,6 +266,23 @@ void Engine::ResetState() {
   }
 }
 
+bool Engine::CutState(int64_t rows, int64_t kept) {
+  const auto can_be_cut = [&](const Update& ports) {
+    const Input& input = inputs_[ports.input];
+    return input.tape != nullptr && input.shown && !input.tape->slides() &&
+           input.tape->RowsOf(*input.tape->state().shape) == rows;
+  };
+  if (!std::ranges::all_of(carried_, can_be_cut)) return false;
+  for (const Update& ports : carried_) {
+    Input& input = inputs_[ports.input];
+    input.tape->Keep(kept, kept);
+    input.shape = input.tape->Declared(*input.tape->state().shape, kept);
+    input.size = Count(input.shape);
+  }
+  inputs_changed_ = true;
+  return true;
+}
+
 absl::Status Engine::BringFromTape(Output& output, const TensorRef*& result) {
   const TensorRef state = output.tape->state();
   if (output.brought_after != passes_made_) {

@@ -45,6 +45,15 @@ absl::StatusOr<std::vector<Update>> FindCarried(const Model& model,
   return carried;
 }
 
+Precision PrecisionFor(const SessionOptions& options, const Cpu& cpu) {
+  const bool multiplies_bytes = cpu.isa == Isa::kNeon ? cpu.vnni : cpu.isa != Isa::kScalar;
+  const bool is_available = options.precision == Precision::kI8
+                                ? multiplies_bytes
+                                : cpu.bf16 && options.backend != Backend::kXnnpack;
+  return is_available && options.backend != Backend::kReference ? options.precision
+                                                                : Precision::kF32;
+}
+
 bool HasStrings(const std::vector<Fact>& facts) {
   return std::ranges::any_of(facts, [](const Fact& fact) { return IsString(fact.type); });
 }
@@ -95,8 +104,6 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(const Model& model,
   }
   INFER_ASSIGN_OR_RETURN(KernelChooser chooser, KernelChooser::Create(options));
   INFER_ASSIGN_OR_RETURN(const Cpu cpu, Cpu::Detect());
-  const bool has_bf16 =
-      cpu.bf16 && options.backend != Backend::kXnnpack && options.backend != Backend::kReference;
   INFER_ASSIGN_OR_RETURN(std::vector<Update> carried, FindCarried(model, options.carry));
   const bool has_strings = HasStrings(data.program.registers);
   if (options.realtime && has_strings)
@@ -112,8 +119,8 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(const Model& model,
   }
   std::unique_ptr<Engine> engine(
       new Engine(model,
-                 {std::move(chooser), &data.store, data.limits, cpu, options.reorder_arithmetic,
-                  options.realtime, has_bf16 ? options.precision : Precision::kF32,
+                 {std::move(chooser), data.store.get(), data.limits, cpu,
+                  options.reorder_arithmetic, options.realtime, PrecisionFor(options, cpu),
                   /*steps_made=*/0, RandomSeries(options.seed)},
                  std::move(sliding)));
 

@@ -184,8 +184,24 @@ absl::Status Engine::PrepareMet(MetShapes& met) {
   return absl::OkStatus();
 }
 
+absl::StatusOr<std::vector<Fact>> Engine::Rehearse(const ShapeSet& set) {
+  INFER_ASSIGN_OR_RETURN(std::vector<Fact> facts, FactsFor(set));
+  for (size_t i = 0; i < facts.size(); ++i) {
+    if (facts[i].ranked) continue;
+    if (!inputs_[i].has_shape) return NotReady("input '", input_infos_[i].name, "' has no value");
+    facts[i] = Fact::Of(facts[i].type, inputs_[i].shape);
+  }
+  // Sizing a plan changes the shapes that the last results show, and a tape may move.
+  succeeded_ = false;
+  inputs_changed_ = true;
+  machine_.rehearsal = {.points = 2};
+  INFER_ASSIGN_OR_RETURN(Forecast forecast, Prepare(std::move(facts), /*shows_state=*/false));
+  noted_growths_ = machine_.growths();
+  return forecast.outcomes.empty() ? std::vector<Fact>() : std::move(forecast.outcomes[0]);
+}
+
 // The outcomes have the shapes that the model declares.
-absl::StatusOr<Forecast> Engine::Prepare(std::vector<Fact> facts) {
+absl::StatusOr<Forecast> Engine::Prepare(std::vector<Fact> facts, bool shows_state) {
   for (const Tape& tape : tapes_) {
     Shape& shape = facts[tape.slide().ports.input].shape;
     shape = tape.Kept(shape);
@@ -201,12 +217,13 @@ absl::StatusOr<Forecast> Engine::Prepare(std::vector<Fact> facts) {
         (std::ranges::any_of(facts, too_deep) || std::ranges::any_of(outcome, too_deep))) {
       return NotReady("`realtime` takes inputs and outputs up to rank ", kInlineRank);
     }
-    INFER_RETURN_IF_ERROR(ReserveOutputs(facts, outcome));
+    INFER_RETURN_IF_ERROR(ReserveOutputs(facts, outcome, shows_state));
   }
   return forecast;
 }
 
-absl::Status Engine::ReserveOutputs(const std::vector<Fact>& facts, std::vector<Fact>& outcome) {
+absl::Status Engine::ReserveOutputs(const std::vector<Fact>& facts, std::vector<Fact>& outcome,
+                                    bool shows_state) {
   // Carried state may be in use, if the number of threads has changed.
   const auto reserve = [&](Buffer& buffer, size_t bytes) {
     return machine_.account.Reserve(buffer, bytes, buffer.capacity());
@@ -215,9 +232,12 @@ absl::Status Engine::ReserveOutputs(const std::vector<Fact>& facts, std::vector<
     Output& output = outputs_[i];
     Fact& result = outcome[i];
     if (Tape* tape = output.tape) {
-      INFER_RETURN_IF_ERROR(
-          reserve(tape->destination().buffer,
-                  Destination::RoomToSlide(facts[output.carried_to].bytes(), result.bytes())));
+      Buffer& buffer = tape->destination().buffer;
+      const size_t room = tape->slides() ? Destination::RoomToSlide(
+                                               facts[output.carried_to].bytes(), result.bytes())
+                                         : result.bytes();
+      INFER_RETURN_IF_ERROR(shows_state ? reserve(buffer, room)
+                                        : machine_.account.ReserveUntouched(buffer, room));
       int64_t start = tape->slide().start;
       if (const int computed = tape->slide().start_output; computed >= 0) {
         INFER_RETURN_IF_ERROR(reserve(tape->start_destination().buffer, sizeof(int64_t)));
@@ -225,6 +245,7 @@ absl::Status Engine::ReserveOutputs(const std::vector<Fact>& facts, std::vector<
       }
       result.shape =
           tape->Declared(result.shape, Tape::RowsFrom(start, tape->RowsOf(result.shape)));
+      if (!shows_state) continue;
     }
     size_t bytes = result.bytes();
     if (const int to = output.carried_to; to >= 0) {

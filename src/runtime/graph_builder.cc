@@ -92,7 +92,7 @@ class GraphDraft {
   Exprs Call(const Model& model, const std::vector<Value>& inputs) {
     Exprs operands;
     for (const Value& input : inputs) operands.push_back((*this)[input]);
-    return InlineModel(ModelData::Of(model), operands, builder_, data_->store);
+    return InlineModel(ModelData::Of(model), operands, builder_, *data_->store);
   }
 
   Exprs AddOp(std::string_view name, const std::vector<Value>& inputs, const Attributes& attributes,

@@ -91,14 +91,14 @@ class ModelInliner {
 
   // The same constant, for the new store.
   Fact Adopt(const Fact& fact) {
-    if (fact.stored == WeightId::kNone) return fact;
+    if (fact.stored == WeightId::kNone || &store_ == model_.store.get()) return fact;
     const auto [entry, is_new] = adopted_.try_emplace(fact.stored, fact);
     if (!is_new) return entry->second;
-    auto panels = model_.store.Panels(fact);
-    if (panels == nullptr) panels = model_.store.CompactPanels(fact);
+    auto panels = model_.store->Panels(fact);
+    if (panels == nullptr) panels = model_.store->CompactPanels(fact);
     if (panels != nullptr) {
       entry->second.stored = store_.Add(*panels);
-    } else if (const auto plain = model_.store.Plain(fact); plain.ok()) {
+    } else if (const auto plain = model_.store->Plain(fact); plain.ok()) {
       entry->second = Fact::Of(**plain);
     } else {
       builder_.Fail(plain.status());

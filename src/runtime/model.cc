@@ -16,6 +16,7 @@
 #include "plan/pack_weights.h"
 #include "platform/file_log.h"
 #include "platform/slow_call.h"
+#include "runtime/decoder_ports.h"
 #include "runtime/model_data.h"
 #include "runtime/ports.h"
 #include "runtime/share_weights.h"
@@ -103,27 +104,44 @@ absl::StatusOr<int> IndexOf(const PortList& ports, Port port, std::string_view k
   return Guarded([&] { return NoSuchPort(ports.all(), port, kind); });
 }
 
+// With the imported graph optimised.
+void Complete(ImportedModel imported, const Limits& limits, ModelData& data) {
+  const Graph& graph = imported.graph;
+  for (size_t i = 0; i < imported.inputs.size(); ++i)
+    Refine(imported.inputs[i], graph.values[graph.inputs[i]]);
+  for (size_t i = 0; i < imported.outputs.size(); ++i)
+    Refine(imported.outputs[i], graph.values[graph.outputs[i]]);
+  data.inputs = PortList(std::move(imported.inputs));
+  data.outputs = PortList(std::move(imported.outputs));
+  data.metadata = std::move(imported.metadata);
+  data.limits = limits;
+  std::unordered_set<const void*> seen;
+  data.weight_bytes = data.store->bytes() + WeightBytes(graph, seen);
+  AddVariables(imported.variables, data);
+  data.program = SplitIntoStages(graph);
+}
+
 }  // namespace
 
 absl::StatusOr<Model> ModelData::Make(ImportedModel imported, BuildContext& context,
                                       std::shared_ptr<ModelData> data,
                                       std::span<const Model* const> share_weights_with) {
-  INFER_RETURN_IF_ERROR(StoreCompactWeights(imported.graph, data->store, context.budget.limits()));
-  INFER_ASSIGN_OR_RETURN(Graph graph, OptimizeAtLoad(std::move(imported.graph), context));
-  INFER_RETURN_IF_ERROR(PackWeights(graph, data->store, context.budget.limits()));
-  INFER_RETURN_IF_ERROR(ShareWeights(graph, data->store, share_weights_with));
-  for (size_t i = 0; i < imported.inputs.size(); ++i)
-    Refine(imported.inputs[i], graph.values[graph.inputs[i]]);
-  for (size_t i = 0; i < imported.outputs.size(); ++i)
-    Refine(imported.outputs[i], graph.values[graph.outputs[i]]);
-  data->inputs = PortList(std::move(imported.inputs));
-  data->outputs = PortList(std::move(imported.outputs));
-  data->metadata = std::move(imported.metadata);
-  data->limits = context.budget.limits();
-  std::unordered_set<const void*> seen;
-  data->weight_bytes = data->store.bytes() + WeightBytes(graph, seen);
-  AddVariables(imported.variables, *data);
-  data->program = SplitIntoStages(graph);
+  const Limits& limits = context.budget.limits();
+  Graph& graph = imported.graph;
+  INFER_RETURN_IF_ERROR(StoreCompactWeights(graph, *data->store, limits));
+  INFER_ASSIGN_OR_RETURN(graph, OptimizeAtLoad(std::move(graph), context));
+  // A decoder reads all its weights for each single row.
+  INFER_RETURN_IF_ERROR(PackWeights(graph, *data->store, limits,
+                                    /*narrows=*/HasCache(imported.inputs, imported.outputs)));
+  INFER_RETURN_IF_ERROR(ShareWeights(graph, *data->store, share_weights_with));
+  Complete(std::move(imported), limits, *data);
+  return Model(std::move(data));
+}
+
+absl::StatusOr<Model> ModelData::Derive(ImportedModel imported, BuildContext& context) const {
+  auto data = std::make_shared<ModelData>(ModelData{.files = files, .store = store});
+  INFER_ASSIGN_OR_RETURN(imported.graph, OptimizeAtLoad(std::move(imported.graph), context));
+  Complete(std::move(imported), limits, *data);
   return Model(std::move(data));
 }
 

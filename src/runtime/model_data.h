@@ -31,13 +31,15 @@ struct ModelData {
   Limits limits;
   Program program;
   size_t weight_bytes = 0;
-  mutable WeightStore store;
+  std::shared_ptr<WeightStore> store = std::make_shared<WeightStore>();
 
   // Runs the passes that hold for every shape, packs the weights and cuts the graph into stages.
   // `data` has the files, and the weights that the graph names already.
   static absl::StatusOr<Model> Make(ImportedModel imported, BuildContext& context,
                                     std::shared_ptr<ModelData> data = std::make_shared<ModelData>(),
                                     std::span<const Model* const> share_weights_with = {});
+  // The same for a graph that names no weights but this model's, and so shares its store.
+  absl::StatusOr<Model> Derive(ImportedModel imported, BuildContext& context) const;
   static const ModelData& Of(const Model& model) { return *model.data_; }
 };
 

@@ -53,7 +53,7 @@ absl::Status ShareWeights(Graph& graph, WeightStore& store, std::span<const Mode
     if (other == nullptr) return Invalid("LoadOptions::share_weights_with holds a null pointer");
     const ModelData& data = ModelData::Of(*other);
     GatherConstants(data.program, constants);
-    INFER_RETURN_IF_ERROR(store.ShareWith(data.store));
+    INFER_RETURN_IF_ERROR(store.ShareWith(*data.store));
   }
   return constants.empty() ? absl::OkStatus() : TakeEqualConstants(graph, constants);
 }

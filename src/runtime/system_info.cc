@@ -17,7 +17,7 @@ std::string_view NameOf(Backend backend) {
 }
 
 std::string_view NameOf(Precision precision) {
-  return precision == Precision::kBf16 ? "bf16" : "f32";
+  return precision == Precision::kBf16 ? "bf16" : precision == Precision::kI8 ? "i8" : "f32";
 }
 
 SystemInfo GetSystemInfo() {

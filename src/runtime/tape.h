@@ -16,6 +16,7 @@ class Tape {
   Tape(SlidingState slide, ElementType type, Isa isa);
 
   const SlidingState& slide() const { return slide_; }
+  bool slides() const { return slide_.start != 0 || slide_.start_output >= 0; }
   // Where the program writes the state with its new rows, and its `start_output`.
   Destination& destination() { return destination_; }
   Destination& start_destination() { return start_destination_; }

@@ -231,7 +231,7 @@ TEST(PackWeights, NeverKeepsAWeightInTwoForms) {
     const Expr product = MatMul(s.Input("f32[?,3]"), weights);
     ASSERT_OK_AND_ASSIGN(Graph graph, s.Finish({product, shared ? weights : product}));
     WeightStore store;
-    ASSERT_OK(PackWeights(graph, store, {}));
+    ASSERT_OK(PackWeights(graph, store, {}, false));
     const Fact& packed = graph.values[graph.nodes[0].inputs[1]];
     EXPECT_EQ(store.Panels(packed) == nullptr, shared);
     EXPECT_EQ(static_cast<bool>(packed.value), shared);

@@ -73,7 +73,7 @@ Ran RunLoop(Trip trip, std::string_view fact, const Tensor& start, int64_t trips
   EXPECT_OK(session.Run(2));  // The second shows an input that the first overwrote.
   const ModelData& data = ModelData::Of(model);
   return {ValuesOf(session.OutputView(0).value()), ValuesOf(session.OutputView(2).value())[0],
-          UpdatesInPlace(data.program, data.store)};
+          UpdatesInPlace(data.program, *data.store)};
 }
 
 Ran RunOnList(Trip trip) { return RunLoop(trip, "f32[?]", F32({4}, {10, 20, 30, 40}), 4); }

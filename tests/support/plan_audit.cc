@@ -336,7 +336,7 @@ absl::Status AuditPlans(const Model& model, const SessionOptions& options,
                         const std::vector<Tensor>& inputs, PlanCensus& census) {
   const ModelData& data = ModelData::Of(model);
   INFER_ASSIGN_OR_RETURN(KernelChooser chooser, KernelChooser::Create(options));
-  Target target = {.chooser = std::move(chooser), .store = &data.store};
+  Target target = {.chooser = std::move(chooser), .store = data.store.get()};
   INFER_ASSIGN_OR_RETURN(target.cpu, Cpu::Detect());
   target.cpu.cores = options.threads;
   return AuditProgram(data.program, target, inputs, census).status();

@@ -191,7 +191,7 @@ absl::StatusOr<std::vector<Reckoned>> Reckon(const Model& model, const std::vect
   Graph graph = program.stages[0].graph;
   for (Fact& fact : graph.values) {
     if (!fact.is_constant()) continue;
-    INFER_ASSIGN_OR_RETURN(const auto plain, ModelData::Of(model).store.Plain(fact));
+    INFER_ASSIGN_OR_RETURN(const auto plain, ModelData::Of(model).store->Plain(fact));
     fact = Fact::Of(*plain);
   }
   return Reckon(graph, inputs, sums);

@@ -9,12 +9,13 @@ namespace infer {
 
 MadeKernel MakeNativeRotary(const KernelRequest& request) {
   const auto* op = request.op.As<op::Rotary>();
-  if (op == nullptr) return nullptr;
+  if (op == nullptr || (op->interleaved && op->by_entry)) return nullptr;
   const Fact& x = request.in[0];
   Shape grid = x.shape;
   grid.back() = 1;
   const StridedView tables(grid, BroadcastStrides(request.in[1].shape, x.shape));
-  const simd::RotaryLines sizes = {x.dim(-1), request.in[1].dim(-1), tables.step()};
+  const int64_t pairs = request.in[1].dim(-1) / (op->by_entry ? 2 : 1);
+  const simd::RotaryLines sizes = {x.dim(-1), pairs, tables.step(), op->by_entry ? pairs : 0};
   const simd::RotaryRoutine routine = simd::RotaryRoutineFor(request.cpu.isa, op->interleaved);
   auto kernel = RangeKernel::Create(request, "rotary", Backend::kNative);
   kernel->mutable_traits().flops = CostOf(3, x.count());
@@ -24,8 +25,8 @@ MadeKernel MakeNativeRotary(const KernelRequest& request) {
       [=](const Call& call, int64_t begin, int64_t end) {
         tables.ForEachRun(begin, end - begin, [&](int64_t done, int64_t angles, int64_t count) {
           const int64_t at = (begin + done) * sizes.size;
-          routine({sizes.size, sizes.pairs, sizes.table_step, count, call.in(0) + at,
-                   call.in(1) + angles, call.in(2) + angles, call.out() + at});
+          routine({sizes.size, sizes.pairs, sizes.table_step, sizes.second_angles, count,
+                   call.in(0) + at, call.in(1) + angles, call.in(2) + angles, call.out() + at});
         });
       });
   return kernel;

@@ -22,11 +22,15 @@ HWY_INLINE void Turn(V cos, V sin, V& first, V& second) {
 
 HWY_INLINE void TurnHalves(const RotaryLines& line) {
   ForEachVector(line.pairs, [&](int64_t i, auto access) INFER_LAMBDA {
-    V first = access.Load(line.in + i);
-    V second = access.Load(line.in + line.pairs + i);
-    Turn(access.Load(line.cos + i), access.Load(line.sin + i), first, second);
-    access.Store(first, line.out + i);
-    access.Store(second, line.out + line.pairs + i);
+    const V first = access.Load(line.in + i);
+    const V second = access.Load(line.in + line.pairs + i);
+    const int64_t j = line.second_angles + i;
+    access.Store(
+        hn::NegMulAdd(second, access.Load(line.sin + i), hn::Mul(first, access.Load(line.cos + i))),
+        line.out + i);
+    access.Store(
+        hn::MulAdd(first, access.Load(line.sin + j), hn::Mul(second, access.Load(line.cos + j))),
+        line.out + line.pairs + i);
   });
 }
 

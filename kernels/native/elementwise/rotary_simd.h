@@ -11,7 +11,8 @@ namespace infer::simd {
 struct RotaryLines {
   int64_t size;
   int64_t pairs;
-  int64_t table_step;  // From one line's angles to the next one's.
+  int64_t table_step;         // From one line's angles to the next one's.
+  int64_t second_angles = 0;  // Where those of the second half start.
   int64_t count = 0;
   const float* in = nullptr;
   const float* cos = nullptr;

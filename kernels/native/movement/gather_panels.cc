@@ -1,4 +1,4 @@
-// An embedding whose table is tied to a dense layer's weights, and so lies in panels.
+// An embedding whose table lies in panels: one of codes, or one that is tied to a dense layer.
 
 #include "base/elements.h"
 #include "base/errors.h"
@@ -14,10 +14,10 @@ MadeKernel MakePanelGather(const KernelRequest& request) {
   const auto* gather = request.op.As<op::Gather>();
   if (gather == nullptr || request.in[0].rank() != 2 || gather->axis % 2 != 0) return nullptr;
   std::shared_ptr<const PanelMatrix> table = request.store.Panels(request.in[0]);
+  if (table == nullptr) table = request.store.CompactPanels(request.in[0]);
   if (table == nullptr || table->layout() != PlainLayout::OfMatrix(request.in[0].shape, true))
     return nullptr;
 
-  constexpr int64_t kWidth = PanelMatrix::kBaseWidth;
   const int64_t size = table->layout().channels;
   auto kernel = RangeKernel::Create(request, "gather panels", Backend::kNative);
   kernel->mutable_traits().absorbed = 0b1;
@@ -30,9 +30,7 @@ MadeKernel MakePanelGather(const KernelRequest& request) {
           if (index < (IsUnsigned(type) ? 0 : -rows) || index >= rows) {
             return IndexOutOfRange(type, index, rows);
           }
-          const int64_t row = index < 0 ? index + rows : index;
-          const float* from = table->f32_panel(0, row / kWidth) + row % kWidth;
-          for (int64_t k = 0; k < size; ++k) call.out()[i * size + k] = from[k * kWidth];
+          table->UnpackColumn(index < 0 ? index + rows : index, call.out() + i * size);
         }
         return absl::OkStatus();
       });

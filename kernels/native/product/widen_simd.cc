@@ -64,12 +64,12 @@ struct Codes {
     const std::byte* block = panel + first / kDepth / steps * block_bytes;
     for (int64_t row = 0, step = first / kDepth % steps; row < rows;
          block += block_bytes, step = 0) {
-      const float* reals = reinterpret_cast<const float*>(block) + steps * kWidth;
+      const std::byte* reals = block + steps * kWidth * sizeof(uint32_t);
       V scales[kVectors];
       V zeros[kVectors];
       INFER_UNROLL for (int v = 0; v < kVectors; ++v) {
-        scales[v] = hn::LoadU(kD, reals + v * kLanes);
-        zeros[v] = packing.has_zeros ? hn::LoadU(kD, reals + kWidth + v * kLanes)
+        scales[v] = LoadReals(packing.reals, reals, v * kLanes);
+        zeros[v] = packing.has_zeros ? LoadReals(packing.reals, reals, kWidth + v * kLanes)
                                      : Splat(1 << (kBits - 1));
       }
       for (; step < steps && row < rows; ++step, row += kDepth) {

@@ -118,7 +118,7 @@ void SoftmaxColumns(const float* in, int64_t rows, int64_t count, int64_t stride
 void SoftmaxScores(const Scores& s) {
   constexpr int64_t kRows = 8;
   const V lowest = Splat(-std::numeric_limits<float>::infinity());
-  const V scale = Splat(s.scale);
+  const V scale = Splat(s.cap != 0 ? s.cap : s.scale);
   const int64_t count = s.count;
   for (int64_t first = 0; first < s.rows; first += kRows) {
     const int64_t rows = std::min(kRows, s.rows - first);
@@ -126,6 +126,8 @@ void SoftmaxScores(const Scores& s) {
     for (int64_t r = 0; r < rows; ++r) {
       float* row = s.data + (first + r) * s.stride;
       const float* mask = s.mask != nullptr ? s.mask + (first + r) * s.mask_stride : nullptr;
+      for (int64_t i = 0; s.cap != 0 && i < count; i += kLanes)
+        hn::StoreU(Tanh(hn::Mul(hn::LoadU(kD, row + i), Splat(s.scale))), kD, row + i);
       V largest = lowest;
       ForEachVector(count, [&](int64_t i, auto access) INFER_LAMBDA {
         const V bias = mask != nullptr ? access.Load(mask + i) : hn::Zero(kD);
@@ -175,6 +177,19 @@ int64_t KeysShown(const float* mask, int64_t rows, int64_t count, int64_t stride
   return most;
 }
 
+int64_t KeysSkipped(const float* mask, int64_t rows, int64_t count, int64_t stride) {
+  int64_t fewest = count;
+  for (; rows > 0 && fewest > 0; rows = stride == 0 ? 0 : rows - 1, mask += stride) {
+    int64_t first = 0;
+    while (first + kLanes <= count &&
+           hn::AllTrue(kD, hn::Le(hn::LoadU(kD, mask + first), Splat(kHidingMask))))
+      first += kLanes;
+    while (first < count && mask[first] <= kHidingMask) ++first;
+    fewest = first == count ? 0 : std::min(fewest, first);
+  }
+  return fewest;
+}
+
 // The mean of term(x) over a row, with four sums under way at once.
 template <typename Term>
 HWY_INLINE float MeanOf(const float* in, int64_t count, Term term) {
@@ -207,8 +222,8 @@ void LayerNorm(const op::LayerNorm& op, const float* in, int64_t rows, int64_t c
   }
 }
 
-constexpr NormalizeRoutines kRoutines = {Softmax,        LayerNorm, SoftmaxScores,
-                                         SoftmaxColumns, ScaleRows, KeysShown};
+constexpr NormalizeRoutines kRoutines = {Softmax,   LayerNorm, SoftmaxScores, SoftmaxColumns,
+                                         ScaleRows, KeysShown, KeysSkipped};
 
 }  // namespace
 }  // namespace infer::simd::HWY_NAMESPACE

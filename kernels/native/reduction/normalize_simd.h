@@ -23,6 +23,7 @@ struct Scores {
   int64_t mask_stride;
   bool nan_to_zero;
   float* factors;
+  float cap = 0;  // As op::Attention has it.
 };
 
 // Each works on `rows` dense rows of `count` values. `out` may be `in`.
@@ -40,6 +41,8 @@ struct NormalizeRoutines {
   // The keys up to the last that some row of a mask shows. A row that hides them all weighs them
   // all.
   int64_t (*keys_shown)(const float* mask, int64_t rows, int64_t count, int64_t stride);
+  // Likewise, those before the first.
+  int64_t (*keys_skipped)(const float* mask, int64_t rows, int64_t count, int64_t stride);
 };
 
 const NormalizeRoutines& NormalizeRoutinesFor(Isa isa);

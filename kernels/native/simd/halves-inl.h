@@ -7,6 +7,7 @@
 #endif
 
 #include "kernels/native/simd/vectors-inl.h"
+#include "kernels/packing.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace infer::simd::HWY_NAMESPACE {
@@ -74,6 +75,14 @@ HWY_INLINE void StoreF16(V x, uint16_t* to) {
 }
 
 #endif
+
+// A vector of a block's scales or zero points, from that index on.
+HWY_INLINE V LoadReals(Packing::Element element, const std::byte* reals, int64_t index) {
+  if (element == Packing::Element::kF32)
+    return hn::LoadU(kD, reinterpret_cast<const float*>(reals) + index);
+  const uint16_t* bits = reinterpret_cast<const uint16_t*>(reals) + index;
+  return element == Packing::Element::kF16 ? LoadF16(bits) : LoadBf16(bits);
+}
 
 }  // namespace infer::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -17,7 +17,7 @@ Inferred Rotary::Infer(Facts in) const {
   for (int axis = 0; fits && axis < x.rank() - 1; ++axis)
     fits = cos.dim(axis) == 1 || MayEqual(cos.dim(axis), x.dim(axis));
   if (const int64_t turned = width != 0 ? width : x.dim(-1); fits && turned != kUnknownDim) {
-    fits = turned % 2 == 0 && MayEqual(cos.dim(-1), turned / 2) &&
+    fits = turned % 2 == 0 && MayEqual(cos.dim(-1), by_entry ? turned : turned / 2) &&
            (x.dim(-1) == kUnknownDim || turned <= x.dim(-1));
   }
   if (!fits) return Invalid("tables of ", cos.shape, " cannot rotate pairs of ", x.shape);

@@ -17,7 +17,9 @@ struct Rotary {
 
   int64_t width = 0;
   bool interleaved = false;  // A pair is two neighbours, and not one entry from each half.
-  INFER_FIELDS(width, interleaved)
+  // Each entry has its own cosine and sine, in its own place: x * cos + partner * sin.
+  bool by_entry = false;
+  INFER_FIELDS(width, interleaved, by_entry)
 
   Inferred Infer(Facts in) const;
   OpenShapes InferOpen(Facts in) const;

@@ -32,7 +32,8 @@ struct Attention {
   float scale = 1;
   bool nan_to_zero = false;  // Of the softmax, as PyTorch has it for a row that is all masked.
   std::optional<AttentionGrids> grids;
-  INFER_FIELDS(transpose_q, transpose_k, transpose_v, scale, nan_to_zero, grids)
+  float cap = 0;  // If not zero, the scaled product x becomes cap * tanh(x).
+  INFER_FIELDS(transpose_q, transpose_k, transpose_v, scale, nan_to_zero, grids, cap)
   Inferred Infer(Facts in) const;
   OpenShapes InferOpen(Facts in) const;
 };

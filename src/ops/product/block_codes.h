@@ -25,13 +25,19 @@ struct BlockDequantize {
   int64_t block = 32;
   int64_t length = 0;  // Of the result's last axis.
   Codebook book = Codebook::kIntegers;
-  INFER_FIELDS(bits, block, length, book)
+  bool allows_int8 = false;  // A product by the result may round its other side to int8.
+  INFER_FIELDS(bits, block, length, book, allows_int8)
   Inferred Infer(Facts in) const;
   OpenShapes InferOpen(Facts in) const;
 
   int64_t blocks() const { return CeilDiv(length, block); }
   int64_t code_bytes() const { return CeilDiv(blocks() * block * bits, 8); }  // In one row.
   int64_t zero_bytes() const { return CeilDiv(blocks() * bits, 8); }
+  // Every 32 bits of codes lie within one block and within the row. A model can then hold a matrix
+  // of them as it is.
+  bool has_whole_dwords() const {
+    return block <= 1 << 20 && block * bits % 32 == 0 && length * bits % 32 == 0;
+  }
   int CodeAt(const uint8_t* row, int64_t index) const {
     return row[index * bits / 8] >> (index * bits % 8) & ((1 << bits) - 1);
   }

@@ -33,7 +33,11 @@ void CheckHeadCount(const Site& site, Expr x, std::string_view name) {
 Expr RepeatHeads(Expr x, int64_t axis, Expr count) {
   const Tensor known = count.fact().value;
   if (known && known.values<int64_t>()[0] == x.fact().dim(axis)) return x;
-  return Gather(x, Iota(count) / (count / DimOf(x, axis)), axis);
+  const Expr repeats = count / DimOf(x, axis);
+  const Expr spread =
+      Expand(Unsqueeze(x, {axis + 1}),
+             JoinDims(x.builder(), {DimsOf(x, 0, axis + 1), repeats, DimsAfter(x, axis)}));
+  return ReshapeTo(spread, {DimsOf(x, 0, axis), count, DimsAfter(x, axis)});
 }
 
 // What is added to the scores: the mask, and minus infinity for each key that is out of reach.

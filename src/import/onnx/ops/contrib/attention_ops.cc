@@ -10,7 +10,7 @@
 #include "import/onnx/ops/quantized_ops.h"
 #include "import/onnx/ops/site.h"
 #include "ops/elementwise/rotary.h"
-#include "ops/movement/indexing.h"
+#include "ops/movement/write_rows.h"
 
 namespace infer::onnx {
 namespace {
@@ -144,7 +144,8 @@ class GroupQueryAttention {
         tokens_(DimOf(site.In(0), 1)),
         total_(AsSize(site.In(6))) {
     const Expr past = ReshapeTo(AsI64(site.In(5)), {-1, 1}) + 1 - tokens_;
-    places_ = Where(Less(tokens_, total_), past, 0) + Iota(tokens_);
+    starts_ = Where(Less(tokens_, total_), past, 0);
+    places_ = starts_ + Iota(tokens_);
   }
 
   Expr Import() {
@@ -192,20 +193,8 @@ class GroupQueryAttention {
   // group's heads. The cache grows only if it must.
   Expr Cached(Expr rows, int output) const {
     Expr cache = SwapTokensAndHeads(rows);
-    if (const Expr past = site_.Optional(output + 2)) {
-      const Expr batch = DimOf(rows, 0);
-      const Expr length = Max(DimOf(past, 2), total_);
-      const Expr room = PadAxis(past, 2, 0, length - DimOf(past, 2));
-      const Expr starts =
-          ReshapeTo(Iota(batch * static_cast<double>(groups_)) * length, {batch, groups_, 1});
-      // A place past the end would be in the next head.
-      const Expr places =
-          starts +
-          Unsqueeze(Gather(Iota(length), Slice(places_, 1, total_ * 0, DimOf(rows, 1))), {1});
-      const Expr lines = ReshapeTo(room, {CountOf(room, 0, 3), DimOf(room, 3)});
-      cache = Reshape(site_.Emit(op::ScatterNd{}, {lines, Unsqueeze(places, {3}), cache}),
-                      ShapeOf(room));
-    }
+    if (const Expr past = site_.Optional(output + 2))
+      cache = site_.Emit(op::WriteRows{2, 0}, {past, cache, Squeeze(starts_, {1}), total_});
     site_.Set(output, cache);
     return Unsqueeze(Slice(cache, 2, total_ * 0, total_), {2});
   }
@@ -241,7 +230,8 @@ class GroupQueryAttention {
   int64_t groups_;
   Expr tokens_;  // Both are sizes.
   Expr total_;
-  Expr places_;  // Of the new tokens in the cache: [batch, tokens].
+  Expr starts_;  // Of the new tokens in the cache: [batch, 1].
+  Expr places_;  // Of each: [batch, tokens].
 };
 
 constexpr OpEntry kContribAttentionOps[] = {

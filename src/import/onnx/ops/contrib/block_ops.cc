@@ -45,9 +45,11 @@ Expr Regrouped(const Site& site, const op::BlockDequantize& op, const Exprs& ope
 }
 
 Expr ImportMatMulNBits(Site& site) {
-  site.Int("accuracy_level", 0);  // It only permits less exact arithmetic than f32.
+  constexpr int64_t kInt8Level = 4;  // The others permit 16 bits, which would gain little.
   site.ExpectUsual("weight_prepacked", 0);
-  const op::BlockDequantize op = {BitsOf(site), site.Positive("block_size"), site.Positive("K")};
+  const op::BlockDequantize op = {BitsOf(site), site.Positive("block_size"), site.Positive("K"),
+                                  op::Codebook::kIntegers,
+                                  site.Int("accuracy_level", 0) == kInt8Level};
   const auto rows = [&](Expr x) { return x ? Reshape(x, {site.Positive("N"), -1}) : x; };
   const Exprs operands = {rows(site.In(1)), rows(site.In(2)), rows(site.Optional(3))};
   const Expr weights =
@@ -107,9 +109,19 @@ Expr ImportGatherBlockQuantized(Site& site) {
   const auto picked = [&](Expr table) {
     return table ? Gather(table, Where(inside, indices, 0), axis) : table;
   };
-  Expr codes = picked(nibbles ? CodesOf(data, op.block) : data);
-  codes = PadAxis(codes, -1, 0, DimOf(codes, -1) * -1 + static_cast<double>(op.code_bytes()));
-  const Expr reals = site.Emit(op, {codes, picked(scales), picked(zeros)});
+  const auto padded = [&](Expr codes) {
+    return codes.fact().dim(-1) == op.code_bytes()
+               ? codes
+               : PadAxis(codes, -1, 0,
+                         DimOf(codes, -1) * -1 + static_cast<double>(op.code_bytes()));
+  };
+  const Expr codes = nibbles ? CodesOf(data, op.block) : data;
+  // Such a table stays in its codes, which it may share with a product.
+  const bool is_kept = last == 1 && op.has_whole_dwords() && codes.fact().value &&
+                       scales.fact().value && (!zeros || zeros.fact().value);
+  const Expr reals = is_kept
+                         ? picked(site.Emit(op, {padded(codes), scales, zeros}))
+                         : site.Emit(op, {padded(picked(codes)), picked(scales), picked(zeros)});
   const Expr kept = ReshapeTo(
       inside, {ShapeOf(inside), IntsConstant(site.builder(), Ints::Filled(last - axis, 1))});
   return Cast(Where(kept, reals, 0), scales.type());

@@ -1,0 +1,26 @@
+#ifndef INFER_SRC_RUNTIME_CAUSALITY_H_
+#define INFER_SRC_RUNTIME_CAUSALITY_H_
+
+#include <cstdint>
+
+#include "absl/status/statusor.h"
+#include "graph/graph.h"
+#include "infer/limits.h"
+#include "infer/session_options.h"
+
+namespace infer {
+
+// What a decoder's graph comes to for one set of sizes, at which its masks fold to constants.
+struct Trial {
+  Fact logits;
+  // It has attention among the tokens, and no mask that hides the last from the first.
+  bool sees_later_tokens = false;
+};
+
+// `shapes` name inputs by position. Any other open dimension is taken as 7.
+absl::StatusOr<Trial> TryStep(const Graph& step, const ShapeSet& shapes, int64_t tokens,
+                              int64_t past, const Limits& limits);
+
+}  // namespace infer
+
+#endif  // INFER_SRC_RUNTIME_CAUSALITY_H_
