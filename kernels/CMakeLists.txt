@@ -9,6 +9,7 @@ infer_add_sources(kernels
   lowered_ops.cc
   moved_view.cc
   panel_matrix.cc
+  panel_slab.cc
   picks.cc
   range_kernel.cc
   resize_taps.cc

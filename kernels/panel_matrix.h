@@ -102,6 +102,8 @@ class PanelMatrix {
   }
 
  private:
+  friend class PanelSlab;
+
   PlainLayout layout_;
   Packing packing_;
   int64_t width_ = kBaseWidth;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/sizes.h"
+#include "kernels/native/simd/streams.h"
 
 namespace infer {
 namespace {
@@ -35,6 +36,14 @@ int64_t ChunksFor(double cycles, int64_t units, const Cpu& cpu) {
   const auto chunks =
       static_cast<int64_t>(std::max(std::min(cycles / cpu.sharing_cycles, 4.0 * threads), fewest));
   return std::min(chunks > threads ? chunks / threads * threads : chunks, units);
+}
+
+int64_t ChunksForStreams(double cycles, int64_t panels, const Cpu& cpu) {
+  constexpr double kLongCycles = 1e5;
+  const int64_t most = ChunksFor(cycles, CeilDiv(panels, simd::kStreamsAtOnce), cpu);
+  return std::min(
+      most,
+      std::max<int64_t>(static_cast<int64_t>(cycles / kLongCycles) / cpu.cores, 1) * cpu.cores);
 }
 
 Partition ChoosePartition(const ProductWork& work, const Cpu& cpu) {

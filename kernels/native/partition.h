@@ -12,6 +12,9 @@ namespace infer {
 // For `units` equal pieces of work that together cost `cycles`.
 int64_t ChunksFor(double cycles, int64_t units, const Cpu& cpu);
 
+// The same for reading weights once. A chunk is long, so that each of its streams is too.
+int64_t ChunksForStreams(double cycles, int64_t panels, const Cpu& cpu);
+
 // A matrix product, whose rows may be whole lines of an image or Winograd tiles, and whose columns
 // come in groups.
 struct ProductWork {

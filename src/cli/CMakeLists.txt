@@ -21,5 +21,8 @@ infer_set_compile_options(infer_cli)
 infer_precompile_headers(infer_cli <absl/strings/str_format.h> <nlohmann/json.hpp>)
 # Its time is spent in the library, so it is built for a quick compile.
 target_compile_options(infer_cli PRIVATE -O0)
+# But for choosing each token.
+set_source_files_properties(generate_command.cc PROPERTIES COMPILE_OPTIONS -O3
+  SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(infer_cli PRIVATE infer infer_npy nlohmann_json::nlohmann_json Threads::Threads)
 set_target_properties(infer_cli PROPERTIES OUTPUT_NAME infer RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -89,10 +89,13 @@ class HalfWidener {
     });
   }
 
-  bool GrowsCache(const Node& node) const {
+  bool AddsRowsToInput(const Node& node) const {
     return (node.op.As<op::Concat>() != nullptr || node.op.As<op::WriteRows>() != nullptr) &&
-           std::ranges::count(graph_.inputs, node.inputs[0]) > 0 &&
-           std::ranges::count(graph_.outputs, node.outputs[0]) > 0;
+           std::ranges::count(graph_.inputs, node.inputs[0]) > 0;
+  }
+
+  bool GrowsCache(const Node& node) const {
+    return AddsRowsToInput(node) && std::ranges::count(graph_.outputs, node.outputs[0]) > 0;
   }
 
   // The casts around a run of arithmetic go. One straight after another still rounds.
@@ -122,6 +125,8 @@ class HalfWidener {
         graph_.nodes.push_back({op::Cast{ElementType::kF32}, {id}, {AddTwin(id)}, node.sources});
       id = twins_[id];
     }
+    // A cache with ports of f32 is not rounded again in each Run.
+    if (AddsRowsToInput(node)) origin = Origin::kComputed;
     const ValueIds results = node.outputs;
     for (ValueId& id : node.outputs) id = AddTwin(id);
     graph_.nodes.push_back(node);

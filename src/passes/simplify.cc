@@ -57,6 +57,11 @@ Expr SimplifyBinary(Rewriter& r, const Node& node, op::BinaryKind kind) {
   constexpr double kLowest = -std::numeric_limits<double>::infinity();
   if (kind == kMax && is(1, kLowest)) return a;
   if ((kind == kMul && is(0, 1)) || (kind == kMax && is(0, kLowest))) return r.expr(node.inputs[1]);
+  // A test for NaN gives the same before a change of width.
+  if (const auto cast = r.Producer<op::Cast>(a.id());
+      cast && kind == kEqual && node.inputs[1] == a.id() && IsFloat(a.type()) &&
+      IsFloat(r.fact(cast->inputs[0]).type))
+    return r.Emit(node.op, {cast->inputs[0], cast->inputs[0]});
   if (kind == kPow && is(1, 2)) return a * a;
   if (kind == kPow && is(1, 3) && IsFloat(a.type())) return a * a * a;
   return {};

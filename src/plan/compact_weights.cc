@@ -12,6 +12,7 @@
 #include "graph/control_flow.h"
 #include "graph/folding.h"
 #include "kernels/code_panels.h"
+#include "kernels/panel_slab.h"
 #include "ops/elementwise/elementwise.h"
 #include "ops/movement/indexing.h"
 #include "plan/pack_weights.h"
@@ -44,7 +45,8 @@ class Compactor {
       INFER_ASSIGN_OR_RETURN(graph.values[result].stored,
                              Store(node.op, FactList(graph, node.inputs), *use->panels));
       for (const ValueId id : node.inputs) {
-        if (graph.values[result].is_constant() && --uses[id] == 0) graph.values[id].value = {};
+        if (graph.values[result].is_constant() && --uses[id] == 0)
+          slab_.Drop(std::exchange(graph.values[id].value, {}));
       }
     }
     std::erase_if(graph.nodes,
@@ -111,6 +113,7 @@ class Compactor {
     INFER_ASSIGN_OR_RETURN(PanelMatrix panels, codes != nullptr
                                                    ? PackCodes(*codes, in)
                                                    : PanelMatrix::PackHalves(layout, in[0].value));
+    panels = slab_.Take(std::move(panels));
     stored_.emplace(key, panels);
     if (codes == nullptr) halves_.push_back(panels);
     return store_.Add(std::move(panels));
@@ -118,6 +121,7 @@ class Compactor {
 
   WeightStore& store_;
   Budget budget_;
+  PanelSlab slab_;
   // All the sources were there at the start, so two with one address are the same.
   std::map<std::string, PanelMatrix> stored_;
   std::vector<PanelMatrix> halves_;

@@ -9,6 +9,7 @@
 #include "base/budget.h"
 #include "base/errors.h"
 #include "graph/control_flow.h"
+#include "kernels/panel_slab.h"
 #include "ops/convolution/convolution.h"
 #include "ops/movement/indexing.h"
 #include "ops/product/matmul.h"
@@ -108,16 +109,18 @@ class Packer {
     if (!panels) {
       INFER_RETURN_IF_ERROR(budget_.ChargeBytes(weights.bytes()));
       INFER_ASSIGN_OR_RETURN(panels, Pack(weights, *use.panels));
+      panels = slab_.Take(*std::move(panels));
       if (is_large) packed_.try_emplace(sample, *panels);
     }
     weights.stored = store_.Add(*std::move(panels));
-    weights.value = {};
+    slab_.Drop(std::exchange(weights.value, {}));
     return absl::OkStatus();
   }
 
   WeightStore& store_;
   Budget budget_;
   bool narrows_;
+  PanelSlab slab_;
   std::unordered_map<uint64_t, PanelMatrix> packed_;  // By sample.
 };
 

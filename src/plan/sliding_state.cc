@@ -141,10 +141,11 @@ class SlideRewriter {
     Fact grown = graph_.values[kept];
     grown.shape[state.axis] = kUnknownDim;
     const auto* write = concat.op.As<op::WriteRows>();
-    ValueId whole = write != nullptr
-                        ? AddNode(op::WriteRows{state.axis, Inverse(layout)[write->batch_axis]},
-                                  {kept, rows, concat.inputs[2], concat.inputs[3]}, grown)
-                        : AddNode(lowered::Append{state.axis}, {kept, rows}, grown);
+    ValueId whole =
+        write != nullptr
+            ? AddNode(op::WriteRows{state.axis, Inverse(layout)[write->batch_axis], write->evicts},
+                      {kept, rows, concat.inputs[2], concat.inputs[3]}, grown)
+            : AddNode(lowered::Append{state.axis}, {kept, rows}, grown);
     graph_.outputs[ports.output] = whole;
     if (path.cuts_first) {
       ValueIds operands = {whole};

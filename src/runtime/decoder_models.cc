@@ -8,6 +8,7 @@
 #include "base/elements.h"
 #include "base/errors.h"
 #include "import/kit/idioms.h"
+#include "ops/movement/write_rows.h"
 #include "plan/evaluate.h"
 #include "runtime/causality.h"
 #include "runtime/decoder_ports.h"
@@ -112,6 +113,11 @@ class Wrapper {
 
   absl::StatusOr<const Graph*> Finish() {
     INFER_ASSIGN_OR_RETURN(wrapper_.graph, builder_.Finish(outputs_));
+    // The mask keeps to the window, and rows before it are what lets a sequence be rewound.
+    for (Node& node : wrapper_.graph.nodes) {
+      if (const auto* write = node.op.As<op::WriteRows>())
+        node.op = op::WriteRows{write->axis, write->batch_axis};
+    }
     return &wrapper_.graph;
   }
   absl::StatusOr<Model> MakeModel() && { return data_.Derive(std::move(wrapper_), context_); }

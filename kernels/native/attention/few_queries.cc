@@ -45,19 +45,19 @@ class FewQueries final : public Kernel {
         static_cast<double>(groups_ * element_bytes_) * per_line / cpu.memory_bytes_per_cycle);
     traits_ = {
         .name = "attention to a cache",
-        .chunks = {ChunksFor(cycles, groups_ * spans_, cpu),
+        .chunks = {ChunksOf(cycles, cpu),
                    ChunksFor(static_cast<double>(lines * spans_ * at_.width) / 2, lines, cpu)},
         .flops = 2 * multiplies,
         .cycles = cycles};
+    scores_ = AddRegion<float>(traits_.scratch_bytes,
+                               KeySpan::kMostTiles * KeySpan::kMostRows * KeySpan::kMostKeys);
     partials_ = AddRegion<float>(traits_.workspace_bytes, spans_ * lines * pitch_);
   }
 
   absl::Status Run(const Call& call, int phase, int64_t chunk) override {
     const int64_t lines = at_.heads * at_.rows;
     if (phase == 0) {
-      const Interval items = Share(groups_ * spans_, traits_.chunks[0], chunk);
-      Shown shown;
-      for (int64_t item = items.begin; item < items.end; ++item) Attend(call, item, shown);
+      Attend(call, Share(groups_ * spans_, traits_.chunks[0], chunk));
       return absl::OkStatus();
     }
     const Interval own = Share(lines, traits_.chunks[1], chunk);
@@ -85,56 +85,83 @@ class FewQueries final : public Kernel {
     return at_.OffsetOf(view, line / at_.rows) + line % at_.rows * view.row_stride;
   }
 
-  // The groups of one span are neighbours, as they are in a carried cache.
-  const std::byte* KeyOf(const Call& call, int64_t item, int64_t key) const {
-    return call.in<std::byte>(1) +
-           (at_.OffsetOf(at_.k, item % groups_ * at_.sharers) + key * common_.k_stride) *
-               element_bytes_;
+  // Whole spans, if there are enough, so that no two threads read into each other's lines.
+  int64_t ChunksOf(double cycles, const Cpu& cpu) const {
+    const int64_t chunks = ChunksFor(cycles, groups_ * spans_, cpu);
+    return spans_ % cpu.cores == 0 && chunks > 1 ? spans_ : chunks;
   }
-  Interval SpanOf(int64_t item) const { return Share(at_.keys, spans_, item / groups_); }
 
-  void Attend(const Call& call, int64_t item, Shown& shown) const {
-    const int64_t next = std::min(item + 1, groups_ * spans_ - 1);
-    const int64_t head = item % groups_ * at_.sharers;
-    const int64_t lines = at_.sharers * at_.rows;
-    const int64_t tiles = CeilDiv(lines, KeySpan::kMostRows);
-    const Interval whole = SpanOf(item);
-    const float* const mask = call.in(HeadViews::kMask);
-    for (int64_t tile = 0; tile < tiles; ++tile) {
-      const Interval rows = Share(lines, tiles, tile);
-      KeySpan span = common_;
-      span.rows = rows.size();
-      Interval keys = trims_ ? Interval{whole.end, whole.begin} : whole;
-      for (int64_t r = 0; r < span.rows; ++r) {
-        const int64_t line = head * at_.rows + rows.begin + r;
-        span.q[r] = call.in(0) + OffsetOfLine(at_.q, line);
-        span.partial[r] =
-            partials_.In(call.workspace) + (item / groups_ * at_.heads * at_.rows + line) * pitch_;
-        if (mask != nullptr) span.mask[r] = mask + OffsetOfLine(at_.mask, line);
-        if (!trims_) continue;
-        if (shown.mask != span.mask[r]) {
-          shown = {span.mask[r],
-                   {masks_.keys_skipped(span.mask[r], 1, at_.keys, 0),
-                    masks_.keys_shown(span.mask[r], 1, at_.keys, 0)}};
-        }
-        keys = {std::min(keys.begin, std::max(shown.keys.begin, whole.begin)),
-                std::max(keys.end, std::min(shown.keys.end, whole.end))};
-      }
-      span.keys = keys.size();
-      if (span.keys <= 0) {
-        for (int64_t r = 0; r < span.rows; ++r) {
-          span.partial[r][at_.width + KeySpan::kLargest] = std::numeric_limits<float>::lowest();
-          span.partial[r][at_.width + KeySpan::kTotal] = 0;
+  // The keys of `span` from the first to the last that some of these lines see.
+  Interval KeysSeen(const Call& call, Interval lines, Interval span, Shown& shown) const {
+    if (!trims_) return span;
+    Interval keys = {span.end, span.begin};
+    for (int64_t line = lines.begin; line < lines.end; ++line) {
+      const float* mask = call.in(HeadViews::kMask) + OffsetOfLine(at_.mask, line);
+      if (shown.mask != mask)
+        shown = {
+            mask,
+            {masks_.keys_skipped(mask, 1, at_.keys, 0), masks_.keys_shown(mask, 1, at_.keys, 0)}};
+      keys = {std::min(keys.begin, std::max(shown.keys.begin, span.begin)),
+              std::max(keys.end, std::min(shown.keys.end, span.end))};
+    }
+    return keys;
+  }
+
+  KeySpan::Tile TileOf(const Call& call, int64_t span, Interval lines, int64_t key) const {
+    const int64_t head = lines.begin / at_.rows;
+    KeySpan::Tile tile = {
+        .rows = lines.size(),
+        .k = call.in<std::byte>(1) +
+             (at_.OffsetOf(at_.k, head) + key * common_.k_stride) * element_bytes_,
+        .v = call.in<std::byte>(2) +
+             (at_.OffsetOf(at_.v, head) + key * common_.v_stride) * element_bytes_};
+    for (int64_t r = 0; r < tile.rows; ++r) {
+      const int64_t line = lines.begin + r;
+      tile.q[r] = call.in(0) + OffsetOfLine(at_.q, line);
+      tile.partial[r] =
+          partials_.In(call.workspace) + (span * at_.heads * at_.rows + line) * pitch_;
+      if (const float* mask = call.in(HeadViews::kMask))
+        tile.mask[r] = mask + OffsetOfLine(at_.mask, line) + key;
+    }
+    return tile;
+  }
+
+  // An item is one group of heads in one span, and the groups of a span are neighbours.
+  void Attend(const Call& call, Interval items) const {
+    const int64_t group_lines = at_.sharers * at_.rows;
+    const int64_t group_tiles = CeilDiv(group_lines, KeySpan::kMostRows);
+    const bool side_by_side = common_.k_stride > at_.depth;
+    KeySpan::Tile tiles[KeySpan::kMostTiles];
+    KeySpan batch = common_;
+    batch.tiles = tiles;
+    batch.scores = scores_.In(call.scratch);
+    int64_t first_key = 0;
+    Shown shown;
+    for (int64_t index = items.begin * group_tiles; index < items.end * group_tiles; ++index) {
+      const int64_t item = index / group_tiles;
+      const Interval rows = Share(group_lines, group_tiles, index % group_tiles);
+      const int64_t first_line = item % groups_ * group_lines;
+      const Interval lines = {first_line + rows.begin, first_line + rows.end};
+      const Interval keys = KeysSeen(call, lines, Share(at_.keys, spans_, item / groups_), shown);
+      const KeySpan::Tile tile = TileOf(call, item / groups_, lines, keys.begin);
+      if (keys.size() <= 0) {
+        for (int64_t r = 0; r < tile.rows; ++r) {
+          tile.partial[r][at_.width + KeySpan::kLargest] = std::numeric_limits<float>::lowest();
+          tile.partial[r][at_.width + KeySpan::kTotal] = 0;
         }
         continue;
       }
-      for (int64_t r = 0; mask != nullptr && r < span.rows; ++r) span.mask[r] += keys.begin;
-      span.k = KeyOf(call, item, keys.begin);
-      span.v = call.in<std::byte>(2) +
-               (at_.OffsetOf(at_.v, head) + keys.begin * span.v_stride) * element_bytes_;
-      span.next_k = KeyOf(call, next, SpanOf(next).begin);
-      routines_.attend(span);
+      const bool joins = batch.tile_count < KeySpan::kMostTiles && keys.begin == first_key &&
+                         keys.size() == batch.keys && (side_by_side || rows.begin > 0);
+      if (!joins && batch.tile_count > 0) {
+        routines_.attend(batch);
+        batch.tile_count = 0;
+      }
+      tiles[batch.tile_count++] = tile;
+      first_key = keys.begin;
+      batch.keys = keys.size();
     }
+    if (batch.tile_count > 0) routines_.attend(batch);
   }
 
   HeadViews at_;
@@ -146,7 +173,8 @@ class FewQueries final : public Kernel {
   int64_t element_bytes_;
   int64_t groups_;
   int64_t spans_;
-  int64_t pitch_;           // Of a partial result.
+  int64_t pitch_;  // Of a partial result.
+  Region<float> scores_;
   Region<float> partials_;  // [span, head, row]
 };
 

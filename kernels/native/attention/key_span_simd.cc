@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <type_traits>
 
 #include "base/elements.h"
+#include "kernels/native/simd/streams.h"
 #include "kernels/native/simd/targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -32,19 +34,13 @@ const KeySpanRoutines* FindKeySpan(bool /*halves*/) { return nullptr; }
 
 #else
 
-constexpr int kTogether = 4;  // Keys, or vectors of a value.
+// One key from each quarter of the span.
+constexpr int kTogether = 4;
+static_assert(kTogether == kStreamsAtOnce);
 constexpr int64_t kPitch = KeySpan::kMostKeys;
 
 HWY_INLINE V LoadLine(const float* from) { return hn::LoadU(kD, from); }
 HWY_INLINE V LoadLine(const uint16_t* from) { return LoadF16(from); }
-
-// Into the second-level cache. It may lie past the operand.
-template <typename T>
-HWY_INLINE void Fetch(const T* base, int64_t offset, int64_t count) {
-  const uintptr_t start = reinterpret_cast<uintptr_t>(base) + offset * sizeof(T);
-  for (uintptr_t at = start; at < start + count * sizeof(T); at += 64)
-    __builtin_prefetch(reinterpret_cast<void*>(at), 0, 2);  // NOLINT(performance-no-int-to-ptr)
-}
 
 template <typename Tag>
 HWY_INLINE void StoreFolded(Tag tag, hn::Vec<Tag> x, float* four) {
@@ -72,35 +68,28 @@ HWY_INLINE void StoreSums(const V (&x)[kTogether], float* four) {
 }
 
 template <typename T, int kRows>
-HWY_INLINE void Score(const KeySpan& s, float* scores) {
-  constexpr int64_t kAhead = 16;
-  const T* k = static_cast<const T*>(s.k);
-  for (int64_t key = 0; key < s.keys; key += kTogether) {
-    const T* lines[kTogether];
-    V sums[kRows][kTogether];
+HWY_INLINE void Score(const KeySpan& s, const KeySpan::Tile& tile, const int64_t (&keys)[kTogether],
+                      float* scores) {
+  V sums[kRows][kTogether];
+  INFER_UNROLL for (auto& row : sums) { INFER_UNROLL for (V& sum : row) sum = hn::Zero(kD); }
+  for (int64_t at = 0; at < s.depth; at += kLanes) {
+    V q[kRows];
+    INFER_UNROLL for (int r = 0; r < kRows; ++r) q[r] = hn::LoadU(kD, tile.q[r] + at);
     INFER_UNROLL for (int i = 0; i < kTogether; ++i) {
-      lines[i] = k + std::min(key + i, s.keys - 1) * s.k_stride;
-      Fetch(k, (key + i + kAhead) * s.k_stride, s.depth);
-      Fetch(static_cast<const T*>(s.v), (key + i) * s.v_stride, s.width);
-      INFER_UNROLL for (int r = 0; r < kRows; ++r) sums[r][i] = hn::Zero(kD);
+      const V line = LoadLine(static_cast<const T*>(tile.k) + keys[i] * s.k_stride + at);
+      INFER_UNROLL for (int r = 0; r < kRows; ++r) sums[r][i] = hn::MulAdd(q[r], line, sums[r][i]);
     }
-    for (int64_t at = 0; at < s.depth; at += kLanes) {
-      V q[kRows];
-      INFER_UNROLL for (int r = 0; r < kRows; ++r) q[r] = hn::LoadU(kD, s.q[r] + at);
-      INFER_UNROLL for (int i = 0; i < kTogether; ++i) {
-        const V line = LoadLine(lines[i] + at);
-        INFER_UNROLL for (int r = 0; r < kRows; ++r) sums[r][i] =
-            hn::MulAdd(q[r], line, sums[r][i]);
-      }
-    }
-    INFER_UNROLL for (int r = 0; r < kRows; ++r) StoreSums(sums[r], scores + r * kPitch + key);
+  }
+  INFER_UNROLL for (int r = 0; r < kRows; ++r) {
+    float four[kTogether];
+    StoreSums(sums[r], four);
+    INFER_UNROLL for (int i = 0; i < kTogether; ++i) scores[r * kPitch + keys[i]] = four[i];
   }
 }
 
 // Turns a row's scores into weights.
-void Weigh(const KeySpan& s, int64_t row, float* scores) {
+void Weigh(const KeySpan& s, const float* mask, float* scores, float* partial) {
   const V hidden = Splat(-std::numeric_limits<float>::infinity());
-  const float* mask = s.mask[row];
   // With this floor, a span that is all hidden weighs nothing.
   V largest = Splat(std::numeric_limits<float>::lowest());
   ForEachPart(s.keys, [&](int64_t i, auto access) INFER_LAMBDA {
@@ -117,43 +106,73 @@ void Weigh(const KeySpan& s, int64_t row, float* scores) {
     total = hn::Add(total, weight);
     hn::StoreU(weight, kD, scores + i);
   }
-  s.partial[row][s.width + KeySpan::kLargest] = hn::GetLane(largest);
-  s.partial[row][s.width + KeySpan::kTotal] = SumOf(total);
+  partial[s.width + KeySpan::kLargest] = hn::GetLane(largest);
+  partial[s.width + KeySpan::kTotal] = SumOf(total);
+  std::fill_n(partial, s.width, 0.0F);
 }
 
-template <typename T, int kRows, int kVectors>
-HWY_INLINE void SumValues(const KeySpan& s, const float* weights, int64_t column) {
-  V sums[kRows][kVectors];
-  INFER_UNROLL for (auto& row : sums) { INFER_UNROLL for (V& sum : row) sum = hn::Zero(kD); }
-  const T* values = static_cast<const T*>(s.v) + column;
-  for (int64_t key = 0; key < s.keys; ++key) {
-    Fetch(static_cast<const T*>(s.next_k), key * s.k_stride + column, kVectors * kLanes);
-    V weight[kRows];
-    INFER_UNROLL for (int r = 0; r < kRows; ++r) weight[r] = Splat(weights[r * kPitch + key]);
-    INFER_UNROLL for (int v = 0; v < kVectors; ++v) {
-      const V value = LoadLine(values + key * s.v_stride + v * kLanes);
-      INFER_UNROLL for (int r = 0; r < kRows; ++r) sums[r][v] =
-          hn::MulAdd(weight[r], value, sums[r][v]);
+// Only the first `count` of the keys are new.
+template <typename T, int kRows>
+HWY_INLINE void AddValues(const KeySpan& s, const KeySpan::Tile& tile,
+                          const int64_t (&keys)[kTogether], int64_t count, const float* weights) {
+  V weight[kRows][kTogether];
+  const T* lines[kTogether];
+  INFER_UNROLL for (int i = 0; i < kTogether; ++i) {
+    lines[i] = static_cast<const T*>(tile.v) + keys[i] * s.v_stride;
+    INFER_UNROLL for (int r = 0; r < kRows; ++r) weight[r][i] =
+        Splat(i < count ? weights[r * kPitch + keys[i]] : 0);
+  }
+  float* partial[kRows];
+  std::copy_n(tile.partial, kRows, partial);
+  for (int64_t at = 0, width = s.width; at < width; at += kLanes) {
+    V sums[kRows];
+    INFER_UNROLL for (int r = 0; r < kRows; ++r) sums[r] = hn::LoadU(kD, partial[r] + at);
+    INFER_UNROLL for (int i = 0; i < kTogether; ++i) {
+      const V value = LoadLine(lines[i] + at);
+      INFER_UNROLL for (int r = 0; r < kRows; ++r) sums[r] =
+          hn::MulAdd(weight[r][i], value, sums[r]);
+    }
+    INFER_UNROLL for (int r = 0; r < kRows; ++r) hn::StoreU(sums[r], kD, partial[r] + at);
+  }
+}
+
+// Calls body(rows, tile, keys, count, scores). In the last step, a key may stand for a missing one.
+template <typename Body>
+HWY_INLINE void ForEachStep(const KeySpan& s, Body body) {
+  const int64_t quarter = s.keys / kTogether;
+  for (int64_t step = 0; step * kTogether < s.keys; ++step) {
+    int64_t keys[kTogether];
+    INFER_UNROLL for (int i = 0; i < kTogether; ++i) keys[i] =
+        step < quarter ? step + i * quarter : std::min(step * kTogether + i, s.keys - 1);
+    const int64_t count = s.keys - step * kTogether;
+    for (int64_t index = 0; index < s.tile_count; ++index) {
+      const KeySpan::Tile& tile = s.tiles[index];
+      float* scores = s.scores + index * KeySpan::kMostRows * kPitch;
+      static_assert(KeySpan::kMostRows == 3);
+      if (tile.rows == 3) {
+        body(std::integral_constant<int, 3>(), tile, keys, count, scores);
+      } else if (tile.rows == 2) {
+        body(std::integral_constant<int, 2>(), tile, keys, count, scores);
+      } else {
+        body(std::integral_constant<int, 1>(), tile, keys, count, scores);
+      }
     }
   }
-  INFER_UNROLL for (int r = 0; r < kRows; ++r) {
-    INFER_UNROLL for (int v = 0; v < kVectors; ++v)
-        hn::StoreU(sums[r][v], kD, s.partial[r] + column + v * kLanes);
-  }
 }
 
-template <typename T, int kRows>
+template <typename T>
 void Attend(const KeySpan& s) {
-  if constexpr (kRows > 1) {
-    if (s.rows < kRows) return Attend<T, kRows - 1>(s);
+  ForEachStep(s,
+              [&](auto rows, const auto& tile, const auto& keys, int64_t /*count*/, float* scores)
+                  INFER_LAMBDA { Score<T, decltype(rows)::value>(s, tile, keys, scores); });
+  for (int64_t index = 0; index < s.tile_count; ++index) {
+    const KeySpan::Tile& tile = s.tiles[index];
+    for (int64_t r = 0; r < tile.rows; ++r)
+      Weigh(s, tile.mask[r], s.scores + (index * KeySpan::kMostRows + r) * kPitch, tile.partial[r]);
   }
-  alignas(64) float scores[kRows * kPitch];
-  Score<T, kRows>(s, scores);
-  for (int r = 0; r < kRows; ++r) Weigh(s, r, scores + r * kPitch);
-  int64_t column = 0;
-  for (; column + kTogether * kLanes <= s.width; column += kTogether * kLanes)
-    SumValues<T, kRows, kTogether>(s, scores, column);
-  for (; column < s.width; column += kLanes) SumValues<T, kRows, 1>(s, scores, column);
+  ForEachStep(
+      s, [&](auto rows, const auto& tile, const auto& keys, int64_t count, float* weights)
+             INFER_LAMBDA { AddValues<T, decltype(rows)::value>(s, tile, keys, count, weights); });
 }
 
 void Join(const float* partials, int64_t count, int64_t stride, int64_t width, bool nan_to_zero,
@@ -182,7 +201,7 @@ void Join(const float* partials, int64_t count, int64_t stride, int64_t width, b
 }
 
 template <typename T>
-constexpr KeySpanRoutines kKeySpan = {Attend<T, KeySpan::kMostRows>, Join};
+constexpr KeySpanRoutines kKeySpan = {Attend<T>, Join};
 
 const KeySpanRoutines* FindKeySpan(bool halves) {
   return halves ? &kKeySpan<uint16_t> : &kKeySpan<float>;

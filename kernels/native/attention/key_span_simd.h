@@ -11,25 +11,33 @@ namespace infer::simd {
 struct KeySpan {
   static constexpr int64_t kMostKeys = 256;
   static constexpr int64_t kMostRows = 3;
+  static constexpr int64_t kMostTiles = 16;
 
   // What a row gives: its values' sum with weights exp(score - largest), and then these two.
   static constexpr int64_t kLargest = 0;
   static constexpr int64_t kTotal = 1;
   static constexpr int64_t kExtras = 16;  // With padding to a cache line.
 
-  int64_t rows = 0;
-  const float* q[kMostRows] = {};
-  const float* mask[kMostRows] = {};  // From the first key. They may all be null.
-  float* partial[kMostRows] = {};
+  // Queries with the same keys and values. All three pointers are to the first key's.
+  struct Tile {
+    int64_t rows;
+    const float* q[kMostRows];
+    float* partial[kMostRows];
+    const float* mask[kMostRows];  // They may all be null.
+    const void* k;
+    const void* v;
+  };
+
+  // Each key is taken through all of them, so heads that lie side by side are read in order.
+  const Tile* tiles = nullptr;
+  int64_t tile_count = 0;
+  float* scores = nullptr;  // Room for the most tiles, rows and keys.
 
   int64_t keys = 0;
   int64_t depth = 0;  // Both are whole vectors.
   int64_t width = 0;
-  const void* k = nullptr;
-  const void* v = nullptr;
   int64_t k_stride = 0;  // In elements, from one key to the next.
   int64_t v_stride = 0;
-  const void* next_k = nullptr;  // Keys to fetch meanwhile.
   float scale = 1;
   float cap = 0;
 };

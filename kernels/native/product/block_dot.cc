@@ -4,7 +4,6 @@
 #include <memory>
 #include <utility>
 
-#include "kernels/interruption.h"
 #include "kernels/native/factories.h"
 #include "kernels/native/partition.h"
 #include "kernels/native/product/block_dot_simd.h"
@@ -35,7 +34,7 @@ class BlockDot final : public LinearKernel {
     rows_.out_count = 0;
     if (shape.pixels() == 1) {
       traits_.cycles = static_cast<double>(weights_->bytes()) / cpu.memory_bytes_per_cycle;
-      column_blocks_ = ChunksFor(traits_.cycles, weights_->panels(), cpu);
+      column_blocks_ = ChunksForStreams(traits_.cycles, weights_->panels(), cpu);
       traits_.chunks = {column_blocks_};
       rounded_ = AddRegion<RoundedBlock>(traits_.scratch_bytes, blocks_);
       return;
@@ -70,9 +69,6 @@ class BlockDot final : public LinearKernel {
   void ComputeRows(const Call& /*call*/, const Band& /*band*/) const override {}
 
  private:
-  // What hides the latency of memory on a Zen 3.
-  static constexpr int64_t kStreamAhead = 2048;
-
   double CostOfRounding() const { return 32 * static_cast<double>(shape_.pixels() * blocks_); }
 
   void Round(const Call& call, Interval rows, RoundedBlock* rounded) const {
@@ -84,23 +80,20 @@ class BlockDot final : public LinearKernel {
 
   void Multiply(const Call& call, const RoundedBlock* rounded, Interval rows,
                 Interval panels) const {
-    const int64_t end = std::min(panels.end * kGroup, shape_.weights.columns);
-    float* out = call.out() + rows.begin * pitch_;
-    for (int64_t column = panels.begin * kGroup; column < end; column += kGroup) {
-      routines_.multiply({.packing = &weights_->packing(),
-                          .panel = weights_->panel(0, column / kGroup),
-                          .a = rounded + rows.begin * blocks_,
-                          .rows = rows.size(),
-                          .blocks = blocks_,
-                          .columns = std::min(kGroup, end - column),
-                          .c = out + column,
-                          .c_stride = pitch_,
-                          .epilogue = epilogue_.TileAt(call, rows.begin, column),
-                          .ahead = kStreamAhead});
-      Interruption::Report(rows.size() * blocks_ * kGroup);
-    }
-    epilogue_.Activate(out + panels.begin * kGroup, rows.size(), end - panels.begin * kGroup,
-                       pitch_);
+    const int64_t column = panels.begin * kGroup;
+    const int64_t columns = std::min(panels.end * kGroup, shape_.weights.columns) - column;
+    float* out = call.out() + rows.begin * pitch_ + column;
+    routines_.multiply({.packing = &weights_->packing(),
+                        .panels = weights_->panel(0, panels.begin),
+                        .panel_bytes = weights_->panel_bytes(),
+                        .a = rounded + rows.begin * blocks_,
+                        .rows = rows.size(),
+                        .blocks = blocks_,
+                        .columns = columns,
+                        .c = out,
+                        .c_stride = pitch_,
+                        .epilogue = epilogue_.TileAt(call, rows.begin, column)});
+    epilogue_.Activate(out, rows.size(), columns, pitch_);
   }
 
   std::shared_ptr<const PanelMatrix> weights_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "kernels/native/simd/streams.h"
 #include "kernels/native/simd/targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -126,7 +127,7 @@ struct DotSums {
 template <int kBits, int kShift>
 void Round(const Packing& packing, const float* row, int64_t count, RoundedBlock* blocks) {
   constexpr int kVectors = kSize / kLanes;
-  const float zero = packing.has_zeros ? 1 : (1 << (kBits - 1)) - kShift;
+  const float zero = packing.has_zeros ? 0 : (1 << (kBits - 1)) - kShift;
   for (RoundedBlock* block = blocks; block < blocks + (count + kSize - 1) / kSize; ++block) {
     const int64_t first = (block - blocks) * kSize;
     const float* values = row + first;
@@ -154,7 +155,8 @@ void Round(const Packing& packing, const float* row, int64_t count, RoundedBlock
       hn::StoreU(hn::DemoteTo(bytes, steps), bytes, block->steps + v * kLanes);
     }
     block->scale = hn::GetLane(largest) / 127;
-    block->offset = SumOf(sum) * block->scale * -zero;
+    block->sum = SumOf(sum) * block->scale;
+    block->offset = block->sum * -zero;
   }
   // The low halves of a dword's bytes are its even codes.
   const hn::FixedTag<int8_t, 16> half;
@@ -165,43 +167,42 @@ void Round(const Packing& packing, const float* row, int64_t count, RoundedBlock
   }
 }
 
-template <typename Sums, int kBits, int kRows, int kVectors>
+// The same columns of kStreams panels, which lie `apart` panels from each other.
+template <typename Sums, int kBits, int kRows, int kVectors, int kStreams>
 class Tile {
  public:
-  static void Run(const BlockProduct& p, int64_t row, int64_t column) {
+  static void Run(const BlockProduct& p, int64_t row, int64_t column, int64_t apart = 0) {
     const Packing packing = *p.packing;
     const int64_t parts = packing.block_steps / kSteps;
     const int64_t block_bytes = packing.Bytes(packing.block_steps, kWidth);
     const int64_t stride = p.blocks;
-    const int64_t ahead = p.ahead;
-    V totals[kRows][kVectors];
-    INFER_UNROLL for (auto& line : totals) { INFER_UNROLL for (V& x : line) x = hn::Zero(kD); }
+    const int64_t lane = column % kWidth;
+    V totals[kStreams][kRows][kVectors];
+    for (auto& tile : totals) {
+      for (auto& line : tile) std::fill_n(line, kVectors, hn::Zero(kD));
+    }
     const RoundedBlock* a = p.a + row * stride;
-    const std::byte* block = p.panel;
+    const std::byte* block = p.panels + column / kWidth * p.panel_bytes;
     for (int64_t left = p.blocks; left > 0; left -= parts, block += block_bytes) {
-      const std::byte* codes = block;
-      const std::byte* reals = block + parts * kPartBytes;
-      for (int64_t part = std::min(parts, left); part > 0; --part, ++a, codes += kPartBytes) {
-        // One more line covers the scales.
-        INFER_UNROLL for (int64_t line = 0; line <= kPartBytes; line += 64) {
-          // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the weights.
-          __builtin_prefetch(
-              reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(codes) + ahead + line));
-        }
-        Bits32 sums[kRows][kVectors];
-        Multiply(reinterpret_cast<const uint32_t*>(codes) + column, a, stride, sums);
-        if (packing.has_zeros) {
-          Scale<true>(packing.reals, reals, column, a, stride, sums, totals);
-        } else {
-          Scale<false>(packing.reals, reals, column, a, stride, sums, totals);
+      for (int64_t part = 0; part < std::min(parts, left); ++part, ++a) {
+        _Pragma("GCC unroll 1") for (int stream = 0; stream < kStreams; ++stream) {
+          const std::byte* start = block + stream * apart * p.panel_bytes;
+          const std::byte* reals = start + parts * kPartBytes;
+          V scales[kVectors];
+          INFER_UNROLL for (int v = 0; v < kVectors; ++v) scales[v] =
+              LoadReals(packing.reals, reals, lane + v * kLanes);
+          if (packing.has_zeros)
+            TakeZeros(packing.reals, reals, lane, scales, a, stride, totals[stream]);
+          Bits32 sums[kRows][kVectors];
+          Multiply(reinterpret_cast<const uint32_t*>(start + part * kPartBytes) + lane, a, stride,
+                   sums);
+          Scale(scales, a, stride, sums, totals[stream]);
         }
       }
     }
-    INFER_UNROLL for (int r = 0; r < kRows; ++r) {
-      float line[kVectors * kLanes];
-      INFER_UNROLL for (int v = 0; v < kVectors; ++v)
-          hn::StoreU(totals[r][v], kD, line + v * kLanes);
-      Finish(p, row + r, column, line);
+    for (int stream = 0; stream < kStreams; ++stream) {
+      for (int r = 0; r < kRows; ++r)
+        Finish(p, row + r, column + stream * apart * kWidth, totals[stream][r]);
     }
   }
 
@@ -234,37 +235,36 @@ class Tile {
     }
   }
 
-  template <bool kHasZeros>
-  static HWY_INLINE void Scale(Packing::Element element, const std::byte* reals, int64_t column,
-                               const RoundedBlock* a, int64_t stride,
+  static HWY_INLINE void TakeZeros(Packing::Element element, const std::byte* reals, int64_t lane,
+                                   const V (&scales)[kVectors], const RoundedBlock* a,
+                                   int64_t stride, V (&totals)[kRows][kVectors]) {
+    INFER_UNROLL for (int v = 0; v < kVectors; ++v) {
+      const V zeros = LoadReals(element, reals, kWidth + lane + v * kLanes);
+      const V factor = hn::Mul(hn::Sub(zeros, Splat(Sums::kShift)), scales[v]);
+      INFER_UNROLL for (int r = 0; r < kRows; ++r) totals[r][v] =
+          hn::NegMulAdd(Splat(a[r * stride].sum), factor, totals[r][v]);
+    }
+  }
+
+  static HWY_INLINE void Scale(const V (&scales)[kVectors], const RoundedBlock* a, int64_t stride,
                                const Bits32 (&sums)[kRows][kVectors],
                                V (&totals)[kRows][kVectors]) {
-    V scales[kVectors];
-    V zeros[kVectors];
-    INFER_UNROLL for (int v = 0; v < kVectors; ++v) {
-      scales[v] = LoadReals(element, reals, column + v * kLanes);
-      zeros[v] = kHasZeros ? hn::Sub(LoadReals(element, reals, kWidth + column + v * kLanes),
-                                     Splat(Sums::kShift))
-                           : Splat(1);
-    }
     INFER_UNROLL for (int r = 0; r < kRows; ++r) {
       const V scale = Splat(a[r * stride].scale);
       const V offset = Splat(a[r * stride].offset);
       INFER_UNROLL for (int v = 0; v < kVectors; ++v) {
         const V sum = hn::ConvertTo(kD, hn::BitCast(kInts, Sums::Total(sums[r][v])));
-        const V real = hn::MulAdd(sum, scale, kHasZeros ? hn::Mul(offset, zeros[v]) : offset);
-        totals[r][v] = hn::MulAdd(real, scales[v], totals[r][v]);
+        totals[r][v] = hn::MulAdd(hn::MulAdd(sum, scale, offset), scales[v], totals[r][v]);
       }
     }
   }
 
-  static HWY_INLINE void Finish(const BlockProduct& p, int64_t row, int64_t column,
-                                const float* line) {
+  static HWY_INLINE void Finish(const BlockProduct& p, int64_t row, int64_t column, const V* line) {
     const TileEpilogue epilogue = p.epilogue.At(row, column);
     float* out = p.c + row * p.c_stride + column;
     ForEachPart(std::min(p.columns - column, kVectors * kLanes),
                 [&](int64_t i, auto access) INFER_LAMBDA {
-                  V x = hn::LoadU(kD, line + i);
+                  V x = line[i / kLanes];
                   if (epilogue.bias != nullptr) x = hn::Add(x, access.Load(epilogue.bias + i));
                   if (epilogue.residual != nullptr)
                     x = hn::Add(x, access.Load(epilogue.residual + i));
@@ -278,18 +278,28 @@ constexpr int kTileVectors = HWY_TARGET == HWY_SSE4 ? 2 : kWidth / kLanes;
 constexpr int kTileRows = HWY_TARGET == HWY_NEON ? 3 : 8 / kTileVectors;
 
 template <typename Sums, int kBits>
-void MultiplyPanel(const BlockProduct& p) {
-  int64_t row = 0;
-  for (; row + kTileRows <= p.rows; row += kTileRows) {
-    for (int64_t column = 0; column < p.columns; column += kTileVectors * kLanes)
-      Tile<Sums, kBits, kTileRows, kTileVectors>::Run(p, row, column);
+void MultiplyPanels(const BlockProduct& p) {
+  constexpr int kWhole = kWidth / kLanes;
+  int64_t column = 0;
+  if (const int64_t apart = (p.columns + kWidth - 1) / kWidth / kStreamsAtOnce; p.rows == 1) {
+    for (; column < apart * kWidth; column += kWidth)
+      Tile<Sums, kBits, 1, kWhole, kStreamsAtOnce>::Run(p, 0, column, apart);
+    column *= kStreamsAtOnce;
   }
-  for (; row < p.rows; ++row) Tile<Sums, kBits, 1, kWidth / kLanes>::Run(p, row, 0);
+  for (; column < p.columns; column += kWidth) {
+    int64_t row = 0;
+    for (; row + kTileRows <= p.rows; row += kTileRows) {
+      for (int64_t at = column; at < std::min(column + kWidth, p.columns);
+           at += kTileVectors * kLanes)
+        Tile<Sums, kBits, kTileRows, kTileVectors, 1>::Run(p, row, at);
+    }
+    for (; row < p.rows; ++row) Tile<Sums, kBits, 1, kWhole, 1>::Run(p, row, column);
+  }
 }
 
 template <typename Sums, int kBits>
 constexpr BlockDotRoutines kBlockDot = {kTileRows, Round<kBits, Sums::kShift>,
-                                        MultiplyPanel<Sums, kBits>};
+                                        MultiplyPanels<Sums, kBits>};
 
 const BlockDotRoutines* FindBlockDot([[maybe_unused]] const Cpu& cpu, int bits) {
 #if HWY_TARGET != HWY_SSE4

@@ -16,21 +16,23 @@ struct RoundedBlock {
 
   int8_t steps[kSize];  // From -127 to 127, in the order in which a column's codes are unpacked.
   float scale;
-  float offset;  // Their sum as reals, times minus the codes' zero point if that is not stored.
+  // Their sum as reals, times minus the zero point if all the codes have the same, and else zero.
+  float offset;
+  float sum;
 };
 
-// c = epilogue(a @ panel), for a panel of integer codes.
+// c = epilogue(a @ panels), for panels of integer codes.
 struct BlockProduct {
   const Packing* packing;
-  const std::byte* panel;
+  const std::byte* panels;
+  int64_t panel_bytes;
   const RoundedBlock* a;
   int64_t rows;
-  int64_t blocks;   // In each row.
-  int64_t columns;  // Up to 16.
+  int64_t blocks;  // In each row.
+  int64_t columns;
   float* c;
   int64_t c_stride;
   TileEpilogue epilogue;
-  int64_t ahead;  // So many bytes past the weights that it reads, it has others fetched.
 };
 
 // A block's sum is exact, and the blocks are added in order. So a row's result does not depend on

@@ -10,6 +10,7 @@
 #include "kernels/native/factories.h"
 #include "kernels/native/partition.h"
 #include "kernels/native/product/widen_simd.h"
+#include "kernels/native/simd/streams.h"
 #include "kernels/regions.h"
 #include "kernels/weight_store.h"
 
@@ -86,8 +87,8 @@ class CompactRows final : public LinearKernel {
               std::shared_ptr<const PanelMatrix> weights)
       : LinearKernel(request, shape, "compact matvec"),
         weights_(std::move(weights)),
-        multiply_(simd::WidenRoutinesFor(request.cpu.isa, weights_->packing()).multiply_row) {
-    traits_.chunks = {ChunksFor(shape.multiplies() / 4, weights_->panels(), request.cpu)};
+        routines_(simd::WidenRoutinesFor(request.cpu.isa, weights_->packing())) {
+    traits_.chunks = {ChunksForStreams(shape.multiplies() / 4, weights_->panels(), request.cpu)};
     rows_.out_count = 0;
   }
 
@@ -95,18 +96,22 @@ class CompactRows final : public LinearKernel {
     const Interval panels = Share(weights_->panels(), traits_.chunks[0], chunk);
     const int64_t depth = shape_.weights.channels;
     const int64_t end = std::min(panels.end * kGroup, shape_.weights.columns);
-    for (int64_t column = panels.begin * kGroup; column < end; column += kGroup) {
+    const int64_t apart =
+        routines_.multiply_streams != nullptr ? panels.size() / simd::kStreamsAtOnce : 0;
+    float sums[simd::kStreamsAtOnce * kGroup];
+    for (int64_t panel = panels.begin; panel < panels.begin + apart; ++panel) {
       for (int64_t row = 0; row < shape_.pixels(); ++row) {
-        float sums[kGroup];
-        multiply_(weights_->packing(), weights_->panel(0, column / kGroup), depth,
-                  call.in(0) + row * depth, sums);
-        const simd::TileEpilogue tile = epilogue_.TileAt(call, row, column);
-        float* out = call.out() + row * pitch_ + column;
-        for (int64_t i = 0; i < std::min(kGroup, end - column); ++i) {
-          const float sum = sums[i] + (tile.bias != nullptr ? tile.bias[i] : 0) +
-                            (tile.residual != nullptr ? tile.residual[i] : 0);
-          out[i] = std::min(std::max(sum, tile.low), tile.high);
-        }
+        routines_.multiply_streams(weights_->panel(0, panel), apart * weights_->panel_bytes(),
+                                   depth, call.in(0) + row * depth, sums);
+        for (int stream = 0; stream < simd::kStreamsAtOnce; ++stream)
+          Finish(call, row, panel + stream * apart, sums + stream * kGroup);
+      }
+    }
+    for (int64_t panel = panels.begin + apart * simd::kStreamsAtOnce; panel < panels.end; ++panel) {
+      for (int64_t row = 0; row < shape_.pixels(); ++row) {
+        routines_.multiply_row(weights_->packing(), weights_->panel(0, panel), depth,
+                               call.in(0) + row * depth, sums);
+        Finish(call, row, panel, sums);
       }
     }
     epilogue_.Activate(call.out() + panels.begin * kGroup, shape_.pixels(),
@@ -118,8 +123,19 @@ class CompactRows final : public LinearKernel {
   void ComputeRows(const Call& /*call*/, const Band& /*band*/) const override {}
 
  private:
+  void Finish(const Call& call, int64_t row, int64_t panel, const float* sums) const {
+    const int64_t column = panel * kGroup;
+    const simd::TileEpilogue tile = epilogue_.TileAt(call, row, column);
+    float* out = call.out() + row * pitch_ + column;
+    for (int64_t i = 0; i < std::min(kGroup, shape_.weights.columns - column); ++i) {
+      const float sum = sums[i] + (tile.bias != nullptr ? tile.bias[i] : 0) +
+                        (tile.residual != nullptr ? tile.residual[i] : 0);
+      out[i] = std::min(std::max(sum, tile.low), tile.high);
+    }
+  }
+
   std::shared_ptr<const PanelMatrix> weights_;
-  decltype(simd::WidenRoutines::multiply_row) multiply_;
+  const simd::WidenRoutines& routines_;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "kernels/native/product/widen_simd.h"
 
+#include "kernels/native/simd/streams.h"
 #include "kernels/native/simd/targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -99,6 +100,14 @@ void Widen(const Packing& packing, const std::byte* panel, int64_t first, int64_
                    INFER_LAMBDA { hn::StoreU(weights, kD, out + row * kWidth + v * kLanes); });
 }
 
+HWY_INLINE void StoreChains(const V (&sums)[kChains][kVectors], float* out) {
+  INFER_UNROLL for (int v = 0; v < kVectors; ++v) {
+    V sum = sums[0][v];
+    INFER_UNROLL for (int chain = 1; chain < kChains; ++chain) sum = hn::Add(sum, sums[chain][v]);
+    hn::StoreU(sum, kD, out + v * kLanes);
+  }
+}
+
 template <typename Reader>
 void MultiplyRow(const Packing& packing, const std::byte* panel, int64_t rows, const float* a,
                  float* out) {
@@ -107,15 +116,45 @@ void MultiplyRow(const Packing& packing, const std::byte* panel, int64_t rows, c
   Reader::Read(packing, panel, 0, rows, [&](int64_t row, int chain, int v, V weights) INFER_LAMBDA {
     sums[chain][v] = hn::MulAdd(Splat(a[row]), weights, sums[chain][v]);
   });
-  INFER_UNROLL for (int v = 0; v < kVectors; ++v) {
-    INFER_UNROLL for (int chain = 1; chain < kChains; ++chain) sums[0][v] =
-        hn::Add(sums[0][v], sums[chain][v]);
-    hn::StoreU(sums[0][v], kD, out + v * kLanes);
+  StoreChains(sums, out);
+}
+
+// The sums are taken in the same order as there.
+template <bool kF16>
+void MultiplyStreams(const std::byte* panel, int64_t apart, int64_t rows, const float* a,
+                     float* out) {
+  constexpr int64_t kRun = 8;
+  V sums[kStreamsAtOnce][kChains][kVectors];
+  for (auto& stream : sums) {
+    for (auto& chain : stream) std::fill_n(chain, kVectors, hn::Zero(kD));
+  }
+  const auto read = [&](int stream, int64_t first, int64_t count) INFER_LAMBDA {
+    V own[kChains][kVectors];
+    INFER_UNROLL for (int i = 0; i < kChains * kVectors; ++i) own[i / kVectors][i % kVectors] =
+        sums[stream][i / kVectors][i % kVectors];
+    Halves<kF16>::Read({}, panel + stream * apart, first, count,
+                       [&](int64_t row, int chain, int v, V weights) INFER_LAMBDA {
+                         own[chain][v] = hn::MulAdd(Splat(a[first + row]), weights, own[chain][v]);
+                       });
+    INFER_UNROLL for (int i = 0; i < kChains * kVectors; ++i)
+        sums[stream][i / kVectors][i % kVectors] = own[i / kVectors][i % kVectors];
+  };
+  int64_t first = 0;
+  for (; first + kRun <= rows; first += kRun) {
+    _Pragma("GCC unroll 1") for (int stream = 0; stream < kStreamsAtOnce; ++stream)
+        read(stream, first, kRun);
+  }
+  _Pragma("GCC unroll 1") for (int stream = 0; stream < kStreamsAtOnce; ++stream) {
+    read(stream, first, rows - first);
+    StoreChains(sums[stream], out + stream * kWidth);
   }
 }
 
 template <typename Reader>
 constexpr WidenRoutines kRoutines = {Widen<Reader>, MultiplyRow<Reader>};
+template <bool kF16>
+constexpr WidenRoutines kRoutines<Halves<kF16>> = {Widen<Halves<kF16>>, MultiplyRow<Halves<kF16>>,
+                                                   MultiplyStreams<kF16>};
 
 const WidenRoutines& FindWiden(const Packing& packing) {
   if (packing.book != op::Codebook::kIntegers) return kRoutines<Codes<4, true>>;

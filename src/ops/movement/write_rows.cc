@@ -24,6 +24,10 @@ Inferred WriteRows::Infer(Facts in) const {
   const int64_t held = in[0].dim(axis);
   result.shape[axis] =
       in[3].value && held != kUnknownDim ? std::max(held, IntegerAt(in[3].value, 0)) : kUnknownDim;
+  if (evicts && result.shape[axis] > held) {
+    return Unsupported("dropping rows from a `sliding_window_cache` of ", held,
+                       " is not supported: give it room for the whole sequence, or use a Decoder");
+  }
   if (result.shape[axis] != kUnknownDim && in[1].dim(axis) > result.shape[axis])
     return Invalid(in[1].dim(axis), " rows do not fit a cache of ", result.shape[axis]);
   return One(result);
@@ -36,7 +40,7 @@ OpenShapes WriteRows::InferOpen(Facts in) const {
   AssumeShape(in, 1, dims);
   AssumeShape(in, 2, {dims[batch_axis]});
   dims[axis] = std::max(held, in[3].elements()[0]);
-  Assume(added <= dims[axis]);
+  Assume(added <= dims[axis] && (!evicts || dims[axis] == held));
   return {dims};
 }
 

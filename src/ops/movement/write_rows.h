@@ -18,7 +18,9 @@ struct WriteRows {
 
   int64_t axis = 0;  // Neither is negative.
   int64_t batch_axis = 0;
-  INFER_FIELDS(axis, batch_axis)
+  // The file drops the oldest rows of a full cache, in place of growing it. That is refused.
+  bool evicts = false;
+  INFER_FIELDS(axis, batch_axis, evicts)
 
   Inferred Infer(Facts in) const;
   OpenShapes InferOpen(Facts in) const;

@@ -149,8 +149,7 @@ class GroupQueryAttention {
   }
 
   Expr Import() {
-    for (const char* name : {"qk_output", "kv_cache_bit_width", "sliding_window_cache"})
-      site_.ExpectUsual(name, 0);
+    for (const char* name : {"qk_output", "kv_cache_bit_width"}) site_.ExpectUsual(name, 0);
     for (const char* name : {"k_quant_type", "v_quant_type"}) site_.Choice(name, {"NONE"});
     site_.ExpectUsual("causal", 1);
     if (heads_ % groups_ != 0)
@@ -194,7 +193,8 @@ class GroupQueryAttention {
   Expr Cached(Expr rows, int output) const {
     Expr cache = SwapTokensAndHeads(rows);
     if (const Expr past = site_.Optional(output + 2))
-      cache = site_.Emit(op::WriteRows{2, 0}, {past, cache, Squeeze(starts_, {1}), total_});
+      cache = site_.Emit(op::WriteRows{2, 0, site_.Flag("sliding_window_cache")},
+                         {past, cache, Squeeze(starts_, {1}), total_});
     site_.Set(output, cache);
     return Unsqueeze(Slice(cache, 2, total_ * 0, total_), {2});
   }
