@@ -5,6 +5,7 @@ find_package(nanobind REQUIRED)
 # another package's symbols.
 nanobind_add_module(infer_python NOMINSIZE NB_DOMAIN libinfer NB_SUPPRESS_WARNINGS
   native/arrays.cc
+  native/decoder.cc
   native/graph.cc
   native/model.cc
   native/module.cc

@@ -4,6 +4,7 @@ model = libinfer.Model.load("model.onnx")
 outputs = libinfer.Session(model).run({"x": x})
 """
 
+from ._decoder import Decoder
 from ._errors import (
     CancelledError,
     DeadlineExceededError,
@@ -22,6 +23,7 @@ __version__ = system_info().version
 __all__ = [
     "CancelledError",
     "DeadlineExceededError",
+    "Decoder",
     "Error",
     "GraphBuilder",
     "InvalidArgumentError",

@@ -33,7 +33,7 @@ class Profile(NamedTuple):
     trace_json: str  # What Perfetto opens.
 
 
-def _number_of(name: str, choices: tuple[str, ...]) -> int:
+def number_of(name: str, choices: tuple[str, ...]) -> int:
     if name not in choices:
         raise InvalidArgumentError(f"{name!r} is not one of {', '.join(choices)}")
     return choices.index(name)
@@ -83,8 +83,8 @@ class Session(_native.Session):
             [list(entries.items()) for entries in shapes],
             list((carry or {}).items()),
             realtime,
-            _number_of(backend, get_args(Backend)),
-            _number_of(precision, get_args(Precision)),
+            number_of(backend, get_args(Backend)),
+            number_of(precision, get_args(Precision)),
             reorder_arithmetic,
             tune,
             os.fsencode(tuning_cache),

@@ -48,6 +48,15 @@ Model FromBytes(const nb::bytes& content, const LoadOptions& options) {
   return Check(Model::FromBytes(bytes, options));
 }
 
+nb::tuple DescribeMetadata(const Model& model) {
+  const Metadata& metadata = model.metadata();
+  nb::dict properties;
+  for (const auto& [key, value] : metadata.properties) properties[Text(key)] = Text(value);
+  return nb::make_tuple(Text(metadata.producer), Text(metadata.producer_version), properties);
+}
+
+}  // namespace
+
 nb::list Describe(std::span<const PortInfo> ports) {
   nb::list described;
   for (const PortInfo& port : ports) {
@@ -71,15 +80,6 @@ nb::list Describe(std::span<const PortInfo> ports) {
   }
   return described;
 }
-
-nb::tuple DescribeMetadata(const Model& model) {
-  const Metadata& metadata = model.metadata();
-  nb::dict properties;
-  for (const auto& [key, value] : metadata.properties) properties[Text(key)] = Text(value);
-  return nb::make_tuple(Text(metadata.producer), Text(metadata.producer_version), properties);
-}
-
-}  // namespace
 
 void DefineModel(nb::module_& module) {
   nb::class_<LoadOptions>(module, "LoadOptions").def("__init__", MakeLoadOptions);

@@ -1,6 +1,7 @@
 #include "python/native/module.h"
 
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
 
 #include <exception>
 
@@ -42,6 +43,12 @@ nb::str Text(std::string_view text) {
   return nb::steal<nb::str>(decoded);
 }
 
+Port PortOf(nb::handle key) {
+  if (int64_t index = 0; !nb::isinstance<nb::str>(key) && nb::try_cast(key, index)) return index;
+  if (std::string_view name; nb::try_cast(key, name)) return name;
+  throw nb::type_error("an input or output is given by its name or its position");
+}
+
 void Raise(absl::Status status) { throw StatusError(std::move(status)); }
 
 }  // namespace infer::python
@@ -54,4 +61,5 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   infer::python::DefineModel(module);
   infer::python::DefineGraphBuilder(module);
   infer::python::DefineSession(module);
+  infer::python::DefineDecoder(module);
 }

@@ -7,10 +7,12 @@
 #include <nanobind/nanobind.h>
 #include <unistd.h>
 
+#include <span>
 #include <string_view>
 #include <utility>
 
 #include "absl/status/statusor.h"
+#include "infer/port.h"
 
 namespace infer::python {
 
@@ -18,6 +20,11 @@ namespace nb = nanobind;
 
 // Names and messages quote model files, so they need not be UTF-8.
 nb::str Text(std::string_view text);
+
+// A name or a position. It borrows from `key`.
+Port PortOf(nb::handle key);
+// As libinfer.Port takes them.
+nb::list Describe(std::span<const PortInfo> ports);
 
 // Throws the status, which reaches Python as a libinfer.Error. It needs no GIL.
 [[noreturn]] void Raise(absl::Status status);
@@ -60,6 +67,7 @@ class WithoutGil {
 void DefineModel(nb::module_& module);
 void DefineGraphBuilder(nb::module_& module);
 void DefineSession(nb::module_& module);
+void DefineDecoder(nb::module_& module);
 
 }  // namespace infer::python
 

@@ -16,13 +16,6 @@
 namespace infer::python {
 namespace {
 
-// It borrows from `key`.
-Port PortOf(nb::handle key) {
-  if (int64_t index = 0; !nb::isinstance<nb::str>(key) && nb::try_cast(key, index)) return index;
-  if (std::string_view name; nb::try_cast(key, name)) return name;
-  throw nb::type_error("an input or output is given by its name or its position");
-}
-
 using ShapeEntry = std::pair<nb::handle, std::vector<int64_t>>;
 
 void MakeSessionOptions(SessionOptions* options, int threads,

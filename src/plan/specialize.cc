@@ -62,7 +62,6 @@ absl::StatusOr<Graph> SpecializeFor(const Target& target, const Graph& segment,
     }
     SkipPadding(graph, is_bf16_on_amx);
   }
-  if (getenv("DUMP")) fprintf(stderr, "%s\n", ToString(graph).c_str());  // TEMP
   if (backend != Backend::kReference) FormElementPrograms(graph);
   GatherSiblings(graph);
   return graph;

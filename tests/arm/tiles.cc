@@ -9,8 +9,10 @@
 #include <string>
 #include <vector>
 
+#include "kernels/native/attention/key_span_simd.h"
 #include "kernels/native/low_precision/convert_simd.h"
 #include "kernels/native/low_precision/micro_kernels.h"
+#include "kernels/native/product/block_dot_simd.h"
 
 namespace infer::test {
 namespace {
@@ -131,6 +133,47 @@ bool RoundsToBf16() {
   return std::ranges::equal(rounded, nearest);
 }
 
+// Five panels of one block, whose scales are 1.
+bool MultipliesCodes(const Cpu& cpu, int bits, int64_t rows) {
+  const Packing packing = {bits == 4 ? Packing::Element::kU4 : Packing::Element::kU8, 32 / bits, bits};
+  const simd::BlockDotRoutines& routines = *simd::BlockDotRoutinesFor(cpu, packing);
+  constexpr int64_t kColumns = 80;
+  const int64_t dwords = packing.Bytes(bits, 16) / 4;
+  std::mt19937 engine;
+  std::vector<uint32_t> panels(5 * dwords);
+  for (int64_t i = 0; i < std::ssize(panels); ++i)
+    panels[i] = i % dwords < dwords - 16 ? engine() : std::bit_cast<uint32_t>(1.0F);
+  std::vector<float> x(rows * 32);
+  for (size_t i = 0; i < x.size(); ++i) x[i] = i % 32 == 0 ? 127 : static_cast<float>(engine() % 255) - 127;
+  std::vector<simd::RoundedBlock> blocks(rows);
+  for (int64_t row = 0; row < rows; ++row) routines.round(packing, &x[row * 32], 32, &blocks[row]);
+  std::vector<float> sums(rows * kColumns);
+  routines.multiply({&packing, reinterpret_cast<std::byte*>(panels.data()), dwords * 4, blocks.data(), rows, 1, kColumns, sums.data(), kColumns});
+  for (int64_t at = 0; at < std::ssize(sums); ++at) {
+    for (int64_t k = 0, column = at % kColumns; k < 32; ++k) {
+      const uint32_t dword = panels[column / 16 * dwords + k * bits / 32 * 16 + column % 16];
+      const int code = static_cast<int>(dword >> (k * bits % 32) & ((1U << bits) - 1)) - (1 << (bits - 1));
+      sums[at] -= x[at / kColumns * 32 + k] * static_cast<float>(code);
+    }
+  }
+  return std::ranges::count(sums, 0) == std::ssize(sums);
+}
+
+// Key 5 of 7 takes all the weight.
+bool AttendsToASpan() {
+  constexpr int64_t kSize = 8;
+  std::vector<float> lines(7 * kSize, 1);
+  std::fill_n(&lines[5 * kSize], kSize, 30.0F);
+  std::vector<float> scores(simd::KeySpan::kMostRows * simd::KeySpan::kMostKeys);
+  float partial[kSize + simd::KeySpan::kExtras];
+  const simd::KeySpan::Tile tile = {1, {lines.data()}, {partial}, {}, lines.data(), lines.data()};
+  const simd::KeySpanRoutines& routines = *simd::KeySpanRoutinesFor(Isa::kNeon, false);
+  routines.attend({&tile, 1, scores.data(), 7, kSize, kSize, kSize, kSize});
+  float out[kSize];
+  routines.join(partial, 1, 0, kSize, false, out);
+  return std::ranges::count(out, 30) == kSize;
+}
+
 }  // namespace
 }  // namespace infer::test
 
@@ -146,7 +189,12 @@ int main(int argc, char** argv) {
   std::string wanted;
   for (int i = 1; i < argc; ++i) wanted += std::string(" ") + argv[i];
   std::printf("tiles:%s\n", found.c_str());
-  return found == wanted && infer::test::RoundsToBf16() &&
+  for (const int bits : {4, 8}) {
+    for (const int64_t rows : {1, 7}) {
+      if (cpu.vnni && !infer::test::MultipliesCodes(cpu, bits, rows)) return 1;
+    }
+  }
+  return found == wanted && infer::test::RoundsToBf16() && infer::test::AttendsToASpan() &&
                  (!cpu.vnni || infer::test::MultipliesByChannel())
              ? 0
              : 1;

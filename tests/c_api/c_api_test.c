@@ -330,6 +330,41 @@ static void PassesStrings(void) {
   infer_graph_free(graph);
 }
 
+static void DecodesTokens(void) {
+  const int64_t open[] = {1, INFER_UNKNOWN_DIM};
+  const int64_t square[] = {2, 2};
+  const int64_t tokens[] = {0, 1, 2};
+  infer_graph* graph = NULL;
+  infer_model* model = NULL;
+  infer_decoder* decoder = NULL;
+  infer_value parts[2];
+  OK(infer_graph_create(&graph));
+  OK(infer_graph_input(graph, "table", INFER_F32, square, 2, &parts[0]));
+  OK(infer_graph_input(graph, "input_ids", INFER_I64, open, 2, &parts[1]));
+  OK(infer_graph_op(graph, "Gather", parts, 2, parts, 1));
+  OK(infer_graph_output(graph, "logits", parts[0]));
+  OK(infer_graph_build(graph, &model));
+  OK(infer_decoder_create(model, 8, NULL, &decoder));
+  infer_model_free(model);
+  infer_graph_free(graph);
+
+  infer_port port;
+  const float* logits = NULL;
+  size_t size = 0;
+  CHECK(infer_decoder_input_count(decoder) == 1 && infer_decoder_vocabulary_size(decoder) == 2);
+  OK(infer_decoder_input(decoder, 0, &port));
+  CHECK(strcmp(port.name, "table") == 0 && infer_decoder_max_tokens(decoder) == 8);
+  OK(infer_decoder_feed(decoder, 0, INFER_F32, kLogits, 4, NULL, INFER_NO_SHAPE));
+  OK(infer_decoder_append(decoder, tokens, 2, &logits, &size));
+  CHECK(size == 2 && logits[0] == 2 && logits[1] == 3);
+  FAILS(infer_decoder_append(decoder, tokens, 3, &logits, NULL), INFER_INVALID_ARGUMENT, "vocabulary");
+  OK(infer_decoder_rewind(decoder, 1));
+  CHECK(infer_decoder_size(decoder) == 1);
+  infer_decoder_reset(decoder);
+  CHECK(infer_decoder_size(decoder) == 0);
+  infer_decoder_free(decoder);
+}
+
 int main(int argc, char** argv) {
   CHECK(argc == 2);
   model_path = argv[1];
@@ -341,6 +376,7 @@ int main(int argc, char** argv) {
   ProfilesTheBackEndAskedFor();
   BuildsBoundsAndReplaces();
   PassesStrings();
+  DecodesTokens();
   RefusesWrongArguments();
   return EXIT_SUCCESS;
 }

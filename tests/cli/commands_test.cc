@@ -54,6 +54,23 @@ class CommandsTest : public testing::Test {
   std::string err_;
 };
 
+TEST_F(CommandsTest, GenerateContinuesGreedily) {
+  // After token t comes t + 1, of three.
+  folder_.Write("d.onnx", test::OnnxText(R"(in input_ids i64[1,n]; const next f32[3,3] 0 1 0 0 0 1 1 0 0;
+    logits = Gather next input_ids; out logits)").bytes);
+  const nlohmann::json report = InferJson("generate d.onnx --tokens 2,0 --count 5");
+  EXPECT_EQ(report["tokens"], nlohmann::json({1, 2, 0, 1, 2}));
+  EXPECT_GT(report["prompt_tokens_per_s"], 0);
+  EXPECT_GT(report["tokens_per_s"], 0);
+  EXPECT_EQ(Infer("generate d.onnx --tokens 0 --count 9 --stop 0"), 0) << err_;
+  EXPECT_EQ(out_, "1,2,0\n");
+  EXPECT_EQ(Infer("generate d.onnx --tokens 3 --count 1"), 1);
+  EXPECT_EQ(Infer("generate m.onnx --tokens 0 --count 1"), 1);
+  EXPECT_NE(err_.find("no decoder"), std::string::npos) << err_;
+  EXPECT_EQ(Infer("generate d.onnx --tokens 1,,2 --count 1"), 2);
+  EXPECT_EQ(Infer("generate d.onnx --count 1"), 2);
+}
+
 TEST_F(CommandsTest, MaxShapeServesSmallerInputsAndIsTheMadeUpShape) {
   ASSERT_EQ(Infer("run m.onnx --input x.npy --output y.npy --max-shape 8x64"), 0) << err_;
   ExpectTheLibrarysAnswer("y.npy");

@@ -6,6 +6,7 @@ infer_add_test(kernel_test
   kernel_check.cc
   native/cpu_model_test.cc native/linear_test.cc
   native/any_type_test.cc
+  native/decoding_test.cc
   native/map_test.cc
   native/low_precision_test.cc
   native/rows_test.cc

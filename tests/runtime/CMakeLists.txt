@@ -1,6 +1,7 @@
 infer_add_test(graph_builder_test eigen_test.cc graph_builder_test.cc pipeline_test.cc)
-infer_add_test(session_state_test bounds_test.cc changing_shapes_test.cc random_series_test.cc
-               random_stream.cc state_test.cc streaming_test.cc strings_test.cc wrong_calls_test.cc)
+infer_add_test(session_state_test bounds_test.cc changing_shapes_test.cc decoder_test.cc
+               random_series_test.cc random_stream.cc sample_decoders.cc state_test.cc streaming_test.cc
+               strings_test.cc wrong_calls_test.cc)
 
 find_package(nlohmann_json 3.11 REQUIRED)
 infer_add_test(profiler_test profiler_test.cc)

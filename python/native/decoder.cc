@@ -1,0 +1,95 @@
+#include "infer/decoder.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "python/native/arrays.h"
+
+namespace infer::python {
+namespace {
+
+// A Decoder that any thread may call.
+class SharedDecoder {
+ public:
+  SharedDecoder(const Model& model, int64_t max_tokens, const SessionOptions& options)
+      : decoder_(Create(model, {max_tokens, options})) {}
+
+  nb::object Append(nb::handle tokens) {
+    // An array of any integer type will do.
+    const nb::object ids =
+        nb::hasattr(tokens, "tolist") ? tokens.attr("tolist")() : nb::borrow(tokens);
+    const Array array = ArrayFor({"tokens", ElementType::kI64}, ids);
+    if (array.ndim() > 1 && array.size() != array.shape(array.ndim() - 1))
+      Raise(absl::InvalidArgumentError("a decoder holds one sequence, so it takes no batch"));
+    const Tensor logits = Exclusively([&] {
+      return Check(
+          Tensor::Copy(Check(decoder_.AppendRaw(ElementType::kI64, array.data(), array.size())),
+                       {static_cast<int64_t>(decoder_.vocabulary_size())}));
+    });
+    return ToNumpy(logits.view(), Owner(logits));
+  }
+
+  void Feed(nb::handle key, nb::handle value) {
+    const Port port = PortOf(key);
+    const std::span<const PortInfo> ports = decoder_.inputs();
+    const int64_t index =
+        port.by_index() ? port.index()
+                        : std::ranges::find(ports, port.name(), &PortInfo::name) - ports.begin();
+    // The decoder's own error lists the names.
+    if (index < 0 || index >= std::ssize(ports)) return Check(decoder_.Feed(port, TensorView()));
+    const Array array = ArrayFor(ports[index], value);
+    Exclusively([&] { Check(decoder_.Feed(index, ViewOf(array, ports[index].type))); });
+  }
+
+  void Rewind(int64_t size) {
+    if (size < 0) Raise(absl::InvalidArgumentError("cannot rewind to fewer than no tokens"));
+    Exclusively([&] { Check(decoder_.Rewind(size)); });
+  }
+  void Reset() { Rewind(0); }
+  void Cancel() { decoder_.Cancel(); }
+
+  size_t size() {
+    return Exclusively([&] { return decoder_.size(); });
+  }
+  size_t max_tokens() {
+    return Exclusively([&] { return decoder_.max_tokens(); });
+  }
+  size_t vocabulary_size() const { return decoder_.vocabulary_size(); }
+  nb::list inputs() const { return Describe(decoder_.inputs()); }
+
+ private:
+  static Decoder Create(const Model& model, const DecoderOptions& options) {
+    const WithoutGil release;
+    return Check(Decoder::Create(model, options));
+  }
+
+  template <typename Body>
+  auto Exclusively(Body body) -> decltype(body()) {
+    const WithoutGil release;
+    const std::lock_guard lock(mutex_);
+    return body();
+  }
+
+  Decoder decoder_;
+  std::mutex mutex_;
+};
+
+}  // namespace
+
+void DefineDecoder(nb::module_& module) {
+  using namespace nb::literals;
+  nb::class_<SharedDecoder>(module, "Decoder")
+      .def(nb::init<const Model&, int64_t, const SessionOptions&>())
+      .def("append", &SharedDecoder::Append, "tokens"_a,
+           "Adds one id or several, and returns the logits for the next token.")
+      .def("rewind", &SharedDecoder::Rewind, "size"_a, "Forgets the tokens past `size`.")
+      .def("reset", &SharedDecoder::Reset, "Forgets all the tokens.")
+      .def("cancel", &SharedDecoder::Cancel, "Stops the append in progress on another thread.")
+      .def("__len__", &SharedDecoder::size)
+      .def_prop_ro("max_tokens", &SharedDecoder::max_tokens)
+      .def_prop_ro("vocabulary_size", &SharedDecoder::vocabulary_size)
+      .def("_feed", &SharedDecoder::Feed)
+      .def("_inputs", &SharedDecoder::inputs);
+}
+
+}  // namespace infer::python
