@@ -12,6 +12,8 @@ option(INFER_BUILD_CLI "Build the infer command" ${PROJECT_IS_TOP_LEVEL})
 option(INFER_BUILD_SERVER "Build infer-server, where its packages are present" ${PROJECT_IS_TOP_LEVEL})
 option(INFER_INSTALL "Add libinfer's install rules" ${PROJECT_IS_TOP_LEVEL})
 option(INFER_WITH_TENSORFLOW "Read SavedModel, GraphDef, Keras and TensorFlow.js files" ON)
+option(INFER_WITH_SSE4 "Build kernels for x86 CPUs that lack AVX2" ON)
+option(INFER_WITH_AVX512 "Build kernels for AVX-512" ON)
 option(INFER_BUILD_PYTHON "Build the Python module; pip turns this on" OFF)
 option(INFER_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -34,11 +36,12 @@ add_library(infer::infer ALIAS infer)
 target_compile_features(infer PUBLIC cxx_std_20)
 target_include_directories(infer PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                            $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
+include(cmake/enclose_abseil.cmake)
 target_link_libraries(infer PUBLIC ${INFER_PUBLIC_LIBRARIES} PRIVATE ${INFER_PRIVATE_LIBRARIES})
 set_target_properties(infer PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
                       LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 target_link_options(infer PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map
-                    LINKER:--as-needed LINKER:--gc-sections)
+                    LINKER:--as-needed LINKER:--gc-sections LINKER:-Bsymbolic)
 
 # infer::c is the same library for callers of <infer/c_api.h>. If it is shared, they get none of
 # its Abseil.
@@ -55,11 +58,11 @@ endif()
 
 include(cmake/static_library.cmake)
 
+if(INFER_BUILD_CLI OR INFER_BUILD_PYTHON)
+  add_subdirectory(src/cli)
+endif()
 if(INFER_BUILD_PYTHON)
   add_subdirectory(python)
-endif()
-if(INFER_BUILD_CLI)
-  add_subdirectory(src/cli)
 endif()
 if(INFER_BUILD_SERVER)
   add_subdirectory(src/server)

@@ -9,13 +9,22 @@ function(infer_add_layer name)
   infer_set_compile_options(${target})
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
                         VISIBILITY_INLINES_HIDDEN ON UNITY_BUILD_MODE GROUP OPTIMIZE_DEPENDENCIES ON)
+  target_compile_options(${target} PRIVATE -ffunction-sections -fdata-sections)
   if(name STREQUAL "base")
     infer_precompile_headers(${target})
+    target_compile_definitions(${target} PUBLIC INFER_WITH_SSE4=$<BOOL:${INFER_WITH_SSE4}>
+                               INFER_WITH_AVX512=$<BOOL:${INFER_WITH_AVX512}>)
     target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src
                                ${PROJECT_SOURCE_DIR})
     target_link_libraries(${target} PUBLIC ${INFER_PUBLIC_LIBRARIES} ${INFER_PRIVATE_LIBRARIES} Eigen3::Eigen)
   else()
-    target_precompile_headers(${target} REUSE_FROM infer_layer_base)
+    if(name STREQUAL "import" AND NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
+      # Each of its many functions runs a few times in a load, so their size counts more than their speed.
+      target_compile_options(${target} PRIVATE -Os)
+      infer_precompile_headers(${target})
+    else()
+      target_precompile_headers(${target} REUSE_FROM infer_layer_base)
+    endif()
     list(TRANSFORM ARGN PREPEND infer_layer_)
     target_link_libraries(${target} PUBLIC ${ARGN})
   endif()

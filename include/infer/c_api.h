@@ -2,7 +2,7 @@
 #define INFER_C_API_H_
 
 // The C API: C99, with no other header of libinfer's and no Abseil. Each function does what its
-// namesake in model.h, session.h, decoder.h or graph_builder.h does, under the same rules for
+// namesake in the C++ headers does, under the same rules for
 // threads and lifetimes.
 //
 // A function that can fail returns an infer_error*: NULL for success, or else an error that the
@@ -27,6 +27,10 @@ typedef struct infer_model infer_model;
 typedef struct infer_session_options infer_session_options;
 typedef struct infer_session infer_session;
 typedef struct infer_decoder infer_decoder;
+typedef struct infer_batcher infer_batcher;
+typedef struct infer_results infer_results;
+typedef struct infer_attributes infer_attributes;
+typedef struct infer_output_types infer_output_types;
 typedef struct infer_profile infer_profile;
 typedef struct infer_graph infer_graph;
 
@@ -96,6 +100,15 @@ typedef struct infer_port {
   const int64_t* shape;
 } infer_port;
 
+// A view of a dense tensor. `size` counts its elements.
+typedef struct infer_tensor {
+  infer_type type;
+  int32_t rank;
+  const int64_t* shape;
+  void* data;  // It may be written only where this is an output of a custom op.
+  size_t size;
+} infer_tensor;
+
 // One kernel of a profile. The pointers last as long as the profile.
 typedef struct infer_step {
   const char* kernel;
@@ -118,6 +131,8 @@ INFER_API size_t infer_type_size(infer_type type);
 INFER_API infer_code infer_error_code(const infer_error* error);
 INFER_API const char* infer_error_message(const infer_error* error);
 INFER_API void infer_error_free(infer_error* error);
+// For a custom op to return.
+INFER_API infer_error* infer_error_create(infer_code code, const char* message);
 
 // Load options. Everything passed is copied.
 
@@ -139,6 +154,34 @@ INFER_API infer_error* infer_load_options_set_limits(infer_load_options* options
                                                      int32_t max_rank, int32_t max_nesting);
 INFER_API infer_error* infer_load_options_set_max_image_pixels(infer_load_options* options,
                                                                int64_t pixels);
+
+// An op that the caller supplies. Both functions may be called from several threads at once, get
+// `context`, and return NULL or an error that the library frees. All that they get lasts for the
+// call.
+typedef struct infer_custom_op {
+  const char* domain;  // NULL or "" for the default one.
+  const char* name;
+  // The inputs have no data, and at load a dimension may be INFER_UNKNOWN_DIM.
+  infer_error* (*shape_rule)(void* context, const infer_attributes* attributes,
+                             const infer_tensor* inputs, size_t input_count,
+                             infer_output_types* outputs);
+  infer_error* (*run)(void* context, const infer_attributes* attributes, const infer_tensor* inputs,
+                      size_t input_count, const infer_tensor* outputs, size_t output_count);
+  void* context;  // It must outlive the models that have the op, and their sessions.
+  bool realtime;
+} infer_custom_op;
+INFER_API infer_error* infer_load_options_add_custom_op(infer_load_options* options,
+                                                        const infer_custom_op* op);
+// A shape rule calls this once for each output.
+INFER_API infer_error* infer_output_types_add(infer_output_types* outputs, infer_type type,
+                                              const int64_t* shape, int32_t rank);
+// Integers come as INFER_I64 and reals as INFER_F32, with a rank of 0 for one and no shape for a
+// list. It returns false for an attribute that is missing, or holds strings.
+INFER_API bool infer_attribute(const infer_attributes* attributes, const char* name,
+                               infer_tensor* value);
+// Entry `index` of a list of strings, or with 0 a single one. Its data is NULL if there is none.
+INFER_API infer_string infer_attribute_string(const infer_attributes* attributes, const char* name,
+                                              size_t index);
 
 // Models. `options` may be NULL. A model may be freed before its sessions.
 
@@ -206,6 +249,8 @@ INFER_API infer_error* infer_session_options_add_shape(infer_session_options* op
 INFER_API infer_error* infer_session_options_add_max_shape(infer_session_options* options,
                                                            size_t input, const int64_t* shape,
                                                            int32_t rank);
+INFER_API infer_error* infer_session_options_set_seed(infer_session_options* options,
+                                                      uint64_t seed);
 INFER_API infer_error* infer_session_options_add_carry(infer_session_options* options,
                                                        size_t output, size_t input);
 
@@ -250,6 +295,8 @@ INFER_API void infer_session_reset_state(infer_session* session);
 // Valid until the next run or reset. `size` may be NULL.
 INFER_API infer_error* infer_session_variable(const infer_session* session, size_t variable,
                                               infer_type type, const void** data, size_t* size);
+INFER_API infer_error* infer_session_set_variable(infer_session* session, size_t variable,
+                                                  const infer_tensor* value);
 
 // Both are valid until the next run. `size` may be NULL.
 INFER_API infer_error* infer_session_output(const infer_session* session, size_t output,
@@ -260,6 +307,30 @@ INFER_API infer_error* infer_session_output_shape(const infer_session* session, 
 INFER_API int32_t infer_session_threads(const infer_session* session);
 INFER_API infer_precision infer_session_precision(const infer_session* session);
 INFER_API size_t infer_session_arena_bytes(const infer_session* session);
+
+// Batchers. Any thread may call any of these, but for freeing. `options` may be NULL.
+
+INFER_API infer_error* infer_batcher_create(const infer_model* model, int64_t max_batch,
+                                            double max_wait_seconds, int64_t max_queue,
+                                            const infer_session_options* options,
+                                            infer_batcher** batcher);
+INFER_API void infer_batcher_free(infer_batcher* batcher);
+// A timeout of INFINITY sets no deadline. The caller frees the results.
+INFER_API infer_error* infer_batcher_run(infer_batcher* batcher, const infer_tensor* inputs,
+                                         size_t input_count, double timeout_seconds,
+                                         infer_results** results);
+INFER_API void infer_batcher_shutdown(infer_batcher* batcher);
+typedef struct infer_batcher_counts {
+  int64_t requests;
+  int64_t batches;
+  int64_t refused;
+  int64_t waiting;
+} infer_batcher_counts;
+INFER_API infer_batcher_counts infer_batcher_stats(const infer_batcher* batcher);
+// The view lasts as long as the results.
+INFER_API infer_error* infer_results_output(const infer_results* results, size_t output,
+                                            infer_tensor* tensor);
+INFER_API void infer_results_free(infer_results* results);
 
 // Decoders. `options` may be NULL, and the model may be freed at once.
 

@@ -41,6 +41,8 @@ struct LoadOptions {
   // Models that may have some of the same weights, such as other signatures of the same file. Those
   // that are equal are then held once. The models need last only for the call.
   std::vector<const Model*> share_weights_with;
+  // Drops the names of the inputs' dimensions, for a file that gives one name to sizes that differ.
+  bool ignore_dim_names = false;
 };
 
 }  // namespace infer

@@ -77,6 +77,19 @@ struct PortInfo {
   // Where the file gives one for the whole port, as TFLite does. The port takes or gives the
   // integers.
   std::optional<Quantization> quantization;
+
+  // What the file declares, where that is no tensor.
+  enum class Form : uint8_t {
+    kTensor,
+    // A ZipMap's maps, one for each row, whose keys are the labels.
+    kMapsOfIntegers,
+    kMapsOfStrings,
+    // The elements of a sequence's items, one after another. Two ports of i64 go with it, after the
+    // file's own: NAME.bounds has 0 and then each item's end, and NAME.dims each item's shape.
+    kSequence,
+    kPartOfSequence
+  };
+  Form form = Form::kTensor;
 };
 
 }  // namespace infer

@@ -89,6 +89,12 @@ infer_add_sources(kernels
 file(GLOB_RECURSE sources *_simd.cc)
 set_property(SOURCE ${sources} TARGET_DIRECTORY infer_layer_kernels PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
+if(CMAKE_BUILD_TYPE STREQUAL "MinSizeRel")
+  # The vector loops keep their speed, by options that the other files' header was not compiled with.
+  set_property(SOURCE ${sources} TARGET_DIRECTORY infer_layer_kernels PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+  set_property(SOURCE ${sources} TARGET_DIRECTORY infer_layer_kernels PROPERTY COMPILE_FLAGS -O2)
+endif()
+
 # On x86, GCC interleaves the chains of MapValues only if it is told to schedule early.
 set_property(SOURCE elementwise/map_simd.cc reduction/normalize_simd.cc TARGET_DIRECTORY infer_layer_kernels
   PROPERTY COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")

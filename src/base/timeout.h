@@ -19,6 +19,12 @@ inline absl::StatusOr<RunOptions> RunOptionsFor(int64_t repeat, double timeout_s
   return RunOptions{repeat, Clock::now() + std::chrono::duration_cast<Clock::duration>(timeout)};
 }
 
+// For BatcherOptions::max_wait. What is out of its range stays so.
+inline std::chrono::microseconds WaitOf(double seconds) {
+  return std::chrono::microseconds(seconds >= 0 && seconds < 1e9 ? std::llround(seconds * 1e6)
+                                                                 : -1);
+}
+
 }  // namespace infer
 
 #endif  // INFER_SRC_BASE_TIMEOUT_H_

@@ -1,6 +1,8 @@
 infer_add_layer(c_api base)
 infer_add_sources(c_api
+  batcher.cc
   boundary.cc
+  custom_op.cc
   decoder.cc
   graph.cc
   model.cc

@@ -1,5 +1,6 @@
 #include "c_api/boundary.h"
 
+#include <memory>
 #include <span>
 #include <string>
 
@@ -24,6 +25,12 @@ infer_error* ToError(const absl::Status& status) {
   } catch (const std::bad_alloc&) {
     return &out_of_memory;
   }
+}
+
+absl::Status ToStatus(infer_error* error) {
+  if (error == nullptr) return absl::OkStatus();
+  const std::unique_ptr<infer_error, void (*)(infer_error*)> owned(error, infer_error_free);
+  return {static_cast<absl::StatusCode>(error->code), error->message};
 }
 
 absl::Status NullArgument(std::string_view function) {
@@ -69,6 +76,11 @@ infer_code infer_error_code(const infer_error* error) { return error ? error->co
 
 const char* infer_error_message(const infer_error* error) {
   return error ? error->message.c_str() : "";
+}
+
+infer_error* infer_error_create(infer_code code, const char* message) {
+  const auto kind = static_cast<absl::StatusCode>(code == INFER_OK ? INFER_UNKNOWN : code);
+  return infer::c::Call(__func__, {message}, [&] { return absl::Status(kind, message); });
 }
 
 void infer_error_free(infer_error* error) {

@@ -25,12 +25,16 @@ struct infer_model {
   infer::Model model;
 };
 
+struct infer_load_options : infer::LoadOptions {};
 struct infer_session_options : infer::SessionOptions {};
 
 namespace infer::c {
 
 // Null for OK. It gives an error even when no memory is left.
 infer_error* ToError(const absl::Status& status);
+
+// The other way. It frees the error.
+absl::Status ToStatus(infer_error* error);
 
 absl::Status NullArgument(std::string_view function);
 
@@ -82,6 +86,18 @@ absl::Status WithTypeAndShape(infer_type type, const int64_t* dims, int32_t rank
   if (rank == INFER_NO_SHAPE) return use(element, nullptr);
   INFER_ASSIGN_OR_RETURN(const Shape shape, ToShape(dims, rank));
   return use(element, &shape);
+}
+
+// A copy.
+inline absl::StatusOr<Tensor> ToTensor(const infer_tensor& view) {
+  return ToTensor(view.type, view.data, view.size, view.shape, view.rank);
+}
+
+// Of a TensorView or a MutableTensorView.
+template <typename View>
+infer_tensor ToView(const View& view) {
+  return {static_cast<infer_type>(view.type), static_cast<int32_t>(view.shape.size()),
+          view.shape.data(), const_cast<void*>(view.data), view.size};
 }
 
 inline infer_port ToPort(const PortInfo& info) {

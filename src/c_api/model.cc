@@ -2,8 +2,6 @@
 
 #include "c_api/boundary.h"
 
-struct infer_load_options : infer::LoadOptions {};
-
 namespace infer::c {
 namespace {
 

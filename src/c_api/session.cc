@@ -100,6 +100,10 @@ infer_error* infer_session_options_add_max_shape(infer_session_options* options,
   });
 }
 
+infer_error* infer_session_options_set_seed(infer_session_options* options, uint64_t seed) {
+  return Call(__func__, {options}, [&] { options->seed = seed; });
+}
+
 infer_error* infer_session_options_add_carry(infer_session_options* options, size_t output,
                                              size_t input) {
   return Call(__func__, {options}, [&] { options->carry.push_back({output, input}); });
@@ -214,6 +218,14 @@ infer_error* infer_session_variable(const infer_session* session, size_t variabl
     *data = view.data;
     if (size != nullptr) *size = view.size;
     return absl::OkStatus();
+  });
+}
+
+infer_error* infer_session_set_variable(infer_session* session, size_t variable,
+                                        const infer_tensor* value) {
+  return Call(__func__, {session, value}, [&]() -> absl::Status {
+    INFER_ASSIGN_OR_RETURN(const Tensor tensor, ToTensor(*value));
+    return session->session.SetVariable(variable, tensor.view());
   });
 }
 

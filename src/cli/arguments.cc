@@ -21,6 +21,7 @@ usage: infer run     MODEL [--input [NAME=]FILE.npy]... [--output [NAME=]FILE.np
        infer profile MODEL [the same] [--trace FILE.json]
        infer generate MODEL --tokens 1,2,3 --count N [--stop ID] [--input ...] [--json]
        infer info   [MODEL] [--shape ...] [--json]
+       infer compare MODEL [--help for its options]
        infer --help | --version
 
   run      Computes the outputs, and prints a summary of those not written to a file.
@@ -28,6 +29,7 @@ usage: infer run     MODEL [--input [NAME=]FILE.npy]... [--output [NAME=]FILE.np
   profile  Shows each step's kernel, back end, time and GFLOP/s.
   generate Continues a sequence of token ids with a decoder's likeliest ones.
   info     Describes this machine and build, or a model.
+  compare  Checks and times a model beside other engines. The Python package has it.
 
 MODEL is an ONNX, TensorFlow, Keras, TensorFlow.js or TFLite file or folder.
 
@@ -233,6 +235,8 @@ absl::Status ReadOperands(std::span<char*> words, const std::vector<const Flag*>
 }  // namespace
 
 absl::StatusOr<Arguments> ParseArguments(int argc, char** argv) {
+  if (argc > 1 && argv[1] == std::string_view("compare"))
+    return Invalid("compare needs other engines, so only the `infer` of the Python package has it");
   constexpr int kFirstCode = 256;  // Past every short option.
   std::vector<option> options;
   for (const Flag& flag : kFlags) {

@@ -45,7 +45,7 @@ CpuFeatures ReadFeatures() {
   if (!all(c, bit_FMA | bit_F16C) || !__builtin_cpu_supports("avx2")) return found;
   __cpuid_count(7, 0, a, b, c, d);
   if (!all(b, bit_BMI | bit_BMI2)) return found;
-  const bool avx512 = __builtin_cpu_supports("avx512f") &&
+  const bool avx512 = INFER_WITH_AVX512 != 0 && __builtin_cpu_supports("avx512f") &&
                       all(b, bit_AVX512VL | bit_AVX512DQ | bit_AVX512BW | bit_AVX512CD);
   found.best = avx512 ? Isa::kAvx512 : Isa::kAvx2;
   found.vnni = avx512 && all(c, bit_AVX512VNNI);
@@ -94,6 +94,7 @@ std::span<const Isa> ArchitectureIsas() {
 }
 
 bool CpuSupports(Isa isa) {
+  if (INFER_WITH_SSE4 == 0 && isa == Isa::kSse4) return false;
   return isa <= Features().best && std::ranges::count(ArchitectureIsas(), isa) > 0;
 }
 

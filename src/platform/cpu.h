@@ -7,6 +7,14 @@
 
 #include "absl/status/statusor.h"
 
+// A small build may leave these out.
+#ifndef INFER_WITH_SSE4
+#define INFER_WITH_SSE4 1
+#endif
+#ifndef INFER_WITH_AVX512
+#define INFER_WITH_AVX512 1
+#endif
+
 namespace infer {
 
 // The instruction sets that native kernels are built for.
@@ -16,6 +24,7 @@ std::string_view NameOf(Isa isa);
 
 // Those of this architecture, weakest first, whether or not this CPU has them.
 std::span<const Isa> ArchitectureIsas();
+// Whether this CPU has it, and this build has its kernels.
 bool CpuSupports(Isa isa);
 
 // All that cost rules and kernels know of the machine. A test may describe any; it can run the

@@ -91,6 +91,9 @@ absl::StatusOr<Model> LoadWith(const LoadOptions& options, Import import) {
     BuildContext context = FoldingContext(options.limits, Folding::kKeepQuantized);
     context.folds_strings = true;
     INFER_ASSIGN_OR_RETURN(ImportedModel imported, import(context));
+    if (options.ignore_dim_names) {
+      for (PortInfo& input : imported.inputs) input.dim_names.clear();
+    }
     auto data = std::make_shared<ModelData>();
     data->files = log.paths();
     return ModelData::Make(std::move(imported), context, std::move(data),

@@ -357,12 +357,89 @@ static void DecodesTokens(void) {
   OK(infer_decoder_feed(decoder, 0, INFER_F32, kLogits, 4, NULL, INFER_NO_SHAPE));
   OK(infer_decoder_append(decoder, tokens, 2, &logits, &size));
   CHECK(size == 2 && logits[0] == 2 && logits[1] == 3);
-  FAILS(infer_decoder_append(decoder, tokens, 3, &logits, NULL), INFER_INVALID_ARGUMENT, "vocabulary");
+  FAILS(infer_decoder_append(decoder, tokens, 3, &logits, NULL), INFER_INVALID_ARGUMENT,
+        "vocabulary");
   OK(infer_decoder_rewind(decoder, 1));
   CHECK(infer_decoder_size(decoder) == 1);
   infer_decoder_reset(decoder);
   CHECK(infer_decoder_size(decoder) == 0);
   infer_decoder_free(decoder);
+}
+
+static infer_error* SameType(void* context, const infer_attributes* attributes,
+                             const infer_tensor* inputs, size_t input_count,
+                             infer_output_types* outputs) {
+  infer_tensor absent;
+  CHECK(context != NULL && input_count == 1 && !infer_attribute(attributes, "absent", &absent) &&
+        infer_attribute_string(attributes, "absent", 0).data == NULL);
+  return infer_output_types_add(outputs, inputs[0].type, inputs[0].shape, inputs[0].rank);
+}
+
+static infer_error* Scale(void* context, const infer_attributes* attributes,
+                          const infer_tensor* inputs, size_t input_count,
+                          const infer_tensor* outputs, size_t output_count) {
+  const float factor = *(const float*)context;
+  CHECK(attributes != NULL && input_count == 1 && output_count == 1);
+  if (factor == 0) return infer_error_create(INFER_INVALID_ARGUMENT, "no factor");
+  for (size_t i = 0; i < inputs[0].size; ++i)
+    ((float*)outputs[0].data)[i] = factor * ((const float*)inputs[0].data)[i];
+  return NULL;
+}
+
+static void RunsACustomOp(void) {
+  float factor = 3;
+  const infer_custom_op op = {NULL, "Softmax", SameType, Scale, &factor, false};
+  infer_load_options* options = NULL;
+  infer_model* model = NULL;
+  infer_session* session = NULL;
+  OK(infer_load_options_create(&options));
+  OK(infer_load_options_add_input(options, "logits"));
+  OK(infer_load_options_add_custom_op(options, &op));
+  OK(infer_model_load(model_path, options, &model));
+  OK(infer_session_create(model, NULL, &session));
+  OK(infer_session_feed(session, 0, INFER_F32, kLogits, 10, kRow, 2));
+  OK(infer_session_run(session));
+  CHECK(Result(session, 10)[9] == 27);
+  factor = 0;
+  FAILS(infer_session_run(session), INFER_INVALID_ARGUMENT, "no factor");
+  const infer_tensor value = {INFER_F32, 0, NULL, &factor, 1};
+  FAILS(infer_session_set_variable(session, 0, &value), INFER_NOT_FOUND, "no variable");
+  infer_session_free(session);
+  infer_model_free(model);
+  infer_load_options_free(options);
+}
+
+static void* AskTheBatcher(void* batcher) {
+  float logits[10];
+  memcpy(logits, kLogits + 10, sizeof logits);
+  const infer_tensor input = {INFER_F32, 2, kRow, logits, 10};
+  infer_results* results = NULL;
+  infer_tensor output;
+  OK(infer_batcher_run(batcher, &input, 1, INFINITY, &results));
+  OK(infer_results_output(results, 0, &output));
+  CHECK(output.rank == 2 && output.shape[0] == 1 && IsSoftmax(output.data, logits));
+  FAILS(infer_results_output(results, 1, &output), INFER_NOT_FOUND, "output");
+  infer_results_free(results);
+  return NULL;
+}
+
+static void BatchesTheRequestsOfThreads(void) {
+  infer_load_options* options = NULL;
+  infer_model* model = NULL;
+  infer_batcher* batcher = NULL;
+  pthread_t other;
+  OK(infer_load_options_create(&options));
+  OK(infer_load_options_add_input(options, "logits"));
+  OK(infer_model_load(model_path, options, &model));
+  OK(infer_batcher_create(model, 2, 60, 8, NULL, &batcher));
+  CHECK(pthread_create(&other, NULL, AskTheBatcher, batcher) == 0);
+  AskTheBatcher(batcher);
+  pthread_join(other, NULL);
+  CHECK(infer_batcher_stats(batcher).requests == 2 && infer_batcher_stats(batcher).batches == 1);
+  infer_batcher_shutdown(batcher);
+  infer_batcher_free(batcher);
+  infer_model_free(model);
+  infer_load_options_free(options);
 }
 
 int main(int argc, char** argv) {
@@ -377,6 +454,8 @@ int main(int argc, char** argv) {
   BuildsBoundsAndReplaces();
   PassesStrings();
   DecodesTokens();
+  RunsACustomOp();
+  BatchesTheRequestsOfThreads();
   RefusesWrongArguments();
   return EXIT_SUCCESS;
 }

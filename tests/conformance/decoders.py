@@ -86,7 +86,9 @@ def theirs(path: Path, ids: Any) -> Any:
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     session = onnxruntime.InferenceSession(path, options)
     ports = session.get_inputs()
-    past = {p.name: np.zeros([1, p.shape[1], 0, p.shape[3]], "f") for p in ports if "past" in p.name}
+    past = {
+        p.name: np.zeros([1, p.shape[1], 0, p.shape[3]], "f") for p in ports if "past" in p.name
+    }
     rows = []
     for start, end in [(0, 20), *((i, i + 1) for i in range(20, TOKENS))]:
         given = {"input_ids": ids[None, start:end], "attention_mask": np.ones((1, end), np.int64)}

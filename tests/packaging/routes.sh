@@ -29,8 +29,9 @@ fail() {
 
 check_shared_library() {
   [[ $(readelf -d "$1") == *"soname: [libinfer.so.0]"* ]] || fail "wrong soname"
-  # Every export is a C function, or bears a name that the public headers mark with INFER_API.
-  nm -DC --defined-only --format=just-symbols "$1" | sed -E 's/^infer::(\w+).*/\1/' | sort -u |
+  # Every export is a C function, Abseil's Status, or bears a name that the public headers mark with
+  # INFER_API.
+  nm -DC --defined-only --format=just-symbols "$1" | grep -vE '^absl::.*(Status|status|Error|Errno|Throw)' | sed -E 's/^infer::(\w+).*/\1/' | sort -u |
     while read -r name; do
       [[ $name == infer_* ]] || grep -rqE "INFER_API .*\b$name\b" moved/include ||
         fail "$name is exported"
@@ -100,6 +101,9 @@ case $1 in
 
     cmake -S consumer -B out -DCMAKE_PREFIX_PATH="$work/moved"
     run_consumers
+    if [[ $shared == ON && -e $build/CMakeFiles/abseil.o ]]; then
+      (($(ldd out/consumer | wc -l) <= 10)) || fail "a program loads more than ten libraries"
+    fi
     check_other_toolchains
     cmake -S c_consumer -B c -DCMAKE_PREFIX_PATH="$work/moved" --no-warn-unused-cli \
       -DCMAKE_DISABLE_FIND_PACKAGE_absl="$shared"

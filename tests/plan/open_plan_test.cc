@@ -103,7 +103,7 @@ TEST(OpenPlans, TakeANewLengthWithNoAllocationAndTheSameBits) {
   const Profile profile = session.Profile().value();
   std::string kernels;
   for (const StepProfile& step : profile.steps) kernels += step.kernel + "; ";
-  EXPECT_EQ(kernels, "dense; transpose; concat; attention; dense; ");
+  EXPECT_EQ(kernels, "dense; transpose; concat; cache attention; dense; ");
   EXPECT_ERROR(RunOn(session, DecoderInputs(3, 4, 8)), "Add 'masked'", "do not broadcast");
   EXPECT_EQ(session.exact_plan_reason(), "");
 }

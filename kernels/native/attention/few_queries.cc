@@ -44,13 +44,15 @@ class FewQueries final : public Kernel {
         multiplies * cpu.cycles_per_multiply(),
         static_cast<double>(groups_ * element_bytes_) * per_line / cpu.memory_bytes_per_cycle);
     traits_ = {
-        .name = "attention to a cache",
+        .name = "cache attention",
         .chunks = {ChunksOf(cycles, cpu),
                    ChunksFor(static_cast<double>(lines * spans_ * at_.width) / 2, lines, cpu)},
         .flops = 2 * multiplies,
         .cycles = cycles};
+    batch_tiles_ = std::min(groups_ * CeilDiv(at_.sharers * at_.rows, KeySpan::kMostRows),
+                            KeySpan::kMostTiles);
     scores_ = AddRegion<float>(traits_.scratch_bytes,
-                               KeySpan::kMostTiles * KeySpan::kMostRows * KeySpan::kMostKeys);
+                               batch_tiles_ * KeySpan::kMostRows * KeySpan::kMostKeys);
     partials_ = AddRegion<float>(traits_.workspace_bytes, spans_ * lines * pitch_);
   }
 
@@ -151,7 +153,7 @@ class FewQueries final : public Kernel {
         }
         continue;
       }
-      const bool joins = batch.tile_count < KeySpan::kMostTiles && keys.begin == first_key &&
+      const bool joins = batch.tile_count < batch_tiles_ && keys.begin == first_key &&
                          keys.size() == batch.keys && (side_by_side || rows.begin > 0);
       if (!joins && batch.tile_count > 0) {
         routines_.attend(batch);
@@ -174,6 +176,7 @@ class FewQueries final : public Kernel {
   int64_t groups_;
   int64_t spans_;
   int64_t pitch_;  // Of a partial result.
+  int64_t batch_tiles_;
   Region<float> scores_;
   Region<float> partials_;  // [span, head, row]
 };

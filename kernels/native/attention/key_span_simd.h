@@ -31,7 +31,7 @@ struct KeySpan {
   // Each key is taken through all of them, so heads that lie side by side are read in order.
   const Tile* tiles = nullptr;
   int64_t tile_count = 0;
-  float* scores = nullptr;  // Room for the most tiles, rows and keys.
+  float* scores = nullptr;  // Room for the most rows and keys of each tile.
 
   int64_t keys = 0;
   int64_t depth = 0;  // Both are whole vectors.

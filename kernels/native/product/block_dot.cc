@@ -24,8 +24,7 @@ class BlockDot final : public LinearKernel {
  public:
   BlockDot(const KernelRequest& request, const Linear& shape,
            std::shared_ptr<const PanelMatrix> weights, const simd::BlockDotRoutines& routines)
-      : LinearKernel(request, shape,
-                     shape.pixels() == 1 ? "int8 block matvec" : "int8 block dense"),
+      : LinearKernel(request, shape, shape.pixels() == 1 ? "i8 block matvec" : "i8 block dense"),
         weights_(std::move(weights)),
         routines_(routines),
         blocks_(CeilDiv(shape.weights.channels, RoundedBlock::kSize)),

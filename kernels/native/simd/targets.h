@@ -5,8 +5,9 @@
 // Isa, whatever the compiler's flags are.
 #define HWY_COMPILE_ALL_ATTAINABLE
 #define HWY_DISABLE_PCLMUL_AES  // Isa does not ask the CPU for them.
-#define HWY_DISABLED_TARGETS \
-  (~(HWY_SCALAR | HWY_EMU128 | HWY_SSE4 | HWY_AVX2 | HWY_AVX3 | HWY_NEON))
+#define HWY_DISABLED_TARGETS                                           \
+  (~(HWY_SCALAR | HWY_EMU128 | HWY_SSE4 * INFER_WITH_SSE4 | HWY_AVX2 | \
+     HWY_AVX3 * INFER_WITH_AVX512 | HWY_NEON))
 
 #include "platform/cpu.h"
 

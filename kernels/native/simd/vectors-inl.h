@@ -11,9 +11,16 @@
 
 #include "hwy/highway.h"
 
-#ifndef INFER_UNROLL
-// Whole unrolling is what keeps an array of vectors in registers.
+// Whole unrolling is what keeps an array of vectors in registers. Where nearly every CPU has
+// vectors, scalar code is better small.
+#undef INFER_UNROLL
+#if (HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128) && (HWY_ARCH_X86_64 || HWY_ARCH_ARM_A64)
+#define INFER_UNROLL _Pragma("GCC unroll 1")
+#else
 #define INFER_UNROLL _Pragma("GCC unroll 32")
+#endif
+
+#ifndef INFER_LAMBDA
 // For a plain loop that the compiler vectorises, whose result may be in an operand's place.
 #ifdef __clang__
 #define INFER_INDEPENDENT _Pragma("clang loop interleave_count(2)")

@@ -4,6 +4,7 @@ infer_add_sources(import
   proto.cc
   schedule.cc
   scope.cc
+  sequence_ports.cc
   single_op.cc
   tensor_reader.cc
 )

@@ -9,22 +9,26 @@
 #include "base/errors.h"
 #include "graph/widen_halves.h"
 #include "import/kit/op_census.h"
+#include "import/onnx/ops/list.h"
 #include "import/onnx/ops/op_table.h"
 #include "import/onnx/proto.h"
 #include "import/onnx/schedule.h"
 #include "import/onnx/scope.h"
+#include "import/onnx/sequence_ports.h"
 #include "ops/checks.h"
 
 namespace infer::onnx {
 namespace {
 
 absl::StatusOr<PortInfo> DeclaredPort(const ValueInfo& value) {
-  if (!value.container.empty()) {
-    return Unsupported("'", value.name, "' is ", value.container,
-                       ", and only plain tensors are supported as inputs and outputs");
+  if (!value.container.empty() && !value.is_sequence_of_tensors) {
+    return Unsupported(
+        "'", value.name, "' is ", value.container,
+        ", and only tensors and their sequences are supported as inputs and outputs");
   }
   const absl::StatusOr<ElementType> type = ElementTypeFor(value.data_type);
   if (!type.ok()) return Annotate(type.status(), Cat("'", value.name, "'"));
+  if (value.is_sequence_of_tensors) return SequencePort(value.name, *type);
   PortInfo port = {std::string(value.name), *type, value.shape};
   for (const std::string_view name : value.dim_names) {
     // Converters write these for every unknown dimension, without meaning that they are equal.
@@ -98,6 +102,17 @@ class Importer {
     Metadata metadata = {std::string(model_.producer), std::string(model_.producer_version)};
     for (const auto& [key, value] : model_.properties)
       metadata.properties[std::string(key)] = value;
+    metadata.description = model_.description;
+    metadata.domain = model_.domain;
+    metadata.version = model_.version;
+    metadata.graph_name = model_.graph.name;
+    metadata.graph_description = model_.graph.description;
+    // Older files had to list every initializer as an input.
+    for (const ValueInfo& input : model_.graph.inputs) {
+      if (model_.ir_version < 4 || !model_.graph.initializers.contains(input.name)) continue;
+      absl::StatusOr<PortInfo> port = DeclaredPort(input);
+      if (port.ok()) metadata.optional_inputs.push_back(*std::move(port));
+    }
     return metadata;
   }
 
@@ -187,7 +202,30 @@ class Importer {
       if (!cut.keeps_unread_inputs && !schedule.reads.contains(input.name)) continue;
       INFER_ASSIGN_OR_RETURN(ports.emplace_back(), DeclaredPort(input));
     }
+    AddSequenceParts(ports);
     return ports;
+  }
+
+  // Makes the graph's inputs, and gives the value of each of the file's.
+  Values InputValues(Builder& builder, const std::vector<PortInfo>& ports) const {
+    Exprs tensors;
+    for (const PortInfo& port : ports) {
+      tensors.emplace_back(builder, builder.Input(port.shape ? Fact::Of(port.type, *port.shape)
+                                                             : Fact::Unranked(port.type)));
+    }
+    const auto own =
+        std::ranges::find(ports, PortInfo::Form::kPartOfSequence, &PortInfo::form) - ports.begin();
+    Values values(tensors.begin(), tensors.begin() + own);
+    for (int64_t i = 0, part = own; i < own; ++i) {
+      if (ports[i].form != PortInfo::Form::kSequence) continue;
+      const auto declared = std::ranges::find(model_.graph.inputs, ports[i].name, &ValueInfo::name);
+      const bool has_rank = declared != model_.graph.inputs.end() && declared->shape;
+      values[i] = List{tensors[i], tensors[part], tensors[part + 1],
+                       has_rank ? declared->shape->rank() : -1}
+                      .ToValue();
+      part += 2;
+    }
+    return values;
   }
 
   absl::Status CheckConstants() const {
@@ -213,10 +251,10 @@ class Importer {
     for (const auto& [name, value] : options_.constants) {
       values.emplace_back(Expr(builder, builder.Constant(value)));
     }
-    for (const PortInfo& port : result.inputs) {
-      given.push_back(port.name);
-      const Fact fact = port.shape ? Fact::Of(port.type, *port.shape) : Fact::Unranked(port.type);
-      values.emplace_back(Expr(builder, builder.Input(fact)));
+    const Values fed = InputValues(builder, result.inputs);
+    for (size_t i = 0; i < fed.size(); ++i) {
+      given.push_back(result.inputs[i].name);
+      values.push_back(fed[i]);
     }
     Load load = {model_, options_, tensors_};
     values = Scope(load, builder).Translate(model_.graph, given, values, cut.outputs);
@@ -224,14 +262,12 @@ class Importer {
 
     ByName<const ValueInfo*> declared;
     for (const ValueInfo& output : model_.graph.outputs) declared[output.name] = &output;
-    ValueIds ids;
     for (size_t i = 0; i < values.size(); ++i) {
-      ids.push_back(
-          (values[i].form == Value::Form::kMap ? values[i].parts->front() : values[i].tensor).id());
       const std::string_view name = cut.outputs[i];
       INFER_ASSIGN_OR_RETURN(result.outputs.emplace_back(),
                              OutputPort(name, declared[name], values[i]));
     }
+    INFER_ASSIGN_OR_RETURN(const ValueIds ids, OutputTensors(builder, values, result.outputs));
     INFER_ASSIGN_OR_RETURN(result.graph, builder.Finish(ids));
     WidenHalves(result.graph);
     return result;
@@ -242,13 +278,18 @@ class Importer {
     if (value.form == Value::Form::kMap) {
       PortInfo port = InferredPort(name, value.parts->front().fact());
       port.labels = *value.labels;
+      port.form = value.has_integer_labels ? PortInfo::Form::kMapsOfIntegers
+                                           : PortInfo::Form::kMapsOfStrings;
       return port;
     }
+    if (value.is_sequence()) return SequencePort(name, value.item_type);
     if (!value.tensor) return DeclaredPort({name, value.kind()});
     if (declared == nullptr || (declared->data_type == 0 && declared->container.empty())) {
       return InferredPort(name, value.tensor.fact());
     }
     INFER_ASSIGN_OR_RETURN(PortInfo port, DeclaredPort(*declared));
+    if (port.form == PortInfo::Form::kSequence)
+      return Invalid("the output '", name, "' is declared as a sequence but computed as a tensor");
     if (port.type == value.tensor.type()) return port;
     return Invalid("the output '", name, "' is declared as ", port.type, " but computed as ",
                    value.tensor.type());

@@ -63,8 +63,12 @@ class Parser {
     for (Fields field(wire_, wire_.image.bytes()); field.Next();) {
       has_graph |= field.tag() == 7;
       has_opsets |= field.tag() == 8;
+      if (field.tag() == 1) model.ir_version = field.Int();
       if (field.tag() == 2) model.producer = field.Text();
       if (field.tag() == 3) model.producer_version = field.Text();
+      if (field.tag() == 4) model.domain = field.Text();
+      if (field.tag() == 5) model.version = field.Int();
+      if (field.tag() == 6) model.description = field.Text();
       if (field.tag() == 14) model.properties.push_back(Property(field.Unread()));
       if (field.tag() == 7) model.graph = Graph(field.Unread(), 0);
       if (field.tag() == 8) Opset(field.Unread(), model.opset);
@@ -92,7 +96,7 @@ class Parser {
       if (field.tag() != 2) continue;
       for (Fields type(wire_, field.Unread()); type.Next();) {
         if (type.tag() == 1) TensorType(type.Unread(), value);
-        if (type.tag() == 4) value.container = "a sequence";
+        if (type.tag() == 4) SequenceType(type.Unread(), value);
         if (type.tag() == 5) value.container = "a map";
         if (type.tag() == 7) value.container = "an opaque value";
         if (type.tag() == 8) value.container = "a sparse tensor";
@@ -119,6 +123,19 @@ class Parser {
       if (field.tag() == 2) version = field.Int();
     }
     if (PlainDomain(domain).empty()) opset = version;
+  }
+
+  void SequenceType(std::string_view message, ValueInfo& value) {
+    value.container = "a sequence of other values than tensors";
+    for (Fields field(wire_, message); field.Next();) {
+      if (field.tag() != 1) continue;
+      for (Fields type(wire_, field.Unread()); type.Next();) {
+        if (type.tag() != 1) continue;
+        TensorType(type.Unread(), value);
+        value.container = "a sequence";
+        value.is_sequence_of_tensors = true;
+      }
+    }
   }
 
   void TensorType(std::string_view message, ValueInfo& value) {
@@ -223,6 +240,8 @@ class Parser {
       const uint32_t tag = field.tag();
       if (tag == 1) Append(graph.nodes, Node(field.Unread(), depth));
       if (tag == 5 || tag == 15) Initializer({field.Unread(), tag == 15}, graph);
+      if (tag == 2) graph.name = field.Text();
+      if (tag == 10) graph.description = field.Text();
       if (tag == 11) Append(graph.inputs, Value(field.Unread()));
       if (tag == 12) Append(graph.outputs, Value(field.Unread()));
       if (tag == 13) Append(graph.inner_values, field.Unread());

@@ -80,6 +80,7 @@ struct ValueInfo {
   int64_t data_type = 0;
   std::optional<Shape> shape;
   Names dim_names;
+  bool is_sequence_of_tensors = false;  // The type and the shape are then its items'.
 };
 
 struct GraphProto {
@@ -88,6 +89,8 @@ struct GraphProto {
   std::vector<ValueInfo> inputs;
   std::vector<ValueInfo> outputs;
   std::vector<std::string_view> inner_values;  // ValueInfoProtos, unread.
+  std::string_view name;
+  std::string_view description;
 };
 
 struct FunctionProto {
@@ -102,6 +105,10 @@ struct ModelProto {
   std::string_view producer;
   std::string_view producer_version;
   std::vector<std::pair<std::string_view, std::string_view>> properties;
+  std::string_view description;
+  std::string_view domain;
+  int64_t version = 0;
+  int64_t ir_version = 0;
   int64_t opset = 0;
   std::map<std::tuple<std::string_view, std::string_view, std::string_view>,
            FunctionProto>

@@ -48,6 +48,7 @@ struct Value {
   Expr tensor;
   std::shared_ptr<const Exprs> parts;
   std::shared_ptr<const Labels> labels;
+  bool has_integer_labels = false;
   ElementType item_type = ElementType::kF32;  // Of a sequence with no items.
   int item_rank = -1;                         // Of a list, if it is known.
 };

@@ -35,7 +35,7 @@ TEST(OnnxRefusal, NamesTheCauseOfABadGraph) {
       {"opset 99; y = Neg x; out y", kLacking, "opset 99"},
       {"y = Cast x to=14; out y", kLacking, "complex64"},
       {"y = Cast x to=17; out y", kLacking, "float8e4m3fn"},
-      {"y = SequenceConstruct x; out y", kLacking, "'y' is a sequence"},
+      {"const s f32[] 1; y = SequenceConstruct x s; out y", kLacking, "'y' must have one rank"},
       {R"(function my.F { in a; in c; x = Neg a; b = If c then_branch=@g else_branch=@g; out b };
           in c bool[]; y = my.F x c g={ t = Abs x; out t }; out y)",
        kLacking, "passed to a function"},

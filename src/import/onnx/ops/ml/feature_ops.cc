@@ -79,6 +79,7 @@ Expr ImportZipMap(Site& site) {
   Value map =
       Value::Of(Value::Form::kMap, {ReshapeDims(scores, {DimOf(scores, 0), classes.count()})});
   map.labels = std::make_shared<const Labels>(classes.labels());
+  map.has_integer_labels = classes.are_integers();
   return site.Set(0, map);
 }
 

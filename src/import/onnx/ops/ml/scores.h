@@ -38,6 +38,7 @@ class Classes {
 
   int64_t count() const { return std::ssize(labels_); }
   const Labels& labels() const { return labels_; }
+  bool are_integers() const { return table_.type() != ElementType::kString; }
   // The labels at a vector of positions.
   Expr At(Expr positions) const { return Gather(table_, positions); }
   Expr Best(Expr scores) const;
