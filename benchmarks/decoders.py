@@ -11,7 +11,13 @@ from statistics import median
 from typing import Any
 
 import numpy as np
-from comparison.generators import Generator, genai_engine, libinfer_engine, llama_engine, memory_engine
+from comparison.generators import (
+    Generator,
+    genai_engine,
+    libinfer_engine,
+    llama_engine,
+    memory_engine,
+)
 from comparison.table import Format, Table, show_bytes, show_ratio, show_seconds
 from comparison.workloads import REPOSITORY
 from tokenizers import Tokenizer
@@ -31,7 +37,9 @@ def start(folder: Path, form: str, threads: int, length: int) -> dict[str, Gener
     return {name: Generator(*engine, threads, length) for name, engine in engines.items()}
 
 
-def race(engines: dict[str, Generator], prompt: list[int], steps: list[int], rounds: int) -> dict[str, dict[str, float]]:
+def race(
+    engines: dict[str, Generator], prompt: list[int], steps: list[int], rounds: int
+) -> dict[str, dict[str, float]]:
     """The medians of alternating rounds. It ends the engines."""
     for engine in engines.values():
         engine.run(prompt[:PROMPT], steps[:4])
@@ -69,12 +77,14 @@ def distances(folder: Path, text: list[int]) -> Table:
     truth = exact[GENAI]
     for name, logits in logits_of(folder, "int4", text[: PROMPT + len(truth)]).items():
         gaps = np.exp(log_odds(truth)) * (log_odds(truth) - log_odds(logits))
-        table.rows.append({
-            "Engine": name,
-            "Root mean square": np.sqrt(np.mean((logits - truth) ** 2)),
-            "Divergence": gaps.sum(axis=1).mean(),
-            "Same token": np.mean(logits.argmax(axis=1) == truth.argmax(axis=1)),
-        })
+        table.rows.append(
+            {
+                "Engine": name,
+                "Root mean square": np.sqrt(np.mean((logits - truth) ** 2)),
+                "Divergence": gaps.sum(axis=1).mean(),
+                "Same token": np.mean(logits.argmax(axis=1) == truth.argmax(axis=1)),
+            }
+        )
     return table
 
 
@@ -93,7 +103,9 @@ def speeds(folder: Path, text: list[int], options: argparse.Namespace) -> Table:
             engines["limit"] = Generator(memory_engine, folder / form, threads, 0)
             short = race(engines, text[:PROMPT], text[PROMPT : PROMPT + STEPS], options.rounds)
             ours, limit = (size * short[name]["steps"] / 1e9 for name in (OURS, "limit"))
-            table.notes.append(f"{form} on {threads}: {ours:.1f} GB/s of weights, and NumPy {limit:.1f}")
+            table.notes.append(
+                f"{form} on {threads}: {ours:.1f} GB/s of weights, and NumPy {limit:.1f}"
+            )
             del short["limit"]
             long = {}
             if form == "int4" and options.long_rounds > 0:
@@ -113,7 +125,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     forms = ["int4", "f32", "f32-nudged"]
-    add("model", nargs="?", default="HuggingFaceTB/SmolLM2-135M-Instruct", help="a Llama of the hub")
+    add(
+        "model", nargs="?", default="HuggingFaceTB/SmolLM2-135M-Instruct", help="a Llama of the hub"
+    )
     add("--forms", nargs="+", choices=forms, default=forms)
     add("--threads", nargs="+", type=int, default=[1, 2])
     add("--rounds", type=int, default=5)

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Chats with a language model. It needs huggingface_hub, jinja2 and tokenizers."""
+"""Chats with a language model. It needs huggingface_hub, jinja2 and tokenizers 1."""
 
 import argparse
 import json
@@ -13,7 +13,6 @@ from huggingface_hub import snapshot_download
 from jinja2.sandbox import SandboxedEnvironment
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
-from tokenizers.decoders import DecodeStream
 
 import libinfer
 
@@ -33,7 +32,7 @@ def sample(logits: NDArray[Any], temperature: float, top_p: float, rng: np.rando
 class Chat:
     def __init__(self, folder: Path, options: argparse.Namespace) -> None:
         self.options = options
-        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
         config = json.loads((folder / "tokenizer_config.json").read_bytes())
         apart = folder / "chat_template.jinja"
         template = apart.read_text("utf-8") if apart.exists() else config.get("chat_template")
@@ -62,12 +61,12 @@ class Chat:
         self.decoder.rewind(same)
         logits = self.decoder.append(ids[same:])
         self.held = ids
-        reply, stream = "", DecodeStream(skip_special_tokens=True)
+        reply, stream = "", self.tokenizer.decode_stream(skip_special_tokens=True)
         for _ in range(min(self.options.count, self.decoder.max_tokens - len(ids))):
             token = sample(logits, self.options.temperature, self.options.top_p, self.rng)
             if token in self.ends:
                 break
-            piece = stream.step(self.tokenizer, token) or ""
+            piece = stream.step(token) or ""
             reply += piece
             yield piece
             logits = self.decoder.append(token)

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Turns speech into text with Whisper. It needs huggingface_hub, soundfile and tokenizers."""
+"""Turns speech into text with Whisper. It needs huggingface_hub, soundfile and tokenizers 1."""
 
 import argparse
 import json
@@ -73,7 +73,9 @@ def main() -> None:
     parser.add_argument("--model", default="Xenova/whisper-tiny", help="or a folder (%(default)s)")
     parser.add_argument("--variant", default="", help="the end of the files' names: _quantized")
     options = parser.parse_args()
-    files = [f"onnx/{part}{options.variant}.onnx" for part in ("encoder_model", "decoder_model_merged")]
+    files = [
+        f"onnx/{part}{options.variant}.onnx" for part in ("encoder_model", "decoder_model_merged")
+    ]
     try:
         channels, rate = soundfile.read(options.recording, always_2d=True)
         folder = Path(options.model)
@@ -84,7 +86,7 @@ def main() -> None:
         decoder = libinfer.Decoder(libinfer.Model.load(folder / files[1]), max_tokens=448)
     except (libinfer.Error, soundfile.SoundFileError) as error:
         sys.exit(str(error))
-    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
     settings = json.loads((folder / "generation_config.json").read_bytes())
     mels = json.loads((folder / "config.json").read_bytes())["num_mel_bins"]
     samples = at_whispers_rate(channels.mean(axis=1), rate)

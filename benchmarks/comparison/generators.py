@@ -98,7 +98,9 @@ def resident_bytes(field: str) -> int:
     return 1024 * int(Path("/proc/self/status").read_text().split(field)[1].split()[0])
 
 
-def serve(pipe: Connection, engine: Callable[[], Open], path: Path, threads: int, length: int) -> None:
+def serve(
+    pipe: Connection, engine: Callable[[], Open], path: Path, threads: int, length: int
+) -> None:
     open_model = engine()
     Path("/proc/self/clear_refs").write_text("5")
     before = resident_bytes("VmRSS:")
@@ -115,12 +117,14 @@ def serve(pipe: Connection, engine: Callable[[], Open], path: Path, threads: int
             if keeps_logits:
                 logits.append(row)
         ended = time.perf_counter()
-        pipe.send({
-            "prompt": len(prompt) / (prompted - began),
-            "steps": len(steps) / (ended - prompted),
-            "memory": resident_bytes("VmHWM:") - before,
-            "logits": np.array(logits),
-        })
+        pipe.send(
+            {
+                "prompt": len(prompt) / (prompted - began),
+                "steps": len(steps) / (ended - prompted),
+                "memory": resident_bytes("VmHWM:") - before,
+                "logits": np.array(logits),
+            }
+        )
 
 
 class Generator:
@@ -128,11 +132,15 @@ class Generator:
         os.environ["OPENBLAS_NUM_THREADS"] = str(threads if engine is memory_engine else 1)
         context = multiprocessing.get_context("spawn")
         self.pipe, theirs = context.Pipe()
-        self.process = context.Process(target=serve, args=(theirs, engine, path, threads, length), daemon=True)
+        self.process = context.Process(
+            target=serve, args=(theirs, engine, path, threads, length), daemon=True
+        )
         self.process.start()
         theirs.close()
 
-    def run(self, prompt: list[int], steps: list[int], keeps_logits: bool = False) -> dict[str, Any]:
+    def run(
+        self, prompt: list[int], steps: list[int], keeps_logits: bool = False
+    ) -> dict[str, Any]:
         time.sleep(0.2)  # The last engine's threads stop spinning.
         self.pipe.send((prompt, steps, keeps_logits))
         result: dict[str, Any] = self.pipe.recv()

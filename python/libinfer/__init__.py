@@ -4,6 +4,8 @@ model = libinfer.Model.load("model.onnx")
 outputs = libinfer.Session(model).run({"x": x})
 """
 
+from ._batcher import Batcher, BatcherStats
+from ._custom_op import CustomOp, TensorType
 from ._decoder import Decoder
 from ._errors import (
     CancelledError,
@@ -21,7 +23,10 @@ from ._system import SystemInfo, system_info
 
 __version__ = system_info().version
 __all__ = [
+    "Batcher",
+    "BatcherStats",
     "CancelledError",
+    "CustomOp",
     "DeadlineExceededError",
     "Decoder",
     "Error",
@@ -37,6 +42,7 @@ __all__ = [
     "Session",
     "Step",
     "SystemInfo",
+    "TensorType",
     "UnsupportedError",
     "Value",
     "system_info",

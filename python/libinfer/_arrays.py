@@ -46,6 +46,19 @@ def type_of(array: NDArray[Any], name: str) -> str:
     raise InvalidArgumentError(f"'{name}' cannot be an array of {array.dtype}")
 
 
+def shared(value: Any) -> Any:
+    """A NumPy array over the memory of what has DLPack or a buffer. Anything else stays as it is."""
+    if isinstance(value, np.ndarray | np.generic | list | tuple | bytes):
+        return value
+    if hasattr(value, "__dlpack__"):
+        with contextlib.suppress(BufferError, RuntimeError, TypeError):
+            return np.from_dlpack(value)
+    try:
+        return np.asarray(memoryview(value))
+    except TypeError:
+        return value
+
+
 def carrier(array: NDArray[Any]) -> NDArray[Any]:
     """The same memory, under a type that the native module can be handed."""
     return array.view(np.uint16) if array.dtype.name == "bfloat16" else array
@@ -72,7 +85,7 @@ def _as_integers(value: ArrayLike, dtype: np.dtype[Any]) -> NDArray[Any] | None:
     return converted.reshape(numbers.shape) if same else None
 
 
-def objects(items: list[bytes], shape: Sequence[int]) -> NDArray[Any]:
+def objects(items: list[bytes] | list[str], shape: Sequence[int]) -> NDArray[Any]:
     return np.array(items, dtype=object).reshape(shape)
 
 
@@ -90,6 +103,7 @@ def _as_bytes(value: ArrayLike, name: str) -> NDArray[Any]:
 
 def copy_of(value: ArrayLike, name: str) -> NDArray[Any]:
     """For a value without a port to take its type from. Integers stay integers."""
+    value = shared(value) if hasattr(value, "__dlpack__") else value
     array = np.array(value)
     if array.dtype.kind in "SU":
         return _as_bytes(value, name)
@@ -108,12 +122,13 @@ def dense(value: ArrayLike, element_type: str, name: str) -> NDArray[Any]:
     if element_type == "string":
         return _as_bytes(value, name)
     dtype = dtype_of(element_type)
+    value = shared(value) if hasattr(value, "__dlpack__") else value
     array = np.asarray(value)
     kind = array.dtype.kind
     if hasattr(value, "dtype") or not (kind in "biuf" or _holds_only(array, Real)):
         if array.dtype.name != dtype.name:
             raise InvalidArgumentError(f"'{name}' is {dtype}, not {array.dtype}")
-        return carrier(np.asarray(array, dtype, order="C"))
+        return carrier(np.require(array, dtype, ["C", "A"]))
     converted: NDArray[Any] | None = None
     if dtype.kind not in "biu":
         with contextlib.suppress(OverflowError):
@@ -124,4 +139,4 @@ def dense(value: ArrayLike, element_type: str, name: str) -> NDArray[Any]:
         converted = narrowed
     if converted is None:
         raise InvalidArgumentError(f"'{name}' is {dtype}, which cannot hold these values")
-    return carrier(converted)
+    return carrier(np.require(converted, requirements="A"))

@@ -1,11 +1,11 @@
 from collections.abc import Mapping
-from typing import NoReturn, get_args
+from typing import NoReturn
 
 from numpy.typing import ArrayLike
 
 from . import _native
 from ._model import Model, Port
-from ._session import Backend, Precision, number_of
+from ._options import Backend, Precision, native_model, session_options
 
 
 class Decoder(_native.Decoder):
@@ -25,13 +25,13 @@ class Decoder(_native.Decoder):
         precision: Precision = "f32",
         reorder_arithmetic: bool = True,
     ) -> None:
-        if not isinstance(model, Model):
-            raise TypeError("a Decoder takes a Model; see Model.load")
-        numbers = number_of(backend, get_args(Backend)), number_of(precision, get_args(Precision))
-        options = _native.SessionOptions(
-            threads, [], [], False, *numbers, reorder_arithmetic, False, b"", []
+        options = session_options(
+            threads=threads,
+            backend=backend,
+            precision=precision,
+            reorder_arithmetic=reorder_arithmetic,
         )
-        super().__init__(model._native, max_tokens, options)
+        super().__init__(native_model(model, "a Decoder"), max_tokens, options)
         self.model = model
         self.inputs = tuple(Port(*port) for port in self._inputs())
 

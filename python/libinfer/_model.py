@@ -1,5 +1,4 @@
 import os
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,7 +7,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _arrays, _files, _native
+from . import _arrays, _files, _hub, _native
+from ._custom_op import CustomOp
 
 
 class Limits(NamedTuple):
@@ -27,7 +27,8 @@ class Port:
 
     An open dimension is its name, or None. The shape is None where even the rank is unknown.
     Labels, if there are any, name the entries of the last axis. A quantised port has a scale and a
-    zero point, and its integer q stands for (q - zero_point) * scale.
+    zero point, and its integer q stands for (q - zero_point) * scale. The form is "tensor", "maps of
+    integers" or "maps of strings" for a ZipMap, "sequence" or "part of sequence".
     """
 
     name: str
@@ -35,18 +36,38 @@ class Port:
     shape: tuple[int | str | None, ...] | None
     labels: tuple[str, ...] = field(default=(), repr=False)
     quantization: tuple[float, int] | None = field(default=None, repr=False)
+    form: str = field(default="tensor", repr=False)
 
     @property
     def dtype(self) -> np.dtype[Any]:
         return _arrays.dtype_of(self.type)
 
 
-class Metadata(NamedTuple):
-    """What a file says about its model. The properties are ONNX's `metadata_props`."""
-
+class _MetadataTuple(NamedTuple):
     producer: str
     producer_version: str
     properties: dict[str, str]
+
+
+class Metadata(_MetadataTuple):
+    """What a file says about its model. The properties are ONNX's `metadata_props`.
+
+    As with `os.stat_result`, what only ONNX has is not among the tuple's items.
+    """
+
+    description = domain = graph_name = graph_description = ""
+    version = 0
+    optional_inputs: tuple[Port, ...] = ()  # They have defaults, until `inputs` names them.
+
+    @classmethod
+    def _of(cls, native: _native.Model) -> Self:
+        facts = native.metadata()
+        made = cls(*facts[:3])
+        made.description, made.domain, made.version, made.graph_name, made.graph_description = (
+            facts[3:8]
+        )
+        made.optional_inputs = tuple(Port(*port) for port in facts[8])
+        return made
 
 
 class _Options(NamedTuple):
@@ -56,6 +77,8 @@ class _Options(NamedTuple):
     signature: str
     limits: Limits
     formats: Sequence[str] = ()
+    custom_ops: Sequence[CustomOp] = ()
+    ignore_dim_names: bool = False
 
     @classmethod
     def copied(
@@ -66,12 +89,19 @@ class _Options(NamedTuple):
         signature: str,
         limits: Limits | None,
         formats: Sequence[str],
+        custom_ops: Sequence[CustomOp],
     ) -> Self:
         if any(isinstance(names, str) for names in (inputs, outputs, formats)):
             raise TypeError("`inputs`, `outputs` and `formats` are lists of names")
         arrays = {name: _arrays.copy_of(value, name) for name, value in (constants or {}).items()}
         return cls(
-            list(inputs), list(outputs), arrays, signature, limits or Limits(), list(formats)
+            list(inputs),
+            list(outputs),
+            arrays,
+            signature,
+            limits or Limits(),
+            list(formats),
+            list(custom_ops),
         )
 
     def native(self) -> _native.LoadOptions:
@@ -81,7 +111,14 @@ class _Options(NamedTuple):
             number = list(_arrays.TYPES).index(element_type)
             constants.append((name, number, _arrays.dense(array, element_type, name)))
         return _native.LoadOptions(
-            self.inputs, self.outputs, constants, self.signature, self.limits, self.formats
+            self.inputs,
+            self.outputs,
+            constants,
+            self.signature,
+            self.limits,
+            self.formats,
+            list(self.custom_ops),
+            self.ignore_dim_names,
         )
 
 
@@ -102,7 +139,7 @@ class Model:
         self.inputs = tuple(Port(*port) for port in native.inputs())
         self.outputs = tuple(Port(*port) for port in native.outputs())
         self.variables = tuple(Port(*port) for port in native.variables())
-        self.metadata = Metadata(*native.metadata())
+        self.metadata = Metadata._of(native)
         self.weight_bytes = native.weight_bytes()
 
     @classmethod
@@ -116,9 +153,17 @@ class Model:
         signature: str = "",
         limits: Limits | None = None,
         formats: Sequence[str] = (),
+        custom_ops: Sequence[CustomOp] = (),
     ) -> Self:
-        """Loads a file or a folder. `inputs`, `outputs` and `constants` may name inner tensors."""
-        options = _Options.copied(inputs, outputs, constants, signature, limits, formats)
+        """Loads a file, a folder or "hf://owner/name/file".
+
+        `inputs`, `outputs` and `constants` may name inner tensors.
+        """
+        options = _Options.copied(
+            inputs, outputs, constants, signature, limits, formats, custom_ops
+        )
+        if isinstance(path, str) and path.startswith(_hub.PREFIX):
+            path = _hub.download(path)
         native, paths = _native.Model.load(os.fsencode(Path(path)), options.native())
         return cls(native, _files.keep([Path(os.fsdecode(read)) for read in paths]), options)
 
@@ -132,9 +177,10 @@ class Model:
         constants: Mapping[str, ArrayLike] | None = None,
         limits: Limits | None = None,
         formats: Sequence[str] = (),
+        custom_ops: Sequence[CustomOp] = (),
     ) -> Self:
         """Loads a format that is a single file."""
-        options = _Options.copied(inputs, outputs, constants, "", limits, formats)
+        options = _Options.copied(inputs, outputs, constants, "", limits, formats, custom_ops)
         return cls._restore({"model": bytes(content)}, options)
 
     @classmethod
@@ -142,10 +188,19 @@ class Model:
         if len(files) == 1:
             native = _native.Model.from_bytes(next(iter(files.values())), options.native())
         else:
+            import tempfile  # It takes longer to import than a small model does to load.
+
             with tempfile.TemporaryDirectory(prefix="libinfer-") as folder:
                 path = _files.lay_out(files, Path(folder))
                 native, _ = _native.Model.load(os.fsencode(path), options.native())
         return cls(native, dict(files), options)
+
+    def _again(self, inputs: Sequence[str], ignore_dim_names: bool = False) -> Self:
+        """The same files, with these inputs."""
+        restore, (contents, options) = self.__reduce__()
+        changed = options._replace(inputs=list(inputs), ignore_dim_names=ignore_dim_names)
+        model: Self = restore(contents, changed)
+        return model
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self._options is None:

@@ -5,11 +5,12 @@ from numpy.typing import ArrayLike, NDArray
 
 _Inputs: TypeAlias = Mapping[str, ArrayLike] | Mapping[int, ArrayLike] | ArrayLike
 _Port: TypeAlias = tuple[
-    str, str, tuple[int | str | None, ...] | None, tuple[str, ...], tuple[float, int] | None
+    str, str, tuple[int | str | None, ...] | None, tuple[str, ...], tuple[float, int] | None, str
 ]
 _Step: TypeAlias = tuple[tuple[str, ...], str, str, int, float, float, float]
 
 def system_facts() -> tuple[str, float, str, int, str, tuple[str, ...]]: ...
+def command(arguments: list[bytes], /) -> int: ...
 
 class LoadOptions:
     def __init__(
@@ -20,6 +21,8 @@ class LoadOptions:
         signature: str,
         limits: tuple[int, int, int, int, int],
         formats: Sequence[str],
+        custom_ops: list[Any],
+        ignore_dim_names: bool,
         /,
     ) -> None: ...
 
@@ -31,7 +34,7 @@ class Model:
     def inputs(self) -> list[_Port]: ...
     def outputs(self) -> list[_Port]: ...
     def variables(self) -> list[_Port]: ...
-    def metadata(self) -> tuple[str, str, dict[str, str]]: ...
+    def metadata(self) -> tuple[str, str, dict[str, str], str, str, int, str, str, list[_Port]]: ...
     def weight_bytes(self) -> int: ...
 
 class Value:
@@ -67,6 +70,7 @@ class SessionOptions:
         tune: bool,
         tuning_cache: bytes,
         max_shapes: Sequence[tuple[str | int, Sequence[int]]],
+        seed: int,
         /,
     ) -> None: ...
 
@@ -79,6 +83,7 @@ class Session:
     def cancel(self) -> None: ...
     def reset_state(self) -> None: ...
     def variables(self) -> dict[str, NDArray[Any]]: ...
+    def set_variable(self, variable: str | int, value: ArrayLike) -> None: ...
     @property
     def threads(self) -> int: ...
     @property
@@ -106,3 +111,39 @@ class Decoder:
     def vocabulary_size(self) -> int: ...
     def _feed(self, key: str | int, value: ArrayLike, /) -> None: ...
     def _inputs(self) -> list[_Port]: ...
+
+class Batcher:
+    def __init__(
+        self,
+        model: Model,
+        max_batch: int,
+        max_wait: float,
+        max_queue: int,
+        options: SessionOptions,
+        /,
+    ) -> None: ...
+    def run(self, inputs: _Inputs, *, timeout: float | None = None) -> dict[str, NDArray[Any]]: ...
+    def shutdown(self) -> None: ...
+    def _stats(self) -> tuple[int, int, int, int]: ...
+
+class StopFlag:
+    is_set: bool
+
+class ConcurrentSession:
+    def __init__(
+        self,
+        model: Model,
+        options: SessionOptions,
+        inputs: dict[str, int],
+        outputs: dict[str, int],
+        /,
+    ) -> None: ...
+    def run(
+        self,
+        output_names: Sequence[str] | None,
+        input_feed: Mapping[str, Any],
+        run_options: Any = None,
+    ) -> list[Any]: ...
+    def _run_ports(
+        self, inputs: _Inputs, outputs: Sequence[int], stop: StopFlag | None
+    ) -> list[NDArray[Any]]: ...

@@ -1,6 +1,6 @@
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NamedTuple, NoReturn, TypeVar, get_args
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,12 +8,7 @@ from numpy.typing import NDArray
 from . import _arrays, _native
 from ._errors import InvalidArgumentError
 from ._model import Model, Port
-
-# In the order of infer::Backend and infer::Precision.
-Backend = Literal["auto", "native", "onednn", "xnnpack", "reference"]
-Precision = Literal["f32", "bf16", "i8"]
-
-_Key = TypeVar("_Key", bound=str | int)
+from ._options import Backend, Key, Precision, native_model, session_options
 
 
 class Step(NamedTuple):
@@ -33,21 +28,18 @@ class Profile(NamedTuple):
     trace_json: str  # What Perfetto opens.
 
 
-def number_of(name: str, choices: tuple[str, ...]) -> int:
-    if name not in choices:
-        raise InvalidArgumentError(f"{name!r} is not one of {', '.join(choices)}")
-    return choices.index(name)
-
-
-def _borrowable(array: NDArray[Any], port: Port) -> NDArray[Any]:
+def _borrowable(memory: Any, port: Port) -> NDArray[Any]:
     if port.type == "string":
         raise InvalidArgumentError(f"'{port.name}' holds strings, which cannot be bound")
+    array = _arrays.shared(memory)
     if (
         not isinstance(array, np.ndarray)
         or array.dtype != port.dtype
-        or not array.flags.c_contiguous
+        or not (array.flags.c_contiguous and array.flags.aligned)
     ):
-        raise InvalidArgumentError(f"'{port.name}' binds only a C-contiguous array of {port.dtype}")
+        raise InvalidArgumentError(
+            f"'{port.name}' binds only an aligned, C-contiguous array of {port.dtype}"
+        )
     return _arrays.carrier(array)
 
 
@@ -62,42 +54,36 @@ class Session(_native.Session):
         model: Model,
         *,
         threads: int = 0,
-        shapes: Sequence[Mapping[_Key, Sequence[int]]] = (),
-        max_shapes: Mapping[_Key, Sequence[int]] | None = None,
-        carry: Mapping[_Key, _Key] | None = None,
+        shapes: Sequence[Mapping[Key, Sequence[int]]] = (),
+        max_shapes: Mapping[Key, Sequence[int]] | None = None,
+        carry: Mapping[Key, Key] | None = None,
         realtime: bool = False,
         backend: Backend = "auto",
         precision: Precision = "f32",
         reorder_arithmetic: bool = True,
         tune: bool = False,
         tuning_cache: str | os.PathLike[str] = "",
+        seed: int = 0,
     ) -> None:
-        if not isinstance(model, Model):
-            raise TypeError("a Session takes a Model; see Model.load")
-        if isinstance(shapes, Mapping):
-            raise TypeError("`shapes` is a list of mappings, one for each set of shapes")
-        if not isinstance(max_shapes, Mapping | None):
-            raise TypeError("`max_shapes` is one mapping, from inputs to their largest shapes")
-        options = _native.SessionOptions(
-            threads,
-            [list(entries.items()) for entries in shapes],
-            list((carry or {}).items()),
-            realtime,
-            number_of(backend, get_args(Backend)),
-            number_of(precision, get_args(Precision)),
-            reorder_arithmetic,
-            tune,
-            os.fsencode(tuning_cache),
-            list((max_shapes or {}).items()),
+        options = session_options(
+            threads=threads,
+            shapes=shapes,
+            max_shapes=max_shapes,
+            carry=carry,
+            realtime=realtime,
+            backend=backend,
+            precision=precision,
+            reorder_arithmetic=reorder_arithmetic,
+            tune=tune,
+            tuning_cache=tuning_cache,
+            seed=seed,
         )
-        super().__init__(model._native, options)
+        super().__init__(native_model(model, "a Session"), options)
         self.model = model
 
     def replace(self, model: Model) -> None:
         """Has the next run use `model`, which must have the same ports. It waits for no run."""
-        if not isinstance(model, Model):
-            raise TypeError("a Session takes a Model; see Model.load")
-        self._replace(model._native)
+        self._replace(native_model(model, "a Session"))
         self.model = model
 
     def input(self, key: str | int, shape: Sequence[int] | None = None) -> NDArray[Any]:
@@ -116,12 +102,12 @@ class Session(_native.Session):
         self.bind_input(index, array)
         return array
 
-    def bind_input(self, key: str | int, array: NDArray[Any]) -> None:
+    def bind_input(self, key: str | int, array: Any) -> None:
         """Every later run reads the array, with no copy. The session keeps it alive."""
         index = self._input_index(key)
         self._bind(index, _borrowable(array, self.model.inputs[index]))
 
-    def bind_output(self, key: str | int, array: NDArray[Any]) -> None:
+    def bind_output(self, key: str | int, array: Any) -> None:
         """Every later run writes to the start of the array, and returns a view of that part."""
         index = self._output_index(key)
         port = self.model.outputs[index]

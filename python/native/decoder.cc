@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <mutex>
+#include <utility>
 
 #include "python/native/arrays.h"
+#include "python/native/interrupts.h"
 
 namespace infer::python {
 namespace {
@@ -18,15 +20,18 @@ class SharedDecoder {
     // An array of any integer type will do.
     const nb::object ids =
         nb::hasattr(tokens, "tolist") ? tokens.attr("tolist")() : nb::borrow(tokens);
-    const Array array = ArrayFor({"tokens", ElementType::kI64}, ids);
-    if (array.ndim() > 1 && array.size() != array.shape(array.ndim() - 1))
+    const Array array = Array::For({"tokens", ElementType::kI64}, ids);
+    const TensorView view = array.view();
+    if (view.shape.size() > 1 && std::cmp_not_equal(view.size, view.shape.back()))
       Raise(absl::InvalidArgumentError("a decoder holds one sequence, so it takes no batch"));
-    const Tensor logits = Exclusively([&] {
-      return Check(
-          Tensor::Copy(Check(decoder_.AppendRaw(ElementType::kI64, array.data(), array.size())),
-                       {static_cast<int64_t>(decoder_.vocabulary_size())}));
+    CancelOnInterrupt interrupt;
+    const absl::StatusOr<Tensor> logits = Exclusively([&]() -> absl::StatusOr<Tensor> {
+      interrupt.Watch(decoder_);
+      const auto next = decoder_.AppendRaw(view.type, view.data, view.size);
+      return next.ok() ? Tensor::Copy(*next, {std::ssize(*next)}) : next.status();
     });
-    return ToNumpy(logits.view(), Owner(logits));
+    CheckInterrupted(logits.status());
+    return ToNumpy(*logits);
   }
 
   void Feed(nb::handle key, nb::handle value) {
@@ -37,8 +42,8 @@ class SharedDecoder {
                         : std::ranges::find(ports, port.name(), &PortInfo::name) - ports.begin();
     // The decoder's own error lists the names.
     if (index < 0 || index >= std::ssize(ports)) return Check(decoder_.Feed(port, TensorView()));
-    const Array array = ArrayFor(ports[index], value);
-    Exclusively([&] { Check(decoder_.Feed(index, ViewOf(array, ports[index].type))); });
+    const Array array = Array::For(ports[index], value);
+    Exclusively([&] { Check(decoder_.Feed(index, array.view())); });
   }
 
   void Rewind(int64_t size) {

@@ -35,7 +35,7 @@ AttributeValue AttributeOf(int kind, nb::handle value) {
       return nb::cast<std::string>(value);
     case 3: {
       const auto [type, array] = nb::cast<std::tuple<int, nb::object>>(value);
-      return TensorOf(static_cast<ElementType>(type), array);
+      return Check(Tensor::Copy(Array::Of(array, static_cast<ElementType>(type)).view()));
     }
     case 4:
       return nb::cast<std::vector<int64_t>>(value);
@@ -82,12 +82,8 @@ void DefineGraphBuilder(nb::module_& module) {
            })
       .def("constant",
            [](GraphBuilder& builder, int type, nb::handle array) {
-             // Numbers need no copy but the builder's own.
-             const auto element = static_cast<ElementType>(type);
-             return Checked(builder,
-                            element == ElementType::kString
-                                ? builder.Constant(TensorOf(element, array))
-                                : builder.Constant(ViewOf(nb::cast<Array>(array), element)));
+             return Checked(builder, builder.Constant(
+                                         Array::Of(array, static_cast<ElementType>(type)).view()));
            })
       .def("op", AddOp)
       .def("call",

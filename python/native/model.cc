@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "python/native/arrays.h"
+#include "python/native/custom_op.h"
 
 namespace infer::python {
 namespace {
@@ -17,16 +18,20 @@ void MakeLoadOptions(LoadOptions* options, std::vector<std::string> inputs,
                      std::vector<std::string> outputs, const std::vector<Constant>& constants,
                      std::string signature,
                      const std::tuple<int64_t, int64_t, int, int, int64_t>& limits,
-                     std::vector<std::string> formats) {
+                     std::vector<std::string> formats, const nb::list& custom_ops,
+                     bool ignore_dim_names) {
   LoadOptions made = {
       .inputs = std::move(inputs),
       .outputs = std::move(outputs),
       .signature = std::move(signature),
       .limits = std::apply([](auto... values) { return Limits{values...}; }, limits),
-      .formats = std::move(formats)};
+      .formats = std::move(formats),
+      .ignore_dim_names = ignore_dim_names};
   for (const auto& [name, type, array] : constants) {
-    made.constants[name] = TensorOf(static_cast<ElementType>(type), array);
+    made.constants[name] =
+        Check(Tensor::Copy(Array::Of(array, static_cast<ElementType>(type)).view()));
   }
+  for (const nb::handle op : custom_ops) made.custom_ops.push_back(CustomOpOf(op));
   new (options) LoadOptions(std::move(made));
 }
 
@@ -52,12 +57,17 @@ nb::tuple DescribeMetadata(const Model& model) {
   const Metadata& metadata = model.metadata();
   nb::dict properties;
   for (const auto& [key, value] : metadata.properties) properties[Text(key)] = Text(value);
-  return nb::make_tuple(Text(metadata.producer), Text(metadata.producer_version), properties);
+  return nb::make_tuple(Text(metadata.producer), Text(metadata.producer_version), properties,
+                        Text(metadata.description), Text(metadata.domain), metadata.version,
+                        Text(metadata.graph_name), Text(metadata.graph_description),
+                        Describe(metadata.optional_inputs));
 }
 
 }  // namespace
 
 nb::list Describe(std::span<const PortInfo> ports) {
+  constexpr const char* kForms[] = {"tensor", "maps of integers", "maps of strings", "sequence",
+                                    "part of sequence"};
   nb::list described;
   for (const PortInfo& port : ports) {
     nb::list dims;
@@ -76,7 +86,8 @@ nb::list Describe(std::span<const PortInfo> ports) {
         port.shape ? nb::object(nb::tuple(dims)) : nb::object(nb::none()), nb::tuple(labels),
         port.quantization
             ? nb::object(nb::make_tuple(port.quantization->scale, port.quantization->zero_point))
-            : nb::object(nb::none())));
+            : nb::object(nb::none()),
+        kForms[static_cast<size_t>(port.form)]));
   }
   return described;
 }

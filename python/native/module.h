@@ -64,9 +64,12 @@ class WithoutGil {
   PyThreadState* thread_ = PyEval_SaveThread();
 };
 
+void DefineArrays();
 void DefineModel(nb::module_& module);
 void DefineGraphBuilder(nb::module_& module);
 void DefineSession(nb::module_& module);
+void DefineConcurrentSession(nb::module_& module);
+void DefineBatcher(nb::module_& module);
 void DefineDecoder(nb::module_& module);
 
 }  // namespace infer::python

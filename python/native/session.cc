@@ -11,7 +11,8 @@
 #include <mutex>
 
 #include "base/timeout.h"
-#include "python/native/arrays.h"
+#include "python/native/inputs.h"
+#include "python/native/interrupts.h"
 
 namespace infer::python {
 namespace {
@@ -22,7 +23,8 @@ void MakeSessionOptions(SessionOptions* options, int threads,
                         const std::vector<std::vector<ShapeEntry>>& shapes,
                         const std::vector<std::pair<nb::handle, nb::handle>>& carry, bool realtime,
                         int backend, int precision, bool reorder_arithmetic, bool tune,
-                        const nb::bytes& tuning_cache, const std::vector<ShapeEntry>& max_shapes) {
+                        const nb::bytes& tuning_cache, const std::vector<ShapeEntry>& max_shapes,
+                        uint64_t seed) {
   SessionOptions made;
   made.threads = threads;
   for (const std::vector<ShapeEntry>& entries : shapes) {
@@ -37,6 +39,7 @@ void MakeSessionOptions(SessionOptions* options, int threads,
   made.tune = tune;
   made.tuning_cache = tuning_cache.c_str();
   for (const auto& [input, dims] : max_shapes) made.max_shapes.push_back({PortOf(input), dims});
+  made.seed = seed;
   new (options) SessionOptions(std::move(made));
 }
 
@@ -58,28 +61,28 @@ class SharedSession {
   nb::dict Run(nb::handle inputs, int64_t repeat, std::optional<double> timeout) {
     const RunOptions options =
         Check(RunOptionsFor(repeat, timeout.value_or(std::numeric_limits<double>::infinity())));
-    Feeds feeds = Gather(inputs);
+    Feeds feeds = Gather(Model(ports_), inputs);
     absl::InlinedVector<Result, 4> results(output_names_.size());
-    Exclusively([&] {
+    std::unique_lock lock(mutex_, std::defer_lock);
+    absl::Status status;
+    {
+      CancelOnInterrupt interrupt;
+      const WithoutGil release;
+      lock.lock();
+      interrupt.Watch(session_);
       Feed(feeds);
-      Check(session_.Run(options));
-      for (size_t i = 0; i < results.size(); ++i) {
-        const TensorView view = Check(session_.OutputView(i));
-        results[i].bound = bound_[inputs_.size() + i];
-        if (results[i].bound.is_valid()) {
-          results[i].shape = view.shape;
-        } else {
-          results[i].copy = Check(Tensor::Copy(view));
-        }
-      }
-    });
+      status = session_.Run(options);
+    }
+    for (size_t i = 0; status.ok() && i < results.size(); ++i) Take(i, results[i]);
+    lock.unlock();
+    CheckInterrupted(status);
     nb::dict outputs;
-    for (size_t i = 0; i < results.size(); ++i) outputs[output_names_[i]] = Hand(i, results[i]);
+    for (size_t i = 0; i < results.size(); ++i) outputs[output_names_[i]] = Hand(results[i]);
     return outputs;
   }
 
   void FeedOnly(nb::handle inputs) {
-    Feeds feeds = Gather(inputs);
+    Feeds feeds = Gather(Model(ports_), inputs);
     Exclusively([&] { Feed(feeds); });
   }
 
@@ -90,17 +93,17 @@ class SharedSession {
   nb::object Zeros(size_t input, const std::vector<int64_t>& shape) const {
     Tensor tensor = Check(Tensor::Allocate(inputs_[input].type, shape));
     std::memset(tensor.mutable_data(), 0, tensor.bytes());
-    return ToNumpy(tensor.view(), Owner(tensor));
+    return ToNumpy(tensor);
   }
 
   // `port` counts on from the inputs through the outputs. The caller has checked the array.
-  void Bind(size_t port, Array array) {
+  void Bind(size_t port, nb::handle memory) {
     const bool is_input = port < inputs_.size();
-    const TensorView view = ViewOf(array, TypeAt(port));
-    const Shape shape = view.shape;
+    Array array = Array::Of(memory, TypeAt(port));
+    const TensorView view = array.view();
     Exclusively([&] {
       Check(session_.BindRaw(port, {view.type, view.data, view.size, !is_input},
-                             is_input ? &shape : nullptr));
+                             is_input ? &array.shape() : nullptr));
       std::swap(bound_[port], array);
     });
   }
@@ -133,9 +136,15 @@ class SharedSession {
                             Check(Tensor::Copy(Check(session_.Variable(copies.size())))));
     });
     nb::dict values;
-    for (const auto& [name, value] : copies)
-      values[Text(name)] = ToNumpy(value.view(), Owner(value));
+    for (const auto& [name, value] : copies) values[Text(name)] = ToNumpy(value);
     return values;
+  }
+
+  void SetVariable(nb::handle key, nb::handle value) {
+    const Model model = ports_;
+    const Port port = PortOf(key);
+    const Array array = Array::For(model.variables()[Check(model.VariableIndex(port))], value);
+    Exclusively([&] { Check(session_.SetVariable(port, array.view())); });
   }
 
   int threads() {
@@ -161,17 +170,11 @@ class SharedSession {
   }
 
  private:
-  struct Fed {
-    int input;
-    Array array;
-    Array released;  // What the input was bound to, to be dropped once the lock is free.
-    Tensor strings;  // In place of the array.
-  };
-  using Feeds = absl::InlinedVector<Fed, 4>;
-
+  // It has an array, or a copy, or the array that the output is bound to and its shape.
   struct Result {
+    nb::object array;
     Tensor copy;
-    Array bound;  // With `shape`, instead of a copy.
+    Array bound;
     Shape shape;
   };
 
@@ -192,42 +195,33 @@ class SharedSession {
     return port < inputs_.size() ? inputs_[port].type : output_types_[port - inputs_.size()];
   }
 
-  Feeds Gather(nb::handle inputs) const {
-    Feeds feeds;
-    const auto add = [&](int input, nb::handle value) {
-      const PortInfo& port = inputs_[input];
-      feeds.push_back(port.type == ElementType::kString
-                          ? Fed{.input = input, .strings = StringsFor(port, value)}
-                          : Fed{input, ArrayFor(port, value)});
-    };
-    if (inputs.is_none()) return feeds;
-    if (nb::isinstance<nb::dict>(inputs)) {
-      // Converting a value may run code that changes the dictionary, so each is held meanwhile.
-      for (const auto [key, value] : nb::borrow<nb::dict>(inputs))
-        add(InputIndex(key), nb::borrow(value));
-    } else if (nb::hasattr(inputs, keys_)) {
-      for (const nb::handle key : inputs.attr(keys_)())
-        add(InputIndex(key), nb::object(inputs[key]));
-    } else {
-      add(Check(ports_.InputIndex(0)), inputs);
-    }
-    return feeds;
-  }
-
+  // The arrays that inputs were bound to join the feeds, to be dropped under the GIL.
   void Feed(Feeds& feeds) {
-    for (Fed& fed : feeds) {
-      const TensorView view =
-          fed.strings ? fed.strings.view() : ViewOf(fed.array, inputs_[fed.input].type);
-      const Shape shape = view.shape;
-      Check(session_.FeedRaw(fed.input, view.type, view.data, view.size, &shape));
-      std::swap(bound_[fed.input], fed.released);
+    for (size_t i = 0, count = feeds.size(); i < count; ++i) {
+      Check(FeedOne(session_, feeds[i]));
+      if (Array& bound = bound_[feeds[i].input]) feeds.push_back({-1, std::move(bound)});
     }
   }
 
-  nb::object Hand(size_t output, const Result& result) const {
-    if (!result.bound.is_valid()) return ToNumpy(result.copy.view(), Owner(result.copy));
-    return ToNumpy({TypeAt(inputs_.size() + output), result.shape, result.bound.data()},
-                   Owner(result.bound));
+  // Under both the lock and the GIL.
+  void Take(size_t output, Result& result) {
+    const TensorView view = Check(session_.OutputView(output));
+    if (const Array& bound = bound_[inputs_.size() + output]) {
+      result.bound = bound;
+      result.shape = view.shape;
+      return;
+    }
+    result.array = QuickCopy(view);
+    if (result.array.is_valid()) return;
+    const WithoutGil release;
+    result.copy = Check(Tensor::Copy(view));
+  }
+
+  static nb::object Hand(const Result& result) {
+    if (result.array.is_valid()) return result.array;
+    if (result.copy) return ToNumpy(result.copy);
+    const TensorView memory = result.bound.view();
+    return ToNumpy({memory.type, result.shape, memory.data}, result.bound.owner());
   }
 
   Session session_;
@@ -235,7 +229,6 @@ class SharedSession {
   std::vector<PortInfo> inputs_;
   std::vector<ElementType> output_types_;
   std::vector<nb::str> output_names_;
-  nb::str keys_{"keys"};
   std::mutex mutex_;
   std::vector<Array> bound_;  // By port.
 };
@@ -255,6 +248,8 @@ void DefineSession(nb::module_& module) {
       .def("reset_state", &SharedSession::ResetState,
            "Zeroes all carried state, and restores the variables.")
       .def("variables", &SharedSession::Variables, "Copies of the variables that runs change.")
+      .def("set_variable", &SharedSession::SetVariable, "variable"_a, "value"_a,
+           "Copies a value over a variable's.")
       .def_prop_ro("threads", &SharedSession::threads)
       .def_prop_ro("precision", &SharedSession::precision)
       .def_prop_ro("arena_bytes", &SharedSession::arena_bytes)
@@ -262,7 +257,7 @@ void DefineSession(nb::module_& module) {
       .def("_input_index", &SharedSession::InputIndex)
       .def("_output_index", &SharedSession::OutputIndex)
       .def("_zeros", &SharedSession::Zeros)
-      .def("_bind", &SharedSession::Bind, "port"_a, "array"_a.noconvert())
+      .def("_bind", &SharedSession::Bind, "port"_a, "array"_a)
       .def("_unbind", &SharedSession::Unbind)
       .def("_profile", &SharedSession::TakeProfile);
 }

@@ -50,3 +50,15 @@ def one_node():
         return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)])
 
     return make
+
+
+@pytest.fixture
+def parse_model():
+    """Makes the bytes of an ONNX model from a graph in ONNX's own text form."""
+    parser = pytest.importorskip("onnx.parser")
+
+    def make(graph, header=""):
+        opsets = 'opset_import: ["" : 17, "ai.onnx.ml" : 1]'
+        return parser.parse_model(f"<{header} ir_version: 8, {opsets}> {graph}").SerializeToString()
+
+    return make

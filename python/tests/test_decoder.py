@@ -134,7 +134,9 @@ def test_the_chat_example_streams_text(weights, root, tmp_path):
     tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
     tokenizer.save(str(tmp_path / "tokenizer.json"))
     (tmp_path / "tokenizer_config.json").write_text('{"eos_token": "w0"}')
-    (tmp_path / "chat_template.jinja").write_text("{% for m in messages %}{{m.content}} {% endfor %}")
+    (tmp_path / "chat_template.jinja").write_text(
+        "{% for m in messages %}{{m.content}} {% endfor %}"
+    )
     (tmp_path / "m.onnx").write_bytes(llama(weights))
     command = [sys.executable, root / "examples/chat.py", tmp_path, "--file=m.onnx", "--count=3"]
     said = subprocess.check_output([*command, "--top-p=1e-9"], input="w5 w6\nw7\n", text=True)
@@ -152,13 +154,21 @@ def test_the_chat_example_streams_text(weights, root, tmp_path):
 def whisper():
     hub = pytest.importorskip("huggingface_hub")
     try:
-        return hub.snapshot_download("Xenova/whisper-tiny", allow_patterns=["*.json", "onnx/*l_quantized.onnx", "onnx/*merged_quantized.onnx"])
+        return hub.snapshot_download(
+            "Xenova/whisper-tiny",
+            allow_patterns=["*.json", "onnx/*l_quantized.onnx", "onnx/*merged_quantized.onnx"],
+        )
     except OSError as error:
         pytest.skip(f"the hub does not give Whisper: {error}")
 
 
 def test_whispers_merged_decoder_hears_speech(whisper, root, tmp_path):
     speech = tmp_path / "speech.wav"
-    subprocess.run(["flite", "-voice", "slt", "-t", "Please call the office.", "-o", speech], check=True)
+    subprocess.run(
+        ["flite", "-voice", "slt", "-t", "Please call the office.", "-o", speech], check=True
+    )
     command = [sys.executable, root / "examples/transcribe.py", speech, "--variant=_quantized"]
-    assert "call the office" in subprocess.check_output([*command, "--model", whisper], text=True).lower()
+    assert (
+        "call the office"
+        in subprocess.check_output([*command, "--model", whisper], text=True).lower()
+    )

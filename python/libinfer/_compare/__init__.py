@@ -1,0 +1,1 @@
+"""`infer compare`: is libinfer right, and is it faster, for this model?"""
