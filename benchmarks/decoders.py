@@ -11,6 +11,9 @@ from statistics import median
 from typing import Any
 
 import numpy as np
+from tokenizers import Tokenizer
+
+import libinfer
 from comparison.generators import (
     Generator,
     genai_engine,
@@ -20,9 +23,6 @@ from comparison.generators import (
 )
 from comparison.table import Format, Table, show_bytes, show_ratio, show_seconds
 from comparison.workloads import REPOSITORY
-from tokenizers import Tokenizer
-
-import libinfer
 
 OURS, GENAI, LLAMA = "libinfer", "onnxruntime-genai", "llama.cpp"
 PROMPT, STEPS, LONG = 128, 128, 2000

@@ -1,6 +1,6 @@
 # infer::static: libinfer.a beside the shared library, for plug-ins. It has the C API, and needs only
 # the C library. Whoever links it exports none of it.
-if(NOT BUILD_SHARED_LIBS OR INFER_SANITIZE OR INFER_FUZZ OR NOT INFER_INSTALL)
+if(NOT BUILD_SHARED_LIBS OR INFER_SANITIZE OR INFER_FUZZ OR NOT INFER_INSTALL OR CMAKE_INTERPROCEDURAL_OPTIMIZATION)
   return()
 endif()
 set(archives "")

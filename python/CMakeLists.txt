@@ -31,4 +31,10 @@ if(INFER_BUNDLE)
     file(REAL_PATH ${INFER_${id}_LIBRARY} path)
     install(PROGRAMS ${path} RENAME ${INFER_${id}_FILE} DESTINATION libinfer/libs COMPONENT python)
   endforeach()
+  foreach(package libabsl-dev libbz2-1.0 libeigen3-dev libfarmhash-dev libflatbuffers-dev libhwy-dev
+          libjpeg62-turbo libpng-dev libprotozero-dev libre2-dev libsnappy-dev libssl3 libunistring-dev
+          libzip-dev nlohmann-json3-dev)
+    file(REAL_PATH /usr/share/doc/${package}/copyright path)
+    install(FILES ${path} RENAME ${package} DESTINATION libinfer/licenses COMPONENT python OPTIONAL)
+  endforeach()
 endif()

@@ -92,7 +92,7 @@ set_property(SOURCE ${sources} TARGET_DIRECTORY infer_layer_kernels PROPERTY SKI
 if(CMAKE_BUILD_TYPE STREQUAL "MinSizeRel")
   # The vector loops keep their speed, by options that the other files' header was not compiled with.
   set_property(SOURCE ${sources} TARGET_DIRECTORY infer_layer_kernels PROPERTY SKIP_PRECOMPILE_HEADERS ON)
-  set_property(SOURCE ${sources} TARGET_DIRECTORY infer_layer_kernels PROPERTY COMPILE_FLAGS -O2)
+  set_property(SOURCE ${sources} TARGET_DIRECTORY infer_layer_kernels PROPERTY COMPILE_FLAGS "-O2 -fno-lto")
 endif()
 
 # On x86, GCC interleaves the chains of MapValues only if it is told to schedule early.

@@ -47,7 +47,7 @@ def type_of(array: NDArray[Any], name: str) -> str:
 
 
 def shared(value: Any) -> Any:
-    """A NumPy array over the memory of what has DLPack or a buffer. Anything else stays as it is."""
+    """A NumPy array over the memory of what has DLPack or a buffer. All else stays as it is."""
     if isinstance(value, np.ndarray | np.generic | list | tuple | bytes):
         return value
     if hasattr(value, "__dlpack__"):

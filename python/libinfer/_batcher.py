@@ -1,4 +1,8 @@
-from typing import NamedTuple, NoReturn, Self
+import queue
+import threading
+from typing import Any, NamedTuple, NoReturn, Self
+
+from numpy.typing import NDArray
 
 from . import _native
 from ._model import Model
@@ -29,6 +33,26 @@ class Batcher(_native.Batcher):
         options = session_options(threads=threads, backend=backend, precision=precision)
         super().__init__(native_model(model, "a Batcher"), max_batch, max_wait, max_queue, options)
         self.model = model
+
+    def run(
+        self, inputs: "_native._Inputs", *, timeout: float | None = None
+    ) -> dict[str, NDArray[Any]]:
+        """Waits for these rows to run with those of other threads, and returns every output."""
+        if threading.current_thread() is not threading.main_thread():
+            return self._run(inputs, timeout)
+        # A batch is others' too, so Ctrl-C ends only the waiting for it.
+        answers: queue.SimpleQueue[dict[str, NDArray[Any]] | BaseException] = queue.SimpleQueue()
+
+        def ask() -> None:
+            try:
+                answers.put(self._run(inputs, timeout))
+            except BaseException as error:
+                answers.put(error)
+
+        threading.Thread(target=ask, daemon=True).start()
+        if isinstance(answer := answers.get(), BaseException):
+            raise answer
+        return answer
 
     @property
     def stats(self) -> BatcherStats:

@@ -1,3 +1,6 @@
+import threading
+
+
 class Error(Exception):
     """Any failure that libinfer reports. `code` names the C++ status, as in "OUT_OF_RANGE"."""
 
@@ -39,7 +42,20 @@ class DeadlineExceededError(Error, TimeoutError):
 _BY_CODE = {kind.code: kind for kind in Error.__subclasses__()}
 
 
-def error_for(code: str, message: str) -> Error:
+_of_thread = threading.local()
+
+
+def remember(raised: BaseException) -> None:
+    """What a custom op raised. The library's error quotes it."""
+    _of_thread.raised = raised
+
+
+def error_for(code: str, message: str) -> BaseException:
     error = _BY_CODE.get(code, Error)(message)
     error.code = code
+    raised: BaseException | None = vars(_of_thread).pop("raised", None)
+    if raised is not None and repr(raised) in message:
+        if not isinstance(raised, Exception):
+            return raised  # It ends the program.
+        error.__cause__ = raised
     return error

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _arrays, _native
+from ._custom_op import CustomOp
 from ._errors import InvalidArgumentError
 from ._model import Limits, Model
 
@@ -88,6 +89,7 @@ class GraphBuilder:
 
     def __init__(self, limits: Limits | None = None) -> None:
         self._native = _native.GraphBuilder(limits or Limits())
+        self._custom_ops: dict[int, CustomOp] = {}
 
     def input(self, name: str, shape: Sequence[int | None], dtype: DTypeLike = np.float32) -> Value:
         """A dimension may be None. Inputs and outputs are numbered in the order of these calls."""
@@ -117,6 +119,7 @@ class GraphBuilder:
 
     def call(self, model: Model, inputs: Sequence[Operand]) -> list[Value]:
         """The model's outputs. It is fused with what is around it, and shares its weights."""
+        self._custom_ops |= model._custom_ops
         results = self._native.call(model._native, [self._value(value) for value in inputs])
         return [Value(self, each) for each in results]
 
@@ -125,7 +128,9 @@ class GraphBuilder:
 
     def build(self) -> Model:
         """Spends the builder. The model has no files, and so cannot be pickled."""
-        return Model(self._native.build(), {}, None)
+        model = Model(self._native.build(), {}, None)
+        model._custom_ops = self._custom_ops
+        return model
 
     def _value(self, value: Operand) -> _native.Value:
         return (value if isinstance(value, Value) else self.constant(value))._native

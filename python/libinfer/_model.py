@@ -1,4 +1,5 @@
 import os
+import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -27,8 +28,8 @@ class Port:
 
     An open dimension is its name, or None. The shape is None where even the rank is unknown.
     Labels, if there are any, name the entries of the last axis. A quantised port has a scale and a
-    zero point, and its integer q stands for (q - zero_point) * scale. The form is "tensor", "maps of
-    integers" or "maps of strings" for a ZipMap, "sequence" or "part of sequence".
+    zero point, and its integer q stands for (q - zero_point) * scale. The form is "tensor",
+    "maps of integers" or "maps of strings" for a ZipMap, "sequence" or "part of sequence".
     """
 
     name: str
@@ -117,7 +118,8 @@ class _Options(NamedTuple):
             self.signature,
             self.limits,
             self.formats,
-            list(self.custom_ops),
+            # The garbage collector cannot see into the library, so the Python objects hold them.
+            [weakref.proxy(op) for op in self.custom_ops],
             self.ignore_dim_names,
         )
 
@@ -135,7 +137,9 @@ class Model:
             raise TypeError("a Model comes from Model.load or Model.from_bytes")
         self._native = native
         self._files = files
+        self._path: Path | None = None  # Of the file that told the format.
         self._options = options
+        self._custom_ops = {id(op): op for op in options.custom_ops} if options else {}
         self.inputs = tuple(Port(*port) for port in native.inputs())
         self.outputs = tuple(Port(*port) for port in native.outputs())
         self.variables = tuple(Port(*port) for port in native.variables())
@@ -165,7 +169,10 @@ class Model:
         if isinstance(path, str) and path.startswith(_hub.PREFIX):
             path = _hub.download(path)
         native, paths = _native.Model.load(os.fsencode(Path(path)), options.native())
-        return cls(native, _files.keep([Path(os.fsdecode(read)) for read in paths]), options)
+        files = [Path(os.fsdecode(read)) for read in paths]
+        model = cls(native, _files.keep(files), options)
+        model._path = files[0]
+        return model
 
     @classmethod
     def from_bytes(
@@ -198,7 +205,10 @@ class Model:
     def _again(self, inputs: Sequence[str], ignore_dim_names: bool = False) -> Self:
         """The same files, with these inputs."""
         restore, (contents, options) = self.__reduce__()
-        changed = options._replace(inputs=list(inputs), ignore_dim_names=ignore_dim_names)
+        constants = {name: x for name, x in options.constants.items() if name not in inputs}
+        changed = options._replace(
+            inputs=list(inputs), constants=constants, ignore_dim_names=ignore_dim_names
+        )
         model: Self = restore(contents, changed)
         return model
 

@@ -80,11 +80,13 @@ class Session(_native.Session):
         )
         super().__init__(native_model(model, "a Session"), options)
         self.model = model
+        self._custom_ops = dict(model._custom_ops)  # A run may outlast the replacing of its model.
 
     def replace(self, model: Model) -> None:
         """Has the next run use `model`, which must have the same ports. It waits for no run."""
         self._replace(native_model(model, "a Session"))
         self.model = model
+        self._custom_ops |= model._custom_ops
 
     def input(self, key: str | int, shape: Sequence[int] | None = None) -> NDArray[Any]:
         """A new array of zeros, bound to the input, to fill in place before each run.

@@ -47,8 +47,7 @@ void DefineBatcher(nb::module_& module) {
   using namespace nb::literals;
   nb::class_<Batcher>(module, "Batcher")
       .def("__init__", MakeBatcher)
-      .def("run", RunRequest, "inputs"_a, nb::kw_only(), "timeout"_a = nb::none(),
-           "Waits for these rows to run with those of other threads, and returns every output.")
+      .def("_run", RunRequest, "inputs"_a, "timeout"_a.none())
       .def(
           "shutdown",
           [](Batcher& batcher) {

@@ -35,7 +35,8 @@ class ConcurrentSession {
   ConcurrentSession(const ConcurrentSession&) = delete;
   ConcurrentSession& operator=(const ConcurrentSession&) = delete;
 
-  // The usual call stays here. Any other, and any that fails, goes to the subclass's `_run`.
+  // The usual call stays here. Any other, and any that fails, goes to the subclass's
+  // `_run_unusual`.
   static nb::object Run(nb::pointer_and_handle<ConcurrentSession> self, nb::handle names,
                         nb::handle feed, nb::handle options) {
     Feeds feeds;
@@ -45,7 +46,7 @@ class ConcurrentSession {
       if (results.ok()) return *std::move(results);
       if (PyErr_CheckSignals() < 0) throw nb::python_error();
     }
-    return self.h.attr("_run")(names, feed, options);
+    return self.h.attr("_run_unusual")(names, feed, options);
   }
 
   nb::list RunPorts(nb::handle inputs, const std::vector<int>& outputs, const StopFlag* stop) {

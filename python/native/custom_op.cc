@@ -19,14 +19,23 @@ namespace {
 // Python may keep what it is given, so it gets copies.
 nb::object CopyOf(const TensorView& view) { return ToNumpy(Check(Tensor::Copy(view))); }
 
+template <typename T>
+nb::object ValueOf(const T& value) {
+  if constexpr (std::is_same_v<T, Tensor>) {
+    return CopyOf(value.view());
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    return nb::bytes(value.data(), value.size()).attr("decode")("utf-8", "surrogateescape");
+  } else if constexpr (std::is_same_v<T, std::vector<std::string>>) {
+    nb::list texts;
+    for (const std::string& text : value) texts.append(ValueOf(text));
+    return texts;
+  } else {
+    return nb::cast(value);
+  }
+}
+
 nb::dict DictOf(const Attributes& attributes) {
-  const auto convert = []<typename T>(const T& value) -> nb::object {
-    if constexpr (std::is_same_v<T, Tensor>) {
-      return CopyOf(value.view());
-    } else {
-      return nb::cast(value);
-    }
-  };
+  const auto convert = [](const auto& value) { return ValueOf(value); };
   nb::dict all;
   for (const auto& [name, value] : attributes) all[Text(name)] = std::visit(convert, value);
   return all;
@@ -39,8 +48,8 @@ auto InPython(Body body) -> decltype(body()) {
     try {
       return body();
     } catch (const nb::python_error& error) {
-      // The library cannot carry it, so the interpreter is to meet it again.
-      if (error.matches(PyExc_KeyboardInterrupt)) PyErr_SetInterrupt();
+      // The library cannot carry it, so it is kept until the call's own error is raised.
+      nb::module_::import_("libinfer._errors").attr("remember")(error.value());
       return absl::UnknownError(nb::cast<std::string>(nb::repr(error.value())));
     }
   });

@@ -6,6 +6,7 @@
 
 #include "python/native/arrays.h"
 #include "python/native/interrupts.h"
+#include "python/native/turns.h"
 
 namespace infer::python {
 namespace {
@@ -71,12 +72,12 @@ class SharedDecoder {
   template <typename Body>
   auto Exclusively(Body body) -> decltype(body()) {
     const WithoutGil release;
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(turns_);
     return body();
   }
 
   Decoder decoder_;
-  std::mutex mutex_;
+  Turns turns_;
 };
 
 }  // namespace

@@ -13,6 +13,7 @@
 #include "base/timeout.h"
 #include "python/native/inputs.h"
 #include "python/native/interrupts.h"
+#include "python/native/turns.h"
 
 namespace infer::python {
 namespace {
@@ -63,7 +64,7 @@ class SharedSession {
         Check(RunOptionsFor(repeat, timeout.value_or(std::numeric_limits<double>::infinity())));
     Feeds feeds = Gather(Model(ports_), inputs);
     absl::InlinedVector<Result, 4> results(output_names_.size());
-    std::unique_lock lock(mutex_, std::defer_lock);
+    std::unique_lock lock(turns_, std::defer_lock);
     absl::Status status;
     {
       CancelOnInterrupt interrupt;
@@ -187,7 +188,7 @@ class SharedSession {
   template <typename Body>
   auto Exclusively(Body body) -> decltype(body()) {
     const WithoutGil release;
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(turns_);
     return body();
   }
 
@@ -229,7 +230,7 @@ class SharedSession {
   std::vector<PortInfo> inputs_;
   std::vector<ElementType> output_types_;
   std::vector<nb::str> output_names_;
-  std::mutex mutex_;
+  Turns turns_;
   std::vector<Array> bound_;  // By port.
 };
 

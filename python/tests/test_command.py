@@ -6,10 +6,10 @@ import sys
 
 import numpy as np
 import pytest
+from test_package import require
 
 from libinfer._compare.difference import Difference, difference, first_difference
 from libinfer._compare.job import Node
-from test_package import require
 
 
 def infer(*words):

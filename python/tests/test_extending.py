@@ -1,11 +1,14 @@
 """Batchers, custom ops, other packages' arrays, the hub and Ctrl-C."""
 
 import array
+import gc
 import signal
 import subprocess
 import sys
+import threading
 import time
 import types
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -58,6 +61,42 @@ def test_a_custom_op_gets_its_attributes_and_gives_its_shapes(with_op):
 def test_a_custom_op_that_fails_fails_the_run(with_op, run, message):
     with pytest.raises(libinfer.Error, match=message):
         libinfer.Session(with_op(libinfer.CustomOp("Repeat", run))).run([1, 2])
+
+
+def test_a_custom_op_may_exit_but_not_use_its_session(with_op):
+    with pytest.raises(SystemExit):
+        libinfer.Session(with_op(libinfer.CustomOp("Repeat", lambda *_: sys.exit()))).run([1])
+    session = libinfer.Session(with_op(libinfer.CustomOp("Repeat", lambda *_: session.threads)))
+    with pytest.raises(libinfer.Error, match="running it") as caught:
+        session.run([1])
+    assert caught.value.__cause__.code == "FAILED_PRECONDITION"
+
+
+def test_a_custom_op_lives_as_long_as_its_users_and_no_longer(with_op):
+    class Owner:
+        def __init__(self):
+            g = libinfer.GraphBuilder()
+            g.output(
+                "y",
+                g.call(with_op(libinfer.CustomOp("Repeat", self.negate)), [g.input("x", [1])])[0],
+            )
+            self.session = libinfer.Session(g.build())
+
+        def negate(self, attributes, inputs):
+            return -inputs[0]
+
+    owner = Owner()
+    gc.collect()
+    assert owner.session.run([2])["y"] == -2
+    owner = weakref.ref(owner)
+    gc.collect()
+    assert owner() is None
+
+
+def test_ctrl_c_ends_the_wait_for_a_batch(digits, pixels):
+    with libinfer.Batcher(digits, max_wait=3600) as batcher, pytest.raises(KeyboardInterrupt):
+        threading.Timer(0.1, signal.pthread_kill, [threading.get_ident(), signal.SIGINT]).start()
+        batcher.run(pixels)
 
 
 class OnlyDlpack:

@@ -1,4 +1,4 @@
-"""libinfer.onnxruntime. A test that takes `ort` runs on ONNX Runtime too, so both are held to it."""
+"""libinfer.onnxruntime. A test that takes `ort` runs on ONNX Runtime too."""
 
 import json
 import queue
@@ -13,7 +13,9 @@ import pytest
 
 import libinfer.onnxruntime as stand_in
 
-ADD = "add (float[n, 2] a, float[n, 2] b) => (float[n, 2] sum, float[n, 2] gap) { sum = Add(a, b) gap = Sub(a, b) }"
+ADD = """add (float[n, 2] a, float[n, 2] b) => (float[n, 2] sum, float[n, 2] gap) {
+    sum = Add(a, b)
+    gap = Sub(a, b) }"""
 A, B = np.array([[5, 7]], "f4"), np.array([[1, 2]], "f4")
 
 
@@ -43,6 +45,7 @@ def test_runs_the_outputs_that_are_asked_for(ort, session_of):
     for a in A.tolist(), np.repeat(A, 2, 1)[:, ::2], ort.OrtValue.ortvalue_from_numpy(A):
         results = session.run(output_names=("gap", "sum"), input_feed={"a": a, "b": B})
         assert lists(results) == [[[4, 5]], [[6, 9]]]
+    assert lists(session.run((x for x in ["gap"]), {"a": A, "b": B, "absent": None})) == [[[4, 5]]]
     first = session.run(["sum"], {"a": A, "b": B})[0]
     first += 1
     session.run(["sum"], {"a": B, "b": B})
@@ -50,7 +53,8 @@ def test_runs_the_outputs_that_are_asked_for(ort, session_of):
 
 
 def test_describes_the_model(ort, parse_model, tmp_path):
-    header = 'producer_name: "p", domain: "d", model_version: 3, doc_string: "s", metadata_props: ["k" : "v"],'
+    header = 'producer_name: "p", domain: "d", model_version: 3, doc_string: "s",'
+    header += 'metadata_props: ["k" : "v"],'
     (tmp_path / "m.onnx").write_bytes(parse_model(ADD, header))
     session = ort.InferenceSession(tmp_path / "m.onnx", providers=["CPUExecutionProvider"])
     assert [
@@ -121,6 +125,7 @@ def test_an_input_with_a_default_may_be_fed(session_of):
 def test_options_replace_weights_and_fix_dimensions(ort, session_of, tmp_path):
     options, weights = ort.SessionOptions(), ort.OrtValue.ortvalue_from_numpy(B[0])
     options.add_initializer("w", weights)
+    options.add_initializer("of_another_model", weights)
     options.add_free_dimension_override_by_name("n", 1)
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
@@ -151,11 +156,17 @@ def test_an_option_that_changes_results_is_refused():
         stand_in.SessionOptions().register_custom_ops_library("ops.so")
 
 
+def test_a_scalar_may_be_fed_as_a_list_of_one(session_of):
+    session = session_of("g (float[2] x, float s) => (float[2] y) { y = Mul(x, s) }")
+    assert session.run(None, {"x": A[0], "s": A[0, :1]})[0].tolist() == [25, 35]
+
+
 def test_strings_are_text(session_of):
     session = session_of("g (string[n] x) => (string[n] y) { y = Identity(x) }")
     for given in np.array(["é", ""]), np.array(["é", ""], object), ["é", ""]:
         (result,) = session.run(None, {"x": given})
         assert (result.dtype, result.tolist()) == (object, ["é", ""])
+    assert session.run(None, {"x": np.array([np.nan, 3], object)})[0].tolist() == ["nan", "3"]
 
 
 @pytest.mark.parametrize(
@@ -167,14 +178,16 @@ def test_strings_are_text(session_of):
 )
 def test_a_zipmap_gives_dictionaries(session_of, labels, key, wanted):
     session = session_of(
-        f"g (float[n, 2] x) => (seq(map({key}, float)) y) {{ y = ai.onnx.ml.ZipMap <classlabels_{labels}> (x) }}"
+        f"g (float[n, 2] x) => (seq(map({key}, float)) y) "
+        f"{{ y = ai.onnx.ml.ZipMap <classlabels_{labels}> (x) }}"
     )
     assert session.get_outputs()[0].type == f"seq(map({key},tensor(float)))"
     assert [list(row.items()) for row in session.run(None, {"x": A})[0]] == [list(wanted.items())]
 
 
 def test_sequences_are_lists(session_of):
-    session = session_of("""g (seq(float[?, 2]) items, float[n, 2] x) => (seq(float[?, 2]) more, int64 count) {
+    session = session_of("""g (seq(float[?, 2]) items, float[n, 2] x)
+        => (seq(float[?, 2]) more, int64 count) {
         more = SequenceInsert(items, x)
         count = SequenceLength(items) }""")
     assert [x.type for x in session.get_inputs()] == ["seq(tensor(float))", "tensor(float)"]
@@ -244,15 +257,19 @@ def test_an_unchanged_program_and_its_workers_get_the_stand_in(tmp_path):
     (tmp_path / "beside.py").write_text(
         "from onnxruntime.capi.onnxruntime_pybind11_state import Fail"
     )
-    (tmp_path / "app.py").write_text("""import multiprocessing, sys, beside, onnxruntime
+    (
+        tmp_path / "app.py"
+    ).write_text("""import atexit, multiprocessing, pickle, sys, beside, onnxruntime
 def name():
     return onnxruntime.InferenceSession.__module__
 if __name__ == "__main__":
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         print(name(), pool.apply(name), beside.Fail.__module__, *sys.argv)
+    atexit.register(pickle.dumps, name)
     sys.exit(5)""")
     command = [sys.executable, "-m", "libinfer.onnxruntime", tmp_path / "app.py", "-m", "x"]
     done = subprocess.run(command, capture_output=True, text=True, check=False, timeout=60)
+    assert not done.stderr
     *modules, script, first, second = done.stdout.split()
     assert [module.rpartition(".")[0] for module in modules] == ["libinfer.onnxruntime"] * 3
     assert (done.returncode, script, first, second) == (5, str(tmp_path / "app.py"), "-m", "x")

@@ -4,10 +4,11 @@
 #   deb           Makes the Debian package, and runs the command unpacked from it.
 #   subdirectory  Runs a parent project that links the archive through add_subdirectory.
 #   fetched       Runs one that links the shared library through FetchContent, from a git URL.
-#   wheel         Builds a wheel from a git URL, and installs it with the pip on the PATH.
+#   pip           Installs the Python package from a git URL, in a new environment, and runs it.
+#   wheel         Makes the portable wheel, and installs it with the pip on the PATH.
 #   configured    Configures a fresh copy with the manual's own command.
 #   plain         The same, and then builds and installs it, which takes too long for CI.
-# The three before those borrow the library's objects from BUILD, which must be a unity build.
+# The four before those borrow the library's objects from BUILD, which must be a unity build.
 set -euo pipefail
 source=$(realpath "$(dirname "$0")/../..")
 build=$(realpath "$2")
@@ -143,11 +144,18 @@ case $1 in
     run_parent -DINFER_GIT_URL="file://$work/repository" -DBUILD_SHARED_LIBS=ON
     [ -e out/_deps/infer-build/libinfer.so ] || fail "it is not shared"
     ;;
-  wheel)
+  pip)
     make_repository
-    CMAKE_CXX_COMPILER_LAUNCHER=$launcher pip wheel --quiet --no-deps "git+file://$work/repository" \
-      --config-settings=cmake.define.INFER_WERROR=ON
-    pip install --quiet --no-deps --force-reinstall libinfer-*.whl
+    /usr/bin/python3 -m venv environment
+    CMAKE_CXX_COMPILER_LAUNCHER=$launcher environment/bin/pip install --quiet \
+      "git+file://$work/repository" --config-settings=cmake.define.INFER_WERROR=ON
+    environment/bin/infer bench "$model" --seconds 0
+    ;;
+  wheel)
+    CMAKE_CXX_COMPILER_LAUNCHER=$launcher "$source/scripts/wheel" . >log 2>&1 || fail "$(<log)"
+    wheel=$(echo libinfer-*-cp311-abi3-manylinux_*.whl)
+    (($(stat --format=%s "$wheel") < 10000000)) || fail "the wheel has grown past 10 MB"
+    pip install --quiet --no-deps --force-reinstall "$wheel"
     ;;
   configured | plain)
     make_repository

@@ -1,6 +1,7 @@
 import argparse
 import contextlib
 import os
+import signal
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -129,6 +130,7 @@ def _compare(arguments: argparse.Namespace, progress: Progress) -> tuple[Job, li
     path = arguments.model
     path = os.fspath(_hub.download(path)) if path.startswith(_hub.PREFIX) else path
     model, file_format = load(path, arguments.signature)
+    path = str(model._path)
     ports = [port for port in model.outputs if port.form != "part of sequence"]
     inputs = gather_inputs(model, arguments.input, arguments.shape)
     threads = arguments.threads or system_info().threads
@@ -155,6 +157,8 @@ def _compare(arguments: argparse.Namespace, progress: Progress) -> tuple[Job, li
 def compare(words: Sequence[str]) -> int:
     arguments = _parse(words)
     progress = Progress()
+    for number in signal.SIGTERM, signal.SIGHUP:  # So that the engines' processes are ended.
+        signal.signal(number, lambda number, _: sys.exit(128 + number))
     try:
         try:
             job, results = _compare(arguments, progress)

@@ -21,10 +21,11 @@ def difference(ours: NDArray[Any], theirs: NDArray[Any], tolerance: float | None
     if ours.shape != theirs.shape:
         return Difference(math.inf, math.inf, False, f"shape {ours.shape} against {theirs.shape}")
     if object in (ours.dtype, theirs.dtype):
-        unequal = np.count_nonzero(ours != theirs)
+        unequal = int(np.count_nonzero(ours != theirs))
         return Difference(
             unequal, unequal / max(ours.size, 1), not unequal, "unequal strings" if unequal else ""
         )
+    is_strict = tolerance is not None
     if tolerance is None:
         tolerance = 0 if ours.dtype.kind in "biu" else 1e-2 if ours.itemsize == 2 else 1e-4
     if ours.dtype.kind in "biu" and theirs.dtype.kind in "biu":
@@ -39,10 +40,12 @@ def difference(ours: NDArray[Any], theirs: NDArray[Any], tolerance: float | None
             return Difference(math.inf, math.inf, False, "NaN or infinity in other places")
         wanted = wanted[finite]
         absolute = float(np.abs(got[finite] - wanted).max(initial=0))
-        noise = tolerance / 100  # Where all is near zero, rounding is all that there is.
+        noise = 0 if is_strict else tolerance / 100
     largest = float(np.abs(wanted).max(initial=0))
     relative = absolute / largest if largest else math.inf if absolute else 0.0
-    return Difference(absolute, relative, relative <= tolerance or absolute <= noise)
+    if relative > tolerance and absolute <= noise:
+        return Difference(absolute, relative, True, "but is too near zero to tell")
+    return Difference(absolute, relative, relative <= tolerance)
 
 
 class Origin(NamedTuple):
@@ -56,8 +59,8 @@ def first_difference(
 ) -> Origin | None:
     """Bisects the graph: a tensor that agrees clears all that it was computed from.
 
-    Each probe cuts the model at one tensor, so that what comes before it is fused as in the whole.
-    It gives None where an engine cannot show the tensor. Sets of tensors are the bits of an integer.
+    Each probe cuts the model at one tensor, so that what comes before it is fused as ever.
+    It gives None where an engine cannot show the tensor. A set of tensors is an integer's bits.
     """
     tensors = [(node, name) for node in nodes for name in node.outputs if name]
     lineage: dict[str, int] = {}

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _arrays
-from .._errors import Error, InvalidArgumentError
+from .._errors import Error, InvalidArgumentError, UnsupportedError
 from .._model import Model, Port
 
 Arrays = dict[str, NDArray[Any]]
@@ -48,7 +48,8 @@ def load(path: str, signature: str) -> tuple[Model, str]:
 def _read(path: str, port: Port) -> NDArray[Any]:
     if port.type == "string" and not path.endswith(".npy"):
         return _arrays.objects([Path(path).read_bytes()], [1] * len(port.shape or ()))
-    stored = np.load(path)
+    with open(path, "rb") as file:
+        stored = np.lib.format.read_array(file)
     if port.type == "string":
         return _arrays.dense(stored, port.type, port.name)
     with np.errstate(invalid="ignore"):
@@ -84,6 +85,8 @@ def _by_name(ports: dict[str, Port], words: Sequence[str], taken: Arrays) -> dic
 
 def gather_inputs(model: Model, files: Sequence[str], shapes: Sequence[str]) -> Arrays:
     ports = {port.name: port for port in model.inputs}
+    if any(port.form == "sequence" for port in model.inputs):
+        raise UnsupportedError("a model with a sequence among its inputs cannot be compared")
     arrays = {name: _read(path, ports[name]) for name, path in _by_name(ports, files, {}).items()}
     for name, shape in _by_name(ports, shapes, arrays).items():
         arrays[name] = _make_up(ports[name], [int(dim) for dim in shape.split("x") if dim])

@@ -82,7 +82,7 @@ def print_text(job: Job, results: Sequence[Result]) -> None:
     gaps = [["output", "against", "largest difference", "relative", ""]]
     for peer in peers:
         for name, found in peer.differences.items():
-            verdict = "agrees" if found.agrees else f"DIFFERS {found.remark}"
+            verdict = f"{'agrees' if found.agrees else 'DIFFERS'} {found.remark}"
             gaps.append(
                 [name, peer.title, f"{found.absolute:.3g}", f"{found.relative:.3g}", verdict]
             )

@@ -58,7 +58,7 @@ def load(job: Job) -> _Loaded:
         return (_load_keras if job.format == "keras" else _load_graph)(tf, job)
     call, model = _signature(tf, job)
     run = functools.partial(call, **{name: tf.constant(x) for name, x in job.inputs.items()})
-    return run, lambda results, _=model: [results[name] for name in job.outputs]  # type: ignore[misc]
+    return run, lambda results, _=model: [results[name] for name in job.outputs]
 
 
 def freeze(job: Job, folder: str) -> Job:

@@ -23,7 +23,7 @@ from ._options import (
 )
 from ._ports import ModelMetadata, NodeArg
 from ._session import InferenceSession
-from ._value import OrtValue
+from ._value import OrtDevice, OrtValue
 
 __version__ = get_version_string()
 __all__ = [
@@ -34,6 +34,7 @@ __all__ = [
     "InferenceSession",
     "ModelMetadata",
     "NodeArg",
+    "OrtDevice",
     "OrtValue",
     "RunOptions",
     "SessionOptions",

@@ -19,11 +19,14 @@ class IOBinding:
         self._outputs: dict[str, OrtValue | None] = {}  # None gets new memory in each run.
         self._results: list[OrtValue] = []
 
-    def bind_cpu_input(self, name: str, arr_on_cpu: NDArray[Any]) -> None:
+    def bind_cpu_input(self, name: str, arr_on_cpu: NDArray[Any] | list[Any]) -> None:
+        ports = self._session.get_inputs() + self._session.get_overridable_initializers()
+        if all(port.name != name for port in ports):
+            raise RuntimeError(f"the model has no input '{name}'")
         self._inputs[name] = arr_on_cpu
 
     def bind_ortvalue_input(self, name: str, ortvalue: OrtValue) -> None:
-        self._inputs[name] = ortvalue._content
+        self.bind_cpu_input(name, ortvalue._content)
 
     def bind_input(
         self,
@@ -35,7 +38,7 @@ class IOBinding:
         buffer_ptr: int,
     ) -> None:
         check_device(device_type)
-        self._inputs[name] = array_at(buffer_ptr, element_type, shape)
+        self.bind_cpu_input(name, array_at(buffer_ptr, element_type, shape))
 
     def bind_ortvalue_output(self, name: str, ortvalue: OrtValue) -> None:
         self._outputs[name] = ortvalue
@@ -70,10 +73,10 @@ class IOBinding:
     synchronize_outputs = synchronize_inputs
 
     def get_outputs(self) -> list[OrtValue]:
-        return list(self._results)
+        return list(self._results) or [bound for bound in self._outputs.values() if bound]
 
     def copy_outputs_to_cpu(self) -> list[Any]:
-        return [value._content.copy() for value in self._results]
+        return [value._content.copy() for value in self.get_outputs()]
 
     def _run(self, options: "RunOptions | None") -> None:
         if not self._outputs:

@@ -33,15 +33,9 @@ def get_available_providers() -> list[str]:
 get_all_providers = get_available_providers
 
 
-def check_providers(providers: Providers | None, options: Sequence[dict[Any, Any]] | None) -> None:
+def check_providers(providers: Providers | None) -> None:
     """As in ONNX Runtime, one that is not there gives way to the CPU's, with a warning."""
-    if providers is None:
-        return
-    if isinstance(providers, str) or not isinstance(providers, Sequence):
-        raise ValueError("`providers` must be a list of names, or of names with options")
-    if options is not None and len(options) != len(providers):
-        raise ValueError("`providers` and `provider_options` must be equally long")
-    for provider in providers:
+    for provider in [providers] if isinstance(providers, str) else providers or ():
         if (name := provider if isinstance(provider, str) else provider[0]) != PROVIDER:
             warnings.warn(f"{name} is not available, so {PROVIDER} is used", stacklevel=3)
 

@@ -94,7 +94,7 @@ class SessionOptions:
         """The dimension stays open, so that size runs too."""
 
     def add_provider(self, name: str, options: dict[str, str]) -> None:
-        check_providers([name], [options])
+        check_providers([name])
         self._has_providers = True
 
     def has_providers(self) -> bool:

@@ -75,7 +75,12 @@ def to_tensors(port: Port, value: Any) -> list[Any]:
     if isinstance(value, OrtValue):
         value = value._content
     if port.form != "sequence":
-        return [value]
+        if port.type == "string" and isinstance(value, np.ndarray) and value.dtype == object:
+            # Such as the NaN of a missing category, which models then know as "nan".
+            texts = [x if isinstance(x, bytes) else str(x) for x in value.flat]
+            value = np.array(texts, object).reshape(value.shape)
+        # ONNX Runtime does not check the rank of an input that is declared as a scalar.
+        return [np.reshape(value, ()) if port.shape == () and np.shape(value) == (1,) else value]
     if not isinstance(value, list | tuple):
         raise InvalidArgumentError(f"'{port.name}' is a sequence, so give a list of arrays")
     items = [_arrays.dense(item, port.type, port.name).view(port.dtype) for item in value]

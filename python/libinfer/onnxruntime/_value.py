@@ -51,7 +51,18 @@ def array_at(address: int, element_type: ElementType, shape: Sequence[int]) -> N
         return np.empty(shape, dtype)
     if address == 0:
         raise RuntimeError("`buffer_ptr` is null")
-    return np.frombuffer((ctypes.c_char * size).from_address(address), dtype).reshape(shape)
+    memory = memoryview((ctypes.c_char * size).from_address(address))
+    return np.frombuffer(memory, dtype).reshape(shape)
+
+
+class OrtDevice:
+    @classmethod
+    def make(cls, ort_device_name: str, device_id: int, vendor_id: int = -1) -> Self:
+        check_device(ort_device_name)
+        return cls()
+
+    def device_id(self) -> int:
+        return 0
 
 
 class OrtValue:

@@ -1,0 +1,35 @@
+#ifndef INFER_PYTHON_NATIVE_TURNS_H_
+#define INFER_PYTHON_NATIVE_TURNS_H_
+
+#include <atomic>
+#include <mutex>
+#include <thread>
+
+#include "python/native/module.h"
+
+namespace infer::python {
+
+// The lock with which threads take turns at a session or a decoder. Take it without the GIL.
+class Turns {
+ public:
+  void lock() {
+    // Only this thread ever stores its own id, so no ordering is needed.
+    if (holder_.load(std::memory_order_relaxed) == std::this_thread::get_id())
+      Raise(absl::FailedPreconditionError("a custom op cannot use the session that is running it"));
+    mutex_.lock();
+    holder_.store(std::this_thread::get_id(), std::memory_order_relaxed);
+  }
+
+  void unlock() {
+    holder_.store({}, std::memory_order_relaxed);
+    mutex_.unlock();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::atomic<std::thread::id> holder_;
+};
+
+}  // namespace infer::python
+
+#endif  // INFER_PYTHON_NATIVE_TURNS_H_
