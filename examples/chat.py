@@ -22,7 +22,7 @@ def sample(logits: NDArray[Any], temperature: float, top_p: float, rng: np.rando
         return int(logits.argmax())
     weights = np.exp((logits - logits.max()).astype(np.float64) / temperature)
     weights /= weights.sum()
-    # Those below this bound cannot be among the likeliest, and sorting all would take a step's time.
+    # Those below this bound cannot be among the likeliest; sorting all would take a step.
     likely = np.flatnonzero(weights >= min((1 - top_p) / len(weights), weights.max()))
     likely = likely[np.argsort(-weights[likely])]
     likely = likely[: np.searchsorted(np.cumsum(weights[likely]), top_p) + 1]

@@ -23,7 +23,8 @@
 namespace infer {
 
 struct DecoderOptions {
-  // The longest sequence. The cache takes memory only as it fills, unless `realtime` is set.
+  // The longest sequence. The cache takes memory only as it fills, unless `realtime` is set. A
+  // model that spells out its mask takes about 1 KB for each of these from the start.
   int64_t max_tokens = 2048;
   // The decoder sets `shapes`, `max_shapes` and `carry` itself, and refuses any that are given.
   SessionOptions session;
@@ -38,8 +39,9 @@ struct DecoderOptions {
 class INFER_API Decoder {
  public:
   // Makes the plans for every length, so that Append neither plans nor allocates. For a model with
-  // other inputs, the first Append after a Feed does that. Fails with the reason if the model is
-  // no decoder.
+  // other inputs, the first Append after a Feed does that; and where the length chooses other
+  // rotary tables, the Append that passes it plans, and reads all again. Fails with the reason if
+  // the model is no decoder.
   static absl::StatusOr<Decoder> Create(const Model& model, const DecoderOptions& options = {});
 
   Decoder(Decoder&& other) noexcept;

@@ -20,6 +20,7 @@ infer_add_sources(runtime
   model.cc
   plan_cache.cc
   ports.cc
+  position_tables.cc
   profiler.cc
   range_index.cc
   segment_runner.cc

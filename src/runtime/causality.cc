@@ -6,6 +6,7 @@
 
 #include "base/elements.h"
 #include "base/errors.h"
+#include "ops/movement/indexing.h"
 #include "ops/reduction/normalization.h"
 #include "passes/rewriter.h"
 #include "plan/evaluate.h"
@@ -25,14 +26,27 @@ bool HidesLastKey(const Tensor& mask, int64_t tokens, int64_t keys) {
 
 }  // namespace
 
-absl::StatusOr<Trial> TryStep(const Graph& step, const ShapeSet& shapes, int64_t tokens,
-                              int64_t past, const Limits& limits) {
+absl::StatusOr<Graph> ForShapes(const Graph& step, const ShapeSet& shapes, const Limits& limits) {
   std::vector<Fact> inputs;
   for (const ValueId id : step.inputs)
     std::ranges::replace(inputs.emplace_back(step.values[id]).shape, kUnknownDim, 7);
   for (const auto& [input, shape] : shapes) inputs[Port(input).index()].shape = shape;
   BuildContext context = FoldingContext(limits);
-  INFER_ASSIGN_OR_RETURN(const Graph graph, Rewriter::Specialize(step, inputs, {}, context));
+  return Rewriter::Specialize(step, inputs, {}, context);
+}
+
+absl::StatusOr<Trial> TryStep(const Graph& step, const ShapeSet& shapes, int64_t tokens,
+                              int64_t past, const Limits& limits) {
+  INFER_ASSIGN_OR_RETURN(const Graph graph, ForShapes(step, shapes, limits));
+  int64_t embedding_rows = 0;
+  for (const Node& node : graph.nodes) {
+    const auto* gather = node.op.As<op::Gather>();
+    if (gather == nullptr || !graph.values[node.inputs[0]].is_constant() ||
+        graph.values[node.inputs[1]].is_constant())
+      continue;
+    const int64_t rows = graph.values[node.inputs[0]].dim(gather->axis);
+    embedding_rows = embedding_rows == 0 ? rows : std::min(embedding_rows, rows);
+  }
 
   const int64_t keys = past + tokens;
   const auto is_scores = [&](const Fact& fact) {
@@ -48,7 +62,8 @@ absl::StatusOr<Trial> TryStep(const Graph& step, const ShapeSet& shapes, int64_t
   };
   return Trial{
       graph.values[graph.outputs[0]].Like(),
-      std::ranges::any_of(graph.nodes, attends) && std::ranges::none_of(graph.values, hides)};
+      std::ranges::any_of(graph.nodes, attends) && std::ranges::none_of(graph.values, hides),
+      embedding_rows};
 }
 
 }  // namespace infer

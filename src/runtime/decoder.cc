@@ -24,12 +24,16 @@ constexpr int64_t kPieceTokens = 128;
 // serves every case in which the cache cannot just be cut.
 class Decoder::Impl {
  public:
-  Impl(DecoderModels models, int64_t max_tokens)
+  Impl(DecoderModels models, const DecoderOptions& options)
       : models_(std::move(models)),
-        max_tokens_(max_tokens),
-        past_(max_tokens),
+        max_tokens_(models_.tables.most_tokens),
         fed_shapes_(models_.fed) {
-    tokens_.reserve(max_tokens);
+    // Passing a switch takes one Run of all the tokens up to it.
+    if (!switches().empty() && has_cache() && (options.session.realtime || !models_.takes_several))
+      max_tokens_ = switches().front() - 1;
+    is_bound_by_model_ = max_tokens_ < options.max_tokens;
+    past_.resize(max_tokens_);
+    tokens_.reserve(max_tokens_);
   }
 
   absl::Status Start(SessionOptions options) {
@@ -109,7 +113,13 @@ class Decoder::Impl {
  private:
   const Limits& limits() const { return ModelData::Of(models_.step).limits; }
   bool has_cache() const { return !models_.caches.empty(); }
-  // The most tokens in one Run.
+  const std::vector<int64_t>& switches() const { return models_.tables.switches; }
+  // The shortest sequence that reads the same tables as the present one.
+  int64_t LastSwitch() const {
+    const auto next = std::ranges::upper_bound(switches(), std::ssize(tokens_));
+    return next == switches().begin() ? 0 : next[-1];
+  }
+  // The most tokens in one Run, but for the first after a switch.
   int64_t piece() const {
     return !has_cache()            ? max_tokens_
            : models_.takes_several ? std::min(kPieceTokens, max_tokens_)
@@ -142,6 +152,8 @@ class Decoder::Impl {
   }
 
   absl::Status CatchUp() {
+    const int64_t last_switch = LastSwitch();
+    if (std::exchange(cached_switch_, last_switch) != last_switch) wanted_ = 0;
     if (wanted_ < cached_) {
       if (engine_->CutState(cached_, wanted_)) {
         cached_ = wanted_;
@@ -151,7 +163,7 @@ class Decoder::Impl {
       }
     }
     for (int64_t left = std::ssize(tokens_) - cached_; left > 0;) {
-      const int64_t count = CeilDiv(left, CeilDiv(left, piece()));
+      const int64_t count = std::max(CeilDiv(left, CeilDiv(left, piece())), last_switch - cached_);
       INFER_RETURN_IF_ERROR(engine_->Bind(
           models_.tokens_input(),
           {ElementType::kI64, tokens_.data() + cached_, static_cast<size_t>(count)}, nullptr));
@@ -241,8 +253,9 @@ class Decoder::Impl {
   int64_t max_tokens_;
   std::vector<int64_t> tokens_;
   std::vector<uint8_t> past_;
-  int64_t cached_ = 0;  // The tokens that the cache holds,
-  int64_t wanted_ = 0;  // and those of them that are still right.
+  int64_t cached_ = 0;         // The tokens that the cache holds,
+  int64_t wanted_ = 0;         // and those of them that are still right.
+  int64_t cached_switch_ = 0;  // The LastSwitch that they were read under.
   std::vector<Tensor> empty_caches_;
   std::vector<std::optional<Shape>> fed_shapes_;
   bool has_own_mask_ = false;
@@ -263,7 +276,7 @@ absl::StatusOr<Decoder> Decoder::Create(const Model& model, const DecoderOptions
     const SessionOptions& session = options.session;
     if (!session.shapes.empty() || !session.max_shapes.empty() || !session.carry.empty())
       return Invalid("a decoder sets its session's `shapes`, `max_shapes` and `carry` itself");
-    absl::StatusOr<DecoderModels> models = DecoderModels::Of(model);
+    absl::StatusOr<DecoderModels> models = DecoderModels::Of(model, options.max_tokens);
     if (absl::IsInvalidArgument(models.status()))
       return Annotate(models.status(), "the model is no decoder");
     INFER_RETURN_IF_ERROR(models.status());
@@ -271,7 +284,7 @@ absl::StatusOr<Decoder> Decoder::Create(const Model& model, const DecoderOptions
       return NotReady("the decoder cannot run under `realtime`: its plans depend on input '",
                       models->step.inputs()[0].name, "'");
     }
-    auto impl = std::make_unique<Impl>(*std::move(models), options.max_tokens);
+    auto impl = std::make_unique<Impl>(*std::move(models), options);
     INFER_RETURN_IF_ERROR(impl->Start(session));
     return Decoder(std::move(impl));
   });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <string>
 #include <utility>
 
@@ -151,6 +152,27 @@ absl::StatusOr<Model> MakeProjection(const Model& model, const DecoderPorts& por
   return std::move(wrapper).MakeModel();
 }
 
+// The sizes of the caches' named dimensions, such as a head's, that an open batch and length hide.
+// A step of one token shows them, at least in the first layer.
+std::map<std::string, int64_t> HiddenSizes(const Model& model, const DecoderPorts& ports) {
+  Wrapper wrapper(model, ports);
+  for (const DecoderPorts::Role role : {kFed, kEncoderCache, kCache}) wrapper.PassOn(role);
+  const Expr token = wrapper.AddInput({"", ElementType::kI64, Shape{1}});
+  const Expr past = wrapper.AddInput({"", ElementType::kU8, Shape{kUnknownDim}});
+  const Exprs results = wrapper.Call(token, DimOf(past, 0), /*uses_cache=*/true);
+  std::map<std::string, int64_t> sizes;
+  for (size_t i = 0; i < ports.inputs.size() && wrapper.builder().ok(); ++i) {
+    if (ports.inputs[i].role != kCache) continue;
+    const std::vector<std::string>& names = model.inputs()[i].dim_names;
+    const Fact& present = results[ports.inputs[i].present].fact();
+    for (int axis = 1; axis < present.rank() && axis < std::ssize(names); ++axis) {
+      if (!names[axis].empty() && present.shape[axis] != kUnknownDim)
+        sizes[names[axis]] = present.shape[axis];
+    }
+  }
+  return sizes;
+}
+
 // The new tokens that the model takes at once, or kUnknownDim.
 absl::StatusOr<int64_t> TokensTaken(const Model& model, const DecoderPorts& ports) {
   const auto input = std::ranges::find(ports.inputs, kTokens, &DecoderPorts::Input::role);
@@ -176,7 +198,7 @@ ShapeSet DecoderModels::ShapesFor(int64_t tokens, int64_t past) const {
   return shapes;
 }
 
-absl::StatusOr<DecoderModels> DecoderModels::Of(const Model& model) {
+absl::StatusOr<DecoderModels> DecoderModels::Of(const Model& model, int64_t max_tokens) {
   INFER_ASSIGN_OR_RETURN(const DecoderPorts ports,
                          DecoderPorts::Find(model.inputs(), model.outputs()));
   INFER_ASSIGN_OR_RETURN(const int64_t taken, TokensTaken(model, ports));
@@ -194,8 +216,14 @@ absl::StatusOr<DecoderModels> DecoderModels::Of(const Model& model) {
   const std::string held = "tokens held";
   const Expr past = wrapper.AddInput(
       {"the past", ElementType::kU8, Shape{ports.Has(kCache) ? kUnknownDim : 0}, {held}});
+  std::map<std::string, int64_t> sizes;
   wrapper.Pass(kCache, [&](PortInfo port, size_t index) {
-    const absl::StatusOr<Cache> cache = CacheOf(port, model.outputs()[ports.inputs[index].present]);
+    const PortInfo& present = model.outputs()[ports.inputs[index].present];
+    if (sizes.empty() && !CacheOf(port, present).ok()) sizes = HiddenSizes(model, ports);
+    for (size_t axis = 0; axis < port.dim_names.size(); ++axis) {
+      if (sizes.contains(port.dim_names[axis])) (*port.shape)[axis] = sizes[port.dim_names[axis]];
+    }
+    const absl::StatusOr<Cache> cache = CacheOf(port, present);
     if (!cache.ok()) return Expr(wrapper.builder(), wrapper.builder().Fail(cache.status()));
     models.caches.push_back(*cache);
     Shape shape = cache->empty;
@@ -229,6 +257,14 @@ absl::StatusOr<DecoderModels> DecoderModels::Of(const Model& model) {
   if (models.vocabulary <= 0 || !trial->logits.is_static() ||
       trial->logits.count() != models.vocabulary)
     return Invalid("its logits for one token are ", ToString(trial->logits), ", and not one row");
+  // A table may be padded, or have rows for prompts alone.
+  if (trial->embedding_rows > 4 * models.vocabulary)
+    return Invalid("it reads ", trial->embedding_rows, " kinds of token and gives ",
+                   models.vocabulary, " logits, as a classifier does");
+  const auto shapes_for = [&](int64_t length) {
+    return kept > 0 ? models.ShapesFor(1, length - 1) : models.ShapesFor(length, 0);
+  };
+  INFER_ASSIGN_OR_RETURN(models.tables, PositionTables::Of(*graph, shapes_for, max_tokens, limits));
 
   INFER_ASSIGN_OR_RETURN(models.step, std::move(wrapper).MakeModel());
   if (models.encoder_caches > 0) {

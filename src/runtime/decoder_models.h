@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "infer/model.h"
 #include "infer/session_options.h"
+#include "runtime/position_tables.h"
 
 namespace infer {
 
@@ -19,7 +20,7 @@ struct DecoderModels {
   };
 
   // Fails if the model is no decoder.
-  static absl::StatusOr<DecoderModels> Of(const Model& model);
+  static absl::StatusOr<DecoderModels> Of(const Model& model, int64_t max_tokens);
 
   // The inputs of `step`: those that a user feeds, the encoder's keys and values, and then these.
   int tokens_input() const { return fed + encoder_caches; }  // i64[new tokens]
@@ -38,6 +39,7 @@ struct DecoderModels {
   int64_t vocabulary = 0;
   // Otherwise it was traced with one token, and so lacks a mask that hides later ones.
   bool takes_several = true;
+  PositionTables tables;
 };
 
 }  // namespace infer

@@ -74,6 +74,8 @@ absl::StatusOr<DecoderPorts> DecoderPorts::Find(std::span<const PortInfo> inputs
                    : named.contains("use_cache_branch") ? kEncoderCache
                                                         : kFed;
     }
+    if (port.name == "token_type_ids")
+      return Invalid("it has 'token_type_ids', as an encoder does");
     if (input.role == kTokens && !IsInteger(port.type))
       return Invalid("its input '", port.name, "' is ", port.type, ", and tokens are integers");
   }
