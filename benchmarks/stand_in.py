@@ -2,7 +2,7 @@
 """Runs programs that use real packages on ONNX Runtime and on libinfer's stand-in by turns.
 
 Each is timed from its start to its exit, and its results are compared. It needs flite, and the
-packages of applications/requirements.txt.
+packages of the requirements files in applications/.
 """
 
 import argparse

@@ -1,6 +1,7 @@
 """The figures for start-up, memory and further sessions."""
 
 import math
+import time
 from statistics import median
 from typing import Any
 
@@ -40,6 +41,30 @@ def startup(bench: Bench) -> Table:
             row |= {label + suffix: value for label, value in zip(labels, values, strict=True)}
             row[f"{ratio} ratio"] = over_best(values[0], values[1:])
         add_row(table, row)
+    return table
+
+
+def launch(bench: Bench) -> Table:
+    labels = [OURS, *PEERS]
+    table = Table(
+        "From exec to first result",
+        "A C++ program on one thread, with the loading of its libraries.",
+        {"Workload": "`{}`".format} | dict.fromkeys(labels, show_seconds) | {"Ratio": show_ratio},
+    )
+    for workload in bench.workloads:
+        inputs = bench.case(workload).inputs
+        times: dict[str, list[float]] = {label: [] for label in labels}
+        for label in labels * bench.options.rounds:
+            try:
+                with Worker(bench.engines[label]) as worker:
+                    start = time.perf_counter()  # Popen returns once the exec has succeeded.
+                    worker.start(inputs, 1)
+                    times[label].append(time.perf_counter() - start)
+            except WorkerError as error:
+                bench.note(table, workload, label, str(error))
+        medians = [median(times[label] or [math.nan]) for label in labels]
+        row = {"Workload": workload.name, "Ratio": over_best(medians[0], medians[1:])}
+        add_row(table, row | dict(zip(labels, medians, strict=True)))
     return table
 
 

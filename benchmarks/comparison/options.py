@@ -21,6 +21,7 @@ ON_REQUEST = [
     "streams",
     "replacing",
     "frames",
+    "launch",
 ]
 FIGURES = [
     "speed",

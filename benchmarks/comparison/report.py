@@ -57,6 +57,7 @@ def compare(options: Options) -> int:
     figures: dict[str, Callable[[Bench], Table]] = {
         "speed": speed.speed,
         "startup": footprint.startup,
+        "launch": footprint.launch,
         "sessions": footprint.sessions,
         "avx2": speed.avx2,
         "backends": partial(speed.backends, built_in=ours["backends"]),

@@ -2,6 +2,7 @@
 
 import json
 import queue
+import shutil
 import subprocess
 import sys
 import threading
@@ -12,6 +13,7 @@ import numpy as np
 import pytest
 
 import libinfer.onnxruntime as stand_in
+from test_package import require
 
 ADD = """add (float[n, 2] a, float[n, 2] b) => (float[n, 2] sum, float[n, 2] gap) {
     sum = Add(a, b)
@@ -275,3 +277,12 @@ if __name__ == "__main__":
     assert (done.returncode, script, first, second) == (5, str(tmp_path / "app.py"), "-m", "x")
     program = "import sys, libinfer.onnxruntime; assert 'onnxruntime' not in sys.modules"
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize("package", ["magika", "openwakeword"])
+def test_a_real_package_gives_the_results_that_it_gives_on_onnx_runtime(root, package):
+    require(package, "onnxruntime")
+    if shutil.which("flite") is None:
+        pytest.skip("flite is not installed")
+    command = [sys.executable, root / "benchmarks/stand_in.py", package, "--rounds=0"]
+    assert f"| {package} |" in subprocess.check_output(command, text=True)

@@ -59,7 +59,8 @@ absl::StatusOr<KernelChooser> KernelChooser::Create(const SessionOptions& option
   }
   if (const Vendor* vendor = FindVendor(options.backend)) {
     const absl::Status status = vendor->load().status();
-    if (!status.ok()) return Annotate(status, Cat(name, " cannot be loaded"));
+    if (!status.ok())
+      return Annotate(status, Cat(name, " cannot be loaded; install ", vendor->package));
   }
   KernelChooser chooser;
   chooser.backend_ = options.backend;

@@ -11,10 +11,10 @@ namespace infer {
 std::span<const Vendor> Vendors() {
   static constexpr std::initializer_list<Vendor> kVendors = {
 #ifdef INFER_HAS_ONEDNN
-      {Backend::kOneDnn, /*realtime=*/false, LoadOneDnn, MakeOneDnnKernel},
+      {Backend::kOneDnn, /*realtime=*/false, LoadOneDnn, MakeOneDnnKernel, "libdnnl-dev"},
 #endif
 #ifdef INFER_HAS_XNNPACK
-      {Backend::kXnnpack, /*realtime=*/true, LoadXnnpack, MakeXnnpackKernel},
+      {Backend::kXnnpack, /*realtime=*/true, LoadXnnpack, MakeXnnpackKernel, "libxnnpack-dev"},
 #endif
   };
   return kVendors;

@@ -16,6 +16,7 @@ struct Vendor {
   absl::StatusOr<std::string> (*load)();
   // Loads it too, but only for a node that it might take.
   MadeKernel (*make)(const KernelRequest& request);
+  const char* package;  // Debian's, whose name is the same in every release.
 };
 
 // Those in this build.
