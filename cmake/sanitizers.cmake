@@ -1,4 +1,4 @@
-# For this project's own checks; docs/safety.md has the commands. These flags reach every target.
+# For this project's own checks; docs/testing.md has the commands. These flags reach every target.
 set(INFER_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
 option(INFER_FUZZ "Build the fuzzer, and the library with the coverage that guides it (Clang)" OFF)
 

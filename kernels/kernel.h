@@ -104,7 +104,7 @@ inline constexpr int kMinCallInputs = 8;
 class Kernel : public KernelPart {
  public:
   struct Traits {
-    std::string name;
+    std::string name;  // With over 15 characters, sizing would allocate.
     Backend backend = Backend::kNative;
     // The chunks in each phase. Those of one phase may run at once, in any order, and a phase
     // starts when the one before is done. A phase of one chunk never wakes a worker.

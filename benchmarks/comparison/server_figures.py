@@ -1,4 +1,4 @@
-"""The figures of docs/serving.md."""
+"""The figures of docs/performance.md."""
 
 import json
 import os

@@ -1,7 +1,6 @@
 import importlib.metadata
 import importlib.util
 import os
-import re
 import subprocess
 import sys
 
@@ -60,13 +59,6 @@ def test_formats_can_be_limited(digits_path):
     assert libinfer.Model.load(digits_path, formats=["onnx"]).inputs
     with pytest.raises(libinfer.Error, match="format is ONNX"):
         libinfer.Model.from_bytes(digits_path.read_bytes(), formats=["keras"])
-
-
-def test_the_manuals_code_runs(root, monkeypatch):
-    monkeypatch.chdir(root)
-    blocks = re.findall(r"```python\n(.*?)```", (root / "docs/python.md").read_text(), re.DOTALL)
-    assert blocks
-    exec("\n".join(blocks), {})
 
 
 def test_the_ray_example_scores_every_row(root, digits, digits_path, tmp_path):

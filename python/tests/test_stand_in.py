@@ -11,9 +11,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from test_package import require
 
 import libinfer.onnxruntime as stand_in
-from test_package import require
 
 ADD = """add (float[n, 2] a, float[n, 2] b) => (float[n, 2] sum, float[n, 2] gap) {
     sum = Add(a, b)

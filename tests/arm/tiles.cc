@@ -135,7 +135,8 @@ bool RoundsToBf16() {
 
 // Five panels of one block, whose scales are 1.
 bool MultipliesCodes(const Cpu& cpu, int bits, int64_t rows) {
-  const Packing packing = {bits == 4 ? Packing::Element::kU4 : Packing::Element::kU8, 32 / bits, bits};
+  const Packing packing = {bits == 4 ? Packing::Element::kU4 : Packing::Element::kU8, 32 / bits,
+                           bits};
   const simd::BlockDotRoutines& routines = *simd::BlockDotRoutinesFor(cpu, packing);
   constexpr int64_t kColumns = 80;
   const int64_t dwords = packing.Bytes(bits, 16) / 4;
@@ -144,15 +145,18 @@ bool MultipliesCodes(const Cpu& cpu, int bits, int64_t rows) {
   for (int64_t i = 0; i < std::ssize(panels); ++i)
     panels[i] = i % dwords < dwords - 16 ? engine() : std::bit_cast<uint32_t>(1.0F);
   std::vector<float> x(rows * 32);
-  for (size_t i = 0; i < x.size(); ++i) x[i] = i % 32 == 0 ? 127 : static_cast<float>(engine() % 255) - 127;
+  for (size_t i = 0; i < x.size(); ++i)
+    x[i] = i % 32 == 0 ? 127 : static_cast<float>(engine() % 255) - 127;
   std::vector<simd::RoundedBlock> blocks(rows);
   for (int64_t row = 0; row < rows; ++row) routines.round(packing, &x[row * 32], 32, &blocks[row]);
   std::vector<float> sums(rows * kColumns);
-  routines.multiply({&packing, reinterpret_cast<std::byte*>(panels.data()), dwords * 4, blocks.data(), rows, 1, kColumns, sums.data(), kColumns});
+  routines.multiply({&packing, reinterpret_cast<std::byte*>(panels.data()), dwords * 4,
+                     blocks.data(), rows, 1, kColumns, sums.data(), kColumns});
   for (int64_t at = 0; at < std::ssize(sums); ++at) {
     for (int64_t k = 0, column = at % kColumns; k < 32; ++k) {
       const uint32_t dword = panels[column / 16 * dwords + k * bits / 32 * 16 + column % 16];
-      const int code = static_cast<int>(dword >> (k * bits % 32) & ((1U << bits) - 1)) - (1 << (bits - 1));
+      const int code =
+          static_cast<int>(dword >> (k * bits % 32) & ((1U << bits) - 1)) - (1 << (bits - 1));
       sums[at] -= x[at / kColumns * 32 + k] * static_cast<float>(code);
     }
   }

@@ -56,8 +56,10 @@ class CommandsTest : public testing::Test {
 
 TEST_F(CommandsTest, GenerateContinuesGreedily) {
   // After token t comes t + 1, of three.
-  folder_.Write("d.onnx", test::OnnxText(R"(in input_ids i64[1,n]; const next f32[3,3] 0 1 0 0 0 1 1 0 0;
-    logits = Gather next input_ids; out logits)").bytes);
+  folder_.Write("d.onnx",
+                test::OnnxText(R"(in input_ids i64[1,n]; const next f32[3,3] 0 1 0 0 0 1 1 0 0;
+    logits = Gather next input_ids; out logits)")
+                    .bytes);
   const nlohmann::json report = InferJson("generate d.onnx --tokens 2,0 --count 5");
   EXPECT_EQ(report["tokens"], nlohmann::json({1, 2, 0, 1, 2}));
   EXPECT_GT(report["prompt_tokens_per_s"], 0);

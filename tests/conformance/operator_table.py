@@ -57,9 +57,8 @@ def operator_page(verdicts: list[Verdict], driver: Driver) -> str:
             "and u8 as inputs or outputs, and are refused. [formats.md](formats.md) has the "
             "limits of single ops."
         ),
-        "This page is written by:\n",
-        "```sh\npip install -r tests/conformance/requirements.txt",
-        "python3 tests/conformance/run.py --build build\n```\n",
+        "With `tests/conformance/requirements.txt` installed, this page is written by:\n",
+        "```sh\npython3 tests/conformance/run.py --build build\n```\n",
         _paragraph(
             "A test passes if it gives the expected values, within its own tolerance, in each of "
             "five ways: as given, on the reference kernels, with all inputs but the first made "

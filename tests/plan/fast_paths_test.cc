@@ -286,26 +286,37 @@ TEST_F(FastPaths, CodesStaySo) {
 TEST_F(FastPaths, AnEmbeddingSharesThePanelsOfTheLayerThatItIsTiedTo) {
   const op::BlockDequantize op = {4, 32, 64};
   for (const bool halves : {false, true}) {
-    const std::string kernels = KernelsOf({1, 1}, [&](Sketch& s, Expr x) {
-      const Expr ids = Cast(x * x * 600, ElementType::kI64);
-      if (halves) {
-        const Expr table = s.Constant(Halves(ElementType::kF16, {640, 64}));
-        return MatMul(Cast(Gather(table, ids), ElementType::kF32), Cast(table, ElementType::kF32), false, true);
-      }
-      const Exprs parts = {s.Constant(MakeTensor(ElementType::kU8, {640, 32}, ValuesOf(random_.Uniform({640, 32}, 0, 256).view()))),
-                           s.Constant(Halves(ElementType::kF16, {640, 2}))};
-      return MatMul(Gather(s.Emit(op, parts), ids) / 64, s.Emit(op, parts), false, true);
-    }, 2e-5);
+    const std::string kernels = KernelsOf(
+        {1, 1},
+        [&](Sketch& s, Expr x) {
+          const Expr ids = Cast(x * x * 600, ElementType::kI64);
+          if (halves) {
+            const Expr table = s.Constant(Halves(ElementType::kF16, {640, 64}));
+            return MatMul(Cast(Gather(table, ids), ElementType::kF32),
+                          Cast(table, ElementType::kF32), false, true);
+          }
+          const Exprs parts = {
+              s.Constant(MakeTensor(ElementType::kU8, {640, 32},
+                                    ValuesOf(random_.Uniform({640, 32}, 0, 256).view()))),
+              s.Constant(Halves(ElementType::kF16, {640, 2}))};
+          return MatMul(Gather(s.Emit(op, parts), ids) / 64, s.Emit(op, parts), false, true);
+        },
+        2e-5);
     EXPECT_NE(kernels.find("gather panels"), std::string::npos) << kernels;
     EXPECT_LE(weight_bytes_, (halves ? 640 * 128 : 640 * 36) + 64U);
   }
 }
 
 TEST_F(FastPaths, RotationThatIsSpelledOutIsOneStep) {
-  EXPECT_EQ(KernelsOf({3, 2, 20}, [&](Sketch& s, Expr x) {
-    const Expr swapped = Concat({Unary(op::UnaryKind::kNeg, Slice(x, 2, 10, 20)), Slice(x, 2, 0, 10)}, -1);
-    return x * s.Constant(random_.Uniform({3, 1, 20})) + s.Constant(random_.Uniform({3, 1, 20})) * swapped;
-  }), "rotary");
+  EXPECT_EQ(KernelsOf({3, 2, 20},
+                      [&](Sketch& s, Expr x) {
+                        const Expr swapped = Concat(
+                            {Unary(op::UnaryKind::kNeg, Slice(x, 2, 10, 20)), Slice(x, 2, 0, 10)},
+                            -1);
+                        return x * s.Constant(random_.Uniform({3, 1, 20})) +
+                               s.Constant(random_.Uniform({3, 1, 20})) * swapped;
+                      }),
+            "rotary");
 }
 
 TEST_F(FastPaths, ForestsOfAnyShape) {
