@@ -23,4 +23,7 @@ endif()
 target_sources(infer PRIVATE ${enclosure})
 # For our own programs, which use its strings.
 set(INFER_ABSEIL_ARCHIVES str_format_internal strings strings_internal int128 raw_logging_internal)
+if(EXISTS ${abseil_folder}/libabsl_string_view.a)
+  list(APPEND INFER_ABSEIL_ARCHIVES string_view)
+endif()
 list(TRANSFORM INFER_ABSEIL_ARCHIVES REPLACE ".+" "${abseil_folder}/libabsl_\\0.a")

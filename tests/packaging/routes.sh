@@ -102,6 +102,7 @@ case $1 in
 
     cmake -S consumer -B out -DCMAKE_PREFIX_PATH="$work/moved"
     run_consumers
+    out/payload_consumer
     if [[ $shared == ON && -e $build/CMakeFiles/abseil.o ]]; then
       (($(ldd out/consumer | wc -l) <= 10)) || fail "a program loads more than ten libraries"
     fi

@@ -207,7 +207,8 @@ TEST_F(Decoding, ASessionThatCarriesTheCacheAppendsInPlace) {
     }
     ASSERT_TRUE(feed(149, 1));
     std::set<std::string> readers;  // Of the cache, whose shapes have its length and a head's.
-    for (const StepProfile& step : session.Profile().value().steps) {
+    const Profile profile = session.Profile().value();
+    for (const StepProfile& step : profile.steps) {
       if (step.output_shape.find("150") != std::string::npos &&
           step.output_shape.find("16") != std::string::npos)
         readers.insert(step.kernel);

@@ -5,6 +5,7 @@ import os
 import runpy
 import sys
 import types
+from collections.abc import Callable
 from functools import partial
 from importlib.machinery import SourceFileLoader
 
@@ -18,7 +19,7 @@ def _run_script(path: str) -> None:
 
 
 def main() -> None:
-    run: partial[object]
+    run: Callable[[], object]
     match sys.argv[1:]:
         case ["-m", module, *_]:
             del sys.argv[:2]
