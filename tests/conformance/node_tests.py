@@ -19,7 +19,9 @@ class NodeTest:
     name: str
     op: str  # An "_expanded" test runs the op's function body, but counts for the op.
     model: onnx.ModelProto
-    plain: bool  # All inputs and outputs are tensors of types that libinfer has.
+    plain: (
+        bool  # All inputs and outputs are tensors, or their sequences, of types that libinfer has.
+    )
     inputs: list[Array]  # Both are empty unless it is plain.
     outputs: list[Array]
     rtol: float
@@ -44,6 +46,25 @@ def _array(value: Any) -> Array:
     return np.array([text.encode() for text in array.flat], object).reshape(array.shape)
 
 
+def _tensors(values: list[Any]) -> list[Array]:
+    """A sequence is its elements, with its bounds and its items' shapes after all the others."""
+    own, parts = [], []
+    for value in values:
+        if not isinstance(value, list):
+            own.append(_array(value))
+            continue
+        items = [_array(item) for item in value]
+        own.append(np.concatenate([item.ravel() for item in items] or [np.empty(0, np.float32)]))
+        parts.append(np.cumsum([0, *(item.size for item in items)]))
+        parts.append(np.array([item.shape for item in items], np.int64).ravel())
+    return own + parts
+
+
+def _tensor_type(value: onnx.ValueInfoProto) -> onnx.TypeProto.Tensor:
+    is_sequence = value.type.HasField("sequence_type")
+    return (value.type.sequence_type.elem_type if is_sequence else value.type).tensor_type
+
+
 def _main_op(model: onnx.ModelProto) -> str:
     node = model.graph.node[-1]
     return f"{node.domain}.{node.op_type}" if node.domain else str(node.op_type)
@@ -59,10 +80,9 @@ def _generate() -> list[NodeTest]:
         assert case.model and case.data_sets
         graph = case.model.graph
         plain = all(
-            value.type.tensor_type.elem_type in _PLAIN_TYPES
-            for value in [*graph.input, *graph.output]
+            _tensor_type(value).elem_type in _PLAIN_TYPES for value in [*graph.input, *graph.output]
         )
-        inputs, outputs = ([_array(value) for value in side if plain] for side in case.data_sets[0])
+        inputs, outputs = (_tensors(side) if plain else [] for side in case.data_sets[0])
         op = _main_op(cases.get(name.split("_expanded")[0], case).model or case.model)
         tests.append(NodeTest(name, op, case.model, plain, inputs, outputs, case.rtol, case.atol))
     return tests
@@ -87,16 +107,17 @@ def variants(test: NodeTest) -> Iterator[Variant]:
     yield Variant("reference kernels", test.model.SerializeToString(), test.inputs, "reference")
 
     model = _copy(test.model)
-    for value, array in list(zip(model.graph.input, test.inputs, strict=True))[1:]:
-        model.graph.initializer.append(onnx.numpy_helper.from_array(array, value.name))
-    yield Variant("constant operands", model.SerializeToString(), test.inputs[:1])
+    if len(model.graph.input) == len(test.inputs):  # A sequence cannot be a constant.
+        for value, array in list(zip(model.graph.input, test.inputs, strict=True))[1:]:
+            model.graph.initializer.append(onnx.numpy_helper.from_array(array, value.name))
+        yield Variant("constant operands", model.SerializeToString(), test.inputs[:1])
 
     # A translation may need a dimension at load, such as a window's size, and say so.
     model = _copy(test.model)
     for value in model.graph.input:
-        for dim in value.type.tensor_type.shape.dim:
+        for dim in _tensor_type(value).shape.dim:
             dim.Clear()
     yield Variant("open dimensions", model.SerializeToString(), test.inputs, may_be_refused=True)
     for value in model.graph.input:
-        value.type.tensor_type.ClearField("shape")
+        _tensor_type(value).ClearField("shape")
     yield Variant("open ranks", model.SerializeToString(), test.inputs, may_be_refused=True)

@@ -11,7 +11,7 @@ from verdicts import Outcome, Verdict
 def summary(verdicts: list[Verdict]) -> str:
     counts = Counter(verdict.outcome for verdict in verdicts if verdict.test.plain)
     return (
-        f"Of the {counts.total()} node tests on plain tensors in onnx {onnx.__version__}, "
+        f"Of the {counts.total()} node tests on tensors and their sequences in onnx {onnx.__version__}, "
         f"{counts[Outcome.PASSED]} pass ({counts[Outcome.PASSED] / counts.total():.1%}), "
         f"{counts[Outcome.REFUSED]} are refused, {counts[Outcome.SET_ASIDE]} are set aside and "
         f"{counts[Outcome.WRONG]} are wrong."
@@ -53,7 +53,7 @@ def operator_page(verdicts: list[Verdict], driver: Driver) -> str:
         _paragraph(
             f"libinfer reads {len(known)} of the {len(ops)} ops in ONNX's default domain, through "
             f"opset {onnx.defs.onnx_opset_version()}. {summary(verdicts)} The other {others} tests "
-            "have sequences, optionals or types of 8 bits and fewer other than bool, i8 "
+            "have maps, optionals or types of 8 bits and fewer other than bool, i8 "
             "and u8 as inputs or outputs, and are refused. [formats.md](formats.md) has the "
             "limits of single ops."
         ),
@@ -71,7 +71,7 @@ def operator_page(verdicts: list[Verdict], driver: Driver) -> str:
         "| Tests | Reason |\n|---|---|",
         *(f"| {', '.join(names)} | {reason} |" for reason, names in asides.items()),
         "\n## Supported\n",
-        "An op with no numbers has no node test on plain tensors.\n",
+        "An op with no numbers has no such node test.\n",
         "| Op | Passed | Refused | Set aside |\n|---|--:|--:|--:|",
     ]
     for op in known + beyond:

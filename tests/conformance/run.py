@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Runs the node tests of the installed onnx package and writes docs/operators.md.
 
-Fails if a test is wrong, or if fewer than 96% of those on plain tensors pass.
+Fails if a test is wrong, or if fewer than 96% of those on tensors and their sequences pass.
 """
 
 import argparse
