@@ -94,7 +94,8 @@ def test_a_custom_op_lives_as_long_as_its_users_and_no_longer(with_op):
 
 
 def test_ctrl_c_ends_the_wait_for_a_batch(digits, pixels):
-    with libinfer.Batcher(digits, max_wait=3600) as batcher, pytest.raises(KeyboardInterrupt):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts without it.
+    with libinfer.Batcher(digits, max_wait=60) as batcher, pytest.raises(KeyboardInterrupt):
         threading.Timer(0.1, signal.pthread_kill, [threading.get_ident(), signal.SIGINT]).start()
         batcher.run(pixels)
 
@@ -154,9 +155,10 @@ def test_ctrl_c_ends_a_run_and_leaves_the_session_usable(make, parse_model, tmp_
             on = Identity(go)
             b = Cos(a) }> }""")
     )
-    program = f"""import libinfer, numpy as np
+    program = f"""import signal, libinfer, numpy as np
 from functools import partial
 from libinfer.onnxruntime import InferenceSession
+signal.signal(signal.SIGINT, signal.default_int_handler)
 path = {str(path)!r}
 run = {make}
 try:

@@ -11,7 +11,8 @@ from verdicts import Outcome, Verdict
 def summary(verdicts: list[Verdict]) -> str:
     counts = Counter(verdict.outcome for verdict in verdicts if verdict.test.plain)
     return (
-        f"Of the {counts.total()} node tests on tensors and their sequences in onnx {onnx.__version__}, "
+        f"Of the {counts.total()} node tests on tensors and their sequences "
+        f"in onnx {onnx.__version__}, "
         f"{counts[Outcome.PASSED]} pass ({counts[Outcome.PASSED] / counts.total():.1%}), "
         f"{counts[Outcome.REFUSED]} are refused, {counts[Outcome.SET_ASIDE]} are set aside and "
         f"{counts[Outcome.WRONG]} are wrong."
