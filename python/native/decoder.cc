@@ -1,7 +1,6 @@
 #include "infer/decoder.h"
 
 #include <algorithm>
-#include <mutex>
 #include <utility>
 
 #include "python/native/arrays.h"
@@ -26,7 +25,7 @@ class SharedDecoder {
     if (view.shape.size() > 1 && std::cmp_not_equal(view.size, view.shape.back()))
       Raise(absl::InvalidArgumentError("a decoder holds one sequence, so it takes no batch"));
     CancelOnInterrupt interrupt;
-    const absl::StatusOr<Tensor> logits = Exclusively([&]() -> absl::StatusOr<Tensor> {
+    const absl::StatusOr<Tensor> logits = turns_.Take([&]() -> absl::StatusOr<Tensor> {
       interrupt.Watch(decoder_);
       const auto next = decoder_.AppendRaw(view.type, view.data, view.size);
       return next.ok() ? Tensor::Copy(*next, {std::ssize(*next)}) : next.status();
@@ -44,21 +43,21 @@ class SharedDecoder {
     // The decoder's own error lists the names.
     if (index < 0 || index >= std::ssize(ports)) return Check(decoder_.Feed(port, TensorView()));
     const Array array = Array::For(ports[index], value);
-    Exclusively([&] { Check(decoder_.Feed(index, array.view())); });
+    turns_.Take([&] { Check(decoder_.Feed(index, array.view())); });
   }
 
   void Rewind(int64_t size) {
     if (size < 0) Raise(absl::InvalidArgumentError("cannot rewind to fewer than no tokens"));
-    Exclusively([&] { Check(decoder_.Rewind(size)); });
+    turns_.Take([&] { Check(decoder_.Rewind(size)); });
   }
   void Reset() { Rewind(0); }
   void Cancel() { decoder_.Cancel(); }
 
   size_t size() {
-    return Exclusively([&] { return decoder_.size(); });
+    return turns_.Take([&] { return decoder_.size(); });
   }
   size_t max_tokens() {
-    return Exclusively([&] { return decoder_.max_tokens(); });
+    return turns_.Take([&] { return decoder_.max_tokens(); });
   }
   size_t vocabulary_size() const { return decoder_.vocabulary_size(); }
   nb::list inputs() const { return Describe(decoder_.inputs()); }
@@ -67,13 +66,6 @@ class SharedDecoder {
   static Decoder Create(const Model& model, const DecoderOptions& options) {
     const WithoutGil release;
     return Check(Decoder::Create(model, options));
-  }
-
-  template <typename Body>
-  auto Exclusively(Body body) -> decltype(body()) {
-    const WithoutGil release;
-    const std::lock_guard lock(turns_);
-    return body();
   }
 
   Decoder decoder_;

@@ -84,7 +84,7 @@ class SharedSession {
 
   void FeedOnly(nb::handle inputs) {
     Feeds feeds = Gather(Model(ports_), inputs);
-    Exclusively([&] { Feed(feeds); });
+    turns_.Take([&] { Feed(feeds); });
   }
 
   int InputIndex(nb::handle input) const { return Check(ports_.InputIndex(PortOf(input))); }
@@ -102,7 +102,7 @@ class SharedSession {
     const bool is_input = port < inputs_.size();
     Array array = Array::Of(memory, TypeAt(port));
     const TensorView view = array.view();
-    Exclusively([&] {
+    turns_.Take([&] {
       Check(session_.BindRaw(port, {view.type, view.data, view.size, !is_input},
                              is_input ? &array.shape() : nullptr));
       std::swap(bound_[port], array);
@@ -111,7 +111,7 @@ class SharedSession {
 
   void Unbind(size_t port) {
     Array released;
-    Exclusively([&] {
+    turns_.Take([&] {
       Check(session_.Unbind(port));
       std::swap(bound_[port], released);
     });
@@ -127,11 +127,11 @@ class SharedSession {
 
   void Cancel() { session_.Cancel(); }
   void ResetState() {
-    Exclusively([&] { session_.ResetState(); });
+    turns_.Take([&] { session_.ResetState(); });
   }
   nb::dict Variables() {
     std::vector<std::pair<std::string, Tensor>> copies;
-    Exclusively([&] {
+    turns_.Take([&] {
       for (const PortInfo& variable : session_.model().variables())
         copies.emplace_back(variable.name,
                             Check(Tensor::Copy(Check(session_.Variable(copies.size())))));
@@ -145,21 +145,21 @@ class SharedSession {
     const Model model = ports_;
     const Port port = PortOf(key);
     const Array array = Array::For(model.variables()[Check(model.VariableIndex(port))], value);
-    Exclusively([&] { Check(session_.SetVariable(port, array.view())); });
+    turns_.Take([&] { Check(session_.SetVariable(port, array.view())); });
   }
 
   int threads() {
-    return Exclusively([&] { return session_.threads(); });
+    return turns_.Take([&] { return session_.threads(); });
   }
   size_t arena_bytes() {
-    return Exclusively([&] { return session_.arena_bytes(); });
+    return turns_.Take([&] { return session_.arena_bytes(); });
   }
   nb::str precision() {
-    return Text(NameOf(Exclusively([&] { return session_.precision(); })));
+    return Text(NameOf(turns_.Take([&] { return session_.precision(); })));
   }
 
   nb::tuple TakeProfile(int runs) {
-    const Profile profile = Exclusively([&] { return Check(session_.Profile(runs)); });
+    const Profile profile = turns_.Take([&] { return Check(session_.Profile(runs)); });
     nb::list steps;
     for (const StepProfile& step : profile.steps) {
       nb::list nodes;
@@ -182,14 +182,6 @@ class SharedSession {
   static Session Create(const Model& model, const SessionOptions& options) {
     const WithoutGil release;
     return Check(Session::Create(model, options));
-  }
-
-  // No thread waits for the lock while it holds the GIL, nor runs Python code under the lock.
-  template <typename Body>
-  auto Exclusively(Body body) -> decltype(body()) {
-    const WithoutGil release;
-    const std::lock_guard lock(turns_);
-    return body();
   }
 
   ElementType TypeAt(size_t port) const {

@@ -9,9 +9,17 @@
 
 namespace infer::python {
 
-// The lock with which threads take turns at a session or a decoder. Take it without the GIL.
+// The lock with which threads take turns at a session or a decoder.
 class Turns {
  public:
+  // No thread waits for the lock while it holds the GIL.
+  template <typename Body>
+  auto Take(Body body) -> decltype(body()) {
+    const WithoutGil release;
+    const std::lock_guard lock(*this);
+    return body();
+  }
+
   void lock() {
     // Only this thread ever stores its own id, so no ordering is needed.
     if (holder_.load(std::memory_order_relaxed) == std::this_thread::get_id())
