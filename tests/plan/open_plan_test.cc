@@ -68,10 +68,10 @@ TEST(OpenPlans, OfRandomGraphsMatchExactOnes) {
   EXPECT_GT(open_graphs, graphs / 2);
 }
 
-// One step of a decoder, as exporters write it.
+// One step of a decoder, as exporters write it. A head fills the widest vector.
 constexpr std::string_view kDecoder =
-    R"(in x f32[1,tokens,16]; in past f32[1,2,held,8]; in mask f32[1,all];
-  const w f32[16,16] 0.01; const tail i64[2] 2 8; const zero i64[1] 0; const two i64[1] 2;
+    R"(in x f32[1,tokens,32]; in past f32[1,2,held,16]; in mask f32[1,all];
+  const w f32[32,32] 0.01; const tail i64[2] 2 16; const zero i64[1] 0; const two i64[1] 2;
   const axes i64[2] 1 2; s = Shape x; head = Slice s zero two; split = Concat head tail axis=0;
   p = MatMul x w; r = Reshape p split; q = Transpose r perm=[0,2,1,3]; kept = Concat past q axis=2;
   k = Transpose kept perm=[0,1,3,2]; scores = MatMul q k; m = Unsqueeze mask axes; masked = Add scores m;
@@ -80,7 +80,7 @@ constexpr std::string_view kDecoder =
 
 std::vector<Tensor> DecoderInputs(int64_t tokens, int64_t held, int64_t all) {
   Random random;
-  return {random.Uniform({1, tokens, 16}), random.Uniform({1, 2, held, 8}),
+  return {random.Uniform({1, tokens, 32}), random.Uniform({1, 2, held, 16}),
           random.Uniform({1, all})};
 }
 
