@@ -24,6 +24,8 @@ PanelMatrix PanelSlab::Take(PanelMatrix panels) {
   void* const place = static_cast<std::byte*>(slab_.get()) + used_;
   used_ += RoundUp(static_cast<int64_t>(bytes), kBufferAlignment);
   std::memcpy(place, panels.data_.get(), bytes);
+  // The heap puts each new matrix where another source was dropped, and would keep them all.
+  if (panels.data_.use_count() == 1) DiscardPages(panels.data_.get(), bytes);
   panels.data_ = {place, [slab = slab_, bytes](void* own) { DiscardPages(own, bytes); }};
   return panels;
 }

@@ -37,6 +37,7 @@ const KeySpanRoutines* FindKeySpan(bool /*halves*/) { return nullptr; }
 // One key from each quarter of the span.
 constexpr int kTogether = 4;
 static_assert(kTogether == kStreamsAtOnce);
+constexpr int64_t kKeysAhead = 4;  // Those being fetched, in each quarter.
 constexpr int64_t kPitch = KeySpan::kMostKeys;
 
 HWY_INLINE V LoadLine(const float* from) { return hn::LoadU(kD, from); }
@@ -76,7 +77,9 @@ HWY_INLINE void Score(const KeySpan& s, const KeySpan::Tile& tile, const int64_t
     V q[kRows];
     INFER_UNROLL for (int r = 0; r < kRows; ++r) q[r] = hn::LoadU(kD, tile.q[r] + at);
     INFER_UNROLL for (int i = 0; i < kTogether; ++i) {
-      const V line = LoadLine(static_cast<const T*>(tile.k) + keys[i] * s.k_stride + at);
+      const T* key = static_cast<const T*>(tile.k) + keys[i] * s.k_stride + at;
+      __builtin_prefetch(key + kKeysAhead * s.k_stride);
+      const V line = LoadLine(key);
       INFER_UNROLL for (int r = 0; r < kRows; ++r) sums[r][i] = hn::MulAdd(q[r], line, sums[r][i]);
     }
   }
@@ -128,6 +131,7 @@ HWY_INLINE void AddValues(const KeySpan& s, const KeySpan::Tile& tile,
     V sums[kRows];
     INFER_UNROLL for (int r = 0; r < kRows; ++r) sums[r] = hn::LoadU(kD, partial[r] + at);
     INFER_UNROLL for (int i = 0; i < kTogether; ++i) {
+      __builtin_prefetch(lines[i] + kKeysAhead * s.v_stride + at);
       const V value = LoadLine(lines[i] + at);
       INFER_UNROLL for (int r = 0; r < kRows; ++r) sums[r] =
           hn::MulAdd(weight[r][i], value, sums[r]);

@@ -188,6 +188,9 @@ class Tile {
         _Pragma("GCC unroll 1") for (int stream = 0; stream < kStreams; ++stream) {
           const std::byte* start = block + stream * apart * p.panel_bytes;
           const std::byte* reals = start + parts * kPartBytes;
+          // One more line stands for the scales.
+          if constexpr (kRows == 1)
+            FetchAhead<kStreams, kPartBytes + 64>(start + part * kPartBytes);
           V scales[kVectors];
           INFER_UNROLL for (int v = 0; v < kVectors; ++v) scales[v] =
               LoadReals(packing.reals, reals, lane + v * kLanes);
@@ -280,11 +283,12 @@ constexpr int kTileRows = HWY_TARGET == HWY_NEON ? 3 : 8 / kTileVectors;
 template <typename Sums, int kBits>
 void MultiplyPanels(const BlockProduct& p) {
   constexpr int kWhole = kWidth / kLanes;
+  constexpr int kStreams = CompactStreamsFor(kLanes);
   int64_t column = 0;
-  if (const int64_t apart = (p.columns + kWidth - 1) / kWidth / kStreamsAtOnce; p.rows == 1) {
+  if (const int64_t apart = (p.columns + kWidth - 1) / kWidth / kStreams; p.rows == 1) {
     for (; column < apart * kWidth; column += kWidth)
-      Tile<Sums, kBits, 1, kWhole, kStreamsAtOnce>::Run(p, 0, column, apart);
-    column *= kStreamsAtOnce;
+      Tile<Sums, kBits, 1, kWhole, kStreams>::Run(p, 0, column, apart);
+    column *= kStreams;
   }
   for (; column < p.columns; column += kWidth) {
     int64_t row = 0;

@@ -10,6 +10,7 @@
 #include "kernels/native/partition.h"
 #include "kernels/native/product/gemm_simd.h"
 #include "kernels/native/product/linear.h"
+#include "kernels/native/simd/streams.h"
 #include "kernels/weight_store.h"
 
 namespace infer {
@@ -26,9 +27,11 @@ class MatVec final : public LinearKernel {
         multiply_(simd::F32MicroKernelsFor(request.cpu.isa).multiply_row) {
     // Weights that fit in the cache are read many times faster, and by whoever read them last.
     const auto bytes = static_cast<int64_t>(weights_->bytes());
+    const bool is_cached = bytes < request.cpu.l2;
+    panels_at_once_ = is_cached ? weights_->panels() : simd::kStreamsAtOnce;
     const double cycles =
-        static_cast<double>(bytes) / (bytes < request.cpu.l2 ? request.cpu.cache_bytes_per_cycle
-                                                             : request.cpu.memory_bytes_per_cycle);
+        static_cast<double>(bytes) /
+        (is_cached ? request.cpu.cache_bytes_per_cycle : request.cpu.memory_bytes_per_cycle);
     traits_.chunks = {ChunksFor(cycles, CeilDiv(weights_->panels(), 4), request.cpu)};
   }
 
@@ -43,6 +46,11 @@ class MatVec final : public LinearKernel {
 
  private:
   void Compute(const Call& call, const float* in, Interval panels, float* out) const {
+    for (int64_t panel = panels.begin; panel < panels.end; panel += panels_at_once_)
+      Multiply(call, in, {panel, std::min(panel + panels_at_once_, panels.end)}, out);
+  }
+
+  void Multiply(const Call& call, const float* in, Interval panels, float* out) const {
     const int64_t column = panels.begin * kGroup;
     const simd::Product product = {
         .rows = 1,
@@ -58,6 +66,7 @@ class MatVec final : public LinearKernel {
 
   std::shared_ptr<const PanelMatrix> weights_;
   void (*multiply_)(const simd::Product&);
+  int64_t panels_at_once_;
 };
 
 // Dot products along the depth, where a tile would be mostly padding.

@@ -19,9 +19,10 @@ constexpr int kVectors = kWidth / kLanes;
 constexpr int kChains = kLanes >= 8 ? 4 : 1;
 
 // Each reader calls `body(row, chain, vector, weights)` for a panel's rows, counted from `first`.
+// It fetches ahead as one of kStreams, unless that is 0.
 template <bool kF16>
 struct Halves {
-  template <typename Body>
+  template <int kStreams, typename Body>
   static HWY_INLINE void Read(const Packing& /*packing*/, const std::byte* panel, int64_t first,
                               int64_t rows, Body body) {
     const uint16_t* from = reinterpret_cast<const uint16_t*>(panel) + first * kWidth;
@@ -33,6 +34,7 @@ struct Halves {
     };
     int64_t row = 0;
     for (; row + kChains <= rows; row += kChains) {
+      if constexpr (kStreams > 0) FetchAhead<kStreams, kChains * kWidth * 2>(from + row * kWidth);
       INFER_UNROLL for (int chain = 0; chain < kChains; ++chain) read(row + chain, chain);
     }
     for (; row < rows; ++row) read(row, 0);
@@ -56,7 +58,7 @@ template <int kBits, bool kLooksUp>
 struct Codes {
   static constexpr int kDepth = 32 / kBits;
 
-  template <typename Body>
+  template <int kStreams, typename Body>
   static HWY_INLINE void Read(const Packing& packing, const std::byte* panel, int64_t first,
                               int64_t rows, Body body) {
     const float* levels = kLooksUp ? LevelsOf(packing.book).data() : nullptr;
@@ -74,6 +76,7 @@ struct Codes {
                                      : Splat(1 << (kBits - 1));
       }
       for (; step < steps && row < rows; ++step, row += kDepth) {
+        if constexpr (kStreams > 0) FetchAhead<kStreams, kWidth * 4>(block + step * kWidth * 4);
         INFER_UNROLL for (int v = 0; v < kVectors; ++v) {
           Bits32 dwords = hn::LoadU(
               kBits32, reinterpret_cast<const uint32_t*>(block) + step * kWidth + v * kLanes);
@@ -95,9 +98,10 @@ struct Codes {
 template <typename Reader>
 void Widen(const Packing& packing, const std::byte* panel, int64_t first, int64_t rows,
            float* out) {
-  Reader::Read(packing, panel, first, rows,
-               [=](int64_t row, int /*chain*/, int v, V weights)
-                   INFER_LAMBDA { hn::StoreU(weights, kD, out + row * kWidth + v * kLanes); });
+  Reader::template Read<0>(packing, panel, first, rows,
+                           [=](int64_t row, int /*chain*/, int v, V weights) INFER_LAMBDA {
+                             hn::StoreU(weights, kD, out + row * kWidth + v * kLanes);
+                           });
 }
 
 HWY_INLINE void StoreChains(const V (&sums)[kChains][kVectors], float* out) {
@@ -113,9 +117,10 @@ void MultiplyRow(const Packing& packing, const std::byte* panel, int64_t rows, c
                  float* out) {
   V sums[kChains][kVectors];
   INFER_UNROLL for (auto& chain : sums) { INFER_UNROLL for (V& sum : chain) sum = hn::Zero(kD); }
-  Reader::Read(packing, panel, 0, rows, [&](int64_t row, int chain, int v, V weights) INFER_LAMBDA {
-    sums[chain][v] = hn::MulAdd(Splat(a[row]), weights, sums[chain][v]);
-  });
+  Reader::template Read<1>(packing, panel, 0, rows,
+                           [&](int64_t row, int chain, int v, V weights) INFER_LAMBDA {
+                             sums[chain][v] = hn::MulAdd(Splat(a[row]), weights, sums[chain][v]);
+                           });
   StoreChains(sums, out);
 }
 
@@ -132,10 +137,11 @@ void MultiplyStreams(const std::byte* panel, int64_t apart, int64_t rows, const 
     V own[kChains][kVectors];
     INFER_UNROLL for (int i = 0; i < kChains * kVectors; ++i) own[i / kVectors][i % kVectors] =
         sums[stream][i / kVectors][i % kVectors];
-    Halves<kF16>::Read({}, panel + stream * apart, first, count,
-                       [&](int64_t row, int chain, int v, V weights) INFER_LAMBDA {
-                         own[chain][v] = hn::MulAdd(Splat(a[first + row]), weights, own[chain][v]);
-                       });
+    Halves<kF16>::template Read<kStreamsAtOnce>(
+        {}, panel + stream * apart, first, count,
+        [&](int64_t row, int chain, int v, V weights) INFER_LAMBDA {
+          own[chain][v] = hn::MulAdd(Splat(a[first + row]), weights, own[chain][v]);
+        });
     INFER_UNROLL for (int i = 0; i < kChains * kVectors; ++i)
         sums[stream][i / kVectors][i % kVectors] = own[i / kVectors][i % kVectors];
   };
@@ -153,8 +159,9 @@ void MultiplyStreams(const std::byte* panel, int64_t apart, int64_t rows, const 
 template <typename Reader>
 constexpr WidenRoutines kRoutines = {Widen<Reader>, MultiplyRow<Reader>};
 template <bool kF16>
-constexpr WidenRoutines kRoutines<Halves<kF16>> = {Widen<Halves<kF16>>, MultiplyRow<Halves<kF16>>,
-                                                   MultiplyStreams<kF16>};
+constexpr WidenRoutines kRoutines<Halves<kF16>> = {
+    Widen<Halves<kF16>>, MultiplyRow<Halves<kF16>>,
+    CompactStreamsFor(kLanes) > 1 ? MultiplyStreams<kF16> : nullptr};
 
 const WidenRoutines& FindWiden(const Packing& packing) {
   if (packing.book != op::Codebook::kIntegers) return kRoutines<Codes<4, true>>;

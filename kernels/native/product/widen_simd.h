@@ -17,7 +17,7 @@ struct WidenRoutines {
   // Gives the 16 sums of their products with `a`, widening them in registers.
   void (*multiply_row)(const Packing& packing, const std::byte* panel, int64_t rows, const float* a,
                        float* sums);
-  // The same for kStreamsAtOnce panels, so many bytes apart. Null where arithmetic takes the time.
+  // The same for kStreamsAtOnce panels, so many bytes apart. Null where one is as fast.
   void (*multiply_streams)(const std::byte* panel, int64_t apart, int64_t rows, const float* a,
                            float* sums);
 };
