@@ -124,8 +124,11 @@ class ByteWriter {
     packed = hn::Xor(packed, hn::Set(bytes, -lowest_));
     if constexpr (kVectors > 2) {
       StoreFirst(bytes, packed, to, count);
-    } else {
+    } else if constexpr (kVectors == 2) {
       StoreFirst(hn::Half<decltype(bytes)>(), hn::LowerHalf(packed), to, count);
+    } else {
+      // In place, the next load would wait for a wider store, though that part is masked off.
+      StoreFirst(hn::Rebind<uint8_t, D>(), hn::LowerHalf(hn::LowerHalf(packed)), to, count);
     }
 #else
     for (int v = 0; v < kVectors; ++v) {
